@@ -1,0 +1,51 @@
+/** Each layer, and the layers that it may import. See docs/architecture.md. */
+const layers = {
+  model: [],
+  sql: ["model"],
+  sources: ["model", "sql"],
+  derive: ["model", "sql"],
+  store: ["model"],
+  graph: ["model"],
+  analysis: ["model", "graph"],
+  report: ["model"],
+  emit: ["model"],
+  app: ["model", "sql", "sources", "derive", "store", "graph", "analysis"],
+  server: ["model", "app", "report"],
+  cli: ["model", "app", "report", "server"],
+};
+const pureLayers = ["model", "sql", "derive", "graph", "analysis", "report"];
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(layers).map(([layer, allowed]) => ({
+      name: `${layer}-imports-one-way`,
+      severity: "error",
+      from: { path: `^src/${layer}/` },
+      to: {
+        path: "^src/",
+        pathNot: `^src/(${[layer, ...allowed].join("|")})/`,
+        // Reports may know the types of results, and nothing of how they are made.
+        ...(layer === "report" ? { dependencyTypesNot: ["type-only"] } : {}),
+      },
+    })),
+    {
+      name: "every-folder-is-a-layer",
+      severity: "error",
+      from: {},
+      to: { path: "^src/[^/]+/", pathNot: `^src/(${Object.keys(layers).join("|")})/` },
+    },
+    {
+      name: "no-io-in-pure-layers",
+      severity: "error",
+      from: { path: `^src/(${pureLayers.join("|")})/` },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util|path)$" },
+    },
+    {
+      name: "no-cycles-at-run-time",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+  ],
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
+};

@@ -1,0 +1,20 @@
+// Bundles our own code, because a one-shot command would spend longer finding its modules than working.
+import { readdirSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+const { metafile } = await build({
+  entryPoints: { index: "src/index.ts", cli: "src/cli/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  packages: "external",
+  metafile: true,
+  logLevel: "warning",
+});
+
+for (const file of readdirSync("dist")) {
+  if (file.endsWith(".js") && !(`dist/${file}` in metafile.outputs)) rmSync(`dist/${file}`);
+}

@@ -1,0 +1,97 @@
+import type { Column, DatasetKind, QualifiedName } from "./dataset.js";
+import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "./lineage.js";
+import type { Origin, OutputTraits, OwnerObservation, RuleObservation, Stewardship } from "./observation.js";
+
+export type DatasetId = number;
+export type NodeId = number;
+export type DerivationId = number;
+
+/** A dataset with all that its sources say merged. Rules are not applied yet. */
+export interface DatasetRecord extends QualifiedName, Stewardship {
+  readonly id: DatasetId;
+  readonly kind: DatasetKind;
+  readonly labels: readonly string[];
+  /** Its other spellings, symlinks and aliases. */
+  readonly aliases: readonly QualifiedName[];
+  readonly columns: readonly Column[];
+  /** It may have more columns than these. */
+  readonly partial: boolean;
+  readonly meta?: Readonly<Record<string, unknown>>;
+  readonly at?: Place;
+}
+
+/** A column, a nested field, a dataset's rows (`null`) or its unknown columns (`*`). */
+export interface GraphNode {
+  readonly id: NodeId;
+  readonly dataset: DatasetId;
+  readonly column: string | null;
+}
+
+export interface Link extends Omit<Edge, "from" | "to"> {
+  readonly from: GraphNode;
+  readonly to: GraphNode;
+  readonly derivation: DerivationId;
+}
+
+export interface ReadLink {
+  readonly node: GraphNode;
+  readonly derivation: DerivationId;
+  readonly certainty: Certainty;
+  readonly written: boolean;
+  readonly at?: Place;
+}
+
+/** One (source, job, output), and the evidence for its links. */
+export interface DerivationRecord {
+  readonly id: DerivationId;
+  readonly job: QualifiedName;
+  readonly output: DatasetId;
+  readonly inputs: readonly DatasetId[];
+  readonly origin: Origin;
+  readonly mode: WriteMode;
+  readonly traits: OutputTraits;
+  readonly alignments: readonly {
+    readonly construct: string;
+    readonly sides: readonly (readonly GraphNode[])[];
+    readonly at: Place;
+  }[];
+  readonly hashes?: LogicHashes;
+  readonly gaps: readonly Gap[];
+  /** ISO times. */
+  readonly firstSeen: string;
+  readonly lastSeen: string;
+  /** A successful run gave this lineage. */
+  readonly confirmed: boolean;
+  readonly at?: Place;
+}
+
+/** Which lineage a question is about. By default, all that is current. Times are ISO. */
+export interface GraphView {
+  readonly asOf?: string;
+  /** Only lineage seen at or after this time. */
+  readonly since?: string;
+  /** Only lineage that a successful run confirmed. */
+  readonly confirmedOnly?: boolean;
+}
+
+/** One consistent view of the graph. Every call takes a whole frontier, of any size. */
+export interface LineageGraph {
+  /** Datasets with a name, alias or label whose last dotted part is this, in any letter case. */
+  datasetsEndingIn(lastPart: string): Promise<DatasetRecord[]>;
+  datasets(ids: readonly DatasetId[]): Promise<DatasetRecord[]>;
+  /** For export, search and suggestions. */
+  allDatasets(): Promise<DatasetRecord[]>;
+  /** The nodes that links, reads and alignments use. A column that nothing touches may have none. */
+  nodesOf(datasets: readonly DatasetId[]): Promise<GraphNode[]>;
+  linksFrom(nodes: readonly NodeId[]): Promise<Link[]>;
+  linksInto(nodes: readonly NodeId[]): Promise<Link[]>;
+  readsOf(nodes: readonly NodeId[]): Promise<ReadLink[]>;
+  derivations(ids: readonly DerivationId[]): Promise<DerivationRecord[]>;
+  derivationsReading(datasets: readonly DatasetId[]): Promise<DerivationRecord[]>;
+  derivationsWriting(datasets: readonly DatasetId[]): Promise<DerivationRecord[]>;
+  /** Gaps that no walk would meet: those of no derivation, and all unbounded ones. */
+  looseGaps(): Promise<Gap[]>;
+  /** In the order in which they apply, each with the path of the document that gave it. */
+  rules(): Promise<(RuleObservation & { readonly document: string })[]>;
+  owners(): Promise<OwnerObservation[]>;
+}

@@ -1,0 +1,127 @@
+import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./dataset.js";
+import type { Derivation, Gap, Place } from "./lineage.js";
+import type { DialectName } from "./platform.js";
+
+export type Origin = "code" | "log" | "run" | "declared";
+
+/** A dataset as a source names it. Without a namespace, the name is a suffix, as an ASSET is. */
+export interface NameAsGiven {
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** What people need to know about a dataset. */
+export interface Stewardship {
+  readonly owners?: readonly string[];
+  readonly tier?: Tier;
+  readonly tags?: readonly string[];
+  readonly description?: string;
+  readonly environment?: string;
+}
+
+export interface DatasetObservation extends Stewardship {
+  readonly type: "dataset";
+  readonly dataset: QualifiedName;
+  readonly kind?: DatasetKind;
+  /** Other names that find it as an ASSET, such as its dbt name and unique id. */
+  readonly labels?: readonly string[];
+  /** Columns that the warehouse reported. They outrank what SQL implies. */
+  readonly schema?: TableSchema;
+  /** Columns that people wrote about. They may be fewer than the real ones, or out of date. */
+  readonly documentedColumns?: readonly Column[];
+  readonly uniqueKeys?: readonly (readonly string[])[];
+  readonly meta?: Readonly<Record<string, unknown>>;
+  readonly at?: Place;
+}
+
+/** SQL for us to analyse, with the context in which it runs. */
+export interface SqlText {
+  readonly text: string;
+  readonly dialect: DialectName;
+  /** Where the tables that it names live. */
+  readonly namespace: string;
+  readonly defaultDatabase?: string;
+  readonly defaultSchema?: string;
+  readonly file?: string;
+  /** For generated SQL: the file that people edit, and its line for each line of `text` (0: none). */
+  readonly writtenAs?: { readonly file: string; readonly lines: readonly number[] };
+  /** The dataset that a bare SELECT fills, as in a dbt model. */
+  readonly target?: QualifiedName;
+  /** CTEs that are copies of other datasets' SQL (dbt's ephemeral models): CTE name to dataset name. */
+  readonly inlined?: Readonly<Record<string, string>>;
+}
+
+/** Lineage that a source states outright. Each edge's `to` is the output. */
+export interface StatedLineage extends Derivation {
+  readonly output: QualifiedName;
+}
+
+/** How a job's output behaves when something upstream changes, beyond what its SQL says. */
+export interface OutputTraits {
+  /** Its SQL is pasted into its consumers, so when it breaks, they break. */
+  readonly ephemeral?: boolean;
+  /** The job fails when its query loses a column: an incremental model, a snapshot, a contract. */
+  readonly fixedColumns?: boolean;
+  /** The job fails when a column's type changes. */
+  readonly fixedTypes?: boolean;
+}
+
+export interface JobObservation {
+  readonly type: "job";
+  readonly job: QualifiedName;
+  readonly origin: Origin;
+  readonly environment?: string;
+  readonly sql?: SqlText;
+  /** Added to what `sql` gives for the same output. */
+  readonly stated?: readonly StatedLineage[];
+  /** What the source says `sql.target` depends on. One that the SQL does not read gets an OPAQUE edge. */
+  readonly dependsOn?: readonly QualifiedName[];
+  readonly traits?: OutputTraits;
+  readonly at?: Place;
+}
+
+/** These names are one dataset. The first is the one to show. */
+export interface AliasObservation {
+  readonly type: "alias";
+  readonly names: readonly NameAsGiven[];
+}
+
+/** Stewardship for every dataset that a glob matches. Later rules outrank earlier ones. */
+export interface RuleObservation extends Stewardship {
+  readonly type: "rule";
+  readonly match: string;
+  readonly namespace?: string;
+  readonly at?: Place;
+}
+
+export interface OwnerObservation {
+  readonly type: "owner";
+  readonly owner: string;
+  /** By channel: `email`, `slack`, ... */
+  readonly contacts: Readonly<Record<string, string>>;
+}
+
+/** Something in a source that could not be read. */
+export interface GapObservation {
+  readonly type: "gap";
+  readonly gap: Gap;
+}
+
+/** What one source says about one job or dataset. Plain JSON, so that it can be stored as it is. */
+export type Observation =
+  | DatasetObservation
+  | JobObservation
+  | AliasObservation
+  | RuleObservation
+  | OwnerObservation
+  | GapObservation;
+
+/** A file or manifest. It owns what it said: a rescan replaces that, and only that. */
+export interface SourceDocument {
+  /** Its path in the project, with forward slashes. */
+  readonly path: string;
+  readonly format: string;
+  /** Changes whenever `read` could give something else, so an unchanged document need not be read. */
+  readonly fingerprint: string;
+  read(): Promise<readonly Observation[]>;
+}

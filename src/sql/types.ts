@@ -1,0 +1,105 @@
+import type { Column, DatasetKind, TableSchema } from "../model/dataset.js";
+import type { Derivation, Edge, Gap, Place, Read } from "../model/lineage.js";
+import type { DialectName } from "../model/platform.js";
+
+/** A function or procedure, kept as text so that it can be stored and hashed. */
+export interface RoutineSource {
+  readonly name: string;
+  /** The whole CREATE statement. */
+  readonly text: string;
+}
+
+/** What is known outside the script. Names are dotted, folded and have the default qualifiers applied. */
+export interface Catalog {
+  /** `name` in the answer is the one to report; it may be longer than the one asked for. */
+  table(name: string): { readonly name: string; readonly schema?: TableSchema } | undefined;
+  /** Every overload. */
+  routines?(name: string): readonly RoutineSource[];
+}
+
+export interface SqlContext {
+  readonly catalog?: Catalog;
+  readonly file?: string;
+  readonly defaultDatabase?: string;
+  readonly defaultSchema?: string;
+  /** The dataset that a bare SELECT fills, as in a dbt model. */
+  readonly target?: string;
+  /** CTEs to read as other datasets: CTE name to dataset name. */
+  readonly inlined?: Readonly<Record<string, string>>;
+}
+
+/** One thing that a script leaves behind, traced through its CTEs, variables and temporary tables. */
+export interface ScriptOutput extends Derivation {
+  /**
+   * `null` for a result set, and for SQL that reads without a target that we know.
+   * A file is named by its URL or path, and a stage by `@name`.
+   */
+  readonly dataset: string | null;
+  readonly kind: DatasetKind;
+  /** The columns written or returned, in order. */
+  readonly columns: readonly string[];
+  /** The routine whose body does the writing. */
+  readonly routine?: string;
+  readonly at: Place;
+}
+
+/** What a script does to the shape of a lasting table. */
+export type SchemaChange = { readonly table: string; readonly at: Place } & (
+  | {
+      readonly action: "define";
+      readonly kind: DatasetKind;
+      readonly schema: TableSchema;
+      readonly description?: string;
+    }
+  | { readonly action: "addColumn" | "retypeColumn"; readonly column: Column }
+  | { readonly action: "dropColumn"; readonly column: string }
+  | { readonly action: "renameColumn"; readonly column: string; readonly to: string }
+  | { readonly action: "addKey"; readonly columns: readonly string[] }
+  | { readonly action: "rename"; readonly to: string }
+  | { readonly action: "drop" }
+);
+
+export interface ScriptAnalysis {
+  readonly outputs: readonly ScriptOutput[];
+  /**
+   * The net effect on each table, in order. For a table that the script creates, that is one `define` with
+   * its later ALTERs folded in, or nothing if the script drops it again.
+   */
+  readonly schemaChanges: readonly SchemaChange[];
+  readonly routines: readonly RoutineSource[];
+  /** Inputs and outputs that are files, stages or URLs and not tables. */
+  readonly files: readonly string[];
+  /** All of the script's gaps, once each. Those of an output are also on that output. */
+  readonly gaps: readonly Gap[];
+}
+
+/** A parsed script. It can be analysed many times, as more schemas become known. */
+export interface Script {
+  readonly dialect: DialectName;
+  /** The last parts, in lower case, of the tables that it creates and names: enough to order scripts. */
+  mentions(): { readonly defines: readonly string[]; readonly uses: readonly string[] };
+  analyse(context?: SqlContext): ScriptAnalysis;
+}
+
+/** A whole script's lineage. */
+export interface SqlLineage {
+  readonly dialect: DialectName;
+  /** No dialect was given, so `dialect` is our guess. */
+  readonly dialectGuessed: boolean;
+  readonly inputs: string[];
+  readonly outputs: string[];
+  readonly edges: Edge[];
+  readonly reads: Read[];
+  readonly gaps: Gap[];
+}
+
+export interface AnalyzeSqlOptions {
+  /** Guessed from the text when absent. */
+  readonly dialect?: string;
+  /** Each table's columns, in order: as names, or as names with their types. */
+  readonly schema?: Readonly<Record<string, readonly string[] | Readonly<Record<string, string>>>>;
+  /** Put on every place in the result. */
+  readonly file?: string;
+  readonly defaultDatabase?: string;
+  readonly defaultSchema?: string;
+}
