@@ -118,8 +118,12 @@ export type Observation =
 
 /** A file or manifest. It owns what it said: a rescan replaces that, and only that. */
 export interface SourceDocument {
-  /** Its path in the project, with forward slashes. */
+  /**
+   * Its identity, with forward slashes: `shop:models/a.sql` in a named project, `./models/a.sql` in the
+   * store's own folder, and otherwise its absolute path.
+   */
   readonly path: string;
+  /** With the dialect after a colon, where there is one: `sql:postgres`, `dbt:snowflake`, `config`. */
   readonly format: string;
   /** Changes whenever `read` could give something else, so an unchanged document need not be read. */
   readonly fingerprint: string;

@@ -1,0 +1,48 @@
+import type { Place } from "../model/lineage.js";
+import type { SourceDocument } from "../model/observation.js";
+
+export interface DiscoverOptions {
+  /** For SQL files, in any spelling. It outranks the configured dialect. */
+  readonly dialect?: string;
+  /** What relative paths start from, and where the search for knockon.yml starts. */
+  readonly cwd?: string;
+  /**
+   * The folder that a file store belongs to. Documents inside it are named relative to it, so that the
+   * folder can move together with its store.
+   */
+  readonly home?: string;
+  /** What the store holds already, so that a file scanned with no dialect keeps the one that it had. */
+  readonly stored?: readonly Pick<SourceDocument, "path" | "format">[];
+}
+
+/** Something that the user should hear about a scan, though nothing failed. */
+export interface Notice {
+  readonly code: string;
+  /** Whole sentences, with the fix where there is one. */
+  readonly message: string;
+}
+
+/** One OpenLineage event as parsed JSON, or the reason why this part of the file holds none. */
+export type EventEntry =
+  | { readonly at: Place; readonly event: unknown }
+  | { readonly at: Place; readonly problem: string; readonly text: string };
+
+/** A file of things that happened. Unlike a document it owns nothing: its events add up, and stay when it goes. */
+export interface EventFile {
+  /** As it is shown in places. */
+  readonly file: string;
+  readonly format: string;
+  /** The same file gives the same events each time. */
+  read(): Promise<{ readonly entries: Iterable<EventEntry>; readonly notices: readonly Notice[] }>;
+}
+
+export interface Discovery {
+  /** Sorted by path. `read` throws a KnockonError when the whole document is unusable. */
+  readonly documents: readonly SourceDocument[];
+  readonly eventFiles: readonly EventFile[];
+  /** A stored document whose path starts with one of these, and that is not in `documents`, is gone. */
+  readonly scopes: readonly string[];
+  readonly notices: readonly Notice[];
+  /** How many files in the scanned folders are of no kind that we read. */
+  readonly passedOver: number;
+}
