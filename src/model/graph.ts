@@ -16,6 +16,8 @@ export interface DatasetRecord extends QualifiedName, Stewardship {
   readonly columns: readonly Column[];
   /** It may have more columns than these. */
   readonly partial: boolean;
+  /** It was dropped, and is still here because current lineage reads it. */
+  readonly dropped?: boolean;
   readonly meta?: Readonly<Record<string, unknown>>;
   readonly at?: Place;
 }
@@ -48,6 +50,11 @@ export interface DerivationRecord {
   readonly output: DatasetId;
   readonly inputs: readonly DatasetId[];
   readonly origin: Origin;
+  /**
+   * `origin`, and those of the table-level reports that this lineage explains. Such a report keeps its own
+   * record and `inputs`, but has no links from the inputs that are explained.
+   */
+  readonly origins: readonly Origin[];
   readonly mode: WriteMode;
   readonly traits: OutputTraits;
   readonly alignments: readonly {
