@@ -1,0 +1,146 @@
+import { type Crossing, excludes } from "../../graph/crossings.js";
+import { isWithin, lastPart } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { extend, type Hop, type Trail } from "../../graph/trail.js";
+import type { DerivationRecord, GraphNode, ReadLink } from "../../model/graph.js";
+import { ANY_COLUMN, type Place } from "../../model/lineage.js";
+import { carry, type Loss } from "./losses.js";
+
+/** Why a job fails. The trail ends at its output. */
+export interface Fault {
+  readonly trail: Trail;
+  readonly reason: string;
+  readonly at?: Place | undefined;
+}
+
+/** All the ways in which one loss meets one job. */
+export interface Contact {
+  readonly loss: Loss;
+  readonly crossings: Crossing[];
+  readonly reads: ReadLink[];
+}
+
+/** Every reason for which these losses fail the job, the most telling first. */
+export function faultsOf(reader: GraphReader, job: DerivationRecord, contacts: readonly Contact[]): Fault[] {
+  const dropped = contacts.filter(({ loss }) => loss.kind === "drop");
+  const gone = contacts.filter(({ loss }) => loss.kind !== "type");
+  return [
+    ...gone.flatMap((contact) => namedInCode(reader, job, contact)),
+    ...gone.flatMap((contact) => impliedByLinks(reader, job, contact)),
+    ...job.alignments.flatMap((alignment) => misaligned(reader, job, alignment, dropped)),
+    ...contacts.flatMap((contact) => againstFixedShape(job, contact)),
+  ];
+}
+
+function nameOf(reader: GraphReader, loss: Loss): string {
+  return `${lastPart(reader.dataset(loss.dataset).name)}.${loss.column}`;
+}
+
+/** Follows a real link where there is one. A column that is named and not used has none. */
+function trailInto(job: DerivationRecord, { loss, crossings }: Contact, certain: boolean, at?: Place): Trail {
+  const usable = crossings.filter(
+    ({ link, trail }) => link.subtype !== "OPAQUE" && (trail.certain || !certain),
+  );
+  const crossing = usable.find(({ link }) => link.at?.line === at?.line) ?? usable[0];
+  if (crossing) return { ...crossing.trail, certain: loss.certain && certain };
+  const hop: Hop = {
+    from: loss,
+    to: { dataset: job.output, column: null },
+    type: "INDIRECT",
+    subtype: "ROWS",
+    certainty: certain ? "exact" : "possible",
+    inert: true,
+    derivation: job.id,
+    ...(at && { at }),
+  };
+  return extend(loss, hop, hop.to, certain);
+}
+
+function namedInCode(reader: GraphReader, job: DerivationRecord, contact: Contact): Fault[] {
+  const inOrder = contact.reads.toSorted(
+    (a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0) || (a.at?.column ?? 0) - (b.at?.column ?? 0),
+  );
+  const read = inOrder.find(({ certainty }) => certainty === "exact") ?? inOrder[0];
+  if (!read) return [];
+  const certain = read.certainty === "exact";
+  const name = nameOf(reader, contact.loss);
+  const reason = certain
+    ? `${read.written ? "writes" : "names"} ${name}`
+    : `names a column that may be ${name}`;
+  return [{ trail: trailInto(job, contact, certain, read.at), reason, at: read.at }];
+}
+
+/** Lineage that was stated, and not worked out from SQL, comes without reads. */
+function impliedByLinks(reader: GraphReader, job: DerivationRecord, { loss, crossings }: Contact): Fault[] {
+  const name = nameOf(reader, loss);
+  return crossings.flatMap(({ link, trail, ofParent }) => {
+    const at = link.at ?? job.at;
+    if (link.subtype === "OPAQUE") {
+      return [{ trail, reason: `may name ${name}: its lineage is known only at table level`, at }];
+    }
+    if (job.hashes || link.star || ofParent || link.from.column === ANY_COLUMN) return [];
+    // Where we have the SQL for the same step, it knows better whether the column is named.
+    const analysed = new Set(
+      reader.readers
+        .of(loss.dataset)
+        .flatMap((other) => (other.output === job.output && other.hashes ? [other.id] : [])),
+    );
+    if (reader.linksFrom.of(link.from.id).some((other) => analysed.has(other.derivation))) return [];
+    return [{ trail, reason: `${link.certainty === "exact" ? "uses" : "may use"} ${name}`, at }];
+  });
+}
+
+function misaligned(
+  reader: GraphReader,
+  job: DerivationRecord,
+  { construct, sides, at }: DerivationRecord["alignments"][number],
+  dropped: readonly Contact[],
+): Fault[] {
+  const lost = sides.map((side) =>
+    dropped.flatMap((contact) => takenFrom(reader, job, side, contact.loss).map(() => contact)),
+  );
+  const differ = (counted: (contact: Contact) => boolean): boolean =>
+    new Set(lost.map((side) => side.filter(counted).length)).size > 1;
+  // It is certain only if it fails whether or not the doubtful losses are real.
+  const outcomes = [differ(({ loss }) => loss.certain), differ(() => true)];
+  const suspects = lost.toSorted((a, b) => b.length - a.length).flat();
+  const culprit = suspects.find(({ loss }) => loss.certain) ?? suspects[0];
+  if (!culprit || !outcomes.includes(true)) return [];
+  const reason = `its ${construct} no longer lines up: a * loses ${nameOf(reader, culprit.loss)}`;
+  return [{ trail: trailInto(job, culprit, !outcomes.includes(false), at), reason, at }];
+}
+
+/** The columns of one side that a drop takes away. */
+function takenFrom(
+  reader: GraphReader,
+  job: DerivationRecord,
+  side: readonly GraphNode[],
+  { dataset, column }: Loss,
+): GraphNode[] {
+  const own = side.filter((node) => node.dataset === dataset);
+  const family = new Set(reader.nodesAt(dataset, column).map((node) => node.id));
+  const named = own.filter((node) => family.has(node.id) && isWithin(node.column ?? "", column));
+  if (named.length > 0 || column.includes(".")) return named;
+  return own.filter((node) => {
+    if (node.column !== ANY_COLUMN) return false;
+    const links = reader.linksFrom.of(node.id).filter((link) => link.derivation === job.id);
+    return links.length === 0 || !links.every((link) => excludes(link, column));
+  });
+}
+
+function againstFixedShape(job: DerivationRecord, { loss, crossings }: Contact): Fault[] {
+  const retyped = loss.kind === "type";
+  if (!(retyped ? job.traits.fixedTypes : job.traits.fixedColumns)) return [];
+  return crossings.flatMap((crossing) => {
+    const at = crossing.link.at ?? job.at;
+    if (retyped && crossing.link.subtype === "OPAQUE") {
+      return [{ trail: crossing.trail, reason: "its types are fixed, and one may change", at }];
+    }
+    const trail = carry(loss, crossing);
+    if (!trail || (crossing.ofParent && !retyped)) return [];
+    const reason = retyped
+      ? `its types are fixed, and that of ${trail.column} changes`
+      : `its columns are fixed, and it loses ${trail.column} through a *`;
+    return [{ trail, reason, at }];
+  });
+}

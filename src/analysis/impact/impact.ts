@@ -1,0 +1,156 @@
+import { append, uniqueBy } from "../../graph/collections.js";
+import { compareText } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { pathBuilder, refOf } from "../../graph/trail.js";
+import type { ReadLink } from "../../model/graph.js";
+import { blindSpots } from "../blind-spots.js";
+import { pageOf, passes } from "../filters.js";
+import type { Stewards } from "../stewardship.js";
+import type { Fault } from "./faults.js";
+import { type Contender, scorer } from "./rank.js";
+import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell, Writer } from "./types.js";
+import { type Consequence, consequencesOf } from "./walk.js";
+
+interface Judged extends Contender {
+  readonly evidence: Fault;
+  readonly depth: number;
+  readonly columns: string[];
+  readonly rows: boolean;
+}
+type Ranked = Judged & Pick<Affected, "score" | "scoreReasons">;
+
+/** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
+export async function impactOf(
+  reader: GraphReader,
+  stewards: Stewards,
+  changes: readonly Change[],
+  filters: ImpactFilters = {},
+): Promise<Impact> {
+  const { consumers, writes, derivations } = await consequencesOf(reader, changes);
+  await reader.derivations.load([...derivations, ...writes.map((write) => write.derivation)]);
+  const judged = consumers.map((consequence) => judge(reader, stewards, consequence));
+  const isTest = ({ summary }: Judged): boolean => summary.kind === "test";
+  const ranked = rank(judged.filter((consumer) => !isTest(consumer)));
+  const listed = ranked.filter(
+    ({ summary, depth, effect }) =>
+      passes(filters, summary, depth, effect !== "possible") &&
+      (!filters.effect?.length || filters.effect.includes(effect)),
+  );
+  const page = pageOf(listed, filters);
+  const present = presenter(reader);
+  return {
+    changes: changes.map((change) => ({ ...refOf(reader, change), change: change.kind })),
+    summary: {
+      total: listed.length,
+      ...countEffects(listed),
+      critical: listed.filter(({ summary }) => summary.tier === "critical").length,
+    },
+    affected: page.map(present),
+    tests: rank(judged.filter(isTest)).map(present),
+    writers: writersOf(reader, writes),
+    notify: whomToTell(stewards, listed),
+    hidden: { byFilters: ranked.length - listed.length, byPaging: listed.length - page.length },
+    gaps: await blindSpots(reader, stewards, {
+      direction: "downstream",
+      datasets: [...changes, ...consumers].map(({ dataset }) => dataset),
+      derivations,
+    }),
+  };
+}
+
+function judge(reader: GraphReader, stewards: Stewards, consequence: Consequence): Judged {
+  const { dataset: id, effects, rows, parents } = consequence;
+  const found = (["breaks", "blocked", "changes"] as const).flatMap((effect) => {
+    const evidence = effects[effect];
+    return evidence ? [{ effect, evidence }] : [];
+  });
+  const [worst] = found;
+  if (!worst) throw new Error("A consumer was recorded without an effect.");
+  const certain = found.find(({ evidence }) => evidence.trail.certain);
+  const record = reader.dataset(id);
+  const summary = stewards.summarise(record);
+  const known = record.columns.filter((column) => consequence.columns.has(column.name));
+  return {
+    id,
+    summary,
+    effect: certain?.effect ?? "possible",
+    wouldBe: certain === worst ? undefined : worst.effect,
+    evidence: (certain ?? worst).evidence,
+    depth: Math.min(...found.map(({ evidence }) => evidence.trail.depth)),
+    columns: [...consequence.columns].sort(compareText),
+    rows,
+    tags: [...summary.tags, ...known.flatMap((column) => column.tags ?? [])],
+    parents,
+  };
+}
+
+function rank(judged: readonly Judged[]): Ranked[] {
+  const reasonsFor = scorer(judged);
+  return judged
+    .map((consumer) => {
+      const scoreReasons = reasonsFor(consumer);
+      return { ...consumer, scoreReasons, score: scoreReasons.reduce((sum, { points }) => sum + points, 0) };
+    })
+    .sort(
+      (a, b) =>
+        b.score - a.score ||
+        a.depth - b.depth ||
+        compareText(a.summary.dataset, b.summary.dataset) ||
+        compareText(a.summary.namespace, b.summary.namespace),
+    );
+}
+
+function presenter(reader: GraphReader): (consumer: Ranked) => Affected {
+  const pathTo = pathBuilder(reader);
+  return ({ summary, effect, wouldBe, columns, rows, evidence, depth, score, scoreReasons }) => {
+    const { trail, reason } = evidence;
+    if (!trail.hop) throw new Error("A consumer was recorded without a path.");
+    const derivation = reader.derivation(trail.hop.derivation);
+    const at = evidence.at ?? derivation.at;
+    return {
+      ...summary,
+      effect,
+      ...(wouldBe && { wouldBe }),
+      columns,
+      rows,
+      reason,
+      ...(at && { at }),
+      job: derivation.job,
+      depth,
+      score,
+      scoreReasons,
+      path: pathTo(trail),
+    };
+  };
+}
+
+function countEffects(consumers: readonly Judged[]): Record<Effect, number> {
+  const counts = { breaks: 0, blocked: 0, changes: 0, possible: 0 };
+  for (const { effect } of consumers) counts[effect]++;
+  return counts;
+}
+
+function writersOf(reader: GraphReader, writes: readonly ReadLink[]): Writer[] {
+  return uniqueBy(writes, (write) => `${write.derivation}:${write.node.id}`)
+    .map(({ derivation, node, at }) => ({
+      job: reader.derivation(derivation).job,
+      column: refOf(reader, node),
+      ...(at && { at }),
+    }))
+    .sort((a, b) => compareText(a.job.name, b.job.name));
+}
+
+/** In the order of each owner's most urgent consumer. */
+function whomToTell(stewards: Stewards, ranked: readonly Ranked[]): OwnerToTell[] {
+  const byOwner = new Map<string | null, Ranked[]>();
+  for (const consumer of ranked) {
+    const { owners } = consumer.summary;
+    for (const owner of owners.length > 0 ? owners : [null]) append(byOwner, owner, consumer);
+  }
+  return [...byOwner].map(([owner, owned]) => ({
+    owner,
+    contacts: owner === null ? {} : stewards.contactsOf(owner),
+    tier: owned[0]?.summary.tier ?? "informational",
+    counts: countEffects(owned),
+  }));
+}

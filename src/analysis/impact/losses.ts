@@ -1,0 +1,35 @@
+import type { Crossing } from "../../graph/crossings.js";
+import { keyOf, type Trail } from "../../graph/trail.js";
+import type { Link } from "../../model/graph.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+
+/** A change to the shape of a column, which can fail jobs and not merely alter their data. */
+export interface Loss extends Trail {
+  readonly column: string;
+  readonly kind: "drop" | "rename" | "type";
+}
+
+export function lossKey(loss: Loss): string {
+  return `${loss.kind}:${keyOf(loss)}`;
+}
+
+/** The loss that a job's output suffers through this link, if the job survives. */
+export function carry({ kind }: Loss, { link, trail, ofParent }: Crossing): Loss | undefined {
+  const { column } = trail;
+  if (column === null || column === ANY_COLUMN || link.inert) return undefined;
+  // A struct that is copied by name loses a field just as silently as a star loses a column.
+  const passes = kind === "type" ? passesType(link) : link.star || (ofParent && column !== link.to.column);
+  return passes ? { ...trail, column, kind } : undefined;
+}
+
+const CAST = /^(?:(?:try_|safe_)?cast\s*\(.*\)|[\w."]+\s*::[\w\s(),]+)$/is;
+
+/** A count, a hash or a cast has the same type whatever goes in. */
+function passesType(link: Link): boolean {
+  return link.type === "DIRECT" && !link.masking && !CAST.test(link.expression ?? "");
+}
+
+/** A column's name matters to a whole-row value or a NATURAL JOIN, and not to DISTINCT or a position. */
+export function ignoresNames(link: Link): boolean {
+  return ["IDENTITY", "GROUP_BY", "SORT", "WINDOW"].includes(link.subtype);
+}

@@ -1,0 +1,55 @@
+import type { Tier } from "../../model/dataset.js";
+import type { DatasetId } from "../../model/graph.js";
+import type { DatasetSummary } from "../types.js";
+import type { Affected, CertainEffect, Effect } from "./types.js";
+
+export interface Contender {
+  readonly id: DatasetId;
+  readonly summary: DatasetSummary;
+  readonly effect: Effect;
+  readonly wouldBe?: CertainEffect | undefined;
+  /** Its own tags and those of its affected columns. */
+  readonly tags: readonly string[];
+  readonly parents: ReadonlySet<DatasetId>;
+}
+
+// Each factor outweighs all later ones together, so the sum orders as the factors do.
+const TIER_POINTS: Record<Tier, number> = { critical: 3000, important: 2000, informational: 1000 };
+const EFFECT_POINTS: Record<Effect, number> = { breaks: 800, blocked: 600, changes: 400, possible: 0 };
+const MAY_BREAK_POINTS = 200;
+const SENSITIVE_POINTS = 100;
+const FEEDS_POINTS = { critical: 60, important: 30 } as const;
+const MOST_DEPENDENT_POINTS = 29;
+
+const SENSITIVE_TAG = /(?:^|[^a-z])(?:pii|phi|pci|gdpr|sensitive|confidential|restricted)(?:$|[^a-z])/i;
+
+export function scorer(contenders: readonly Contender[]): (contender: Contender) => Affected["scoreReasons"] {
+  const byId = new Map(contenders.map((contender) => [contender.id, contender]));
+  const dependents = new Map<DatasetId, number>();
+  for (const { parents } of contenders) {
+    for (const parent of parents) dependents.set(parent, (dependents.get(parent) ?? 0) + 1);
+  }
+  const feeding = (["critical", "important"] as const).map((tier) => {
+    const ids = new Set(
+      contenders.flatMap(({ summary, parents }) => (summary.tier === tier ? [...parents] : [])),
+    );
+    for (const id of ids) for (const parent of byId.get(id)?.parents ?? []) ids.add(parent);
+    return { tier, ids };
+  });
+
+  return ({ id, summary: { tier }, effect, wouldBe, tags }) => {
+    const reasons = [{ points: TIER_POINTS[tier], reason: `tier ${tier}` }];
+    if (effect !== "possible") reasons.push({ points: EFFECT_POINTS[effect], reason: `effect ${effect}` });
+    else if (wouldBe === "breaks") reasons.push({ points: MAY_BREAK_POINTS, reason: "may break" });
+    const sensitive = tags.find((tag) => SENSITIVE_TAG.test(tag));
+    if (sensitive) reasons.push({ points: SENSITIVE_POINTS, reason: `tagged ${sensitive}` });
+    const fed = feeding.find(({ ids }) => ids.has(id))?.tier;
+    if (fed) reasons.push({ points: FEEDS_POINTS[fed], reason: `feeds an asset that is ${fed}` });
+    const count = dependents.get(id) ?? 0;
+    if (count > 0) {
+      const reason = `read by ${count} other affected ${count === 1 ? "consumer" : "consumers"}`;
+      reasons.push({ points: Math.min(count, MOST_DEPENDENT_POINTS), reason });
+    }
+    return reasons;
+  };
+}

@@ -1,0 +1,127 @@
+import { append } from "../../graph/collections.js";
+import { crossingsOf } from "../../graph/crossings.js";
+import { isWithin, lastPart } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { crossTable } from "../../graph/tables.js";
+import { isBetter, startAt, type Trail } from "../../graph/trail.js";
+import type { DatasetId, DerivationId, DerivationRecord, ReadLink } from "../../model/graph.js";
+import { type Contact, type Fault, faultsOf } from "./faults.js";
+import { type JobsAtRisk, jobsAtRisk } from "./jobs-at-risk.js";
+import { carry, type Loss, lossKey } from "./losses.js";
+
+export interface Settlement {
+  readonly faults: ReadonlyMap<DerivationId, Fault>;
+  /** The changes themselves, and what they take from the outputs of jobs that survive. */
+  readonly losses: readonly Loss[];
+  /** Where jobs name a changed column as the target of a write. */
+  readonly writes: readonly ReadLink[];
+}
+
+/**
+ * Tries every job in order, as a scheduler would. One that fails leaves its old output in place, so a
+ * loss goes no further; and a job's fate can hang on several inputs, so those are settled first.
+ */
+export async function settle(
+  reader: GraphReader,
+  losses: readonly Loss[],
+  removed: readonly DatasetId[],
+): Promise<Settlement> {
+  const trial = new Trial(reader, await jobsAtRisk(reader, losses, removed));
+  for (const loss of losses) trial.suffer(loss);
+  for (const dataset of removed)
+    trial.failReaders(startAt({ dataset, column: null }), (name) => `reads ${name}`);
+  return trial.run();
+}
+
+class Trial {
+  readonly #faults = new Map<DerivationId, Fault>();
+  readonly #losses = new Map<string, Loss>();
+  readonly #writes: ReadLink[] = [];
+  readonly #contacts = new Map<DerivationId, Map<string, Contact>>();
+  readonly #inherited = new Map<DerivationId, Fault[]>();
+  readonly #pending = new Set<DerivationId>();
+
+  constructor(
+    private readonly reader: GraphReader,
+    private readonly atRisk: JobsAtRisk,
+  ) {}
+
+  run(): Settlement {
+    // One pass settles everything but cycles.
+    for (let tried = true; tried; ) {
+      tried = false;
+      for (const job of this.atRisk.jobs) {
+        if (!this.#pending.delete(job.id)) continue;
+        this.#try(job);
+        tried = true;
+      }
+    }
+    return { faults: this.#faults, losses: [...this.#losses.values()], writes: this.#writes };
+  }
+
+  suffer(loss: Loss): void {
+    const key = lossKey(loss);
+    const known = this.#losses.get(key);
+    if (known && (known.certain || !loss.certain)) return;
+    this.#losses.set(key, loss);
+
+    const contacts = new Map<DerivationId, Contact>();
+    const contactWith = (job: DerivationId): Contact => {
+      const contact = contacts.get(job) ?? { loss, crossings: [], reads: [] };
+      contacts.set(job, contact);
+      return contact;
+    };
+    for (const crossing of crossingsOf(this.reader, loss, "downstream")) {
+      contactWith(crossing.link.derivation).crossings.push(crossing);
+    }
+    for (const read of this.#readsOf(loss)) {
+      if (read.written && !loss.hop) this.#writes.push(read);
+      else contactWith(read.derivation).reads.push(read);
+    }
+    for (const job of this.reader.readers.of(loss.dataset))
+      if (job.alignments.length > 0) contactWith(job.id);
+
+    for (const [job, contact] of contacts) {
+      this.#contacts.set(job, (this.#contacts.get(job) ?? new Map<string, Contact>()).set(key, contact));
+      this.#pending.add(job);
+    }
+  }
+
+  failReaders(trail: Trail, explain: (name: string) => string): void {
+    const reason = explain(lastPart(this.reader.dataset(trail.dataset).name));
+    for (const link of this.atRisk.tableLinks.get(trail.dataset) ?? []) {
+      if (link.to.dataset === trail.dataset) continue;
+      append(this.#inherited, link.derivation, { trail: crossTable(trail, link), reason, at: link.at });
+      this.#pending.add(link.derivation);
+    }
+  }
+
+  /** Code that names a struct still runs when the struct loses a field. */
+  #readsOf({ dataset, column, kind }: Loss): ReadLink[] {
+    if (kind === "type") return [];
+    return this.reader
+      .nodesAt(dataset, column)
+      .filter((node) => isWithin(node.column ?? "", column))
+      .flatMap((node) => this.reader.reads.of(node.id));
+  }
+
+  #try(job: DerivationRecord): void {
+    const contacts = [...(this.#contacts.get(job.id)?.values() ?? [])];
+    const known = this.#faults.get(job.id);
+    let fault = known;
+    for (const found of [...faultsOf(this.reader, job, contacts), ...(this.#inherited.get(job.id) ?? [])]) {
+      if (isBetter(found.trail, fault?.trail)) fault = found;
+    }
+    if (fault && fault !== known) {
+      this.#faults.set(job.id, fault);
+      if (job.traits.ephemeral) this.failReaders(fault.trail, (name) => `inlines ${name}, which breaks`);
+    }
+    if (fault?.trail.certain) return;
+    for (const { loss, crossings } of contacts) {
+      for (const crossing of crossings) {
+        const carried = carry(loss, crossing);
+        if (carried) this.suffer(carried);
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { QualifiedName, Tier } from "../../model/dataset.js";
+import type { DatasetId } from "../../model/graph.js";
+import type { Edge, Gap, Place, Ref } from "../../model/lineage.js";
+import type { DatasetSummary, Filters, Hidden } from "../types.js";
+
+export const CHANGE_KINDS = ["values", "drop", "rename", "type", "rows", "late"] as const;
+export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+/** The first that applies wins. */
+export const EFFECTS = ["breaks", "blocked", "changes", "possible"] as const;
+export type Effect = (typeof EFFECTS)[number];
+export type CertainEffect = Exclude<Effect, "possible">;
+
+export interface Change {
+  readonly dataset: DatasetId;
+  /** `null` is the whole dataset. */
+  readonly column: string | null;
+  readonly kind: ChangeKind;
+}
+
+export interface Affected extends DatasetSummary {
+  readonly effect: Effect;
+  /** The worse effect that it has if an uncertain path is real. Always there when `effect` is `possible`. */
+  readonly wouldBe?: CertainEffect;
+  /** `"*"` stands for columns whose names are unknown. */
+  readonly columns: string[];
+  readonly rows: boolean;
+  /** Why, in a sentence. */
+  readonly reason: string;
+  /** The line at fault. */
+  readonly at?: Place;
+  readonly job: QualifiedName;
+  /** How many datasets away from the change it is. */
+  readonly depth: number;
+  readonly score: number;
+  readonly scoreReasons: { readonly points: number; readonly reason: string }[];
+  readonly path: Edge[];
+}
+
+/** A job that names the dropped or renamed column as the target of a write. */
+export interface Writer {
+  readonly job: QualifiedName;
+  readonly column: Ref;
+  readonly at?: Place;
+}
+
+export interface OwnerToTell {
+  /** `null` gathers the consumers that have no owner. */
+  readonly owner: string | null;
+  readonly contacts: Readonly<Record<string, string>>;
+  /** Of its most important affected consumer. */
+  readonly tier: Tier;
+  readonly counts: Record<Effect, number>;
+}
+
+export interface Impact {
+  readonly changes: (Ref & { readonly change: ChangeKind })[];
+  /** Counts over all consumers that pass the filters, whichever page `affected` holds. */
+  readonly summary: Record<Effect | "total" | "critical", number>;
+  /** Most urgent first. */
+  readonly affected: Affected[];
+  readonly tests: Affected[];
+  readonly writers: Writer[];
+  readonly notify: OwnerToTell[];
+  readonly hidden: Hidden;
+  readonly gaps: Gap[];
+}
+
+export interface ImpactFilters extends Filters {
+  readonly effect?: readonly Effect[];
+}

@@ -1,0 +1,117 @@
+import { compareText, hasSuffix, lastPart, namesOf } from "../graph/names.js";
+import type { GraphReader } from "../graph/reader.js";
+import { type DatasetKind, TIERS } from "../model/dataset.js";
+import type { DatasetRecord } from "../model/graph.js";
+import { ANY_COLUMN } from "../model/lineage.js";
+import { pageOf } from "./filters.js";
+import { nearest } from "./nearest.js";
+import type { Stewards } from "./stewardship.js";
+import type { DatasetSummary, Paging } from "./types.js";
+
+export interface SearchFilters extends Paging {
+  readonly kind?: readonly DatasetKind[];
+  readonly namespace?: string;
+}
+
+export interface Match extends DatasetSummary {
+  /** `null` when the dataset itself matches. */
+  readonly column: string | null;
+  readonly description?: string;
+}
+
+export interface Search {
+  /** Best first. */
+  readonly matches: Match[];
+  readonly total: number;
+  /** The nearest names, when nothing matches. */
+  readonly suggestions: string[];
+}
+
+interface Entry {
+  readonly record: DatasetRecord;
+  readonly column: string | null;
+  readonly names: readonly string[];
+  readonly description: string | undefined;
+  readonly notes: readonly string[];
+}
+
+/** Finds datasets and columns by name, and then by description, tag and owner. Every word must match. */
+export async function search(
+  reader: GraphReader,
+  stewards: Stewards,
+  text: string,
+  filters: SearchFilters = {},
+): Promise<Search> {
+  const records = (await reader.graph.allDatasets()).filter(
+    ({ kind, namespace }) =>
+      (!filters.kind?.length || filters.kind.includes(kind)) &&
+      (filters.namespace ?? namespace) === namespace,
+  );
+  await reader.nodes.load(records.filter((record) => record.partial).map((record) => record.id));
+  const entries = records.flatMap((record) => entriesOf(reader, stewards.apply(record)));
+  const wanted = text.trim().toLowerCase();
+  const found = entries
+    .map((entry) => ({ ...entry, cost: costOf(entry, wanted) }))
+    .filter(({ cost }) => Number.isFinite(cost))
+    .sort(
+      (a, b) =>
+        Number(a.record.kind === "test") - Number(b.record.kind === "test") ||
+        a.cost - b.cost ||
+        TIERS.indexOf(a.record.tier ?? "informational") - TIERS.indexOf(b.record.tier ?? "informational") ||
+        compareText(a.record.name, b.record.name) ||
+        compareText(a.record.namespace, b.record.namespace) ||
+        compareText(a.column ?? "", b.column ?? ""),
+    );
+  return {
+    matches: pageOf(found, filters).map(({ record, column, description }) => ({
+      ...stewards.summarise(record),
+      column,
+      ...(description && { description }),
+    })),
+    total: found.length,
+    suggestions:
+      found.length > 0
+        ? []
+        : nearest(
+            wanted,
+            entries.flatMap(({ names }) => names.slice(0, 1)),
+          ),
+  };
+}
+
+function entriesOf(reader: GraphReader, record: DatasetRecord): Entry[] {
+  const { description, tags = [], owners = [] } = record;
+  const listed = new Set(record.columns.map(({ name }) => name));
+  const named = (record.partial ? reader.nodes.of(record.id) : []).flatMap(({ column }) =>
+    column === null || column === ANY_COLUMN || listed.has(column) ? [] : [{ name: column }],
+  );
+  const columns: DatasetRecord["columns"] = record.kind === "test" ? [] : [...record.columns, ...named];
+  return [
+    { record, column: null, names: namesOf(record), description, notes: [...tags, ...owners] },
+    ...columns.map((column) => ({
+      record,
+      column: column.name,
+      names: [`${record.name}.${column.name}`],
+      description: column.description,
+      notes: column.tags ?? [],
+    })),
+  ];
+}
+
+/** Lower is better, and a dataset comes before a column that matches as well. */
+function costOf({ column, names, description = "", notes }: Entry, wanted: string): number {
+  const words = wanted.split(/\s+/);
+  const own = (column ?? names.join(" ")).toLowerCase();
+  const full = names.join(" ").toLowerCase();
+  const prose = [description, ...notes].join(" ").toLowerCase();
+  // A table's name alone must not list every one of its columns.
+  const isOwn = words.some((word) => own.includes(lastPart(word)) || prose.includes(word));
+  const tests = [
+    () => names.some((name) => hasSuffix(name, wanted)),
+    () => names.some((name) => lastPart(name).toLowerCase().startsWith(wanted)),
+    () => words.every((word) => full.includes(word)),
+    () => words.every((word) => full.includes(word) || prose.includes(word)),
+  ];
+  const passed = isOwn ? tests.findIndex((test) => test()) : -1;
+  return passed < 0 ? Number.POSITIVE_INFINITY : 2 * passed + Number(column !== null);
+}

@@ -1,0 +1,126 @@
+import { nodesAround } from "../graph/crossings.js";
+import { compareText, isWithin } from "../graph/names.js";
+import type { GraphReader } from "../graph/reader.js";
+import { refOf } from "../graph/trail.js";
+import type { QualifiedName } from "../model/dataset.js";
+import type { DerivationRecord } from "../model/graph.js";
+import type { Gap, Place, Read, Ref, WriteMode } from "../model/lineage.js";
+import type { Origin } from "../model/observation.js";
+import type { Asset } from "./asset.js";
+import { sortedGaps } from "./blind-spots.js";
+import {
+  compareNames,
+  describeDataset,
+  type ExportedDataset,
+  type ExportedEdge,
+  mergedEdges,
+} from "./export.js";
+import type { Stewards } from "./stewardship.js";
+
+/** How one job makes one dataset, and the evidence for that. */
+export interface Step {
+  readonly job: QualifiedName;
+  readonly inputs: QualifiedName[];
+  readonly output: QualifiedName & { readonly kind: ExportedDataset["kind"] };
+  readonly origin: Origin;
+  readonly mode: WriteMode;
+  readonly confirmed: boolean;
+  readonly firstSeen: string;
+  readonly lastSeen: string;
+  readonly at?: Place;
+}
+
+export interface ColumnDetail {
+  readonly name: string;
+  readonly incoming: ExportedEdge[];
+  readonly outgoing: ExportedEdge[];
+  /** Where code names it. */
+  readonly reads: (Omit<Read, "at"> & { readonly job: QualifiedName; readonly at?: Place })[];
+}
+
+export interface AssetDetail extends ExportedDataset {
+  readonly asset: Ref;
+  readonly labels: string[];
+  readonly contacts: { readonly owner: string; readonly contacts: Record<string, string> }[];
+  readonly meta?: Readonly<Record<string, unknown>>;
+  readonly at?: Place;
+  readonly writtenBy: Step[];
+  readonly readBy: Step[];
+  /** When the asset is a column. */
+  readonly column?: ColumnDetail;
+  readonly gaps: Gap[];
+}
+
+export async function showAsset(reader: GraphReader, stewards: Stewards, asset: Asset): Promise<AssetDetail> {
+  const record = reader.dataset(asset.dataset);
+  await reader.writers.load([record.id]);
+  await reader.readers.load([record.id]);
+  const writers = reader.writers.of(record.id);
+  const described = describeDataset(reader, stewards, record);
+  const loose = (await reader.graph.looseGaps()).filter(
+    (gap) => gap.unbounded || gap.dataset === record.name,
+  );
+  return {
+    asset: refOf(reader, asset),
+    ...described,
+    labels: [...record.labels],
+    contacts: described.owners.map((owner) => ({ owner, contacts: stewards.contactsOf(owner) })),
+    ...(record.meta && { meta: record.meta }),
+    ...(record.at && { at: record.at }),
+    writtenBy: await stepsOf(reader, writers),
+    readBy: await stepsOf(reader, reader.readers.of(record.id)),
+    ...(asset.column !== null && { column: await detailOf(reader, asset, asset.column) }),
+    gaps: sortedGaps([...asset.gaps, ...writers.flatMap((job) => job.gaps), ...loose]),
+  };
+}
+
+async function stepsOf(reader: GraphReader, jobs: readonly DerivationRecord[]): Promise<Step[]> {
+  await reader.datasets.load(jobs.flatMap((job) => [job.output, ...job.inputs]));
+  const nameOf = (id: number): QualifiedName => {
+    const { namespace, name } = reader.dataset(id);
+    return { namespace, name };
+  };
+  return jobs
+    .map(({ job, inputs, output, origin, mode, confirmed, firstSeen, lastSeen, at }) => ({
+      job,
+      inputs: inputs.map(nameOf).sort(compareNames),
+      output: { ...nameOf(output), kind: reader.dataset(output).kind },
+      origin,
+      mode,
+      confirmed,
+      firstSeen,
+      lastSeen,
+      ...(at && { at }),
+    }))
+    .sort((a, b) => compareNames(a.output, b.output) || compareNames(a.job, b.job));
+}
+
+async function detailOf(reader: GraphReader, asset: Asset, name: string): Promise<ColumnDetail> {
+  const nodes = nodesAround(reader, asset);
+  const ids = nodes.map((node) => node.id);
+  for (const groups of [reader.linksFrom, reader.linksInto, reader.reads]) await groups.load(ids);
+  const reads = nodes
+    .filter((node) => isWithin(node.column ?? "", name))
+    .flatMap((node) => reader.reads.of(node.id));
+  await reader.derivations.load(reads.map((read) => read.derivation));
+  return {
+    name,
+    incoming: await mergedEdges(
+      reader,
+      ids.flatMap((id) => reader.linksInto.of(id)),
+    ),
+    outgoing: await mergedEdges(
+      reader,
+      ids.flatMap((id) => reader.linksFrom.of(id)),
+    ),
+    reads: reads
+      .map(({ node, derivation, ...read }) => ({
+        ...refOf(reader, node),
+        job: reader.derivation(derivation).job,
+        ...read,
+      }))
+      .sort(
+        (a, b) => compareText(a.at?.file ?? "", b.at?.file ?? "") || (a.at?.line ?? 0) - (b.at?.line ?? 0),
+      ),
+  };
+}

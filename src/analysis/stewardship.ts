@@ -1,0 +1,74 @@
+import picomatch from "picomatch";
+import { namesOf, suffixesOf } from "../graph/names.js";
+import type { DatasetRecord } from "../model/graph.js";
+import type { OwnerObservation, RuleObservation } from "../model/observation.js";
+import type { DatasetSummary } from "./types.js";
+
+/** Who owns each dataset and how much it matters: what its sources say, overruled by the rules in order. */
+export class Stewards {
+  readonly #rules: { rule: RuleObservation; matches: (dataset: DatasetRecord) => boolean }[];
+
+  constructor(
+    rules: readonly RuleObservation[],
+    private readonly owners: readonly OwnerObservation[],
+  ) {
+    this.#rules = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));
+  }
+
+  apply(record: DatasetRecord): DatasetRecord {
+    let ruled = record;
+    for (const { rule, matches } of this.#rules) {
+      if (!matches(record)) continue;
+      ruled = {
+        ...ruled,
+        owners: rule.owners?.length ? rule.owners : ruled.owners,
+        tier: rule.tier ?? ruled.tier,
+        tags: [...new Set([...(ruled.tags ?? []), ...(rule.tags ?? [])])],
+        description: rule.description ?? ruled.description,
+        environment: rule.environment ?? ruled.environment,
+      };
+    }
+    return ruled;
+  }
+
+  summarise(record: DatasetRecord): DatasetSummary {
+    const {
+      namespace,
+      name,
+      kind,
+      tier = "informational",
+      owners = [],
+      tags = [],
+      environment,
+    } = this.apply(record);
+    const summary = { namespace, dataset: name, kind, tier, owners: [...owners], tags: [...tags] };
+    return environment === undefined ? summary : { ...summary, environment };
+  }
+
+  contactsOf(owner: string): Record<string, string> {
+    const known = this.owners.filter((entry) => entry.owner === owner);
+    return Object.fromEntries(known.flatMap((entry) => Object.entries(entry.contacts)));
+  }
+}
+
+function matcherOf({ match, namespace }: RuleObservation): (dataset: DatasetRecord) => boolean {
+  const matchesName = globMatcher(match);
+  const matchesNamespace = namespace ? globMatcher(namespace) : () => true;
+  return (dataset) =>
+    [dataset, ...dataset.aliases].some((name) => matchesNamespace(name.namespace)) &&
+    namesOf(dataset).flatMap(suffixesOf).some(matchesName);
+}
+
+/** A name may hold brackets of its own, so it always matches itself. */
+function globMatcher(glob: string): (text: string) => boolean {
+  const literal = glob.toLowerCase();
+  if (!/[*?[{]/.test(glob)) return (text) => text.toLowerCase() === literal;
+  const pattern = picomatch.makeRe(glob.replace(/[()]/g, "\\$&"), {
+    bash: true,
+    dot: true,
+    nocase: true,
+    nonegate: true,
+    windows: false,
+  });
+  return (text) => text.toLowerCase() === literal || pattern.test(text);
+}

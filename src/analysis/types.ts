@@ -1,0 +1,35 @@
+import type { DatasetKind, Tier } from "../model/dataset.js";
+import type { Certainty } from "../model/lineage.js";
+
+/** A dataset as every answer names it, with the rules applied. */
+export interface DatasetSummary {
+  readonly namespace: string;
+  readonly dataset: string;
+  readonly kind: DatasetKind;
+  readonly tier: Tier;
+  readonly owners: string[];
+  readonly tags: string[];
+  readonly environment?: string;
+}
+
+export interface Paging {
+  /** By default, all. */
+  readonly limit?: number;
+  readonly offset?: number;
+}
+
+/** Filters choose what to list. The walk is always complete. */
+export interface Filters extends Paging {
+  readonly depth?: number;
+  /** This tier and those above it. */
+  readonly tier?: Tier;
+  readonly kind?: readonly DatasetKind[];
+  readonly environment?: string;
+  readonly certainty?: Certainty;
+}
+
+/** How many datasets the list leaves out. */
+export interface Hidden {
+  readonly byFilters: number;
+  readonly byPaging: number;
+}

@@ -1,0 +1,37 @@
+export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
+  const group = groups.get(key);
+  if (group) group.push(value);
+  else groups.set(key, [value]);
+}
+
+export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
+  const first = new Map<unknown, T>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!first.has(key)) first.set(key, item);
+  }
+  return [...first.values()];
+}
+
+/** Each item before those that follow it, as far as cycles allow. */
+export function dependencyOrder<T>(items: Iterable<T>, followersOf: (item: T) => Iterable<T>): T[] {
+  const seen = new Set<T>();
+  const finished: T[] = [];
+  const stack: { item: T; followers: Iterator<T> }[] = [];
+  const enter = (item: T): void => {
+    if (seen.has(item)) return;
+    seen.add(item);
+    stack.push({ item, followers: followersOf(item)[Symbol.iterator]() });
+  };
+  for (const item of items) {
+    enter(item);
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
+      const next = top.followers.next();
+      if (next.done) {
+        finished.push(top.item);
+        stack.pop();
+      } else enter(next.value);
+    }
+  }
+  return finished.reverse();
+}

@@ -1,0 +1,63 @@
+import type { DatasetId, DerivationId, GraphNode, Link } from "../model/graph.js";
+import { ANY_COLUMN } from "../model/lineage.js";
+import type { GraphReader } from "./reader.js";
+import { extend, spread, type Trail } from "./trail.js";
+
+/** For each dataset, one link to each job that reads it. */
+export async function tableLinks(
+  reader: GraphReader,
+  datasets: readonly DatasetId[],
+): Promise<Map<DatasetId, Link[]>> {
+  await reader.open(datasets);
+  await reader.readers.load(datasets);
+  const tableNodes = (id: DatasetId): GraphNode[] => [
+    ...reader.nodesAt(id, null),
+    ...reader.nodesAt(id, ANY_COLUMN),
+  ];
+  await reader.linksFrom.load(datasets.flatMap(tableNodes).map((node) => node.id));
+  const links = new Map(datasets.map((id) => [id, bestLinks(reader, tableNodes(id))]));
+
+  // Nearly every job has a link from its input's rows, which saves reading the links of every column.
+  const unexplained = datasets.filter(
+    (id) =>
+      (links.get(id) ?? []).filter((link) => link.certainty === "exact").length <
+      reader.readers.of(id).length,
+  );
+  await reader.linksFrom.load(unexplained.flatMap((id) => reader.nodes.of(id)).map((node) => node.id));
+  for (const id of unexplained) links.set(id, bestLinks(reader, reader.nodes.of(id)));
+  return links;
+}
+
+function bestLinks(reader: GraphReader, nodes: readonly GraphNode[]): Link[] {
+  const merit = (link: Link): number =>
+    2 * Number(link.certainty === "exact") + Number(link.to.column === null);
+  const best = new Map<DerivationId, Link>();
+  for (const link of nodes.flatMap((node) => reader.linksFrom.of(node.id))) {
+    const known = best.get(link.derivation);
+    if (!known || merit(link) > merit(known)) best.set(link.derivation, link);
+  }
+  return [...best.values()];
+}
+
+/** That a job reads a table is all that this walk asks, and an exact OPAQUE link is sure of that much. */
+export function crossTable(trail: Trail, link: Link): Trail {
+  return extend(trail, link, link.to, link.certainty === "exact");
+}
+
+/** Every arrival at a dataset that waits for one of these. */
+export async function waitingFor(reader: GraphReader, seeds: readonly Trail[]): Promise<Trail[]> {
+  const arrivals = await spread(
+    seeds,
+    async (frontier) => {
+      const datasets = frontier.map((trail) => trail.dataset);
+      const links = await tableLinks(reader, datasets);
+      return frontier.flatMap((trail) =>
+        (links.get(trail.dataset) ?? [])
+          .filter((link) => link.to.dataset !== trail.dataset)
+          .map((link) => crossTable(trail, link)),
+      );
+    },
+    (trail) => trail.dataset,
+  );
+  return arrivals.slice(seeds.length);
+}

@@ -1,0 +1,112 @@
+import type { DatasetId, DerivationId, Link } from "../model/graph.js";
+import type { Edge, Ref } from "../model/lineage.js";
+import type { GraphReader } from "./reader.js";
+
+/** A column by name, since one that only passes through an unexpanded star has no node. */
+export interface Spot {
+  readonly dataset: DatasetId;
+  readonly column: string | null;
+}
+
+/** A link, or a read that has none, between two spots. */
+export interface Hop extends Omit<Link, "from" | "to"> {
+  readonly from: Spot;
+  readonly to: Spot;
+}
+
+/** How a walk came to a spot. Each step points back, so a path costs nothing until it is asked for. */
+export interface Trail extends Spot {
+  readonly origin: DatasetId;
+  readonly certain: boolean;
+  /** How many datasets away from the origin it is. */
+  readonly depth: number;
+  readonly hop?: Hop;
+  readonly previous?: Trail;
+}
+
+export function startAt({ dataset, column }: Spot): Trail {
+  return { dataset, column, origin: dataset, certain: true, depth: 0 };
+}
+
+export function extend(previous: Trail, hop: Hop, end: Spot, certain: boolean): Trail {
+  return {
+    dataset: end.dataset,
+    column: end.column,
+    origin: previous.origin,
+    certain: previous.certain && certain,
+    depth: previous.depth + Number(end.dataset !== previous.dataset),
+    hop,
+    previous,
+  };
+}
+
+export function keyOf({ dataset, column }: Spot): string {
+  return column === null ? `${dataset}` : `${dataset}:${column}`;
+}
+
+/** A certain trail beats a possible one, and then a short one beats a long one. */
+export function isBetter(trail: Trail, than: Trail | undefined): boolean {
+  if (!than) return true;
+  return trail.certain === than.certain ? trail.depth < than.depth : trail.certain;
+}
+
+/**
+ * Visits each key once, a frontier at a time, and returns every arrival, repeated ones too.
+ * Certain trails go first, so that a short doubtful path never hides a long certain one.
+ */
+export async function spread<T extends Trail>(
+  seeds: readonly T[],
+  expand: (frontier: readonly T[]) => Promise<T[]>,
+  identify: (trail: T) => unknown = keyOf,
+): Promise<T[]> {
+  const arrivals = [...seeds];
+  const seen = new Set<unknown>();
+  const doubtful: T[] = [];
+  for (const certainOnly of [true, false]) {
+    let candidates: readonly T[] = certainOnly ? seeds : doubtful;
+    while (candidates.length > 0) {
+      const frontier: T[] = [];
+      for (const trail of candidates) {
+        const key = identify(trail);
+        if (seen.has(key)) continue;
+        if (certainOnly && !trail.certain) doubtful.push(trail);
+        else {
+          seen.add(key);
+          frontier.push(trail);
+        }
+      }
+      candidates = frontier.length > 0 ? await expand(frontier) : [];
+      for (const trail of candidates) arrivals.push(trail);
+    }
+  }
+  return arrivals;
+}
+
+export function refOf(reader: GraphReader, spot: Spot): Ref {
+  const { namespace, name } = reader.dataset(spot.dataset);
+  return { namespace, dataset: name, column: spot.column };
+}
+
+export function edgeOf(reader: GraphReader, { from, to, derivation: _, ...rest }: Hop): Edge {
+  return { from: refOf(reader, from), to: refOf(reader, to), ...rest };
+}
+
+/** Turns trails into edges, from the origin outwards. Paths share the edges that they have in common. */
+export function pathBuilder(reader: GraphReader): (trail: Trail) => Edge[] {
+  const edges = new Map<Hop, Edge>();
+  return (trail) => {
+    const path: Edge[] = [];
+    for (let step: Trail | undefined = trail; step?.hop; step = step.previous) {
+      const edge = edges.get(step.hop) ?? edgeOf(reader, step.hop);
+      edges.set(step.hop, edge);
+      path.push(edge);
+    }
+    return path.reverse();
+  };
+}
+
+export function derivationsOn(trails: Iterable<Trail>): Set<DerivationId> {
+  const ids = new Set<DerivationId>();
+  for (const { hop } of trails) if (hop) ids.add(hop.derivation);
+  return ids;
+}
