@@ -60,7 +60,7 @@ export interface StatedLineage extends Derivation {
 export interface OutputTraits {
   /** Its SQL is pasted into its consumers, so when it breaks, they break. */
   readonly ephemeral?: boolean;
-  /** The job fails when its query loses a column: an incremental model, a snapshot, a contract. */
+  /** The job fails when its query loses a column: an incremental model, a contract. */
   readonly fixedColumns?: boolean;
   /** The job fails when a column's type changes. */
   readonly fixedTypes?: boolean;

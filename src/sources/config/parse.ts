@@ -1,0 +1,95 @@
+import { basename, dirname } from "node:path";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { KnockonError } from "../../model/errors.js";
+import type { Place } from "../../model/lineage.js";
+import { reasonOf, type SourceFile } from "../files/file.js";
+import { present } from "../files/json.js";
+import { observationsOf } from "./observations.js";
+import { type KeyPath, problemsOf } from "./problems.js";
+import { configSchema } from "./schema.js";
+import { sourcesOf } from "./sources.js";
+import type { Config } from "./types.js";
+
+const QUOTE_STARS = 'A value that starts with * needs quotes, as in "*.orders".';
+
+/** Where the last key of the path is, or the nearest one above it that exists. */
+function offsetOf(document: Document, path: KeyPath): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of path) {
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+    const start = pair?.key ?? node;
+    if (!isNode(start)) break;
+    offset = start.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+function dataOf(document: Document, fail: (offset: number, problem: string, fix: string) => never): unknown {
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document))
+        fail(alias.range?.[0] ?? 0, `*${alias.source} names no anchor.`, QUOTE_STARS);
+    },
+  });
+  const [error] = document.errors;
+  if (error) {
+    const fix =
+      error.code === "BAD_ALIAS" ? QUOTE_STARS : "Check the indentation (spaces, not tabs) and quotes.";
+    fail(error.pos[0], `this is not valid YAML: ${error.message}.`, fix);
+  }
+  // A key with nothing after it, such as a section whose entries are all commented out, says nothing.
+  visit(document, {
+    Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined),
+  });
+  try {
+    return document.toJS() ?? {};
+  } catch (cause) {
+    return fail(0, `its anchors cannot be expanded (${reasonOf(cause)}).`, "Write the values out.");
+  }
+}
+
+/** Throws a KnockonError that gives the line of the first fault, and its fix. */
+export function parseConfig(file: SourceFile): Config {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(file.text(), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    logLevel: "error",
+  });
+  const fail = (offset: number, problem: string, fix: string): never => {
+    throw new KnockonError("bad-config", `${file.path}:${lineCounter.linePos(offset).line}: ${problem}`, fix);
+  };
+  const placeOf = (path: KeyPath): Place => {
+    const { line, col } = lineCounter.linePos(offsetOf(document, path));
+    return { file: basename(file.path), line, column: col };
+  };
+
+  const raw = dataOf(document, fail);
+  const checked = configSchema.safeParse(raw);
+  if (!checked.success) {
+    const problems = checked.error.issues.flatMap((issue) => problemsOf(issue, raw));
+    // A misspelt key also shows as a missing one, and the spelling is what to mend.
+    const first = problems.find(({ problem }) => problem.startsWith("unknown key")) ?? problems[0];
+    return fail(
+      offsetOf(document, first?.path ?? []),
+      first?.problem ?? checked.error.message,
+      first?.fix ?? "",
+    );
+  }
+
+  const { data } = checked;
+  const folder = dirname(file.path);
+  return {
+    path: file.path,
+    folder,
+    hash: file.hash(),
+    ...present({ project: data.project }),
+    ...sourcesOf(data, folder, placeOf),
+    observations: () => observationsOf(data, placeOf),
+  };
+}

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
+import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
+
+const text = z.string().min(1);
+const texts = z.union([text, z.array(text)]);
+
+/** How a declared edge's target depends on its source. */
+export const EDGE_KINDS = ["copy", "transformation", "aggregation", "filter", "join"] as const;
+
+const dialect = text
+  .check((context) => {
+    if (findDialect(context.value)) return;
+    context.issues.push({ code: "invalid_value", values: [...DIALECT_NAMES], input: context.value });
+  })
+  .meta({ description: "The SQL dialect. A dbt manifest names its own.", examples: [...DIALECT_NAMES] });
+
+const settings = {
+  dialect: dialect.optional(),
+  namespace: text
+    .optional()
+    .describe("Where the tables live, as OpenLineage names it. By default, the dialect."),
+  default_database: text.optional().describe("The database of a table that SQL names without one."),
+  default_schema: text.optional().describe("The schema of a table that SQL names without one."),
+  environment: text.optional().describe("Such as production or dev. Environments never merge."),
+  select_defines_table: z
+    .boolean()
+    .optional()
+    .describe("A file that holds a bare SELECT defines the table that it is named after."),
+  exclude: texts.optional().describe("Globs of files and folders to leave out."),
+};
+
+const stewardship = {
+  owner: texts.optional().describe("The team, or teams, to tell."),
+  owners: texts.optional().describe("The same as `owner`."),
+  tier: z.enum(TIERS).optional().describe("How much it matters."),
+  tags: texts.optional(),
+  description: z.string().optional(),
+  environment: text.optional(),
+};
+
+const source = z.strictObject({
+  path: text.describe("A file, a folder or a glob, from the folder of this file."),
+  ...settings,
+});
+
+const dataset = z.union([
+  text.describe("A dataset, by any unique dotted suffix."),
+  z.strictObject({ namespace: text.optional(), name: text }),
+]);
+
+const columnsOfDataset = z.strictObject({
+  dataset: text.describe("A dataset, by any unique dotted suffix."),
+  namespace: text.optional(),
+  columns: texts.optional().describe("Without these, any change to the dataset is a possible effect."),
+});
+const datasetOrColumns = z.union([text.describe("A whole dataset."), columnsOfDataset]);
+
+const rule = z.strictObject({
+  match: texts.describe("A glob over dataset names. It may match any dotted suffix."),
+  namespace: text.optional().describe("Match only in this namespace."),
+  ...stewardship,
+});
+
+const consumer = z.strictObject({
+  name: text,
+  namespace: text.optional(),
+  kind: z.enum(DATASET_KINDS).optional().describe("By default, application."),
+  ...stewardship,
+  url: text.optional(),
+  reads: z.union([datasetOrColumns, z.array(datasetOrColumns).min(1)]).describe("What it depends on."),
+});
+
+const edge = z.strictObject({
+  from: z.union([datasetOrColumns, z.array(datasetOrColumns).min(1)]),
+  to: datasetOrColumns,
+  kind: z.enum(EDGE_KINDS).optional().describe("For edges between columns. By default, transformation."),
+  description: z.string().optional(),
+});
+
+const contacts = z.record(z.string(), text).describe("By channel: email, slack, ...");
+
+export const configSchema = z
+  .strictObject({
+    project: text
+      .regex(/^[^:/\\]+$/, "must not hold a colon or a slash")
+      .optional()
+      .describe("A name, so that checkouts in different folders are one project in a shared store."),
+    ...settings,
+    sources: z
+      .array(z.union([text, source]))
+      .optional()
+      .describe("What `knockon scan` reads when given no path."),
+    assets: z.array(rule).optional().describe("Owners and tiers. Later rules outrank earlier ones."),
+    owners: z.record(z.string(), contacts).optional().describe("How to reach each owner."),
+    aliases: z
+      .array(z.array(dataset).min(2))
+      .optional()
+      .describe("Each entry lists the names of one dataset. The first is shown."),
+    consumers: z.array(consumer).optional().describe("Readers that no tool can see."),
+    edges: z.array(edge).optional().describe("Lineage that no tool can see."),
+  })
+  .meta({ title: "knockon.yml" });
+
+export type ConfigData = z.infer<typeof configSchema>;
+
+/** The content of knockon.schema.json. */
+export function configJsonSchema(): object {
+  return z.toJSONSchema(configSchema, { target: "draft-7" });
+}

@@ -1,0 +1,33 @@
+import type { Observation } from "../../model/observation.js";
+import type { DialectName } from "../../model/platform.js";
+
+/** How to read the files of one source. */
+export interface SourceSettings {
+  readonly dialect?: DialectName;
+  readonly namespace?: string;
+  readonly defaultDatabase?: string;
+  readonly defaultSchema?: string;
+  readonly environment?: string;
+  readonly selectDefinesTable?: boolean;
+}
+
+export interface ConfiguredSource {
+  /** Absolute. For a glob, the folder where it starts. */
+  readonly path: string;
+  readonly line: number;
+  /** With the project's defaults filled in. */
+  readonly settings: SourceSettings;
+  holds(path: string): boolean;
+}
+
+/** A checked knockon.yml. Paths are absolute. */
+export interface Config {
+  readonly path: string;
+  readonly folder: string;
+  readonly hash: string;
+  readonly project?: string;
+  readonly defaults: SourceSettings;
+  readonly sources: readonly ConfiguredSource[];
+  excludes(path: string): boolean;
+  observations(): Observation[];
+}

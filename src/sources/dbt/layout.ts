@@ -1,0 +1,80 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { foldersAbove } from "../config/find.js";
+import { kindAt, pathWithin, SourceFile } from "../files/file.js";
+import type { ToolProject } from "../format.js";
+import { artifactKind } from "./artifact.js";
+
+export const PROJECT_FILE = "dbt_project.yml";
+
+const DEFAULT_FOLDERS: Readonly<Record<string, readonly string[]>> = {
+  "model-paths": ["models"],
+  "seed-paths": ["seeds"],
+  "snapshot-paths": ["snapshots"],
+  "analysis-paths": ["analyses", "analysis"],
+  "test-paths": ["tests"],
+  "macro-paths": ["macros"],
+  "function-paths": ["functions"],
+  "log-path": ["logs"],
+  "packages-install-path": ["dbt_packages", "dbt_modules"],
+};
+
+/** Finds a top-level path or list of paths. A YAML parser would take longer to load than a rescan takes. */
+function pathsUnder(key: string, settings: string): string[] {
+  const value =
+    new RegExp(`^["']?${key}["']?[ \\t]*:(.*(?:\\n[ \\t\\]#-].*|\\n(?=\\n))*)`, "m").exec(settings)?.[1] ??
+    "";
+  const entries = value.replace(/(^|\s)#.*/g, "").split(/[[\],\n]/);
+  const paths = entries.map((entry) => entry.replace(/^\s*(- )?\s*["']?|["']?\s*$/g, ""));
+  return value.includes("{{") ? [] : paths.filter((path) => path !== "");
+}
+
+/** The artifact's path in a folder, plain or gzipped. */
+export function artifactIn(folder: string, name: string): string | undefined {
+  return [join(folder, name), join(folder, `${name}.gz`)].find((path) => kindAt(path) === "file");
+}
+
+/** Where the project's manifest is: its target folder, else where packages publish their docs. */
+export function manifestOfProject(folder: string): string | undefined {
+  const targets = pathsUnder("target-path", new SourceFile(join(folder, PROJECT_FILE)).text());
+  const places = [...targets, "target", "docs", "."].map((place) => resolve(folder, place));
+  return places.map((place) => artifactIn(place, "manifest.json")).find(Boolean);
+}
+
+export function openProject(folder: string): ToolProject {
+  const projectFile = join(folder, PROJECT_FILE);
+  const settings = new SourceFile(projectFile).text();
+  const declared = Object.entries(DEFAULT_FOLDERS).flatMap(([key, defaults]) => {
+    const paths = pathsUnder(key, settings);
+    return paths.length > 0 ? paths : defaults;
+  });
+  const generated = [...pathsUnder("target-path", settings), "target", "dbt_internal_packages"];
+  const owned = [...declared, ...generated].map((path) => resolve(folder, path));
+  const manifest = manifestOfProject(folder);
+  const results = manifest
+    ? ["run_results.json", "sources.json"].map((name) => artifactIn(dirname(manifest), name))
+    : [];
+
+  return {
+    files: [projectFile, manifest, ...results].filter((path) => path !== undefined),
+    owns(path) {
+      const within = pathWithin(folder, path);
+      if (!within) return false;
+      if (path === projectFile || owned.some((root) => pathWithin(root, path) !== undefined)) return true;
+      // Another manifest in the project, such as production's state, would double every model.
+      return /^(manifest|catalog)\.json(\.gz)?$/.test(basename(path));
+    },
+  };
+}
+
+/** The folder of the project that an artifact came from, if it is here. */
+export function projectFolderOf(artifact: string): string | undefined {
+  const folder = dirname(artifact);
+  for (const above of foldersAbove(folder)) if (kindAt(join(above, PROJECT_FILE))) return above;
+  return basename(folder) === "target" ? dirname(folder) : undefined;
+}
+
+/** dbt's copies of the SQL that a manifest already holds, wherever the target folder has been put. */
+export function isCompiledOutput(path: string): boolean {
+  const manifest = /^(compiled|run)$/.test(basename(path)) && artifactIn(dirname(path), "manifest.json");
+  return !!manifest && artifactKind(new SourceFile(manifest)) === "manifest";
+}

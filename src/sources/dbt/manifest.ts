@@ -1,0 +1,89 @@
+import type { DatasetKind } from "../../model/dataset.js";
+import type { DatasetObservation, Observation } from "../../model/observation.js";
+import type { SourceFile } from "../files/file.js";
+import { present, textOf } from "../files/json.js";
+import { opaqueEdge, statedLineage, tableOf } from "../stated.js";
+import { parseArtifact } from "./artifact.js";
+import { hookObservations, operationObservations } from "./hooks.js";
+import { jobFor } from "./jobs.js";
+import { modelJob } from "./models.js";
+import { compiledSql, type DbtNode, type DbtProject, rawCode } from "./project.js";
+import { metricJob, savedQueryObservations, semanticModelJob } from "./semantic/jobs.js";
+import { SemanticLayer } from "./semantic/layer.js";
+import { metaOf, Stewards } from "./stewardship.js";
+import { tableObservations } from "./tables.js";
+import { testJob } from "./tests.js";
+
+const EXPOSURE_KINDS = new Map<unknown, DatasetKind>([
+  ["dashboard", "dashboard"],
+  ["notebook", "notebook"],
+  ["analysis", "report"],
+  ["ml", "model"],
+]);
+
+function exposureJob(node: DbtNode, project: DbtProject): Observation {
+  const job = jobFor(node, project);
+  const output = project.datasetOf(node);
+  const edges = project
+    .parentsOf(node)
+    .map((parent) => opaqueEdge(tableOf(project.datasetOf(parent)), tableOf(output), job.at));
+  return { ...job, origin: "declared", stated: [statedLineage(output, edges)] };
+}
+
+/** A public model of another project is listed only so that `ref` can name it. */
+function isBuiltElsewhere(node: DbtNode, project: DbtProject): boolean {
+  const hasCode = rawCode(node) !== "" || compiledSql(node) !== undefined;
+  return !hasCode && !textOf(node.json.original_file_path) && project.parentsOf(node).length === 0;
+}
+
+export function readManifest(project: DbtProject, catalogFile: SourceFile | undefined): Observation[] {
+  const catalog = catalogFile ? parseArtifact(catalogFile, "catalog") : {};
+  const stewards = new Stewards(project);
+  const semantics = new SemanticLayer(project);
+
+  /** For a node that is no table. */
+  function consumer(node: DbtNode, kind: DatasetKind): DatasetObservation {
+    const dataset = project.datasetOf(node);
+    const meta = { ...metaOf(node.json), ...present({ url: textOf(node.json.url) }) };
+    // An id ends in the node's name, and would make a model of that name ambiguous.
+    const labels = dataset.name === node.name ? [node.id, `${node.type}:${node.name}`] : [];
+    const extras = present({ labels, meta: Object.keys(meta).length > 0 ? meta : undefined });
+    return { type: "dataset", dataset, kind, ...stewards.of(node), ...extras, at: project.placeOf(node) };
+  }
+
+  function observationsOf(node: DbtNode): Observation[] {
+    switch (node.type) {
+      case "model":
+      case "snapshot":
+        return isBuiltElsewhere(node, project)
+          ? []
+          : [modelJob(node, project), ...hookObservations(node, project)];
+      case "seed":
+        return hookObservations(node, project);
+      case "operation":
+        return operationObservations(node, project);
+      case "analysis":
+      case "function":
+        return [consumer(node, "query"), modelJob(node, project)];
+      case "test":
+        return [consumer(node, "test"), testJob(node, project)];
+      case "exposure":
+        return [
+          consumer(node, EXPOSURE_KINDS.get(node.json.type) ?? "application"),
+          exposureJob(node, project),
+        ];
+      case "semantic_model":
+        return [consumer(node, "query"), semanticModelJob(node, semantics)];
+      case "metric":
+        return [consumer(node, "metric"), metricJob(node, semantics)];
+      case "saved_query":
+        return [consumer(node, "query"), ...savedQueryObservations(node, semantics)];
+      default:
+        return [];
+    }
+  }
+
+  const tables = tableObservations(project, catalog, stewards);
+  const others = [...project.nodes.values()].flatMap(observationsOf);
+  return [...tables, ...others, ...stewards.owners()];
+}

@@ -1,0 +1,155 @@
+import type { Gap, Place, Read } from "../../model/lineage.js";
+import type { JobObservation, OutputTraits, SqlText } from "../../model/observation.js";
+import type { DialectName } from "../../model/platform.js";
+import { isObject, listOf, objectOf, present, textOf, textsOf } from "../files/json.js";
+import { opaqueEdge, statedLineage, tableOf } from "../stated.js";
+import { compiledQuery, jobFor } from "./jobs.js";
+import { type DbtNode, type DbtProject, rawCode } from "./project.js";
+import { columnNamedBy } from "./relation.js";
+
+/** Settings that name columns of the table being built. Packages set them all, and each adapter heeds its own. */
+const TABLE_SETTINGS: Readonly<Partial<Record<DialectName, readonly string[]>>> = {
+  bigquery: ["partition_by", "cluster_by"],
+  snowflake: ["cluster_by"],
+  redshift: ["sort", "dist"],
+  postgres: ["indexes"],
+  spark: ["partition_by", "clustered_by"],
+  databricks: ["partition_by", "clustered_by", "liquid_clustered_by", "zorder"],
+  athena: ["partitioned_by", "bucketed_by"],
+  clickhouse: ["order_by", "partition_by", "primary_key"],
+};
+const NOT_COLUMNS = /^(dist:(all|even|auto)|sort:auto)$/i;
+
+function traitsOf({ config, json }: DbtNode): OutputTraits | undefined {
+  if (config.materialized === "ephemeral") return { ephemeral: true };
+  if (objectOf(config.contract ?? json.contract).enforced === true)
+    return { fixedColumns: true, fixedTypes: true };
+  if (config.materialized !== "incremental" || config.full_refresh === true) return undefined;
+  // `ignore`, the default, inserts the old table's columns by name. The other two insert the query's.
+  const onChange = config.on_schema_change ?? "ignore";
+  if (onChange === "append_new_columns" || onChange === "sync_all_columns") return undefined;
+  return onChange === "fail" ? { fixedColumns: true, fixedTypes: true } : { fixedColumns: true };
+}
+
+function columnSettings({ config }: DbtNode, dialect: DialectName): readonly string[] {
+  if (config.materialized === "view" || config.materialized === "ephemeral") return [];
+  const physical = TABLE_SETTINGS[dialect] ?? [];
+  if (config.materialized !== "incremental") return physical;
+  const strategy = config.incremental_strategy;
+  const matchesRows = strategy !== "append" && strategy !== "insert_overwrite";
+  const merging = matchesRows ? ["unique_key", "merge_update_columns"] : [];
+  return [...physical, ...merging, ...(strategy === "microbatch" ? ["event_time"] : [])];
+}
+
+/** Where the model's own file mentions a setting, else its start. */
+function placeOfSetting(key: string, node: DbtNode, project: DbtProject): Place {
+  const file = project.fileOf(node);
+  const lines = (project.textOf(file) ?? rawCode(node)).split("\n");
+  const index = lines.findIndex((line) => line.includes(key));
+  if (index < 0) return project.placeOf(node);
+  return { file: project.shown(file), line: index + 1, column: (lines[index]?.indexOf(key) ?? 0) + 1 };
+}
+
+/** The statement that dbt wraps around the query names these columns of the model. */
+function configuredReads(node: DbtNode, project: DbtProject): Read[] {
+  const { dialect } = project.setting;
+  const table = tableOf(project.datasetOf(node));
+  return columnSettings(node, dialect).flatMap((key) => {
+    const values = listOf(node.config[key]).flatMap((value) =>
+      textsOf(isObject(value) ? (value.field ?? value.columns) : value),
+    );
+    const names = values.flatMap((value) => (value.includes("(") ? [] : value.split(",")));
+    const columns = names
+      .filter((name) => !NOT_COLUMNS.test(`${key}:${name}`))
+      .flatMap((name) => columnNamedBy(name, dialect) ?? []);
+    return columns.map(
+      (column): Read => ({ ...table, column, at: placeOfSetting(key, node, project), certainty: "exact" }),
+    );
+  });
+}
+
+/** Adds what dbt adds to a snapshot's query: its own columns, and the comparison that finds changed rows. */
+function asSnapshot(sql: SqlText, node: DbtNode, project: DbtProject): SqlText {
+  const { config } = node;
+  const names = objectOf(config.snapshot_meta_column_names);
+  const named = (column: string): string => textOf(names[column]) ?? column;
+  const key = textsOf(config.unique_key);
+  const updatedAt = textOf(config.updated_at) ?? "current_timestamp";
+  const checked =
+    config.strategy === "check" && config.check_cols !== "all" ? textsOf(config.check_cols) : [];
+  const compared = [...key, ...checked, ...textsOf(config.updated_at)].map(
+    (column) => `(${column}) is not null`,
+  );
+  const added = [
+    `md5(concat(${[...key, updatedAt].join(", ")})) as ${named("dbt_scd_id")}`,
+    `${updatedAt} as ${named("dbt_updated_at")}`,
+    `${updatedAt} as ${named("dbt_valid_from")}`,
+    `nullif(${updatedAt}, ${updatedAt}) as ${named("dbt_valid_to")}`,
+    ...(config.hard_deletes === "new_record" ? [`'False' as ${named("dbt_is_deleted")}`] : []),
+  ];
+  const filter = compared.length > 0 ? ` where ${compared.join(" or ")}` : "";
+  const outer = `) select *, ${added.join(", ")} from snapshot_query${filter}`.replaceAll("\n", " ");
+  // The query keeps its line numbers, and the added line stands for the config.
+  const text = `with snapshot_query as (${sql.text.replace(/;(\s*)$/, "$1")}\n${outer}`;
+  const { line } = placeOfSetting("unique_key", node, project);
+  return {
+    ...sql,
+    text,
+    writtenAs: sql.writtenAs && { ...sql.writtenAs, lines: [...sql.writtenAs.lines, line] },
+  };
+}
+
+function missingSql(node: DbtNode, dataset: string, at: Place): Gap {
+  const unknown = "so only its tables are known, and not its columns";
+  if (node.json.language !== "python") {
+    const fix = "Run `dbt compile` or `dbt docs generate` on the whole project, and scan again.";
+    return {
+      code: "no-compiled-sql",
+      message: `${node.id} has no compiled SQL, ${unknown}.`,
+      fix,
+      at,
+      dataset,
+    };
+  }
+  const fix = "Read its code to judge the effect.";
+  return { code: "python-model", message: `${node.id} is written in Python, ${unknown}.`, fix, at, dataset };
+}
+
+/** Compiled before its table existed, an incremental model lacks the filter that its later runs have. */
+function hiddenBranch(node: DbtNode, sql: SqlText, project: DbtProject): Gap[] {
+  const relation = textOf(node.json.relation_name);
+  const readsItself = /is_incremental\(\)[\s\S]*\{\{-?\s*this\s*-?\}\}/.test(rawCode(node));
+  if (node.config.materialized !== "incremental" || !readsItself || !relation || sql.text.includes(relation))
+    return [];
+  return [
+    {
+      code: "incremental-branch",
+      message: `${node.id} was compiled for a full build, so what its is_incremental() branch reads is unknown.`,
+      fix: "Compile against a target where its table exists, and scan again.",
+      at: placeOfSetting("is_incremental", node, project),
+      dataset: project.datasetOf(node).name,
+    },
+  ];
+}
+
+/** For a model, a snapshot, an analysis or a function. */
+export function modelJob(node: DbtNode, project: DbtProject): JobObservation {
+  const output = project.datasetOf(node);
+  const parents = project.parentsOf(node).map((parent) => project.datasetOf(parent));
+  const job = { ...jobFor(node, project), ...present({ traits: traitsOf(node) }) };
+  const reads = configuredReads(node, project);
+  const sql = node.type === "function" ? undefined : compiledQuery(node, project);
+  if (!sql) {
+    const at = project.placeOf(node);
+    const edges = parents.map((parent) => opaqueEdge(tableOf(parent), tableOf(output), at));
+    const gaps = node.type === "function" ? [] : [missingSql(node, output.name, at)];
+    return { ...job, stated: [statedLineage(output, edges, reads, gaps)] };
+  }
+  const gaps = hiddenBranch(node, sql, project);
+  const stated = reads.length + gaps.length > 0 ? [statedLineage(output, [], reads, gaps)] : [];
+  return {
+    ...job,
+    sql: node.type === "snapshot" ? asSnapshot(sql, node, project) : sql,
+    ...present({ dependsOn: parents, stated }),
+  };
+}

@@ -1,0 +1,227 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { QualifiedName } from "../../model/dataset.js";
+import type { Place } from "../../model/lineage.js";
+import type { SqlText } from "../../model/observation.js";
+import { type DialectName, PLATFORMS } from "../../model/platform.js";
+import { kindAt, SourceFile } from "../files/file.js";
+import { entriesOf, type JsonObject, objectOf, present, textOf, textsOf } from "../files/json.js";
+import { parseArtifact } from "./artifact.js";
+import { foldName, type NamePart, partsOf, quoteName } from "./relation.js";
+
+export interface ProjectSetting {
+  readonly dialect: DialectName;
+  readonly namespace: string;
+  readonly environment?: string;
+  /** Where the project's files are, if they are here. */
+  readonly folder?: string;
+  /** What goes before their paths in places. */
+  readonly shownFolder: string;
+}
+
+/** Anything in a manifest that has a unique id. */
+export interface DbtNode {
+  readonly id: string;
+  /** `model`, `source`, `test`, `metric`, ... */
+  readonly type: string;
+  readonly name: string;
+  readonly config: JsonObject;
+  readonly json: JsonObject;
+}
+
+const SECTIONS = [
+  "nodes",
+  "sources",
+  "exposures",
+  "metrics",
+  "semantic_models",
+  "saved_queries",
+  "functions",
+];
+const RELATION_TYPES = new Set(["model", "seed", "snapshot", "source"]);
+/** Adapters that leave names unquoted unless told otherwise. */
+const UNQUOTED_BY_DEFAULT: readonly DialectName[] = ["snowflake", "oracle"];
+
+export function isRelation(node: DbtNode): boolean {
+  return RELATION_TYPES.has(node.type);
+}
+
+export function compiledSql({ json }: DbtNode): string | undefined {
+  const code = textOf(json.compiled_code) ?? textOf(json.compiled_sql);
+  return json.language === "python" || !code?.trim() ? undefined : code;
+}
+
+export function rawCode({ json }: DbtNode): string {
+  return textOf(json.raw_code) ?? textOf(json.raw_sql) ?? "";
+}
+
+/** A parsed manifest, and the names and places of what is in it. */
+export class DbtProject {
+  readonly manifest: JsonObject;
+  readonly nodes = new Map<string, DbtNode>();
+  readonly name: string;
+  /** Of its jobs, and of the datasets that exist only in dbt. */
+  readonly ownNamespace: string;
+  /** How the project's own models are named: the connection's database, and dbt's quoting. */
+  readonly #modelParts: readonly NamePart[];
+  readonly #relations = new Map<DbtNode, QualifiedName>();
+  readonly #takenNames = new Map<string, number>();
+  readonly #texts = new Map<string, string | undefined>();
+
+  constructor(
+    file: SourceFile,
+    readonly setting: ProjectSetting,
+  ) {
+    this.manifest = parseArtifact(file, "manifest");
+    for (const [id, json] of SECTIONS.flatMap((section) => entriesOf(this.manifest[section]))) {
+      const config = objectOf(json.config);
+      if (config.enabled === false) continue;
+      const type = textOf(json.resource_type) ?? id.slice(0, id.indexOf("."));
+      this.nodes.set(id, {
+        id,
+        type,
+        name: textOf(json.name) ?? id.slice(id.lastIndexOf(".") + 1),
+        config,
+        json,
+      });
+    }
+    const all = [...this.nodes.values()];
+    this.name = projectName(objectOf(this.manifest.metadata), all);
+    this.ownNamespace = `dbt://${this.name}`;
+    this.#modelParts = commonestParts(all);
+    for (const node of all.filter(
+      (other) => isRelation(other) || other.type === "exposure" || other.type === "metric",
+    )) {
+      const names = [node.name, node.json.alias, node.json.identifier].map(
+        (name) => textOf(name)?.toLowerCase() ?? "",
+      );
+      for (const name of new Set(names)) this.#takenNames.set(name, (this.#takenNames.get(name) ?? 0) + 1);
+    }
+  }
+
+  parentsOf(node: DbtNode): DbtNode[] {
+    const listed = objectOf(node.json.depends_on).nodes ?? objectOf(this.manifest.parent_map)[node.id];
+    return [...new Set(textsOf(listed))].flatMap((id) => this.nodes.get(id) ?? []);
+  }
+
+  jobOf(node: DbtNode, suffix = ""): QualifiedName {
+    return { namespace: this.ownNamespace, name: node.id + suffix };
+  }
+
+  datasetOf(node: DbtNode): QualifiedName {
+    if (!isRelation(node)) {
+      // With a colon and no dot before it, such a name is never mistaken for the model of the same name.
+      const isFree =
+        /^(exposure|metric)$/.test(node.type) && this.#takenNames.get(node.name.toLowerCase()) === 1;
+      const name = node.name.replaceAll(".", "_");
+      return { namespace: this.ownNamespace, name: isFree ? name : `${node.type}:${name}` };
+    }
+    const dataset = this.#relations.get(node) ?? this.relationNamed(this.#partsOf(node.json));
+    this.#relations.set(node, dataset);
+    return dataset;
+  }
+
+  /** The table that has this `relation_name`, or this `database`, `schema` and `alias`. */
+  relationFor(json: JsonObject): QualifiedName {
+    return this.relationNamed(this.#partsOf(json));
+  }
+
+  relationNamed(parts: readonly NamePart[]): QualifiedName {
+    const { dialect, namespace } = this.setting;
+    const database = parts.length === 2 ? this.#databasePart() : [];
+    return { namespace, name: foldName([...database, ...parts], dialect) };
+  }
+
+  /** How SQL would name the node's table. */
+  sqlNameOf(node: DbtNode): string {
+    const write = ({ text, quoted }: NamePart): string =>
+      quoted ? quoteName(text, this.setting.dialect) : text;
+    return this.#partsOf(node.json).map(write).join(".");
+  }
+
+  sqlOf(text: string, file: string): SqlText {
+    const { dialect, namespace } = this.setting;
+    const defaultDatabase = foldName(this.#databasePart(), dialect) || undefined;
+    return { text, dialect, namespace, file, ...present({ defaultDatabase }) };
+  }
+
+  /** From the project's folder: the file that defines the node, or another file of the node's package. */
+  fileOf(node: DbtNode, path = textOf(node.json.original_file_path) ?? node.id): string {
+    const owner = textOf(node.json.package_name) ?? this.name;
+    const file = path.replaceAll("\\", "/").replace(/^\.\//, "");
+    return owner === this.name || file.startsWith("dbt_packages/") ? file : `dbt_packages/${owner}/${file}`;
+  }
+
+  shown(file: string): string {
+    return file.startsWith("/") ? file : this.setting.shownFolder + file;
+  }
+
+  /** The text of one of the project's files, if it is here. */
+  textOf(file: string, part: "whole" | "head" = "whole"): string | undefined {
+    if (this.setting.folder === undefined || file.split("/").includes("..")) return undefined;
+    if (!this.#texts.has(file)) {
+      const source = new SourceFile(join(this.setting.folder, file));
+      const isHere = kindAt(source.path) === "file";
+      this.#texts.set(file, isHere ? (part === "head" ? source.head() : source.text()) : undefined);
+    }
+    return this.#texts.get(file);
+  }
+
+  /** In a YAML file that is here, the line of the last of `names`, each found after the one before it. */
+  placeOf(node: DbtNode, names: readonly unknown[] = [node.json.source_name, node.name]): Place {
+    const file = this.fileOf(node);
+    const lines = /\.ya?ml$/.test(file) ? (this.textOf(file)?.split("\n") ?? []) : [];
+    let line = 0;
+    for (const name of textsOf(names)) {
+      const namesIt = (text: string): boolean =>
+        text.includes(name) && /name:\s*["']?([^"'\s,}]+)/.exec(text)?.[1] === name;
+      line = lines.findIndex((text, index) => index >= line && namesIt(text)) + 1 || line;
+    }
+    return { file: this.shown(file), line: line || 1, column: 1 };
+  }
+
+  #databasePart(): NamePart[] {
+    const hasDatabases = PLATFORMS[this.setting.dialect].nameParts === 3;
+    return hasDatabases && this.#modelParts.length === 3 ? this.#modelParts.slice(0, 1) : [];
+  }
+
+  #partsOf(json: JsonObject): NamePart[] {
+    const written = partsOf(textOf(json.relation_name) ?? "");
+    if (written) return written;
+    const quoting = { ...objectOf(objectOf(json.config).quoting), ...objectOf(json.quoting) };
+    const texts = [
+      json.database,
+      json.schema ?? json.schema_name,
+      json.alias ?? json.identifier ?? json.name,
+    ];
+    const parts = ["database", "schema", "identifier"].flatMap((key, index) => {
+      const text = textOf(texts[index]);
+      const usual =
+        this.#modelParts.at(index - 3)?.quoted ?? !UNQUOTED_BY_DEFAULT.includes(this.setting.dialect);
+      const stated = quoting[key];
+      return text ? [{ text, quoted: typeof stated === "boolean" ? stated : usual }] : [];
+    });
+    return parts.slice(-(this.#modelParts.length || PLATFORMS[this.setting.dialect].nameParts));
+  }
+}
+
+function projectName(metadata: JsonObject, nodes: readonly DbtNode[]): string {
+  const stated = textOf(metadata.project_name);
+  if (stated) return stated;
+  // Before dbt 1.6 there is only the name's MD5.
+  const packages = [...new Set(nodes.flatMap(({ json }) => textOf(json.package_name) ?? []))];
+  const root = packages.find((name) => createHash("md5").update(name).digest("hex") === metadata.project_id);
+  return root ?? packages[0] ?? "project";
+}
+
+/** The relation of a model in the database that most models are in. */
+function commonestParts(nodes: readonly DbtNode[]): NamePart[] {
+  const byDatabase = new Map<unknown, { relation: string; count: number }>();
+  for (const { type, json } of nodes) {
+    const relation = textOf(json.relation_name);
+    if (type !== "model" || !relation) continue;
+    byDatabase.set(json.database, { relation, count: (byDatabase.get(json.database)?.count ?? 0) + 1 });
+  }
+  const [commonest] = [...byDatabase.values()].sort((a, b) => b.count - a.count);
+  return partsOf(commonest?.relation ?? "") ?? [];
+}

@@ -1,0 +1,131 @@
+import { createHash } from "node:crypto";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { basename, extname, isAbsolute, relative, sep } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { KnockonError } from "../../model/errors.js";
+import { decodeText, isGzip, unzipStart } from "./decode.js";
+
+const HEAD_BYTES = 16 * 1024;
+
+/** A file that a scan has met. Its bytes are read once, so its fingerprint and its text always agree. */
+export class SourceFile {
+  /** In lower case, without a final `.gz`. */
+  readonly name: string;
+  /** Of `name`, with its dot. */
+  readonly extension: string;
+  #head: string | undefined;
+  #stored: Buffer | undefined;
+
+  constructor(
+    /** Absolute. */
+    readonly path: string,
+    /** The user asked for this very file, and not just for its folder. */
+    readonly named = false,
+  ) {
+    this.name = basename(path).toLowerCase().replace(/\.gz$/, "");
+    this.extension = extname(this.name);
+  }
+
+  /** The start of its text: enough to tell what it is. */
+  head(): string {
+    if (this.#head === undefined) {
+      const start = this.#stored?.subarray(0, HEAD_BYTES) ?? this.#attempt(() => readStart(this.path));
+      this.#head = decodeText(isGzip(start) ? unzipStart(start).subarray(0, HEAD_BYTES) : start);
+    }
+    return this.#head;
+  }
+
+  hash(): string {
+    return createHash("sha256").update(this.#storedBytes()).digest("base64url");
+  }
+
+  /** Unzipped. */
+  bytes(): Buffer {
+    const stored = this.#storedBytes();
+    if (!isGzip(stored)) return stored;
+    try {
+      return gunzipSync(stored);
+    } catch (cause) {
+      const problem = `${this.path} cannot be unzipped: it is cut off or damaged (${reasonOf(cause)}).`;
+      throw new KnockonError("unreadable-file", problem, "Copy or download it again.", { cause });
+    }
+  }
+
+  text(): string {
+    const bytes = this.bytes();
+    try {
+      return decodeText(bytes);
+    } catch (cause) {
+      const problem = `${this.path} is too large to read as one text (${reasonOf(cause)}).`;
+      throw new KnockonError("unreadable-file", problem, "Split it into smaller files.", { cause });
+    }
+  }
+
+  modifiedAt(): Date {
+    return this.#attempt(() => statSync(this.path).mtime);
+  }
+
+  #storedBytes(): Buffer {
+    this.#stored ??= this.#attempt(() => readFileSync(this.path));
+    return this.#stored;
+  }
+
+  #attempt<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (cause) {
+      throw unreadable(this.path, cause);
+    }
+  }
+}
+
+function readStart(path: string): Buffer {
+  const descriptor = openSync(path, "r");
+  try {
+    const buffer = Buffer.allocUnsafe(HEAD_BYTES);
+    return buffer.subarray(0, readSync(descriptor, buffer));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function unreadable(path: string, cause: unknown): KnockonError {
+  const fix = "Check its permissions, or list it under `exclude` in knockon.yml.";
+  return new KnockonError("unreadable-file", `Cannot read ${path} (${reasonOf(cause)}).`, fix, { cause });
+}
+
+/** Follows symbolic links. A broken or looping link is nothing. */
+export function kindAt(path: string): "file" | "folder" | "other" | undefined {
+  try {
+    const status = statSync(path, { throwIfNoEntry: false });
+    if (!status) return undefined;
+    if (status.isFile()) return "file";
+    return status.isDirectory() ? "folder" : "other";
+  } catch {
+    return undefined;
+  }
+}
+
+export function withSlashes(path: string): string {
+  return sep === "/" ? path : path.replaceAll(sep, "/");
+}
+
+/** The path from `folder`, with forward slashes: empty for the folder itself, `undefined` if outside it. */
+export function pathWithin(folder: string, path: string): string | undefined {
+  const within = withSlashes(relative(folder, path));
+  return within === ".." || within.startsWith("../") || isAbsolute(within) ? undefined : within;
+}
+
+/** Raise it when a reader gives something new for the same bytes, so that stores read their files again. */
+const READERS_VERSION = 1;
+
+/** Of everything, other than the readers' code, that decides what a document says. */
+export function fingerprintOf(...parts: readonly unknown[]): string {
+  return createHash("sha256")
+    .update(JSON.stringify([READERS_VERSION, parts]))
+    .digest("base64url");
+}

@@ -1,0 +1,52 @@
+/** Accessors for JSON that other tools wrote: whatever is absent or of another type counts as empty. */
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+const NOTHING: JsonObject = Object.freeze({});
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function objectOf(value: unknown): JsonObject {
+  return isObject(value) ? value : NOTHING;
+}
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function numberOf(value: unknown): number | undefined {
+  return typeof value === "number" && Number.isFinite(value) ? value : undefined;
+}
+
+/** A lone value is a list of one. */
+export function listOf(value: unknown): readonly unknown[] {
+  if (Array.isArray(value)) return value;
+  return value === undefined || value === null ? [] : [value];
+}
+
+export function objectsOf(value: unknown): JsonObject[] {
+  return listOf(value).filter(isObject);
+}
+
+export function textsOf(value: unknown): string[] {
+  return listOf(value).filter((item): item is string => textOf(item) !== undefined);
+}
+
+/** The entries of an object whose values are objects. */
+export function entriesOf(value: unknown): [string, JsonObject][] {
+  return Object.entries(objectOf(value)).filter((entry): entry is [string, JsonObject] => isObject(entry[1]));
+}
+
+type Present<T> = { [Key in keyof T]?: Exclude<T[Key], undefined> };
+
+/** Leaves out what is undefined or an empty list, so that stored observations stay small. */
+export function present<T extends object>(fields: T): Present<T> {
+  const kept: Partial<T> = {};
+  for (const key in fields) {
+    const value = fields[key];
+    if (value === undefined || (Array.isArray(value) && value.length === 0)) continue;
+    kept[key] = value;
+  }
+  return kept as Present<T>;
+}

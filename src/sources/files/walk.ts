@@ -1,0 +1,67 @@
+import { type Dirent, readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { kindAt, unreadable } from "./file.js";
+
+const TOOL_FOLDERS = new Set([
+  ".git",
+  ".hg",
+  ".svn",
+  ".knockon",
+  ".terraform",
+  ".tox",
+  ".ipynb_checkpoints",
+  "__MACOSX",
+  "__pycache__",
+  "node_modules",
+  "site-packages",
+]);
+const VIRTUALENV_MARKERS = new Set(["pyvenv.cfg", "conda-meta"]);
+
+export interface Visitor {
+  /** Called before a folder's contents are visited. Returns the test for those of them to leave out. */
+  folder(path: string, names: ReadonlySet<string>): Promise<(path: string) => boolean>;
+  file(path: string): void;
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (cause) {
+    throw unreadable(folder, cause);
+  }
+}
+
+/** Visits each file under `root` once, however many symbolic links lead to it. */
+export async function walk(root: string, visitor: Visitor): Promise<void> {
+  const seen = new Set<string>();
+  const links: string[] = [];
+
+  async function visit(path: string, realPath: string, kind: ReturnType<typeof kindAt>): Promise<void> {
+    if (seen.has(realPath)) return;
+    seen.add(realPath);
+    if (kind === "file") visitor.file(path);
+    if (kind !== "folder") return;
+
+    const entries = entriesOf(path);
+    if (path !== root && entries.some(({ name }) => VIRTUALENV_MARKERS.has(name))) return;
+    const leavesOut = await visitor.folder(path, new Set(entries.map(({ name }) => name)));
+    for (const entry of entries) {
+      const child = join(path, entry.name);
+      // macOS leaves a binary `._a.sql` beside each file that it copies to a foreign disk.
+      if (TOOL_FOLDERS.has(entry.name) || entry.name.startsWith("._") || leavesOut(child)) continue;
+      if (entry.isSymbolicLink()) links.push(child);
+      else if (entry.isDirectory()) await visit(child, join(realPath, entry.name), "folder");
+      else if (entry.isFile()) await visit(child, join(realPath, entry.name), "file");
+    }
+  }
+
+  const realRoot = realpathSync(root);
+  await visit(root, realRoot, "folder");
+  // Links go last, so that a file is known by its real path wherever that is in the tree.
+  for (const link of links) {
+    const kind = kindAt(link);
+    const target = kind && realpathSync(link);
+    const leadsAbove = target !== undefined && realRoot.startsWith(join(target, "/"));
+    if (target && !leadsAbove) await visit(link, target, kind);
+  }
+}

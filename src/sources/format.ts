@@ -1,0 +1,47 @@
+import type { SourceDocument } from "../model/observation.js";
+import type { SourceFile } from "./files/file.js";
+import type { DiscoverOptions, EventFile, Notice } from "./types.js";
+import type { Workspace } from "./workspace.js";
+
+export interface ScanContext {
+  readonly workspace: Workspace;
+  readonly options: DiscoverOptions;
+  /** Those of which the scan has found files. */
+  readonly formats: readonly Format[];
+  /** What the formats before this one found. */
+  readonly documents: readonly SourceDocument[];
+}
+
+export interface Findings {
+  readonly documents?: readonly SourceDocument[];
+  readonly eventFiles?: readonly EventFile[];
+  readonly notices?: readonly Notice[];
+}
+
+/** A folder that a tool lays out its own way, so that its files must not be read one by one. */
+export interface ToolProject {
+  /** The files to read in their place. */
+  readonly files: readonly string[];
+  /** Whether a file or folder in the project belongs to the tool. */
+  owns(path: string): boolean;
+}
+
+/** An outside format. Keep its module light, and import the reader when there is something to read. */
+export interface Format {
+  /** For messages: "SQL files", "dbt artifacts". */
+  readonly title: string;
+  readonly project?: { readonly marker: string; open(folder: string): ToolProject };
+  /** Whether a file or folder met in a walk only repeats what another file says. */
+  repeats?(path: string): boolean;
+  recognises(file: SourceFile): boolean;
+  /** Takes all of the scan's files of this format at once, since some only make sense together. */
+  collect(files: readonly SourceFile[], context: ScanContext): Promise<Findings>;
+}
+
+export function mergeFindings(all: readonly Findings[]): Required<Findings> {
+  return {
+    documents: all.flatMap((found) => found.documents ?? []),
+    eventFiles: all.flatMap((found) => found.eventFiles ?? []),
+    notices: all.flatMap((found) => found.notices ?? []),
+  };
+}

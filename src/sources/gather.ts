@@ -1,0 +1,91 @@
+import { dirname, join } from "node:path";
+import { KnockonError } from "../model/errors.js";
+import { CONFIG_NAMES, foldersAbove } from "./config/find.js";
+import { kindAt, SourceFile } from "./files/file.js";
+import { walk } from "./files/walk.js";
+import type { Format, ToolProject } from "./format.js";
+import type { Workspace } from "./workspace.js";
+
+/** Collects the files that a scan's paths stand for, each once. */
+export class Gatherer {
+  readonly files = new Map<string, SourceFile>();
+  readonly scopes = new Set<string>();
+  readonly #projects = new Map<string, ToolProject>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly formats: readonly Format[],
+  ) {}
+
+  /** `accepts` narrows a folder to some of its files. */
+  async add(given: string, accepts?: (path: string) => boolean): Promise<void> {
+    const path = this.workspace.locate(given);
+    const kind = kindAt(path);
+    if (kind !== "file" && kind !== "folder") throw notScannable(given, kind);
+    const folder = kind === "file" ? dirname(path) : path;
+    await this.workspace.loadConfigAbove(folder);
+
+    for (const above of foldersAbove(folder))
+      this.#openProjects(above, (name) => !!kindAt(join(above, name)));
+    const owner = this.#ownerOf(path);
+    // An artifact that is named outright is meant, even where its project has another.
+    const isArtifact = kind === "file" && new SourceFile(path).extension === ".json";
+    if (owner && !isArtifact) this.#addProject(owner);
+    else if (kind === "file") this.files.set(path, new SourceFile(path, true));
+    else await this.#addFolder(path, accepts);
+  }
+
+  async #addFolder(root: string, accepts?: (path: string) => boolean): Promise<void> {
+    const leavesOut = (path: string): boolean =>
+      !!this.#ownerOf(path) ||
+      this.workspace.isExcluded(path) ||
+      this.formats.some((format) => format.repeats?.(path));
+    await walk(root, {
+      folder: async (folder, names) => {
+        if (CONFIG_NAMES.some((name) => names.has(name))) await this.workspace.loadConfigIn(folder);
+        for (const project of this.#openProjects(folder, (name) => names.has(name)))
+          this.#addProject(project);
+        return leavesOut;
+      },
+      file: (path) => {
+        if (accepts?.(path) ?? true) this.#addFile(path);
+      },
+    });
+    for (const scope of this.workspace.scopesOf(root)) this.scopes.add(scope);
+  }
+
+  #addFile(path: string): void {
+    if (!this.files.has(path)) this.files.set(path, new SourceFile(path));
+  }
+
+  #addProject(project: ToolProject): void {
+    for (const path of project.files) this.#addFile(path);
+  }
+
+  #openProjects(folder: string, has: (name: string) => boolean): ToolProject[] {
+    return this.formats.flatMap(({ project: layout }) => {
+      if (!layout || !has(layout.marker)) return [];
+      const marker = join(folder, layout.marker);
+      const project = this.#projects.get(marker) ?? layout.open(folder);
+      this.#projects.set(marker, project);
+      return [project];
+    });
+  }
+
+  #ownerOf(path: string): ToolProject | undefined {
+    for (const project of this.#projects.values()) if (project.owns(path)) return project;
+    return undefined;
+  }
+}
+
+function notScannable(given: string, kind: "other" | undefined): KnockonError {
+  if (/^[a-z][a-z0-9+.-]+:\/\//i.test(given)) {
+    // Only the scheme is repeated, since the rest may hold a password.
+    const problem = `Cannot scan a ${given.slice(0, given.indexOf(":"))}:// address.`;
+    return new KnockonError("unknown-format", problem, "Save its SQL or artifacts as files, and scan those.");
+  }
+  if (kind === undefined) {
+    return new KnockonError("no-such-path", `There is no file or folder at ${given}.`, "Check the path.");
+  }
+  return new KnockonError("unknown-format", `${given} is a pipe or a device.`, "Save it to a file first.");
+}

@@ -1,0 +1,200 @@
+import type { QualifiedName } from "../../model/dataset.js";
+import type { Gap } from "../../model/lineage.js";
+import { findDialect } from "../../model/platform.js";
+import type {
+  EventType,
+  Report,
+  ReportedDataset,
+  ReportedJob,
+  ReportedLineage,
+  ReportedRun,
+} from "../../model/run.js";
+import { type JsonObject, objectOf, objectsOf, present, textOf, textsOf } from "../files/json.js";
+import { tableOf } from "../stated.js";
+import { readDataset } from "./dataset.js";
+import {
+  badField,
+  facetIn,
+  nameIn,
+  oneOf,
+  requireName,
+  requireObject,
+  requireShallow,
+  timeOf,
+} from "./fields.js";
+import { columnLineage, explicitLineage, type JobInputs } from "./lineage.js";
+import { assertionOf } from "./measures.js";
+import { ownGaps, ownLineage } from "./own-facets.js";
+import { environmentIn, readStewardship, type Writable } from "./stewardship.js";
+
+const EVENT_TYPES: readonly EventType[] = ["START", "RUNNING", "COMPLETE", "FAIL", "ABORT", "OTHER"];
+
+function isAbsent(value: unknown): value is null | undefined {
+  return value === undefined || value === null;
+}
+
+function isSame(a: QualifiedName, b: QualifiedName | JsonObject): boolean {
+  return a.name === b.name && a.namespace === b.namespace;
+}
+
+/** Early Airflow integrations called it `parentRun`. */
+function parentIn(runFacets: JsonObject): JsonObject {
+  return objectOf(runFacets.parent ?? runFacets.parentRun);
+}
+
+function readRun(event: JsonObject, run: JsonObject, jobFacets: JsonObject): ReportedRun {
+  const id = textOf(run.runId);
+  if (!id) throw badField("run.runId", run.runId, "the run's id, such as a UUID");
+  const type = isAbsent(event.eventType) ? "OTHER" : oneOf(EVENT_TYPES, event.eventType);
+  if (!type) throw badField("eventType", event.eventType, `one of ${EVENT_TYPES.join(", ")}`);
+
+  const facets = objectOf(run.facets);
+  const nominal = objectOf(facets.nominalTime);
+  const error = objectOf(facets.errorMessage);
+  const message = textOf(error.message);
+  const code = facetIn(jobFacets, "sourceCodeLocation");
+  const details = present({
+    parentRunId: textOf(objectOf(parentIn(facets).run).runId),
+    nominalStart: timeOf(nominal.nominalStartTime),
+    nominalEnd: timeOf(nominal.nominalEndTime),
+    error:
+      message === undefined ? undefined : { message, ...present({ stackTrace: textOf(error.stackTrace) }) },
+    codeVersion: textOf(code?.version) ?? textOf(code?.tag),
+    queryId: textOf(objectOf(facets.externalQuery).externalQueryId),
+    tests: objectsOf(objectOf(facets.test).tests).map(assertionOf),
+  });
+  return { id, event: type, ...details };
+}
+
+function readJob(json: JsonObject, runFacets: JsonObject): ReportedJob {
+  const job: Writable<ReportedJob> = requireName(json, "job");
+  const facets = objectOf(json.facets);
+  readStewardship(facets, job);
+  const sql = facetIn(facets, "sql");
+  if (sql)
+    job.sql = {
+      text: textsOf(sql.query).join(";\n"),
+      ...present({ dialect: findDialect(textOf(sql.dialect) ?? "") }),
+    };
+  const type = facetIn(facets, "jobType");
+  const code = facetIn(facets, "sourceCodeLocation");
+  const details = present({
+    processing: textOf(type?.processingType),
+    integration: textOf(type?.integration),
+    kind: textOf(type?.jobType),
+    location: code && (textOf(code.url) ?? textOf(code.path) ?? ""),
+    parent: nameIn(parentIn(runFacets).job),
+  });
+  return Object.assign(job, details);
+}
+
+function datasetsIn(event: JsonObject, key: "inputs" | "outputs"): JsonObject[] {
+  const listed = event[key];
+  if (isAbsent(listed)) return [];
+  if (!Array.isArray(listed)) throw badField(key, listed, "a list of datasets");
+  return listed.map((dataset, index) => requireObject(dataset, `${key}[${index}]`));
+}
+
+/** In order of precedence: our own facet, `lineage`, `columnLineage`. */
+function lineageOf(
+  output: QualifiedName,
+  facets: JsonObject,
+  entry: JsonObject | undefined,
+  inputsOf: JobInputs,
+): ReportedLineage | undefined {
+  const own = facetIn(facets, "knockon_lineage");
+  const restored = own && ownLineage(own, tableOf(output));
+  if (restored) return restored;
+  const explicit = entry ?? facetIn(facets, "lineage");
+  if (explicit?.inputs || explicit?.fields) return explicitLineage(explicit, output, inputsOf);
+  const columns = facetIn(facets, "columnLineage");
+  if (columns) return columnLineage(columns, output);
+  return objectOf(facets.lineage)._deleted === true ? { edges: [] } : undefined;
+}
+
+function readOutput(
+  json: JsonObject,
+  field: string,
+  entries: readonly JsonObject[],
+  inputsOf: JobInputs,
+): ReportedDataset {
+  const dataset = readDataset(json, field);
+  const entry = entries.find((candidate) => isSame(dataset, candidate));
+  const lineage = lineageOf(dataset, objectOf(json.facets), entry, inputsOf);
+  if (lineage) dataset.lineage = lineage;
+  return dataset;
+}
+
+/** A job's `lineage` facet may name datasets that the event's own lists leave out. */
+function readDatasets(
+  event: JsonObject,
+  job: ReportedJob,
+  jobFacets: JsonObject,
+): Pick<Report, "inputs" | "outputs"> {
+  const inputs: ReportedDataset[] = datasetsIn(event, "inputs").map((json, index) =>
+    readDataset(json, `inputs[${index}]`),
+  );
+  const entries = objectsOf(facetIn(jobFacets, "lineage")?.entries);
+  const isJob = ({ type }: JsonObject): boolean => oneOf(["JOB"], type) !== undefined;
+  const targets = entries.filter((entry) => !isJob(entry) && nameIn(entry));
+  const listedFor = (wanted: QualifiedName): QualifiedName[] | undefined => {
+    const entry = entries.find((other) => isJob(other) && isSame(nameIn(other) ?? job, wanted));
+    return entry && objectsOf(entry.inputs).flatMap((input) => (isJob(input) ? [] : (nameIn(input) ?? [])));
+  };
+  for (const name of listedFor(job) ?? [])
+    if (!inputs.some((input) => isSame(input, name))) inputs.push(name);
+  const inputsOf: JobInputs = (source) => {
+    const name = nameIn(source) ?? job;
+    return listedFor(name) ?? (isSame(name, job) ? inputs : undefined);
+  };
+
+  const listed = datasetsIn(event, "outputs");
+  const unlisted = targets
+    .flatMap((target) => nameIn(target) ?? [])
+    .filter((name) => !listed.some((json) => isSame(name, json)));
+  const outputs = [...listed, ...unlisted].map((json, index) =>
+    readOutput({ ...json }, `outputs[${index}]`, targets, inputsOf),
+  );
+  return { inputs, outputs };
+}
+
+function gapsOf(job: ReportedJob, jobFacets: JsonObject, runFacets: JsonObject): Gap[] {
+  const gaps = ownGaps(facetIn(jobFacets, "knockon_gaps")?.gaps);
+  const [error] = objectsOf(objectOf(runFacets.extractionError).errors);
+  if (!error) return gaps;
+  const cause = textOf(error.errorMessage)?.slice(0, 200) ?? "no reason given";
+  const message = `The producer could not work out all the lineage of ${job.name}: ${cause}`;
+  return [
+    ...gaps,
+    { code: "extraction-error", message, fix: "See the producer's log, or scan the job's SQL." },
+  ];
+}
+
+/**
+ * Reads one OpenLineage event. It is refused, with a KnockonError that names the field, only when its time,
+ * run, job or datasets cannot be told. A facet that cannot be read costs only that facet.
+ */
+export function readEvent(raw: unknown): Report {
+  const event = requireObject(raw, "The event");
+  requireShallow(event);
+  const time = timeOf(event.eventTime);
+  if (!time) throw badField("eventTime", event.eventTime, "a time such as 2024-05-01T06:00:00Z");
+  if (isAbsent(event.job) && isAbsent(event.run) && !isAbsent(event.dataset)) {
+    const output = readOutput(requireObject(event.dataset, "dataset"), "dataset", [], () => undefined);
+    return { time, inputs: [], outputs: [output], raw };
+  }
+
+  const jobJson = requireObject(event.job, "job");
+  const runJson = isAbsent(event.run) ? undefined : requireObject(event.run, "run");
+  const jobFacets = objectOf(jobJson.facets);
+  const runFacets = objectOf(runJson?.facets);
+  const job = readJob(jobJson, runFacets);
+  const contentMode = objectOf(facetIn(jobFacets, "jobType")?.emissionPattern).eventContentMode;
+  const extras = present({
+    run: runJson && readRun(event, runJson, jobFacets),
+    environment: environmentIn(runFacets) ?? job.environment,
+    snapshot: contentMode === "COMPLETE_SNAPSHOT" || undefined,
+    gaps: gapsOf(job, jobFacets, runFacets),
+  });
+  return { time, job, ...readDatasets(event, job, jobFacets), ...extras, raw };
+}

@@ -1,0 +1,204 @@
+import type { QualifiedName } from "../../model/dataset.js";
+import type {
+  DatasetId,
+  DatasetRecord,
+  DerivationRecord,
+  GraphNode,
+  LineageGraph,
+  Link,
+  ReadLink,
+} from "../../model/graph.js";
+import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
+import { eventOf, facet } from "../../model/openlineage.js";
+import { present } from "../files/json.js";
+
+type Datasets = ReadonlyMap<DatasetId, DatasetRecord>;
+
+/** What one job does to one output, according to all of its sources. */
+interface Making {
+  readonly derivations: readonly DerivationRecord[];
+  readonly links: readonly Link[];
+  readonly reads: readonly ReadLink[];
+}
+
+function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    groups.set(keyOf(item), group);
+    group.push(item);
+  }
+  return groups;
+}
+
+/** Without repeats, and in an order that does not depend on the store's ids. */
+function canonical<T>(items: readonly T[]): T[] {
+  const byText = new Map(items.map((item) => [JSON.stringify(item), item]));
+  return [...byText].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+}
+
+function nameOf(id: DatasetId, datasets: Datasets): QualifiedName {
+  const record = datasets.get(id);
+  if (!record) throw new Error(`The graph has no dataset ${id}.`);
+  return { namespace: record.namespace, name: record.name };
+}
+
+function tagOf(tag: string, field?: string): object {
+  const [, key = tag, value = "true"] = /^([^=]+)=(.+)$/s.exec(tag) ?? [];
+  return { key, value, ...present({ field }) };
+}
+
+function datasetFacets(record: DatasetRecord): object {
+  const { columns, aliases, owners = [], description, labels, tier, environment } = record;
+  const fields = columns.map(({ name, type, description }) => ({ name, ...present({ type, description }) }));
+  const tags = [
+    ...(record.tags ?? []).map((tag) => tagOf(tag)),
+    ...columns.flatMap((column) => (column.tags ?? []).map((tag) => tagOf(tag, column.name))),
+  ];
+  const meta = columns.flatMap((column) => (column.meta ? [[column.name, column.meta]] : []));
+  const columnMeta = meta.length > 0 ? Object.fromEntries(meta) : undefined;
+  const identifiers = aliases.map(({ namespace, name }) => ({ namespace, name, type: "ALIAS" }));
+  return {
+    datasetType: facet("datasetType", { datasetType: record.kind.toUpperCase() }),
+    ...(fields.length > 0 && { schema: facet("schema", { fields }) }),
+    ...(identifiers.length > 0 && { symlinks: facet("symlinks", { identifiers }) }),
+    ...(owners.length > 0 && { ownership: facet("ownership", { owners: owners.map((name) => ({ name })) }) }),
+    ...(tags.length > 0 && { tags: facet("tags", { tags }) }),
+    ...(description && { documentation: facet("documentation", { description }) }),
+    knockon_dataset: facet(
+      "knockon_dataset",
+      present({ labels, tier, environment, columnMeta, partial: record.partial || undefined }),
+    ),
+  };
+}
+
+/** What other tools can read: the edges that leave a named column. */
+function columnLineageFacet(links: readonly Link[], datasets: Datasets): object | undefined {
+  const named = links.filter(
+    ({ from, to }) => from.column !== null && from.column !== ANY_COLUMN && to.column !== ANY_COLUMN,
+  );
+  const inputFields = (into: readonly Link[] = []): object[] =>
+    canonical(
+      [...groupBy(into, ({ from }) => from.id).values()].map((same) => ({
+        ...nameOf(same[0]?.from.dataset ?? -1, datasets),
+        field: same[0]?.from.column,
+        transformations: canonical(
+          same.map(({ type, subtype, expression, masking = false }) => ({
+            type,
+            subtype,
+            ...present({ description: expression }),
+            masking,
+          })),
+        ),
+      })),
+    );
+  const byColumn = groupBy(named, ({ to }) => to.column);
+  const columns = canonical([...byColumn.keys()].filter((column) => column !== null));
+  const fields = Object.fromEntries(
+    columns.map((column) => [column, { inputFields: inputFields(byColumn.get(column)) }]),
+  );
+  return named.length > 0
+    ? facet("columnLineage", { fields, ...present({ dataset: inputFields(byColumn.get(null)) }) })
+    : undefined;
+}
+
+function ownLineageFacet({ derivations, links, reads }: Making, datasets: Datasets): object {
+  const refOf = ({ dataset, column }: GraphNode): Ref => {
+    const { namespace, name } = nameOf(dataset, datasets);
+    return { namespace, dataset: name, column };
+  };
+  const alignments = derivations.flatMap((derivation) => derivation.alignments);
+  return facet("knockon_lineage", {
+    mode: derivations.every(({ mode }) => mode === "append") ? "append" : "overwrite",
+    traits: Object.assign({}, ...derivations.map(({ traits }) => traits)),
+    edges: canonical(
+      links.map(({ from, to, derivation: _, ...edge }) => ({
+        column: to.column,
+        from: refOf(from),
+        ...edge,
+      })),
+    ),
+    reads: canonical(
+      reads.map(({ node, certainty, written, at }) => ({
+        ...refOf(node),
+        certainty,
+        ...present({ written: written || undefined, at }),
+      })),
+    ),
+    alignments: canonical(
+      alignments.map((alignment) => ({
+        ...alignment,
+        sides: alignment.sides.map((side) => side.map(refOf)),
+      })),
+    ),
+    gaps: canonical(derivations.flatMap(({ gaps }) => gaps)),
+  });
+}
+
+function latest(derivations: readonly DerivationRecord[]): string {
+  return (
+    derivations
+      .map(({ lastSeen }) => lastSeen)
+      .sort()
+      .at(-1) ?? ""
+  );
+}
+
+/**
+ * The graph as OpenLineage: a dataset event for each dataset, then a job event for each job. No run is
+ * made up. `describe` can add what rules say of a dataset.
+ */
+export async function graphToEvents(
+  graph: LineageGraph,
+  describe: (record: DatasetRecord) => DatasetRecord = (record) => record,
+): Promise<object[]> {
+  const datasets = new Map((await graph.allDatasets()).map((record) => [record.id, describe(record)]));
+  const ids = [...datasets.keys()];
+  const nodes = (await graph.nodesOf(ids)).map(({ id }) => id);
+  const derivations = await graph.derivationsWriting(ids);
+  const linksOf = groupBy(await graph.linksInto(nodes), ({ derivation }) => derivation);
+  const readsOf = groupBy(await graph.readsOf(nodes), ({ derivation }) => derivation);
+  const exportedAt = latest(derivations) || new Date().toISOString();
+
+  function jobEvent(own: readonly DerivationRecord[]): object {
+    const inputsOf = (some: readonly DerivationRecord[]): QualifiedName[] =>
+      canonical(some.flatMap(({ inputs }) => inputs).map((id) => nameOf(id, datasets)));
+    const byOutput = [...groupBy(own, ({ output }) => output)];
+    const outputs = byOutput.map(([id, makers]) => {
+      const links = makers.flatMap((maker) => linksOf.get(maker.id) ?? []);
+      const reads = makers.flatMap((maker) => readsOf.get(maker.id) ?? []);
+      const knockon_lineage = ownLineageFacet({ derivations: makers, links, reads }, datasets);
+      return {
+        ...nameOf(id, datasets),
+        facets: { ...present({ columnLineage: columnLineageFacet(links, datasets) }), knockon_lineage },
+      };
+    });
+    // Without it, a reader would pair every input with every output.
+    const entries = byOutput.map(([id, makers]) => {
+      const inputs = inputsOf(makers).map((input) => ({ ...input, type: "DATASET" }));
+      return { ...nameOf(id, datasets), type: "DATASET", inputs };
+    });
+    const facets = entries.length > 1 ? { lineage: facet("lineage", { entries: canonical(entries) }) } : {};
+    return eventOf(latest(own), {
+      job: { ...own[0]?.job, facets },
+      inputs: inputsOf(own),
+      outputs: canonical(outputs),
+    });
+  }
+
+  const datasetEvents = [...datasets.values()].map((record) =>
+    eventOf(exportedAt, { dataset: { ...nameOf(record.id, datasets), facets: datasetFacets(record) } }),
+  );
+  const jobs = groupBy(derivations, ({ job }) => JSON.stringify([job.namespace, job.name]));
+  const gaps = canonical(await graph.looseGaps());
+  const gapsJob = {
+    namespace: "knockon",
+    name: "gaps",
+    facets: { knockon_gaps: facet("knockon_gaps", { gaps }) },
+  };
+  return [
+    ...canonical(datasetEvents),
+    ...[...jobs.keys()].sort().map((key) => jobEvent(jobs.get(key) ?? [])),
+    ...(gaps.length > 0 ? [eventOf(exportedAt, { job: gapsJob })] : []),
+  ];
+}

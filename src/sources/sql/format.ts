@@ -1,0 +1,73 @@
+import { basename } from "node:path";
+import type { Observation, SourceDocument } from "../../model/observation.js";
+import { type DialectName, foldCase, PLATFORMS } from "../../model/platform.js";
+import type { SourceSettings } from "../config/types.js";
+import { fingerprintOf, type SourceFile } from "../files/file.js";
+import { present } from "../files/json.js";
+import type { Format } from "../format.js";
+import type { Workspace } from "../workspace.js";
+import { chooseDialects } from "./dialect.js";
+
+const EXTENSIONS = new Set(
+  ".sql .ddl .dml .hql .psql .pgsql .tsql .mysql .bqsql .sparksql .plsql .pls .pks .pkb .prc".split(" "),
+);
+const LEADING_COMMENTS = /^(?:\s|--[^\n]*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*/;
+/** Strict enough that prose which starts with "Create" or "With" is not taken for SQL. */
+const CLEARLY_SQL =
+  /^(?:create\s+(?:\w+\s+){0,4}(?:table|view)\s+(?:if\s+not\s+exists\s+)?\S+\s*(?:\(|as\b)|(?:insert|merge)\s+into\s+\S+\s*(?:\(|select|values|with|using)|with\s+\S+\s+as\s*\()/i;
+const STARTS_LIKE_SQL =
+  /^\(*(?:select|with|create|insert|update|delete|merge|alter|drop|truncate|use|set|begin|declare|copy)\s/i;
+
+function recognises(file: SourceFile): boolean {
+  if (EXTENSIONS.has(file.extension)) return true;
+  if (!file.named && file.extension !== "" && file.extension !== ".txt") return false;
+  return (file.named ? STARTS_LIKE_SQL : CLEARLY_SQL).test(file.head().replace(LEADING_COMMENTS, ""));
+}
+
+/** The table that a file called `orders.sql` or `mart.orders.sql` defines. */
+function tableNamedAfter(file: SourceFile, dialect: DialectName, settings: SourceSettings): string {
+  const { tableCase, defaultSchema } = PLATFORMS[dialect];
+  const parts = basename(file.path)
+    .replace(/(\.[^.]+)?(\.gz)?$/i, "")
+    .split(".");
+  const schema = settings.defaultSchema ?? (settings.defaultDatabase && defaultSchema);
+  if (parts.length === 1 && schema) parts.unshift(schema);
+  if (parts.length < PLATFORMS[dialect].nameParts && settings.defaultDatabase) {
+    parts.unshift(settings.defaultDatabase);
+  }
+  return foldCase(parts.join("."), tableCase, false);
+}
+
+function documentOf(file: SourceFile, dialect: DialectName, workspace: Workspace): SourceDocument {
+  const path = workspace.documentPath(file.path);
+  const shown = workspace.shownPath(file.path);
+  const settings = workspace.settingsOf(file.path);
+  const { namespace = dialect, defaultDatabase, defaultSchema, environment } = settings;
+  const target = settings.selectDefinesTable
+    ? { namespace, name: tableNamedAfter(file, dialect, settings) }
+    : undefined;
+  const at = { file: shown, line: 1, column: 1 };
+
+  async function read(): Promise<Observation[]> {
+    const context = present({ defaultDatabase, defaultSchema, target });
+    const sql = { text: file.text(), dialect, namespace, file: shown, ...context };
+    const job = { namespace, name: shown };
+    return [{ type: "job", job, origin: "code", sql, at, ...present({ environment }) }];
+  }
+  return {
+    path,
+    format: `sql:${dialect}`,
+    fingerprint: fingerprintOf(file.hash(), shown, dialect, settings),
+    read,
+  };
+}
+
+export const sqlFormat: Format = {
+  title: "SQL files",
+  recognises,
+  async collect(files, context) {
+    const { dialects, notices } = await chooseDialects(files, context);
+    const documents = [...dialects].map(([file, dialect]) => documentOf(file, dialect, context.workspace));
+    return { documents, notices };
+  },
+};

@@ -1,0 +1,104 @@
+import { realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { configIn, foldersAbove } from "./config/find.js";
+import type { Config, SourceSettings } from "./config/types.js";
+import { kindAt, pathWithin, SourceFile, withSlashes } from "./files/file.js";
+import type { DiscoverOptions } from "./types.js";
+
+function real(path: string): string {
+  return kindAt(path) ? realpathSync(path) : path;
+}
+
+/** The projects that a scan has met, and so each file's identity, shown name and settings. */
+export class Workspace {
+  readonly cwd: string;
+  readonly #home: string | undefined;
+  /** By folder. */
+  readonly #configs = new Map<string, Config>();
+
+  constructor(options: DiscoverOptions) {
+    this.cwd = real(resolve(options.cwd ?? "."));
+    this.#home = options.home === undefined ? undefined : real(resolve(this.cwd, options.home));
+  }
+
+  get configs(): Config[] {
+    return [...this.#configs.values()];
+  }
+
+  /** One spelling for all the ways to reach a path. A link that leads out of a project stays inside it. */
+  locate(path: string): string {
+    const given = resolve(this.cwd, path);
+    const target = real(given);
+    const root = this.#nearestConfig(given)?.folder ?? this.#home;
+    const leadsOut = root && pathWithin(root, given) !== undefined && pathWithin(root, target) === undefined;
+    return leadsOut ? given : target;
+  }
+
+  async loadConfigIn(folder: string): Promise<Config | undefined> {
+    const path = configIn(folder);
+    return path === undefined ? undefined : this.loadConfig(path);
+  }
+
+  async loadConfig(path: string): Promise<Config> {
+    const known = this.#configs.get(dirname(path));
+    if (known) return known;
+    const { parseConfig } = await import("./config/parse.js");
+    const config = parseConfig(new SourceFile(path));
+    this.#configs.set(config.folder, config);
+    return config;
+  }
+
+  async loadConfigAbove(start: string): Promise<Config | undefined> {
+    for (const folder of foldersAbove(start)) {
+      const config = await this.loadConfigIn(folder);
+      if (config) return config;
+    }
+    return undefined;
+  }
+
+  /** A document's identity. It never depends on the working directory or on how the path was spelled. */
+  documentPath(path: string): string {
+    const config = this.#nearestConfig(path);
+    if (config?.project === undefined) return this.#unnamedPath(path);
+    return `${config.project}:${pathWithin(config.folder, path)}`;
+  }
+
+  /** The prefixes of all the identities that a document in this folder has, or had before its project got a name. */
+  scopesOf(folder: string): string[] {
+    const nested = this.configs.filter((config) => pathWithin(folder, config.folder) !== undefined);
+    const paths = [folder, ...nested.map((config) => config.folder)].map((path) => this.documentPath(path));
+    return [this.#unnamedPath(folder), ...paths].map((path) => (/[:/]$/.test(path) ? path : `${path}/`));
+  }
+
+  /** The name for places: from the project's folder, else from the store's, else absolute. */
+  shownPath(path: string): string {
+    const root = this.#nearestConfig(path)?.folder ?? this.#home;
+    return (root !== undefined && pathWithin(root, path)) || withSlashes(path);
+  }
+
+  /** Those of the innermost configured source that holds the path, else its project's defaults. */
+  settingsOf(path: string): SourceSettings {
+    const nearest = this.#nearestConfig(path);
+    const sources = (nearest ? [nearest] : this.configs).flatMap((config) => config.sources);
+    const holding = sources.filter((source) => source.holds(path));
+    return holding.sort((a, b) => a.path.length - b.path.length).at(-1)?.settings ?? nearest?.defaults ?? {};
+  }
+
+  isExcluded(path: string): boolean {
+    return this.configs.some((config) => config.excludes(path));
+  }
+
+  #unnamedPath(path: string): string {
+    const within = this.#home === undefined ? undefined : pathWithin(this.#home, path);
+    return within === undefined ? withSlashes(path) : `./${within}`;
+  }
+
+  #nearestConfig(path: string): Config | undefined {
+    if (this.#configs.size === 0) return undefined;
+    for (const folder of foldersAbove(path)) {
+      const config = this.#configs.get(folder);
+      if (config) return config;
+    }
+    return undefined;
+  }
+}
