@@ -1,0 +1,4 @@
+create table mart.mailing_list as
+select email, country
+from staging.customers
+where country in ('DE', 'FR', 'NL');

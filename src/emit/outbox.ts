@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Delivery, EmitterOptions, Undelivered } from "./types.js";
+
+const LONGEST_WAIT_MS = 30_000;
+
+interface Letter {
+  readonly event: object;
+  /** Taken when the event is queued, since its maker may go on to change it. */
+  readonly body: string;
+}
+
+interface Failure {
+  readonly reason: string;
+  readonly retriable: boolean;
+  readonly retryAfterMs?: number;
+}
+
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause instanceof Error && error.cause.message ? error.cause.message : error.message;
+}
+
+function endpointOf(address: string): URL | undefined {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) return undefined;
+  if (url.pathname === "/") url.pathname = "/api/v1/lineage";
+  return url;
+}
+
+function warn({ reason }: Undelivered): void {
+  process.emitWarning(`A lineage event was not delivered: ${reason}`, "KnockonWarning");
+}
+
+/** Sends events one at a time and in order. Nothing here throws. */
+export class Outbox {
+  readonly #endpoint: URL | undefined;
+  readonly #waiting: Letter[] = [];
+  #sending: Promise<void> | undefined;
+  #stop = new AbortController();
+  #delivered = 0;
+  #undelivered = 0;
+
+  constructor(private readonly options: EmitterOptions) {
+    this.#endpoint = endpointOf(options.url);
+  }
+
+  post(event: object): void {
+    try {
+      this.#waiting.push({ event, body: JSON.stringify(event) });
+    } catch (error) {
+      this.#giveUp(event, `it cannot be written as JSON (${reasonOf(error)})`);
+      return;
+    }
+    this.#sending ??= this.#sendAll();
+    const excess = this.#waiting.length - (this.options.maxBuffered ?? 1000);
+    for (const oldest of this.#waiting.splice(0, excess))
+      this.#giveUp(oldest.event, "too many events were waiting");
+  }
+
+  async flush(timeoutMs: number): Promise<Delivery> {
+    const timer = setTimeout(
+      () => {
+        for (const { event } of this.#waiting.splice(0)) this.#giveUp(event, "flush ran out of time");
+        this.#stop.abort();
+        this.#stop = new AbortController();
+      },
+      Math.min(timeoutMs, 2 ** 31 - 1),
+    );
+    await this.#sending;
+    clearTimeout(timer);
+    return { delivered: this.#delivered, undelivered: this.#undelivered };
+  }
+
+  async #sendAll(): Promise<void> {
+    for (let letter = this.#waiting.shift(); letter; letter = this.#waiting.shift()) {
+      const failure = await this.#send(letter.body, this.#stop.signal);
+      if (failure) this.#giveUp(letter.event, failure.reason);
+      else this.#delivered++;
+    }
+    this.#sending = undefined;
+  }
+
+  async #send(body: string, stop: AbortSignal): Promise<Failure | undefined> {
+    const { attempts = 5, retryDelayMs = 250 } = this.options;
+    for (let attempt = 1; ; attempt++) {
+      const failure = await this.#tryOnce(body, stop);
+      if (!failure?.retriable || attempt >= attempts) return failure;
+      // Spread out, so that many jobs do not all come back at once.
+      const backOff = retryDelayMs * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
+      const wait = Math.min(Math.max(backOff, failure.retryAfterMs ?? 0), LONGEST_WAIT_MS);
+      await sleep(wait, undefined, { signal: stop }).catch(() => undefined);
+      if (stop.aborted) return { reason: `flush ran out of time (${failure.reason})`, retriable: false };
+    }
+  }
+
+  async #tryOnce(body: string, stop: AbortSignal): Promise<Failure | undefined> {
+    const { apiKey, timeoutMs = 5000 } = this.options;
+    if (!this.#endpoint)
+      return { reason: "`url` must be an http or https address with no password in it", retriable: false };
+    // fetch would repeat a bad header's value in its error.
+    if (apiKey && /[^ -~]/.test(apiKey))
+      return { reason: "`apiKey` holds a character that no header can", retriable: false };
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
+    try {
+      const response = await fetch(this.#endpoint, {
+        method: "POST",
+        headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+        body,
+        // A followed redirect turns a POST into a GET, whose 200 would pass for delivery.
+        redirect: "manual",
+        signal: AbortSignal.any([stop, late.signal]),
+      });
+      const answer = await response.text().catch(() => "");
+      if (response.ok) return undefined;
+      return {
+        reason: `the server answered ${response.status} ${answer.slice(0, 300)}`.trim(),
+        retriable: response.status >= 500 || response.status === 408 || response.status === 429,
+        retryAfterMs: Number(response.headers.get("retry-after")) * 1000 || 0,
+      };
+    } catch (error) {
+      return { reason: reasonOf(error), retriable: true };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #giveUp(event: object, reason: string): void {
+    this.#undelivered++;
+    const undelivered = { event, reason };
+    const tell = async (): Promise<void> => (this.options.onUndelivered ?? warn)(undelivered);
+    tell().catch(() => warn(undelivered));
+  }
+}
