@@ -155,7 +155,12 @@ function readDatasets(
   const outputs = [...listed, ...unlisted].map((json, index) =>
     readOutput({ ...json }, `outputs[${index}]`, targets, inputsOf),
   );
-  return { inputs, outputs };
+  return job.integration === "DBT" ? { inputs: inputs.map(asDocumented), outputs: outputs.map(asDocumented) } : { inputs, outputs };
+}
+
+/** With no catalog, dbt's integration lists the columns that people documented. Missing types give it away. */
+function asDocumented(dataset: ReportedDataset): ReportedDataset {
+  return dataset.columns?.some(({ type }) => type === undefined) ? { ...dataset, partial: true } : dataset;
 }
 
 function gapsOf(job: ReportedJob, jobFacets: JsonObject, runFacets: JsonObject): Gap[] {

@@ -19,7 +19,8 @@ const STARTS_LIKE_SQL =
   /^\(*(?:select|with|create|insert|update|delete|merge|alter|drop|truncate|use|set|begin|declare|copy)\s/i;
 
 function recognises(file: SourceFile): boolean {
-  if (EXTENSIONS.has(file.extension)) return true;
+  // pg_dump's binary archives are often called .sql.
+  if (EXTENSIONS.has(file.extension)) return !file.head().slice(0, 16).includes("\0");
   if (!file.named && file.extension !== "" && file.extension !== ".txt") return false;
   return (file.named ? STARTS_LIKE_SQL : CLEARLY_SQL).test(file.head().replace(LEADING_COMMENTS, ""));
 }
