@@ -1,5 +1,5 @@
 import type { Column, DatasetKind, QualifiedName } from "./dataset.js";
-import type { Edge, Gap, Read, WriteMode } from "./lineage.js";
+import type { Alignment, Edge, Gap, Read, WriteMode } from "./lineage.js";
 import type { OutputTraits, Stewardship } from "./observation.js";
 import type { DialectName } from "./platform.js";
 
@@ -55,6 +55,7 @@ export interface ReportedLineage {
    * cite it, and an OPAQUE edge if no output's edges do.
    */
   readonly complete?: boolean;
+  readonly alignments?: readonly Alignment[];
   readonly mode?: WriteMode;
   readonly traits?: OutputTraits;
   readonly gaps?: readonly Gap[];

@@ -1,5 +1,8 @@
 import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History } from "../model/history.js";
+import type { Contents } from "./read/contents.js";
+import type { StoredDocument } from "./write/documents.js";
+import type { Writer } from "./write/writer.js";
 
 export interface StoreOptions {
   /**
@@ -9,6 +12,11 @@ export interface StoreOptions {
   readonly create?: boolean;
 }
 
+export interface WriteOptions {
+  /** How long to wait for other writers, in milliseconds. */
+  readonly patience?: number;
+}
+
 /**
  * Two errors mean "try again later": `overloaded` (too many events wait, or another writer holds the store
  * for too long) and `store-unavailable` (the database is lost or full). The store recovers by itself.
@@ -16,10 +24,19 @@ export interface StoreOptions {
 export interface Store {
   /** The file or URL, without its password. */
   readonly location: string;
+  /** The folder that a file store belongs to: the one above `.knockon`, or else its own. */
+  readonly home?: string;
   /** Runs `use` on one snapshot. Dataset, node and derivation ids mean nothing outside that call. */
   read<T>(view: GraphView, use: (graph: LineageGraph, history: History) => Promise<T>): Promise<T>;
+  /** Runs `change` as one transaction, alone among all processes. It is durable when this resolves. */
+  write<T>(change: (writer: Writer) => Promise<T>, options?: WriteOptions): Promise<T>;
+  documents(): Promise<StoredDocument[]>;
+  /** What these documents hold, by path. */
+  contentsOf(paths: readonly string[]): Promise<Contents>;
   /** The number of the last commit that changed anything. It also shows that the database answers. */
   revision(): Promise<number>;
+  /** Makes `close` wait for work that has been promised and has not yet reached `write`. */
+  keepOpenFor<T>(work: Promise<T>): Promise<T>;
   /** Waits for the writes under way. */
   close(): Promise<void>;
 }

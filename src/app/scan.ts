@@ -1,0 +1,130 @@
+import { uniqueBy } from "../model/knowledge/collections.js";
+import type { Fact } from "../model/knowledge/fact.js";
+import type { Refusal } from "../model/run.js";
+import { discover } from "../sources/discover.js";
+import type { DiscoverOptions, Discovery, EventFile } from "../sources/types.js";
+import { ANALYSER_VERSION } from "../sql/index.js";
+import type { Store } from "../store/store.js";
+import type { Arrival } from "../store/write/arrival.js";
+import type { ReadDocument, StoredDocument } from "../store/write/documents.js";
+import type { Writer } from "../store/write/writer.js";
+import { apply } from "./apply.js";
+import { admit } from "./ingest.js";
+import type { ScanProgress, ScanResult } from "./scan-result.js";
+
+export interface ScanOptions extends Pick<DiscoverOptions, "dialect" | "cwd"> {
+  readonly onProgress?: (progress: ScanProgress) => void;
+}
+
+const EVENTS_AT_ONCE = 1000;
+const REFUSALS_TOLD = 5;
+
+export async function scan(
+  store: Store,
+  paths: readonly string[],
+  options: ScanOptions = {},
+): Promise<ScanResult> {
+  const { onProgress: _, ...where } = options;
+  const discovery = await discover(paths, { ...where, home: store.home, stored: await store.documents() });
+  return scanDiscovered(store, discovery, options);
+}
+
+export async function storedDocuments(store: Store): Promise<Pick<StoredDocument, "path" | "format">[]> {
+  return (await store.documents()).map(({ path, format }) => ({ path, format }));
+}
+
+/** One transaction: if it fails or is killed, the store is as it was. */
+export async function scanDiscovered(
+  store: Store,
+  discovery: Discovery,
+  { onProgress }: Pick<ScanOptions, "onProgress"> = {},
+): Promise<ScanResult> {
+  const notices = discovery.notices.map(({ message }) => message);
+  const outcome = await store.write(async (writer) => {
+    const { read, unchanged, gone, added } = await compare(await writer.documents(), discovery, onProgress);
+    const changes = await writer.replaceDocuments(read, unchanged, gone);
+    const outdated = await writer.ledger.factsNotAnalysedBy(ANALYSER_VERSION);
+    const { claims, stirred, ...events } = await recordFiles(writer, discovery.eventFiles, notices);
+    const analysed = await apply(
+      writer,
+      {
+        facts: uniqueBy([...changes.facts, ...outdated, ...claims], ({ id }) => id),
+        replaced: [...changes.replaced, ...outdated.map(({ id }) => id)],
+        removed: changes.removed,
+        stirred,
+        onProgress: (done, total) => onProgress?.({ step: "analysing", done, total }),
+      },
+      () => onProgress?.({ step: "storing", done: 0, total: 1 }),
+    );
+    const documents = {
+      added,
+      changed: read.length - added,
+      unchanged: unchanged.length,
+      removed: gone.length,
+    };
+    return { documents, analysed, events };
+  });
+  onProgress?.({ step: "storing", done: 1, total: 1 });
+  const { documents, analysed, events } = outcome;
+  const contents = await store.contentsOf(discovery.documents.map(({ path }) => path));
+  return { documents, analysed, ...contents, events, notices };
+}
+
+/** Reads the documents that are new or have changed. */
+async function compare(
+  stored: readonly StoredDocument[],
+  { documents, scopes }: Discovery,
+  onProgress: ScanOptions["onProgress"],
+): Promise<{ read: ReadDocument[]; unchanged: string[]; gone: string[]; added: number }> {
+  const missing = new Map(stored.map((document) => [document.path, document]));
+  const read: ReadDocument[] = [];
+  const unchanged: string[] = [];
+  let added = 0;
+  for (const [index, document] of documents.entries()) {
+    const { path, format, fingerprint } = document;
+    const before = missing.get(path);
+    missing.delete(path);
+    if (!before) added++;
+    if (before?.fingerprint === fingerprint && before.format === format) unchanged.push(path);
+    else read.push({ path, format, fingerprint, observations: await document.read() });
+    onProgress?.({ step: "reading", done: index + 1, total: documents.length });
+  }
+  const gone = [...missing.keys()].filter((path) => scopes.some((scope) => path.startsWith(scope)));
+  return { read, unchanged, gone, added };
+}
+
+async function recordFiles(
+  writer: Writer,
+  files: readonly EventFile[],
+  notices: string[],
+): Promise<ScanResult["events"] & { claims: Fact[]; stirred: string[] }> {
+  const total = { accepted: 0, duplicates: 0, refused: 0, claims: [] as Fact[], stirred: [] as string[] };
+  const arrivals: Arrival[] = [];
+  const refusals: Refusal[] = [];
+  const flush = async (): Promise<void> => {
+    const { fresh, claims, stirred } = await writer.recordEvents(arrivals);
+    await writer.recordRefusals(refusals.splice(0));
+    total.accepted += arrivals.length;
+    total.duplicates += arrivals.splice(0).length - fresh.size;
+    total.claims.push(...claims);
+    total.stirred.push(...stirred);
+  };
+
+  for (const file of files) {
+    const content = await file.read();
+    for (const entry of content.entries) {
+      const outcome = "problem" in entry ? { reason: entry.problem, raw: entry.text } : admit(entry.event);
+      if ("reason" in outcome) {
+        const reason = `${entry.at.file ?? file.file}:${entry.at.line}: ${outcome.reason}`;
+        refusals.push({ ...outcome, reason });
+        if (++total.refused <= REFUSALS_TOLD) notices.push(reason);
+      } else arrivals.push(outcome);
+      if (arrivals.length + refusals.length >= EVENTS_AT_ONCE) await flush();
+    }
+    notices.push(...content.notices.map(({ message }) => message));
+  }
+  await flush();
+  if (total.refused > REFUSALS_TOLD)
+    notices.push(`${total.refused - REFUSALS_TOLD} more events were refused.`);
+  return total;
+}

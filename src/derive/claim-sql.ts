@@ -1,0 +1,139 @@
+import type { TableSchema } from "../model/dataset.js";
+import type { Claim, ClaimedDataset } from "../model/knowledge/fact.js";
+import type { Mention } from "../model/knowledge/mention.js";
+import { dialectOfNamespace, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
+import type { Gap, Ref } from "../model/lineage.js";
+import type { DialectName } from "../model/platform.js";
+import { guessDialect } from "../sql/index.js";
+import type { ScriptOutput } from "../sql/types.js";
+import { type ClaimedNames, claimedName, tableNamesOf } from "./claimed-names.js";
+import type { Draft, Use } from "./draft.js";
+import type { Analyser } from "./job.js";
+import { forAnalyser, reportedColumnName } from "./knowledge.js";
+
+/** Column lineage that follows values only would hide the columns that a job just filters or joins on. */
+function needsAnalysis({ lineage, lifecycle }: ClaimedDataset): boolean {
+  return (
+    lifecycle !== "DROP" && !lineage?.complete && !lineage?.edges.some(({ type }) => type === "INDIRECT")
+  );
+}
+
+/** The claim's SQL, if analysing it could add anything. */
+export function sqlOfClaim(claim: Claim): { text: string; dialect: DialectName } | undefined {
+  const sql = claim.job?.sql;
+  if (!sql?.text || (claim.outputs.length > 0 && !claim.outputs.some(needsAnalysis))) return undefined;
+  const [table] = tableNamesOf(claim);
+  const isSpark = claim.job?.integration?.toUpperCase() === "SPARK";
+  const implied = isSpark ? "spark" : table && dialectOfNamespace(table.namespace);
+  return { text: sql.text, dialect: sql.dialect ?? implied ?? guessDialect(sql.text) };
+}
+
+/** Adds to the drafts what the claim's SQL says. The datasets that the event lists outrank the SQL's names. */
+export function analyseClaim(
+  claim: Claim,
+  { script, consultation }: Analyser,
+  names: ClaimedNames,
+  draftFor: (output: Name) => Draft,
+): { mentions: Mention[]; gaps: Gap[] } {
+  const { dialect } = script;
+  const [table] = tableNamesOf(claim);
+  const unlisted = (name: string): Name =>
+    nameIn({ namespace: table?.namespace ?? dialect, name }, claim.environment);
+  const listed = (name: string): ClaimedDataset | undefined =>
+    names.inSql(name, claim.inputs) ?? names.inSql(name, claim.outputs);
+  const schemaFor = (name: string): TableSchema | undefined => {
+    const dataset = listed(name);
+    if (!dataset?.columns?.length) {
+      return consultation.ask("table", dataset ? claimedName(claim, dataset) : unlisted(name)).schema;
+    }
+    const columns = dataset.columns.map((each) => ({
+      ...each,
+      name: reportedColumnName(each.name, dialect),
+    }));
+    return forAnalyser({ columns, partial: dataset.partial }, dialect);
+  };
+  const analysis = script.analyse({
+    defaultDatabase: claim.job?.sql?.defaultDatabase,
+    defaultSchema: claim.job?.sql?.defaultSchema,
+    catalog: {
+      table: (name) => ({ name, schema: schemaFor(name) }),
+      routines: (name) => consultation.ask("routine", unlisted(name)).routines ?? [],
+    },
+  });
+
+  const sourceOf = ({ dataset }: Ref): Use | undefined => {
+    if (dataset === null) return undefined;
+    if (analysis.files.includes(dataset)) {
+      return { name: names.cited(nameIn(nameOfLocation(dataset), claim.environment)) };
+    }
+    const known = listed(dataset);
+    if (known) return { name: claimedName(claim, known) };
+    // A bare name that the event leaves out is most likely a temporary view of the job's session.
+    return claim.inputs.length === 0 || dataset.includes(".")
+      ? { name: unlisted(dataset), dialect }
+      : undefined;
+  };
+
+  const mentions: Mention[] = [];
+  const gaps: Gap[] = [];
+  const writesAny = analysis.outputs.some(({ dataset }) => dataset !== null);
+  const soleOutput = claim.outputs.length === 1 ? claim.outputs[0] : undefined;
+  for (const output of analysis.outputs) {
+    let dataset = output.dataset === null ? undefined : names.inSql(output.dataset, claim.outputs);
+    if (analysis.outputs.length === 1 || (!writesAny && output === analysis.outputs.at(-1)))
+      dataset ??= soleOutput;
+    const named =
+      claim.outputs.length === 0 && output.dataset !== null ? unlisted(output.dataset) : undefined;
+    const name = dataset ? claimedName(claim, dataset) : named;
+    if (!name || (dataset && !needsAnalysis(dataset))) continue;
+    const draft = draftFor(name);
+    if (dataset?.lineage?.edges.length) {
+      supplement(draft, output, sourceOf);
+      continue;
+    }
+    draft.add(lasting(output), sourceOf);
+    draft.assumeReads();
+    if (output.dataset !== null && !draft.heading.modeKnown && !dataset?.partitioned) {
+      draft.heading = { ...draft.heading, mode: output.mode, modeKnown: true };
+    }
+    const definition = analysis.schemaChanges.find((change) => change.table === output.dataset);
+    if (definition?.action === "define" && !dataset?.columns) {
+      mentions.push({ type: "report", name, schema: definition.schema, planned: claim.ran });
+    }
+  }
+  if (!claim.outputs.some(({ lineage }) => lineage?.edges.length)) {
+    const where = `In the SQL of job ${claim.job?.name}: `;
+    gaps.push(...analysis.gaps.map((gap) => ({ ...gap, message: where + gap.message })));
+  }
+  return { mentions, gaps };
+}
+
+/** Adds the filters, joins and reads that the event's own column lineage leaves out, for the inputs that it cites. */
+function supplement(draft: Draft, output: ScriptOutput, sourceOf: (ref: Ref) => Use | undefined): void {
+  const cited = new Set(draft.inputs().map(({ name }) => nameKey(name)));
+  const edges = lasting(output).edges.filter(({ from, to }) => to.column === null && from.column !== null);
+  draft.add({ edges, reads: lasting(output).reads }, (ref) => {
+    const use = sourceOf(ref);
+    return use && cited.has(nameKey(use.name)) ? use : undefined;
+  });
+}
+
+const LITERAL = /'(?:[^']|'')*'?|(?<![\w.$"`])\d+(?:\.\d+)?(?![\w"`])/g;
+
+/**
+ * Runs of one job share their edges, so these may hold nothing that tells one run's text from another's.
+ * Literals can also be personal data.
+ */
+function lasting({
+  edges,
+  reads,
+  alignments,
+  columns,
+}: ScriptOutput): Pick<ScriptOutput, "edges" | "reads" | "alignments" | "columns"> {
+  return {
+    edges: edges.map((edge) => ({ ...edge, expression: edge.expression?.replace(LITERAL, "?") })),
+    reads,
+    alignments,
+    columns,
+  };
+}

@@ -1,0 +1,123 @@
+import { uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
+import type { Claim, ClaimedDataset, Finding } from "../model/knowledge/fact.js";
+import type { Mention } from "../model/knowledge/mention.js";
+import { kindOfNamespace, type Name, nameIn, nameKey } from "../model/knowledge/names.js";
+import { analyseClaim } from "./claim-sql.js";
+import { ClaimedNames, claimedName } from "./claimed-names.js";
+import { Draft, labelMentions, linkMentions } from "./draft.js";
+import type { Analyser } from "./job.js";
+
+/** What follows from a run, a job event or a dataset event. `analyser` is there if its SQL is of use. */
+export function deriveClaim(claim: Claim, analyser?: Analyser): Finding {
+  const names = new ClaimedNames(claim);
+  const drafts = new Map<string, Draft>();
+  const draftFor = (name: Name): Draft => {
+    const draft = drafts.get(nameKey(name)) ?? startDraft(claim, name);
+    drafts.set(nameKey(name), draft);
+    return draft;
+  };
+
+  const mentions = [
+    ...claim.inputs.flatMap((input) => mentionsOf(claim, input, false)),
+    ...claim.outputs.flatMap((output) => mentionsOf(claim, output, true)),
+  ];
+  const written = claim.outputs.filter(
+    (output) => output.lifecycle !== "DROP" && (claim.job || output.lineage),
+  );
+  for (const output of written) readReported(claim, output, draftFor(claimedName(claim, output)), names);
+  const sql = analyser && analyseClaim(claim, analyser, names, draftFor);
+  mentions.push(...(sql?.mentions ?? []));
+  pairInputs(claim, written, drafts);
+
+  // What a job's SQL hides can only be among the inputs that its event lists, so no gap here is unbounded.
+  const gaps = [...(claim.gaps ?? []), ...(sql?.gaps ?? [])].map(({ unbounded: _, ...gap }) => gap);
+  for (const draft of drafts.values()) {
+    draft.gaps.push(...gaps);
+    mentions.push(...draft.mentions());
+  }
+  return {
+    document: "",
+    mentions,
+    outputs: [...drafts.values()].map((draft) => draft.finish()),
+    notes: drafts.size === 0 ? gaps.map((gap) => ({ type: "gap", gap })) : [],
+    basis: analyser?.consultation.basis(mentions, []),
+  };
+}
+
+function startDraft({ job, ran }: Claim, name: Name): Draft {
+  const { namespace, name: jobName } = job ?? name;
+  return new Draft(
+    { name },
+    withoutBlanks({
+      job: { namespace, name: jobName },
+      parentJob: job?.parent,
+      document: "",
+      origin: ran ? "run" : "declared",
+      mode: "append",
+    }),
+  );
+}
+
+function readReported(claim: Claim, output: ClaimedDataset, draft: Draft, names: ClaimedNames): void {
+  const { lineage, lifecycle, partitioned } = output;
+  const replaces = lifecycle === "CREATE" || lifecycle === "OVERWRITE" || lifecycle === "TRUNCATE";
+  const mode = lineage?.mode ?? (replaces && !partitioned ? "overwrite" : undefined);
+  if (mode) draft.heading = { ...draft.heading, mode, modeKnown: true };
+  if (!lineage) return;
+  if (lineage.traits) draft.heading = { ...draft.heading, traits: lineage.traits };
+  draft.add(lineage, ({ namespace, dataset }) =>
+    dataset === null
+      ? undefined
+      : { name: names.cited(nameIn({ namespace, name: dataset }, claim.environment)) },
+  );
+  if (!lineage.reads) draft.assumeReads();
+  if (lineage.complete) return;
+  for (const { use, edges } of draft.inputs()) {
+    if (edges.some(({ from, subtype }) => from === null || subtype === "OPAQUE")) continue;
+    draft.addEdge(use, { from: null, to: null, type: "INDIRECT", subtype: "ROWS", certainty: "exact" });
+  }
+}
+
+/** Where nothing finer is known, every input may reach every output. */
+function pairInputs(claim: Claim, written: readonly ClaimedDataset[], drafts: Map<string, Draft>): void {
+  const inputs = claim.inputs.map((input) => claimedName(claim, input));
+  const cited = new Set(
+    [...drafts.values()].flatMap((draft) => draft.inputs().map(({ name }) => nameKey(name))),
+  );
+  const outputs = written.map((output) => claimedName(claim, output));
+  for (const output of written) {
+    const name = claimedName(claim, output);
+    const draft = drafts.get(nameKey(name));
+    if (!draft || output.lineage?.complete) continue;
+    const isTraced = draft.inputs().length > 0;
+    for (const input of inputs) if (!isTraced || !cited.has(nameKey(input))) draft.addOpaque({ name: input });
+    if (draft.inputs().length === 0) draft.heading = { ...draft.heading, silent: true };
+    else if (!isTraced && outputs.length > 1) {
+      draft.heading = {
+        ...draft.heading,
+        siblings: outputs.filter((other) => nameKey(other) !== nameKey(name)),
+      };
+    }
+  }
+}
+
+function mentionsOf(claim: Claim, dataset: ClaimedDataset, isOutput: boolean): Mention[] {
+  const name = claimedName(claim, dataset);
+  const { kind, labels, columns, partial, owners, tier, tags, description, lifecycle, previousName } =
+    dataset;
+  const report = withoutBlanks({
+    type: "report" as const,
+    name,
+    ...{ kind, labels, owners, tier, tags, description },
+    schema: columns && withoutBlanks({ columns, partial }),
+    lifecycle: isOutput ? lifecycle : undefined,
+    planned: (isOutput && claim.ran) || undefined,
+  });
+  const symlinks = uniqueBy(dataset.symlinks ?? [], (link) => nameKey(nameIn(link))).flatMap((link) => {
+    // A topic's "table" is only what one job calls it.
+    const isBetterName = link.type === "TABLE" && kindOfNamespace(name.namespace) === "file";
+    return linkMentions(nameIn(link, name.environment), name, isBetterName ? "table" : undefined);
+  });
+  const rename = previousName ? linkMentions(name, nameIn(previousName, name.environment), "rename") : [];
+  return [report, ...symlinks, ...rename, ...labelMentions(name, labels)];
+}

@@ -1,0 +1,202 @@
+import { ensure, withoutBlanks } from "../model/knowledge/collections.js";
+import type { Finding, Note } from "../model/knowledge/fact.js";
+import type { Ddl, Mention } from "../model/knowledge/mention.js";
+import { isUndoScript } from "../model/knowledge/migration.js";
+import { hasSuffix, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
+import { ANY_COLUMN, type Gap, type Place, type WriteMode } from "../model/lineage.js";
+import type { JobObservation, SqlText } from "../model/observation.js";
+import type { SchemaChange, Script, ScriptAnalysis } from "../sql/types.js";
+import type { Consultation } from "./consultation.js";
+import { withColumnsFound } from "./declared.js";
+import { Draft, type Use } from "./draft.js";
+import { asWritten } from "./places.js";
+
+export interface Analyser {
+  readonly script: Script;
+  readonly consultation: Consultation;
+}
+
+/** What follows from a job in a document. A job that has neither SQL nor references asks nothing. */
+export function deriveJob(
+  job: JobObservation,
+  document: string,
+  { script, consultation }: Partial<Analyser>,
+): Finding {
+  const reading = new JobReading(job, document);
+  if (job.sql && script && consultation) reading.readSql(job.sql, { script, consultation });
+  reading.readStated(consultation);
+  const drafts = [...reading.drafts.values()];
+  const mentions = [...reading.mentions, ...drafts.flatMap((draft) => draft.mentions())];
+  const sound = drafts.filter(({ gaps }) => !gaps.some(isSyntaxGap)).map(({ output }) => output.name);
+  return {
+    document,
+    mentions,
+    outputs: drafts.map((draft) => draft.finish()),
+    notes: [...reading.looseGaps(), ...drafts.flatMap((draft) => draft.references())],
+    basis: consultation?.basis(mentions, sound),
+  };
+}
+
+export function isSyntaxGap({ code }: Gap): boolean {
+  return code === "syntax";
+}
+
+class JobReading {
+  readonly drafts = new Map<string, Draft>();
+  readonly mentions: Mention[] = [];
+  private scriptGaps: readonly Gap[] = [];
+
+  constructor(
+    private readonly job: JobObservation,
+    private readonly document: string,
+  ) {}
+
+  readSql(sql: SqlText, { script, consultation }: Analyser): void {
+    const { dialect, file, defaultDatabase, defaultSchema, inlined } = sql;
+    const analysis = asWritten(
+      script.analyse({
+        ...{ file, defaultDatabase, defaultSchema, inlined, target: sql.target?.name },
+        catalog: {
+          table: (name) => ({ name, schema: consultation.ask("table", this.tableName(sql, name)).schema }),
+          routines: (name) => consultation.ask("routine", this.tableName(sql, name)).routines ?? [],
+        },
+      }),
+      sql.writtenAs,
+    );
+    this.scriptGaps = analysis.gaps;
+    this.readOutputs(sql, analysis);
+    if (isUndoScript(this.document)) return;
+    for (const change of analysis.schemaChanges) this.readChange(sql, change, consultation);
+    for (const { name, text } of analysis.routines) {
+      this.mentions.push({ type: "routine", name: this.tableName(sql, name), text });
+    }
+    if (!sql.target) return;
+
+    const filled = analysis.outputs.find(({ dataset }) => dataset === sql.target?.name);
+    // A file of DDL or DML in a folder of models has no SELECT to make a table of.
+    const isUnreadModel = analysis.outputs.length === 0 && analysis.gaps.some(isSyntaxGap);
+    if (!filled && !isUnreadModel && !this.job.dependsOn?.length) return;
+    const target = this.draftFor({ name: this.tableName(sql, sql.target.name), dialect }, "overwrite");
+    // The whole text is there to fill the target, so all that is unknown about it concerns the target.
+    target.gaps.push(...analysis.gaps);
+    if (filled && !analysis.schemaChanges.some(({ table }) => table === filled.dataset)) {
+      const columns = filled.columns.filter((name) => name !== ANY_COLUMN).map((name) => ({ name }));
+      const partial = columns.length < filled.columns.length || columns.length === 0 || undefined;
+      const ddl = {
+        action: "define",
+        kind: filled.kind,
+        schema: { columns, partial },
+        derived: true,
+      } as const;
+      this.addDdl(sql, target.output.name, ddl, filled.at);
+    }
+  }
+
+  readStated(consultation?: Consultation): void {
+    const { stated = [], dependsOn = [], sql, environment } = this.job;
+    for (const given of stated) {
+      const lineage = consultation ? withColumnsFound(given, consultation, environment) : given;
+      const draft = this.draftFor({ name: nameIn(lineage.output, environment) }, lineage.mode);
+      draft.add(lineage, ({ namespace, dataset }) =>
+        dataset === null ? undefined : { name: nameIn({ namespace, name: dataset }, environment) },
+      );
+      if (!sql && lineage.reads.length === 0) draft.assumeReads();
+    }
+    const target = sql?.target && this.drafts.get(nameKey(nameIn(sql.target, environment)));
+    if (!target) return;
+    const read = target.inputs().map(({ name }) => name.name);
+    for (const parent of dependsOn) {
+      if (!read.some((name) => hasSuffix(parent.name, name) || hasSuffix(name, parent.name))) {
+        target.addOpaque({ name: nameIn(parent, environment) });
+      }
+    }
+  }
+
+  looseGaps(): Note[] {
+    const placed = [...this.drafts.values()].flatMap(({ gaps }) => gaps);
+    const texts = new Set(placed.map((gap) => JSON.stringify(gap)));
+    const loose = this.scriptGaps.filter((gap) => !texts.has(JSON.stringify(gap)));
+    return [...loose, ...placed.filter((gap) => gap.unbounded)].map((gap) => ({ type: "gap", gap }));
+  }
+
+  private readOutputs(sql: SqlText, { outputs, files }: ScriptAnalysis): void {
+    const { environment } = this.job;
+    const uses = new Map<string, Use>();
+    const useOf = (dataset: string): Use =>
+      ensure(uses, dataset, () => {
+        if (!files.includes(dataset)) return { name: this.tableName(sql, dataset), dialect: sql.dialect };
+        const isStage = dataset.startsWith("@");
+        const location = isStage ? { namespace: sql.namespace, name: dataset } : nameOfLocation(dataset);
+        return { name: nameIn(location, environment), kind: "file" };
+      });
+
+    const resultCounts = new Map<string, number>();
+    for (const output of outputs) {
+      let use: Use;
+      if (output.dataset === null) {
+        if (output.edges.length + output.reads.length === 0) continue;
+        const source = output.routine ?? sql.file ?? this.job.job.name;
+        const count = (resultCounts.get(source) ?? 0) + 1;
+        resultCounts.set(source, count);
+        use = { name: this.tableName(sql, count > 1 ? `${source}#${count}` : source), kind: "query" };
+      } else use = useOf(output.dataset);
+      const draft = this.draftFor(use, output.mode, output.at, output.routine);
+      if (output.kind === "view") draft.heading = { ...draft.heading, definesView: true };
+      draft.add(output, ({ dataset }) => (dataset === null ? undefined : useOf(dataset)));
+    }
+  }
+
+  private readChange(sql: SqlText, change: SchemaChange, consultation: Consultation): void {
+    const { table, at, ...ddl } = change;
+    const name = this.tableName(sql, table);
+    if (ddl.action !== "rename") {
+      const derived = ddl.action === "define" && this.drafts.has(nameKey(name));
+      this.addDdl(sql, name, derived ? { ...ddl, derived } : ddl, at);
+      return;
+    }
+    const { dialect } = sql;
+    const renamed = this.tableName(sql, ddl.to);
+    const { schema = { columns: [], partial: true }, derived } = consultation.ask("table", name);
+    this.addDdl(sql, renamed, { action: "define", kind: "table", schema, derived }, at);
+    this.addDdl(sql, name, { action: "drop" }, at);
+    if (!derived || this.drafts.has(nameKey(renamed))) return;
+    // What another script put in the table must still reach the readers of its new name.
+    const draft = this.draftFor({ name: renamed, dialect }, "overwrite", at);
+    const copy = { type: "DIRECT", subtype: "IDENTITY", certainty: "exact", star: true, at } as const;
+    for (const column of [
+      ...schema.columns.map((each) => each.name),
+      ...(schema.partial ? [ANY_COLUMN] : []),
+    ]) {
+      draft.addEdge({ name, dialect }, { ...copy, from: column, to: column });
+    }
+    draft.addEdge(
+      { name, dialect },
+      { from: null, to: null, type: "INDIRECT", subtype: "ROWS", certainty: "exact", at },
+    );
+  }
+
+  private addDdl({ dialect }: SqlText, name: Name, ddl: Ddl, at: Place): void {
+    this.mentions.push({
+      type: "ddl",
+      name,
+      ddl,
+      dialect,
+      document: this.document,
+      step: this.mentions.length,
+      at,
+    });
+  }
+
+  private tableName({ namespace, target }: SqlText, name: string): Name {
+    return nameIn(name === target?.name ? target : { namespace, name }, this.job.environment);
+  }
+
+  private draftFor(output: Use, mode: WriteMode, place?: Place, routine?: string): Draft {
+    const { job, origin, traits, sql } = this.job;
+    const at = (sql?.target ? this.job.at : undefined) ?? place ?? this.job.at;
+    return ensure(this.drafts, (routine ?? "") + nameKey(output.name), () => {
+      const heading = { job: routine ? { ...job, name: routine } : job, document: this.document, origin };
+      return new Draft(output, withoutBlanks({ ...heading, mode, modeKnown: true, traits, at }));
+    });
+  }
+}

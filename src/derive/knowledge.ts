@@ -1,0 +1,221 @@
+import type { TableSchema } from "../model/dataset.js";
+import { compareText, ensure, uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
+import { digest } from "../model/knowledge/digest.js";
+import type { Ledger, Question, Saying } from "../model/knowledge/fact.js";
+import { Families, type KnownFamily } from "../model/knowledge/families.js";
+import { identify, type Meaning } from "../model/knowledge/identity.js";
+import {
+  filingOf,
+  type Mention,
+  ofType,
+  type Seen,
+  type SeenMention,
+  stemsTiedBy,
+} from "../model/knowledge/mention.js";
+import {
+  environmentKey,
+  hasSuffix,
+  type Name,
+  nameKey,
+  namespaceKey,
+  stemOf,
+} from "../model/knowledge/names.js";
+import { ddlOf, reportedSchema, schemaOf } from "../model/knowledge/schema.js";
+import { type DialectName, foldCase, PLATFORMS } from "../model/platform.js";
+import type { RoutineSource } from "../sql/types.js";
+
+export interface Answer {
+  readonly schema?: TableSchema;
+  /** A scanned query fills the table. */
+  readonly derived?: boolean;
+  readonly routines?: readonly RoutineSource[];
+  readonly found?: boolean;
+  readonly digest: string;
+}
+
+/** What is known of tables and routines while facts are being derived: the ledger, with the changes so far. */
+export class Knowledge {
+  /** Stems whose mentions changed, and those among them that lost something said about a schema. */
+  readonly touched = new Set<string>();
+  readonly shaken = new Set<string>();
+  private readonly families = new Families();
+  private readonly speakers = new Map<string, Map<string, Seen>>();
+  private readonly said = new Map<string, readonly SeenMention[]>();
+  private readonly answers = new WeakMap<KnownFamily, Map<string, Answer>>();
+
+  constructor(private readonly ledger: Ledger) {}
+
+  load(stems: Iterable<string>): Promise<void> {
+    return this.families.load(stems, async (wanted) => {
+      for (const saying of await this.ledger.sayingsAbout(wanted)) {
+        if (!this.said.has(saying.fact)) this.join(saying.fact, saying);
+      }
+    });
+  }
+
+  /** Must come before a stored fact's mentions are replaced. Gives them, by fact. */
+  async adopt(facts: readonly string[]): Promise<Saying[]> {
+    const fresh = facts.filter((fact) => !this.said.has(fact));
+    if (fresh.length === 0) return [];
+    const sayings = await this.ledger.sayingsBy(fresh);
+    const deciding = sayings.filter(({ mention }) => mention.type !== "columns");
+    await this.load(deciding.map(({ mention }) => filingOf(mention).stem));
+    for (const saying of deciding) this.said.set(saying.fact, [...this.saidBy(saying.fact), saying]);
+    return sayings;
+  }
+
+  saidBy(fact: string): readonly SeenMention[] {
+    return this.said.get(fact) ?? [];
+  }
+
+  async replace(fact: string, mentions: readonly Mention[], seen: Seen | undefined): Promise<void> {
+    const deciding = seen ? mentions.filter((mention) => mention.type !== "columns") : [];
+    await this.load(deciding.flatMap(stemsTiedBy));
+    const next = deciding.map((mention) => ({ id: digest(mention), mention, seen: 0, ...seen }));
+    const staying = new Set(next.map(({ id }) => id));
+    for (const old of this.saidBy(fact)) if (!staying.has(old.id)) this.leave(fact, old);
+    for (const each of next) if (this.join(fact, each)) this.touch(each.mention);
+    this.said.set(fact, next);
+  }
+
+  /** Forgets the schemas that a fact gave, so that a cycle cannot keep a column alive by itself. */
+  blank(fact: string): void {
+    for (const each of this.saidBy(fact)) if (shapes(each.mention)) this.leave(fact, each);
+    this.said.set(
+      fact,
+      this.saidBy(fact).filter(({ mention }) => !shapes(mention)),
+    );
+  }
+
+  touch(mention: Mention): void {
+    for (const stem of stemsTiedBy(mention)) this.touched.add(stem);
+  }
+
+  isLoaded(stem: string): boolean {
+    return this.families.isLoaded(stem);
+  }
+
+  /** These stems, and all that are tied to them. */
+  kin(stems: Iterable<string>): Set<string> {
+    return new Set([...stems].flatMap((stem) => this.families.stemsWith(stem)));
+  }
+
+  answer({ about, name }: Question, dialect: DialectName): Answer {
+    const family = this.families.of(stemOf(name.name));
+    const answers = ensure(this.answers as Map<KnownFamily, Map<string, Answer>>, family, () => new Map());
+    return ensure(answers, `${about} ${dialect} ${nameKey(name)}`, () => {
+      const found = { table: tableIn, routine: routinesIn, reference: referenceIn }[about](
+        family,
+        name,
+        dialect,
+      );
+      return { ...found, digest: digest(found) };
+    });
+  }
+
+  /** The claims that would change a schema in these stems' families, were a run to make them again. */
+  dissenters(stems: Iterable<string>): Set<string> {
+    const dissenters = new Set<string>();
+    for (const family of new Set([...stems].map((stem) => this.families.of(stem)))) {
+      for (const { mentions } of family.identities) {
+        const current = JSON.stringify(reportedSchema(mentions));
+        for (const { id, mention } of ofType(mentions, "report")) {
+          if (!mention.schema || JSON.stringify(mention.schema) === current) continue;
+          for (const fact of this.speakers.get(id)?.keys() ?? []) dissenters.add(fact);
+        }
+      }
+    }
+    return dissenters;
+  }
+
+  /** Whether this changes what is known. */
+  private join(fact: string, each: SeenMention): boolean {
+    const speakers = ensure(this.speakers, each.id, () => new Map());
+    const isNew = speakers.size === 0;
+    speakers.set(fact, each);
+    // Only for events' descriptions does it matter when they were said.
+    if (!isNew && each.mention.type !== "report") return false;
+    this.families.add({ id: each.id, mention: each.mention, ...latest(speakers.values()) });
+    return true;
+  }
+
+  private leave(fact: string, each: SeenMention): void {
+    const speakers = this.speakers.get(each.id);
+    if (!speakers?.delete(fact)) return;
+    if (speakers.size === 0) this.families.remove(each);
+    else if (each.mention.type === "report") this.families.add({ ...each, ...latest(speakers.values()) });
+    else return;
+    this.touch(each.mention);
+    if (each.mention.type !== "use") this.shaken.add(filingOf(each.mention).stem);
+  }
+}
+
+function shapes(mention: Mention): boolean {
+  return mention.type === "ddl" || mention.type === "report";
+}
+
+function latest(all: Iterable<Seen>): Seen {
+  let seen = Number.MIN_SAFE_INTEGER;
+  let confirmed: number | undefined;
+  for (const each of all) {
+    seen = Math.max(seen, each.seen);
+    if (each.confirmed !== undefined) confirmed = Math.max(confirmed ?? each.confirmed, each.confirmed);
+  }
+  return { seen, confirmed };
+}
+
+function meaningIn(family: KnownFamily, name: Name, dialect: DialectName): Meaning | undefined {
+  if (family.mentions.length === 0) return undefined;
+  const asked: SeenMention = { id: "", seen: 0, mention: { type: "use", name, dialect } };
+  return family.meaningOf(name) ?? identify([...family.mentions, asked]).meaningOf(name);
+}
+
+function referenceIn(family: KnownFamily, name: Name, dialect: DialectName): Omit<Answer, "digest"> {
+  const { identity, candidates = [] } = meaningIn(family, name, dialect) ?? {};
+  return {
+    found: candidates.length > 0 || identity?.names.some(({ namespace }) => namespace !== "") === true,
+  };
+}
+
+/** Events may give a name in the case that nobody quoted it in. A name in mixed case must have been quoted. */
+export function reportedColumnName(column: string, dialect: DialectName): string {
+  const mixed = column !== column.toLowerCase() && column !== column.toUpperCase();
+  return foldCase(column, PLATFORMS[dialect].columnCase, mixed);
+}
+
+/** Only what the analyser uses, so that a new description costs no analysis. */
+export function forAnalyser(schema: TableSchema, dialect: DialectName): TableSchema {
+  const fold = (column: string): string => foldCase(column, PLATFORMS[dialect].columnCase, true);
+  const names = new Set(schema.columns.map(({ name }) => name));
+  const isField = (name: string): boolean =>
+    name.includes(".") && names.has(name.slice(0, name.indexOf(".")));
+  const columns = schema.columns
+    .filter(({ name }) => !isField(name))
+    .map(({ name, type }) => (type ? { name: fold(name), type } : { name: fold(name) }));
+  return withoutBlanks({
+    columns: uniqueBy(columns, ({ name }) => name),
+    partial: schema.partial,
+    uniqueKeys: schema.uniqueKeys?.map((key) => key.map(fold)),
+  });
+}
+
+function tableIn(family: KnownFamily, name: Name, dialect: DialectName): Omit<Answer, "digest"> {
+  const mentions = meaningIn(family, name, dialect)?.identity?.mentions ?? [];
+  const schema = schemaOf(mentions, (column) => reportedColumnName(column, dialect));
+  const derived = ddlOf(mentions).some(({ ddl }) => ddl.action === "define" && ddl.derived);
+  return { schema: schema && forAnalyser(schema, dialect), derived: derived || undefined };
+}
+
+function routinesIn(family: KnownFamily, wanted: Name): Omit<Answer, "digest"> {
+  const nearby = ofType(family.mentions, "routine")
+    .map(({ mention }) => mention)
+    .filter(
+      ({ name }) =>
+        namespaceKey(name.namespace) === namespaceKey(wanted.namespace) &&
+        environmentKey(name.environment) === environmentKey(wanted.environment) &&
+        (hasSuffix(name.name, wanted.name) || hasSuffix(wanted.name, name.name)),
+    );
+  const exact = nearby.filter(({ name }) => name.name === wanted.name);
+  const routines = (exact.length > 0 ? exact : nearby).map(({ name, text }) => ({ name: name.name, text }));
+  return { routines: routines.sort((left, right) => compareText(left.text, right.text)) };
+}

@@ -1,0 +1,152 @@
+import type { QualifiedName } from "../dataset.js";
+import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "../lineage.js";
+import type { Observation, Origin, OutputTraits, OwnerObservation, RuleObservation } from "../observation.js";
+import type { DialectName } from "../platform.js";
+import type { ReportedDataset, ReportedJob } from "../run.js";
+import type { Mention, Seen, SeenMention } from "./mention.js";
+import type { Name } from "./names.js";
+
+export interface ClaimedDataset extends Omit<ReportedDataset, "measures"> {
+  /** The run wrote only some of its partitions. */
+  readonly partitioned?: boolean;
+}
+
+/** What events say, less all that differs from run to run. Runs that say the same share one claim. */
+export interface Claim {
+  readonly type: "claim";
+  /** Absent in a dataset event. */
+  readonly job?: ReportedJob;
+  /** It comes from a run, and not from a job or dataset event. */
+  readonly ran: boolean;
+  readonly inputs: readonly ClaimedDataset[];
+  readonly outputs: readonly ClaimedDataset[];
+  readonly environment?: string;
+  readonly gaps?: readonly Gap[];
+}
+
+/** The unit of derivation: one observation of a document, or one claim. */
+export interface Fact {
+  /** A document's fact keeps its id when it is edited. */
+  readonly id: string;
+  /** The path of the document that owns it. Empty for a claim. */
+  readonly document: string;
+  readonly subject: Observation | Claim;
+}
+
+/** An edge whose two datasets are told by where it is kept. */
+export interface ColumnEdge extends Omit<Edge, "from" | "to"> {
+  readonly from: string | null;
+  readonly to: string | null;
+}
+
+export interface ColumnRead {
+  readonly column: string | null;
+  readonly certainty: Certainty;
+  readonly written?: boolean;
+  readonly at?: Place;
+}
+
+/** The part of an edge set that concerns one dataset. */
+export interface Slice {
+  readonly name: Name;
+  readonly edges: ColumnEdge[];
+  readonly reads: ColumnRead[];
+}
+
+/** All of a derivation but its edges. */
+export interface Recipe {
+  readonly job: QualifiedName;
+  readonly parentJob?: QualifiedName;
+  readonly document: string;
+  readonly output: Name;
+  /** Those with `opaque` are known only at table level. */
+  readonly inputs: readonly (Name & { readonly opaque?: boolean })[];
+  readonly origin: Origin;
+  readonly mode: WriteMode;
+  /** The mode was said, and is not just our default. */
+  readonly modeKnown?: boolean;
+  /** Nothing was said about inputs, which is not the same as saying that there are none. */
+  readonly silent?: boolean;
+  /** The job's other outputs, where the same inputs were paired with each. */
+  readonly siblings?: readonly Name[];
+  readonly definesView?: boolean;
+  readonly traits?: OutputTraits;
+  readonly alignments: readonly {
+    readonly construct: string;
+    readonly sides: readonly (readonly { readonly name: Name; readonly column: string | null }[])[];
+    readonly at: Place;
+  }[];
+  readonly hashes?: LogicHashes;
+  readonly gaps: readonly Gap[];
+  readonly at?: Place;
+}
+
+export interface DerivedOutput {
+  readonly recipe: Recipe;
+  readonly slices: readonly Slice[];
+}
+
+/** What belongs to no one dataset. A `reference` is a declared name, which may turn out to match nothing. */
+export type Note =
+  | {
+      readonly type: "rule";
+      readonly rule: RuleObservation;
+      readonly document: string;
+      readonly rank: string;
+    }
+  | { readonly type: "owner"; readonly owner: OwnerObservation; readonly document: string }
+  | { readonly type: "gap"; readonly gap: Gap }
+  | { readonly type: "reference"; readonly name: Name; readonly at?: Place };
+
+export interface Question {
+  /** A `reference` asks only whether a name without a namespace matches any dataset. */
+  readonly about: "table" | "routine" | "reference";
+  readonly name: Name;
+}
+
+/** What an analysis rested on. While each question has the same answer, its result stands. */
+export interface Basis {
+  readonly analyser: number;
+  readonly dialect: DialectName;
+  readonly answers: readonly (Question & { readonly digest: string })[];
+  /** Stems. */
+  readonly uses: readonly string[];
+  readonly defines: readonly string[];
+  /** The outputs whose SQL was once read whole, which a failed parse therefore must not erase. */
+  readonly sound: readonly Name[];
+}
+
+/** All that follows from one fact. */
+export interface Finding {
+  readonly document: string;
+  readonly mentions: readonly Mention[];
+  readonly outputs: readonly DerivedOutput[];
+  readonly notes: readonly Note[];
+  /** Only for a fact that asks questions. */
+  readonly basis?: Basis;
+  /** Outputs whose earlier lineage stays, because their SQL can no longer be read. */
+  readonly kept?: readonly Name[];
+}
+
+export interface Saying extends SeenMention {
+  readonly fact: string;
+}
+
+export interface AnalysedFact {
+  readonly id: string;
+  readonly document: string;
+  readonly basis: Basis;
+}
+
+/** The stored facts as derivation needs them. Lists may be of any size. */
+export interface Ledger {
+  /** Current mentions under these stems, but for those of columns, which decide nothing. */
+  sayingsAbout(stems: readonly string[]): Promise<Saying[]>;
+  /** All current mentions by these facts. */
+  sayingsBy(facts: readonly string[]): Promise<Saying[]>;
+  analysedUsing(stems: readonly string[]): Promise<AnalysedFact[]>;
+  analysed(facts: readonly string[]): Promise<AnalysedFact[]>;
+  facts(ids: readonly string[]): Promise<Fact[]>;
+  /** A claim that no run makes any longer is left out. */
+  sightingsOf(claims: readonly string[]): Promise<Map<string, Seen>>;
+}

@@ -1,0 +1,171 @@
+import type { Gap } from "../lineage.js";
+import { append, compareText, ensure, groupBy, unique } from "./collections.js";
+import type { Mention, SeenMention } from "./mention.js";
+import { environmentKey, hasSuffix, type Name, nameKey, namespaceKey, stemOf } from "./names.js";
+import { joinSpellings, type Spelling } from "./spellings.js";
+
+/** One dataset: the names that surely mean it, and what is said under them. */
+export interface Identity {
+  readonly names: Name[];
+  /** Names that could mean this dataset or another. */
+  readonly possibleNames: Name[];
+  readonly mentions: SeenMention[];
+}
+
+export interface Meaning {
+  /** Absent for a name that is only read, and could be any of `candidates`. */
+  readonly identity?: Identity;
+  readonly candidates: readonly Identity[];
+  readonly gap?: Gap;
+}
+
+/** The datasets behind the names of one stem, and of the stems that links and labels tie to it. */
+export interface Family {
+  readonly identities: readonly Identity[];
+  meaningOf(name: Name): Meaning | undefined;
+}
+
+/** The result depends on the set of mentions, and not on their order. */
+export function identify(unordered: Iterable<SeenMention>): Family {
+  const mentions = [...unordered]
+    .filter(({ mention }) => mention.type !== "routine")
+    .sort((left, right) => compareText(left.id, right.id));
+  const spellings = new Map<string, Spelling>();
+  const spellingOf = (name: Name): Spelling =>
+    ensure(spellings, nameKey(name), () => ({ name, defined: false, exact: false, feeds: [] }));
+  for (const { mention } of mentions) noteMention(spellingOf(mention.name), mention);
+
+  const sets = new DisjointSets<Spelling>();
+  const doubts = new Map<Spelling, readonly Spelling[]>();
+  const all = [...spellings.values()].sort((a, b) => compareText(nameKey(a.name), nameKey(b.name)));
+  const placed = all.filter(({ name }) => name.namespace !== "");
+  const groups = groupBy(placed, ({ name }) =>
+    JSON.stringify([namespaceKey(name.namespace), environmentKey(name.environment), stemOf(name.name)]),
+  );
+  for (const group of groups.values()) {
+    joinSpellings(group, {
+      same: (left, right) => sets.join(left, right),
+      ambiguous: (spelling, candidates) => doubts.set(spelling, candidates),
+    });
+  }
+
+  const links = mentions.flatMap(({ mention }) => (mention.type === "link" ? [mention] : []));
+  for (const link of links) sets.join(spellingOf(link.name), spellingOf(link.other));
+  const unmatched = new Set<Spelling>();
+  for (const reference of all.filter(({ name }) => name.namespace === "")) {
+    const matches = matchReference(reference, placed, mentions).map(spellingOf);
+    const roots = unique(matches.map((match) => sets.rootOf(match)));
+    const others = roots.filter((root) => root !== sets.rootOf(reference));
+    if (others.length > 1) doubts.set(reference, others);
+    else if (others[0]) sets.join(others[0], reference);
+    else if (roots.length === 0) unmatched.add(reference);
+  }
+
+  const members = groupBy(spellings.values(), (spelling) => sets.rootOf(spelling));
+  const doubtsByRoot = new Map<Spelling, Spelling[]>();
+  for (const [spelling, candidates] of doubts) {
+    const root = sets.rootOf(spelling);
+    const others = candidates.map((candidate) => sets.rootOf(candidate));
+    // An alias that joins the name to one of its candidates settles the doubt.
+    if (!others.includes(root)) for (const other of others) append(doubtsByRoot, root, other);
+  }
+  const identities = new Map<Spelling, Identity>();
+  const identityOf = (root: Spelling): Identity =>
+    ensure(identities, root, () => ({
+      names: (members.get(root) ?? []).map(({ name }) => name),
+      possibleNames: [],
+      mentions: [],
+    }));
+
+  const meanings = new Map<string, Meaning>();
+  for (const [root, group] of members) {
+    const candidates = unique(doubtsByRoot.get(root) ?? []).map(identityOf);
+    const identity =
+      candidates.length === 0 || group.some((each) => each.defined) ? identityOf(root) : undefined;
+    for (const spelling of group) {
+      for (const candidate of candidates) candidate.possibleNames.push(spelling.name);
+      let gap: Gap | undefined;
+      if (candidates.length > 0) gap = ambiguousName(spelling.name, candidates);
+      else if (unmatched.has(spelling)) gap = unknownName(spelling.name);
+      meanings.set(nameKey(spelling.name), { identity, candidates, gap });
+    }
+  }
+  for (const each of mentions) meanings.get(nameKey(each.mention.name))?.identity?.mentions.push(each);
+  return { identities: [...identities.values()], meaningOf: (name) => meanings.get(nameKey(name)) };
+}
+
+function noteMention(spelling: Spelling, mention: Mention): void {
+  if (mention.type === "use" || mention.type === "ddl") {
+    spelling.dialect ??= mention.dialect;
+    spelling.exact ||= mention.dialect !== undefined;
+  }
+  if (mention.type === "use") spelling.feeds.push(...(mention.feeds ?? []));
+  spelling.exact ||= mention.type === "profile";
+  spelling.defined ||=
+    mention.type === "profile" ||
+    mention.type === "report" ||
+    (mention.type === "link" && mention.name.namespace !== "") ||
+    (mention.type === "use" && mention.written === true) ||
+    (mention.type === "ddl" && mention.ddl.action === "define");
+}
+
+/** The names that a suffix finds. A whole name outranks a suffix, and its own environment any other. */
+function matchReference(
+  { name: reference }: Spelling,
+  placed: readonly Spelling[],
+  mentions: readonly SeenMention[],
+): Name[] {
+  const labelled = mentions.flatMap(({ mention }) =>
+    mention.type === "profile" || mention.type === "report"
+      ? (mention.labels ?? []).map((text) => ({ text, name: mention.name }))
+      : [],
+  );
+  const matches = [...placed.map(({ name }) => ({ text: name.name, name })), ...labelled].filter(
+    ({ text, name }) => name.namespace !== "" && hasSuffix(text, reference.name),
+  );
+  const prefer = (list: typeof matches, test: (name: Name) => boolean): typeof matches =>
+    list.some(({ name }) => test(name)) ? list.filter(({ name }) => test(name)) : list;
+  const near = prefer(
+    matches,
+    (name) => environmentKey(name.environment) === environmentKey(reference.environment),
+  );
+  const isWhole = (name: Name): boolean =>
+    reference.name.includes(".") && name.name.toLowerCase() === reference.name.toLowerCase();
+  return prefer(near, isWhole).map(({ name }) => name);
+}
+
+function ambiguousName({ name, namespace }: Name, candidates: readonly Identity[]): Gap {
+  const options = candidates.map(({ names }) => {
+    const [longest] = names.toSorted((a, b) => b.name.length - a.name.length || compareText(a.name, b.name));
+    return namespace === "" ? `${longest?.name} (${longest?.namespace})` : longest?.name;
+  });
+  return {
+    code: "ambiguous-table",
+    message: `${name} could be any of ${options.sort().join(", ")}.`,
+    fix: "Write more of the name, give the source a default database and schema, or add an alias to knockon.yml.",
+  };
+}
+
+function unknownName({ name }: Name): Gap {
+  return {
+    code: "unknown-dataset",
+    message: `The declared name ${name} matches no dataset.`,
+    fix: "Check its spelling, scan the source that defines it, or give its namespace.",
+  };
+}
+
+class DisjointSets<Member> {
+  private readonly parents = new Map<Member, Member>();
+
+  rootOf(member: Member): Member {
+    let root = member;
+    for (let up = this.parents.get(root); up !== undefined; up = this.parents.get(root)) root = up;
+    if (root !== member) this.parents.set(member, root);
+    return root;
+  }
+
+  join(left: Member, right: Member): void {
+    const [kept, joined] = [this.rootOf(left), this.rootOf(right)];
+    if (kept !== joined) this.parents.set(joined, kept);
+  }
+}

@@ -1,0 +1,26 @@
+import { compareText } from "./collections.js";
+
+const padNumbers = (path: string): string => path.replace(/\d+/g, (digits) => digits.padStart(24, "0"));
+
+/** Natural order: `V2__b.sql` comes before `V10__a.sql`, and `V1__a.sql` before `V1.1__b.sql`. */
+export function comparePaths(left: string, right: string): number {
+  const sortKey = (path: string): string => padNumbers(path).replaceAll("__", " ");
+  return compareText(sortKey(left), sortKey(right)) || compareText(left, right);
+}
+
+/** The folder of a numbered file, or of a file in a numbered folder. */
+function seriesOf(path: string): string | undefined {
+  return (/^(.*[/:]|)v?\d[^/]*$/i.exec(path) ?? /^(.*[/:]|)v?\d[^/]*\/[^/]+$/i.exec(path))?.[1];
+}
+
+/** Whether both are numbered migrations of one series, and `later` runs after `earlier`. */
+export function migratesAfter(later: string, earlier: string): boolean {
+  const series = seriesOf(later);
+  return series !== undefined && series === seriesOf(earlier) && comparePaths(later, earlier) > 0;
+}
+
+/** The half of a migration that takes it back, which says nothing of today's tables. */
+export function isUndoScript(path: string): boolean {
+  const isNumberedUndo = seriesOf(path) !== undefined && /[/._-](down|undo|rollback)\.sql$/i.test(path);
+  return isNumberedUndo || /(^|[/:])U\d[\d._]*__[^/]*$/.test(path);
+}

@@ -1,0 +1,111 @@
+import type { DatasetKind, QualifiedName } from "../dataset.js";
+import { type DialectName, findDialect } from "../platform.js";
+import { digestText } from "./digest.js";
+
+/** A dataset's name as one source gave it. With an empty namespace it is a suffix, as an ASSET is. */
+export interface Name extends QualifiedName {
+  readonly environment?: string;
+}
+
+export function nameIn(dataset: { namespace?: string; name: string }, environment?: string): Name {
+  const name = { namespace: dataset.namespace ?? "", name: dataset.name };
+  return environment ? { ...name, environment } : name;
+}
+
+/** Equal for equal names. */
+export function nameKey({ namespace, name, environment = "" }: Name): string {
+  return `${namespace.length}:${environment.length}:${namespace}${environment}${name}`;
+}
+
+export function nameId(name: Name): string {
+  return digestText(nameKey(name));
+}
+
+export function jobId({ namespace, name }: QualifiedName): string {
+  return nameId({ namespace, name });
+}
+
+/** The last dotted part, in lower case: what an ASSET is looked up by. */
+export function endingOf(name: string): string {
+  return name.slice(name.lastIndexOf(".") + 1).toLowerCase();
+}
+
+const COMMON_ENDING = /^(sql|csv|tsv|txt|jsonl?|parquet|avro|orc|gz|xlsx?|v\d+)$/;
+
+/**
+ * What all spellings of one dataset share, unless an alias joins them. Identity is decided among the names of
+ * one stem, so it never needs the whole estate. That is why a file's extension alone is no stem.
+ */
+export function stemOf(name: string): string {
+  const parts = (name.split("/").findLast(Boolean) ?? "").toLowerCase().split(".");
+  const last = parts.at(-1) ?? "";
+  return COMMON_ENDING.test(last) ? parts.slice(-2).join(".") : last;
+}
+
+/** What has no environment is taken to be production. */
+export function environmentKey(environment: string | undefined): string {
+  const key = environment?.toLowerCase() ?? "";
+  return /^(prod|production|prd)$/.test(key) ? "" : key;
+}
+
+const SCHEME_SPELLINGS = new Map([
+  ["postgresql", "postgres"],
+  ["sqlserver", "mssql"],
+  ["s3a", "s3"],
+  ["s3n", "s3"],
+  ["gcs", "gs"],
+]);
+const USUAL_PORTS = new Map([
+  ["postgres", ":5432"],
+  ["mysql", ":3306"],
+  ["mssql", ":1433"],
+  ["redshift", ":5439"],
+  ["oracle", ":1521"],
+]);
+
+function schemeOf(namespace: string): string {
+  const scheme = (namespace.split(":", 1)[0] ?? "").toLowerCase();
+  return SCHEME_SPELLINGS.get(scheme) ?? scheme;
+}
+
+/** Equal for the spellings of one address. */
+export function namespaceKey(namespace: string): string {
+  const address = /^[^:/]+:\/\/([^/]*)(.*?)\/?$/s.exec(namespace);
+  if (!address) return namespace;
+  const scheme = schemeOf(namespace);
+  const host = (address[1] ?? "").toLowerCase();
+  if (scheme === "file" && (host === "" || host === "localhost") && !address[2]) return "file";
+  const port = USUAL_PORTS.get(scheme);
+  return `${scheme}://${port && host.endsWith(port) ? host.slice(0, -port.length) : host}${address[2]}`;
+}
+
+export function dialectOfNamespace(namespace: string): DialectName | undefined {
+  const scheme = schemeOf(namespace);
+  return scheme === "unitycatalog" ? "databricks" : findDialect(scheme);
+}
+
+const FILE_SCHEMES = /^(file|s3|gs|hdfs|dbfs|abfss?|wasbs?|adl|azure|oss|s?ftps?|https?)$/;
+const TOPIC_SCHEMES = /^(kafka|pubsub|kinesis|pulsar|eventhubs?|amqp)$/;
+
+export function kindOfNamespace(namespace: string): DatasetKind | undefined {
+  const scheme = schemeOf(namespace);
+  if (FILE_SCHEMES.test(scheme)) return "file";
+  return TOPIC_SCHEMES.test(scheme) ? "topic" : undefined;
+}
+
+/** OpenLineage's name for a URL or a path. */
+export function nameOfLocation(location: string): QualifiedName {
+  const [, address, path = ""] = /^([a-z][a-z0-9+]+:\/\/[^/]*)(.*)$/is.exec(location) ?? [];
+  if (address === undefined) {
+    const [, scheme = "file", local = ""] = /^(?:(file|dbfs):)?(.*)$/s.exec(location) ?? [];
+    return { namespace: scheme, name: local };
+  }
+  const namespace = namespaceKey(address);
+  const keepsRoot = /^(file|hdfs|dbfs)\b/.test(namespace);
+  return { namespace, name: (keepsRoot ? path : path.slice(1)).replace(/\/$/, "") || "/" };
+}
+
+/** Whether `name` is `suffix`, or ends with it after a dot, in any letter case. */
+export function hasSuffix(name: string, suffix: string): boolean {
+  return `.${name}`.toLowerCase().endsWith(`.${suffix}`.toLowerCase());
+}

@@ -1,0 +1,49 @@
+import { KnockonError } from "../model/errors.js";
+import { connectTo } from "./database/connect.js";
+import type { Row, Session } from "./database/database.js";
+import { KEYS, type Table } from "./database/schema.js";
+
+const ROWS_AT_ONCE = 500;
+const PATIENCE_MS = 60_000;
+
+/** Copies one snapshot of a store, history included, into an empty one. Either all of it arrives, or none. */
+export async function copyStore(from: string, to: string): Promise<{ readonly rows: number }> {
+  const source = await connectTo(from, false);
+  try {
+    const target = await connectTo(to, true);
+    const copy = async (writing: Session): Promise<{ rows: number }> => {
+      if ((await writing.all("select 1 from state where revision > 0")).length > 0) {
+        throw new KnockonError(
+          "store-not-empty",
+          `The store at ${target.location} already holds lineage.`,
+          "Copy to a new database or file.",
+        );
+      }
+      return source.read(async (reading) => {
+        let rows = 0;
+        for (const table of Object.keys(KEYS) as Table[]) rows += await copyTable(table, reading, writing);
+        return { rows };
+      });
+    };
+    return await target.write(PATIENCE_MS, copy).finally(() => target.close());
+  } finally {
+    await source.close();
+  }
+}
+
+async function copyTable(table: Table, reading: Session, writing: Session): Promise<number> {
+  const key = KEYS[table];
+  const afterLast = `where (${key.join()}) > (${key.map(() => "?").join()})`;
+  let copied = 0;
+  let last: Row | undefined;
+  do {
+    const rows: Row[] = await reading.all<Row>(
+      `select * from ${table} ${last ? afterLast : ""} order by ${key.join()} limit ${ROWS_AT_ONCE}`,
+      ...(last ? key.map((column) => last?.[column] ?? "") : []),
+    );
+    await writing.upsert(table, rows);
+    copied += rows.length;
+    last = rows[ROWS_AT_ONCE - 1];
+  } while (last);
+  return copied;
+}

@@ -1,0 +1,98 @@
+/** Each table, with the columns of its key. docs/store.md says what they hold. */
+export const KEYS = {
+  state: ["id"],
+  changes: ["revision"],
+  documents: ["id"],
+  facts: ["id"],
+  summaries: ["fact_id"],
+  analyses: ["fact_id"],
+  uses: ["stem", "fact_id"],
+  dissenters: ["fact_id"],
+  mentions: ["id"],
+  sayings: ["mention_id", "fact_id", "valid_from"],
+  notes: ["id"],
+  derivations: ["id"],
+  edge_sets: ["id"],
+  edges: ["set_id", "input_id"],
+  jobs: ["id"],
+  events: ["at", "id"],
+  parts: ["id"],
+  runs: ["id"],
+  sightings: ["fact_id", "confirmed", "at", "witness"],
+  measurements: ["name_id", "at", "id"],
+  refusals: ["id"],
+  retirements: ["subject", "at"],
+} as const satisfies Record<string, readonly string[]>;
+export type Table = keyof typeof KEYS;
+
+/** The `valid_to` of what is still so. */
+export const FOREVER = Number.MAX_SAFE_INTEGER;
+/** The time of a question about the present. */
+export const NOW = FOREVER - 1;
+
+/**
+ * A store's version is the number of these that it has had. Add to the end, and never edit a released one.
+ * `without rowid` and the two column types are adapted to PostgreSQL.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  create table state (id int primary key, version int, revision int, scanned_at int);
+  insert into state values (1, 0, 0, 0);
+  create table changes (revision int primary key, at int, body text);
+
+  create table documents (id text primary key, scanned_at int, body text);
+  create table facts (id text primary key, document_id text, job_id text, hash text, body text);
+  create index facts_by_document on facts (document_id, id, hash);
+  create index facts_by_job on facts (job_id);
+  create table summaries (fact_id text primary key, document_id text, body text);
+  create index summaries_by_document on summaries (document_id);
+  create table analyses (fact_id text primary key, analyser int, body text);
+  create index analyses_by_analyser on analyses (analyser);
+  create table uses (stem text, fact_id text, primary key (stem, fact_id)) without rowid;
+  create index uses_by_fact on uses (fact_id);
+  create table dissenters (fact_id text primary key) without rowid;
+
+  create table mentions (id text primary key, stem text, ending text, type text, body text);
+  create index mentions_by_stem on mentions (stem, type);
+  create index mentions_by_ending on mentions (ending, stem);
+  create table sayings (
+    mention_id text, fact_id text, valid_from int, valid_to int, primary key (mention_id, fact_id, valid_from)
+  ) without rowid;
+  create index sayings_by_fact on sayings (fact_id, valid_to);
+  create table notes (id text primary key, fact_id text, hash text, type text, valid_from int, valid_to int, body text);
+  create index notes_by_fact on notes (fact_id);
+  create index notes_by_type on notes (type, valid_to);
+
+  create table derivations (
+    id text primary key, fact_id text, document_id text, job_id text, output_id text, set_id text, hash text,
+    layout text, revises int, valid_from int, valid_to int, output text, body text
+  );
+  create index derivations_by_fact on derivations (fact_id, valid_to);
+  create index derivations_by_job on derivations (job_id);
+  create index derivations_by_output on derivations (output_id, valid_to);
+  create index derivations_by_set on derivations (set_id);
+  create table edge_sets (id text primary key, layout text) without rowid;
+  create table edges (set_id text, input_id text, body text, primary key (set_id, input_id));
+  create index edges_by_input on edges (input_id);
+
+  create table jobs (id text primary key, namespace text, name text, folded_name text, body text);
+  create index jobs_by_name on jobs (namespace, name);
+  create table events (at int, id text, run_id text, received_at int, body text, primary key (at, id));
+  create index events_by_run on events (run_id);
+  create table parts (id text primary key, body text);
+  create table runs (
+    id text primary key, job_id text, fact_id text, parent_id text, state text, created_at int, updated_at int,
+    ended_at int, body text
+  );
+  create index runs_by_time on runs (created_at);
+  create index runs_by_job on runs (job_id, created_at);
+  create index runs_by_fact on runs (fact_id, created_at);
+  create index runs_by_parent on runs (parent_id) where parent_id <> '';
+  create table sightings (
+    fact_id text, confirmed int, at int, witness text, primary key (fact_id, confirmed, at, witness)
+  ) without rowid;
+  create table measurements (name_id text, at int, id text, body text, primary key (name_id, at, id));
+  create table refusals (id text primary key, received_at int, body text);
+  create table retirements (subject text, at int, primary key (subject, at)) without rowid;
+  `,
+];

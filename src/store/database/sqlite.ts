@@ -1,0 +1,192 @@
+import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ensure } from "../../model/knowledge/collections.js";
+import {
+  type Database,
+  matchesNothing,
+  type Parameter,
+  type Row,
+  type Session,
+  Turns,
+  type Value,
+} from "./database.js";
+import { noStore, notAStore, storeBusy, storeUnavailable } from "./errors.js";
+import { KEYS, type Table } from "./schema.js";
+import { type Connection, connect, resultCodeOf, type Statement } from "./sqlite-driver.js";
+import { insertStatement, type OnConflict } from "./statements.js";
+
+export const IN_MEMORY = ":memory:";
+const IDLE_READERS = 4;
+const FILE_FIX = "Check that its folder can be written to, and that the disk has room.";
+
+export function openSqlite(location: string, create: boolean): Database {
+  // Readers need connections of their own, and those cannot share a database in memory.
+  const scratch = location === IN_MEMORY ? mkdtempSync(join(tmpdir(), "knockon-")) : undefined;
+  const file = scratch ? join(scratch, "lineage.db") : resolve(location);
+  if (existsSync(file)) {
+    if (!statSync(file).isFile()) throw notAStore(location);
+  } else if (!create) throw noStore(location);
+  else {
+    try {
+      mkdirSync(dirname(file), { recursive: true });
+    } catch (error) {
+      throw error instanceof Error ? storeUnavailable(location, error, FILE_FIX) : error;
+    }
+  }
+  return new SqliteDatabase(location, file, scratch);
+}
+
+class SqliteDatabase implements Database {
+  readonly engine = "sqlite";
+  private readonly idle: SqliteSession[] = [];
+  private readonly turns = new Turns();
+  private writer?: SqliteSession;
+  private closed = false;
+
+  constructor(
+    readonly location: string,
+    private readonly file: string,
+    private readonly scratch?: string,
+  ) {}
+
+  async read<T>(use: (session: Session) => Promise<T>): Promise<T> {
+    let session = this.idle.pop();
+    try {
+      session ??= new SqliteSession(connect(this.file), "pragma busy_timeout = 5000");
+      session.execute("begin");
+      return await use(session);
+    } catch (error) {
+      throw this.explained(error);
+    } finally {
+      session?.rollBack();
+      if (session && !this.closed && this.idle.length < IDLE_READERS) this.idle.push(session);
+      else session?.connection.close();
+    }
+  }
+
+  write<T>(patience: number, change: (session: Session) => Promise<T>): Promise<T> {
+    const deadline = Date.now() + patience;
+    return this.turns.take(async () => {
+      try {
+        const session = await this.begin(deadline);
+        const result = await change(session);
+        session.execute("commit");
+        return result;
+      } catch (error) {
+        this.writer?.rollBack();
+        throw this.explained(error);
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.turns.take(async () => {
+      this.closed = true;
+      for (const session of [...this.idle.splice(0), this.writer]) session?.connection.close();
+      this.writer = undefined;
+      if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
+    });
+  }
+
+  /** Waits for the lock by polling, because SQLite's own wait would stop a server from answering. */
+  private async begin(deadline: number): Promise<SqliteSession> {
+    for (let pause = 2; ; pause = Math.min(pause * 2, 50)) {
+      try {
+        this.writer ??= new SqliteSession(
+          connect(this.file),
+          `pragma busy_timeout = 0; pragma page_size = 8192; pragma journal_mode = wal;
+           pragma synchronous = full; pragma journal_size_limit = 67108864`,
+        );
+        this.writer.execute("begin immediate");
+        return this.writer;
+      } catch (error) {
+        if (resultCodeOf(error) !== "BUSY" || Date.now() >= deadline) throw error;
+        await sleep(pause);
+      }
+    }
+  }
+
+  private explained(error: unknown): unknown {
+    const code = resultCodeOf(error) ?? "";
+    if (code === "BUSY") return storeBusy(this.location);
+    if (code === "NOTADB" || code === "CORRUPT") return notAStore(this.location, error);
+    const isFileFault = ["FULL", "IOERR", "READONLY", "CANTOPEN", "PERM"].includes(code);
+    return isFileFault && error instanceof Error ? storeUnavailable(this.location, error, FILE_FIX) : error;
+  }
+}
+
+class SqliteSession implements Session {
+  private readonly statements = new Map<string, Statement>();
+
+  constructor(
+    readonly connection: Connection,
+    settings: string,
+  ) {
+    try {
+      connection.exec(settings);
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
+
+  execute(sql: string): void {
+    this.prepared(sql).run();
+  }
+
+  rollBack(): void {
+    try {
+      this.execute("rollback");
+    } catch {
+      // SQLite has rolled back by itself, or nothing had begun.
+    }
+  }
+
+  async all<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
+    return matchesNothing(parameters) ? [] : (this.prepared(sql).all(...parameters.map(bound)) as Result[]);
+  }
+
+  async run(sql: string, ...parameters: Parameter[]): Promise<void> {
+    if (!matchesNothing(parameters)) this.prepared(sql).run(...parameters.map(bound));
+  }
+
+  async insert(table: Table, rows: readonly Row[]): Promise<void> {
+    this.put(table, rows, "ignore");
+  }
+
+  async insertNew(table: Table, rows: readonly Row[]): Promise<Set<string>> {
+    return new Set(this.put(table, rows, "ignore").map(({ id }) => String(id)));
+  }
+
+  async upsert(table: Table, rows: readonly Row[]): Promise<void> {
+    this.put(table, rows, "replace");
+  }
+
+  async remove(table: Table, keys: readonly Row[]): Promise<void> {
+    if (keys.length === 0) return;
+    const columns = KEYS[table];
+    const statement = this.prepared(`delete from ${table} where ${columns.join(" = ? and ")} = ?`);
+    for (const key of keys) statement.run(...columns.map((column) => key[column] ?? ""));
+  }
+
+  /** Gives the rows that were written. */
+  private put(table: Table, rows: readonly Row[], on: OnConflict): Row[] {
+    if (!rows[0]) return [];
+    const columns = Object.keys(rows[0]);
+    const values = `values (${columns.map(() => "?").join(", ")})`;
+    const statement = this.prepared(insertStatement(table, columns, values, on));
+    return rows.filter((row) => statement.run(...columns.map((column) => row[column] ?? "")).changes > 0);
+  }
+
+  private prepared(sql: string): Statement {
+    return ensure(this.statements, sql, () =>
+      this.connection.prepare(sql.replaceAll(" in ?", " in (select value from json_each(?))")),
+    );
+  }
+}
+
+function bound(parameter: Parameter): Value {
+  return typeof parameter === "object" ? JSON.stringify(parameter) : parameter;
+}

@@ -1,0 +1,72 @@
+import { basename, dirname, resolve } from "node:path";
+import { KnockonError } from "../model/errors.js";
+import { connectTo } from "./database/connect.js";
+import type { Database } from "./database/database.js";
+import { IN_MEMORY } from "./database/sqlite.js";
+import { contentsOf } from "./read/contents.js";
+import { StoredGraph } from "./read/graph.js";
+import { StoredHistory } from "./read/history.js";
+import { Snapshot } from "./read/snapshot.js";
+import type { Store, StoreOptions } from "./store.js";
+import { listDocuments } from "./write/documents.js";
+import { Writer } from "./write/writer.js";
+
+const PATIENCE_MS = 120_000;
+
+/** `location` is a file, a postgres:// URL, or `:memory:` for a store that lasts until it is closed. */
+export async function openStore(location: string, { create = false }: StoreOptions = {}): Promise<Store> {
+  const database = await connectTo(location, create);
+  const underWay = new Set<Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+  let closed = false;
+
+  const open = (): Database => {
+    if (!closed) return database;
+    throw new KnockonError("store-closed", `The store at ${database.location} is closed.`, "Open it again.");
+  };
+  const keepOpenFor = <T>(work: Promise<T>): Promise<T> => {
+    underWay.add(work);
+    return work.finally(() => underWay.delete(work));
+  };
+  const close = async (): Promise<void> => {
+    while (underWay.size > 0) await Promise.allSettled(underWay);
+    closed = true;
+    await database.close();
+  };
+
+  return {
+    location: database.location,
+    home: database.engine === "sqlite" && location !== IN_MEMORY ? homeOf(location) : undefined,
+    read: async (view, use) =>
+      open().read((session) => {
+        const snapshot = new Snapshot(session, view);
+        const graph = new StoredGraph(snapshot);
+        return use(graph, new StoredHistory(snapshot, graph.datasetIndex, graph.writers));
+      }),
+    write: async (change, { patience = PATIENCE_MS } = {}) =>
+      open().write(patience, async (session) => {
+        const writer = new Writer(session);
+        const result = await change(writer);
+        await writer.logChanges();
+        return result;
+      }),
+    documents: async () => open().read(listDocuments),
+    contentsOf: async (paths) => open().read((session) => contentsOf(new Snapshot(session, {}), paths)),
+    revision: async () => {
+      const [state] = await open().read((session) =>
+        session.all<{ revision: number }>("select revision from state"),
+      );
+      return state?.revision ?? 0;
+    },
+    keepOpenFor,
+    close: () => {
+      closing ??= close();
+      return closing;
+    },
+  };
+}
+
+function homeOf(file: string): string {
+  const folder = dirname(resolve(file));
+  return basename(folder) === ".knockon" ? dirname(folder) : folder;
+}

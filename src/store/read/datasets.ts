@@ -1,0 +1,167 @@
+import type { DatasetId, DatasetRecord, GraphNode, NodeId } from "../../model/graph.js";
+import { append, ensure, unique } from "../../model/knowledge/collections.js";
+import { Families } from "../../model/knowledge/families.js";
+import type { Identity, Meaning } from "../../model/knowledge/identity.js";
+import { filingOf, type SeenMention } from "../../model/knowledge/mention.js";
+import { type Name, stemOf } from "../../model/knowledge/names.js";
+import { columnSpeller, schemaOf } from "../../model/knowledge/schema.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+import { indexKey } from "../database/database.js";
+import { NOW } from "../database/schema.js";
+import { holds, lastSighting } from "../sightings.js";
+import { describe, exists } from "./describe.js";
+import type { Snapshot } from "./snapshot.js";
+
+/** A dataset within one read. */
+export interface Dataset {
+  readonly id: DatasetId;
+  readonly identity: Identity;
+  readonly nodes: Map<string | null, GraphNode>;
+  record?: DatasetRecord;
+  spell?: (column: string) => string;
+}
+
+interface MentionRow {
+  readonly id: string;
+  readonly body: string;
+  readonly seen: number | null;
+  readonly confirmed: number | null;
+}
+
+/** For a use it is enough that something says it, so a table's thousand readers cost one look-up. */
+function mentionsQuery(where: string, at: number | "@at"): string {
+  const sayings = `from sayings s where s.mention_id = m.id and ${holds("s", at)}`;
+  const seen = `case when s.valid_from > 0 then s.valid_from else ${lastSighting("s.fact_id", "seen", at)} end`;
+  return `
+    select m.id, m.body,
+      case when m.type in ('use', 'columns') then (select s.valid_from ${sayings} limit 1)
+        else (select max(${seen}) ${sayings}) end as seen,
+      case when m.type in ('report', 'link')
+        then (select max(${lastSighting("s.fact_id", "confirmed", at)}) ${sayings}) end as confirmed
+    from mentions m where ${where}`;
+}
+
+const DECIDING = mentionsQuery("m.stem in ? and m.type <> 'columns'", "@at");
+const COLUMNS = mentionsQuery("m.stem in ? and m.type = 'columns'", "@at");
+const LINKS_NOW = mentionsQuery("m.stem in ? and m.type = 'link'", NOW);
+
+/** Turns names as given into datasets and nodes, loading only the families that a question meets. */
+export class DatasetIndex {
+  private readonly families = new Families();
+  private readonly byIdentity = new Map<Identity, Dataset>();
+  private readonly all: Dataset[] = [];
+  private readonly nodes: GraphNode[] = [];
+
+  constructor(private readonly snapshot: Snapshot) {}
+
+  load(names: Iterable<Name>): Promise<void> {
+    return this.loadStems([...names].map(({ name }) => stemOf(name)));
+  }
+
+  /** The name must be loaded. */
+  meaningOf(name: Name): Meaning | undefined {
+    return this.families.of(stemOf(name.name)).meaningOf(name);
+  }
+
+  /** The dataset that a loaded name surely means. */
+  named(name: Name): Dataset | undefined {
+    const identity = this.meaningOf(name)?.identity;
+    return identity && this.datasetOf(identity);
+  }
+
+  /** Each dataset that a loaded name may mean. */
+  meantBy(name: Name): { readonly dataset: Dataset; readonly certain: boolean }[] {
+    const { identity, candidates = [] } = this.meaningOf(name) ?? {};
+    return [...(identity ? [identity] : []), ...candidates].map((each) => ({
+      dataset: this.datasetOf(each),
+      certain: each === identity,
+    }));
+  }
+
+  withIds(ids: readonly DatasetId[]): Dataset[] {
+    return ids.flatMap((id) => this.all[id - 1] ?? []);
+  }
+
+  /** All datasets of the families in which some name or label has this ending; by default, of all families. */
+  async find(ending?: string): Promise<Dataset[]> {
+    const rows = await (ending === undefined
+      ? this.snapshot.ask<{ body: string; stem: string }>(stemsQuery("1 = 1"))
+      : this.snapshot.ask<{ body: string; stem: string }>(stemsQuery("ending = ?"), indexKey(ending)));
+    const stems = rows.map(({ stem, body }) => (body ? filingOf(JSON.parse(body)).stem : stem));
+    await this.loadStems(stems);
+    const identities = unique(stems.map((stem) => this.families.of(stem))).flatMap(
+      (family) => family.identities,
+    );
+    return identities.filter(exists).map((identity) => this.datasetOf(identity));
+  }
+
+  /** Gives each its `record`, which nodes need for the spelling of columns. */
+  async describe(datasets: Iterable<Dataset>): Promise<void> {
+    const due = unique(datasets)
+      .filter(({ record }) => !record)
+      .map((dataset) => ({ dataset, schema: schemaOf(dataset.identity.mentions) }));
+    const partial = due.filter(({ schema }) => !schema || schema.partial);
+    const stems = unique(
+      partial.flatMap(({ dataset }) => dataset.identity.names.map(({ name }) => stemOf(name))),
+    );
+    const used = new Map<Dataset | undefined, SeenMention[]>();
+    for (const each of await this.mentions(COLUMNS, stems)) append(used, this.named(each.mention.name), each);
+    for (const { dataset, schema } of due) {
+      dataset.record = describe(
+        dataset.id,
+        dataset.identity,
+        schema,
+        used.get(dataset) ?? [],
+        this.snapshot.at,
+      );
+    }
+  }
+
+  /** The dataset must be described. */
+  node(dataset: Dataset, column: string | null): GraphNode {
+    return ensure(dataset.nodes, column, () => {
+      dataset.spell ??= columnSpeller(dataset.record?.columns ?? []);
+      const spelled = column === null || column === ANY_COLUMN ? column : dataset.spell(column);
+      return ensure(dataset.nodes, spelled, () => {
+        const node = { id: this.nodes.length + 1, dataset: dataset.id, column: spelled };
+        this.nodes.push(node);
+        return node;
+      });
+    });
+  }
+
+  owning(nodes: readonly NodeId[]): Dataset[] {
+    return this.withIds(unique(nodes.flatMap((id) => this.nodes[id - 1]?.dataset ?? [])));
+  }
+
+  private datasetOf(identity: Identity): Dataset {
+    return ensure(this.byIdentity, identity, () => {
+      const dataset = { id: this.all.length + 1, identity, nodes: new Map() };
+      this.all.push(dataset);
+      return dataset;
+    });
+  }
+
+  private loadStems(stems: readonly string[]): Promise<void> {
+    return this.families.load(stems, async (wanted) => {
+      // A late alias joins old facts too, so links count whenever they came.
+      const late = this.snapshot.at === NOW ? [] : await this.mentions(LINKS_NOW, wanted);
+      for (const each of [...late, ...(await this.mentions(DECIDING, wanted))]) this.families.add(each);
+    });
+  }
+
+  private async mentions(sql: string, stems: readonly string[]): Promise<SeenMention[]> {
+    const rows = await this.snapshot.ask<MentionRow>(sql, stems.map(indexKey));
+    return rows.flatMap(({ id, body, seen, confirmed }) =>
+      seen === null ? [] : [{ id, mention: JSON.parse(body), seen, confirmed: confirmed ?? undefined }],
+    );
+  }
+}
+
+/** The key of an unusual stem is a hash, so a mention has to come with it to tell the stem itself. */
+function stemsQuery(where: string): string {
+  return `
+    select stem, case when stem like '%#%'
+      then (select body from mentions m where m.stem = found.stem limit 1) else '' end as body
+    from (select distinct stem from mentions where ${where}) as found order by stem`;
+}

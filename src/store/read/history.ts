@@ -1,0 +1,202 @@
+import type { QualifiedName } from "../../model/dataset.js";
+import type { DatasetId } from "../../model/graph.js";
+import type {
+  DatasetStatus,
+  DatasetVersion,
+  EventFilter,
+  EventRecord,
+  Facets,
+  History,
+  JobFilter,
+  JobRecord,
+  JobVersion,
+  NamespaceRecord,
+  Page,
+  Paging,
+  QualityResult,
+  RefusedEvent,
+  RunFilter,
+  RunRecord,
+  SchemaVersion,
+} from "../../model/history.js";
+import { compareText, groupBy, unique } from "../../model/knowledge/collections.js";
+import { uuidOf } from "../../model/knowledge/digest.js";
+import { ofType } from "../../model/knowledge/mention.js";
+import { jobId, nameKey } from "../../model/knowledge/names.js";
+import { indexKey } from "../database/database.js";
+import type { Dataset, DatasetIndex } from "./datasets.js";
+import { shownName } from "./describe.js";
+import { eventsOfClaims, eventsOfRuns, mergeFacets } from "./facets.js";
+import { Jobs } from "./jobs.js";
+import { type Condition, mapPage, pageOf, queryPage, when } from "./paging.js";
+import { claimsOn, claimsSaying, findRuns, runsWithKeys } from "./runs.js";
+import { timelinesOf } from "./schema-versions.js";
+import { iso, type Snapshot, timeOf } from "./snapshot.js";
+import { measurementsOf, qualityIn, statusOf } from "./status.js";
+import type { Writers } from "./writers.js";
+
+export class StoredHistory implements History {
+  private readonly jobIndex: Jobs;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly index: DatasetIndex,
+    writers: Writers,
+  ) {
+    this.jobIndex = new Jobs(snapshot, index, writers);
+  }
+
+  namespaces(): Promise<NamespaceRecord[]> {
+    return this.snapshot.turns.take(async () => {
+      const { at } = this.snapshot;
+      const ofDatasets = (await this.index.find()).map(({ identity }) => ({
+        name: shownName(identity, at).namespace,
+        times: identity.mentions.map(({ seen }) => seen).filter((time) => time > 0 && time <= at),
+      }));
+      const all = [...ofDatasets, ...(await this.jobIndex.namespaces())].filter(({ name }) => name !== "");
+      return [...groupBy(all, ({ name }) => name)]
+        .map(([name, members]) => {
+          const times = members.flatMap((member) => member.times).sort((a, b) => a - b);
+          return { name, createdAt: iso(times[0] ?? 0), updatedAt: iso(times.at(-1) ?? 0) };
+        })
+        .sort((left, right) => compareText(left.name, right.name));
+    });
+  }
+
+  jobs(filter: JobFilter & Paging = {}): Promise<Page<JobRecord>> {
+    return this.snapshot.turns.take(() => this.jobIndex.find(filter));
+  }
+
+  jobsNamed(names: readonly QualifiedName[]): Promise<JobRecord[]> {
+    return this.snapshot.turns.take(() => this.jobIndex.named(names));
+  }
+
+  jobVersions(job: QualifiedName, paging: Paging = {}): Promise<Page<JobVersion>> {
+    return this.jobIndex.versions(job, paging);
+  }
+
+  async runs(filter: RunFilter & Paging = {}): Promise<Page<RunRecord>> {
+    const claimLists: string[][] = [];
+    for (const side of ["writing", "reading"] as const) {
+      const id = filter[side];
+      if (id !== undefined) claimLists.push(await claimsOn(this.snapshot, side, this.index.withIds([id])));
+    }
+    return findRuns(this.snapshot, filter, claimLists);
+  }
+
+  async run(id: string): Promise<RunRecord | undefined> {
+    return (await runsWithKeys(this.snapshot, [indexKey(id)])).get(indexKey(id));
+  }
+
+  statusOf(datasets: readonly DatasetId[]): Promise<DatasetStatus[]> {
+    return statusOf(this.snapshot, this.index.withIds(datasets));
+  }
+
+  async schemaVersions(id: DatasetId, paging: Paging = {}): Promise<Page<SchemaVersion>> {
+    const versions = await this.versionsOf(this.index.withIds([id]));
+    // The version in force when the window opens belongs to it.
+    const inWindow = versions.filter((_, index) => {
+      const next = versions[index + 1];
+      return !next || timeOf(next.since) > this.snapshot.since;
+    });
+    return pageOf(inWindow.reverse(), paging);
+  }
+
+  async datasetVersions(id: DatasetId, paging: Paging = {}): Promise<Page<DatasetVersion>> {
+    const datasets = this.index.withIds([id]);
+    const isOwn = isNameOf(datasets);
+    const schemas = await this.versionsOf(datasets);
+    const claims = await claimsOn(this.snapshot, "writing", datasets);
+    const runs = await findRuns(
+      this.snapshot,
+      { ...paging, state: "COMPLETE" },
+      [claims],
+      "ended_at desc, id desc",
+    );
+    return mapPage(runs, (run) => {
+      const { namespace = "", name = "", ...measures } = run.outputs.find(isOwn) ?? {};
+      const createdAt = run.endedAt ?? run.updatedAt;
+      const columns = schemas.findLast(({ since }) => since <= createdAt)?.columns ?? [];
+      return { id: uuidOf(run.id + nameKey({ namespace, name })), createdAt, run, columns, ...measures };
+    });
+  }
+
+  async qualityResults(id: DatasetId, paging: Paging = {}): Promise<Page<QualityResult>> {
+    const [dataset] = this.index.withIds([id]);
+    const measurements = dataset ? await measurementsOf(this.snapshot, dataset, Number.MAX_SAFE_INTEGER) : [];
+    return pageOf(qualityIn(measurements.filter(({ at }) => at >= this.snapshot.since)), paging);
+  }
+
+  async runFacets(id: string): Promise<{ readonly run: Facets; readonly job: Facets }> {
+    const events = await eventsOfRuns(this.snapshot, [indexKey(id)]);
+    return { run: mergeFacets(events.map(({ run }) => run)), job: mergeFacets(events.map(({ job }) => job)) };
+  }
+
+  async jobFacets(job: QualifiedName): Promise<Facets> {
+    const claims = await this.snapshot.ask<{ id: string }>(
+      "select id from facts where job_id = ?",
+      jobId(job),
+    );
+    const events = await eventsOfClaims(
+      this.snapshot,
+      claims.map(({ id }) => id),
+    );
+    return mergeFacets(events.map((event) => event.job));
+  }
+
+  async datasetFacets(id: DatasetId): Promise<Facets> {
+    const datasets = this.index.withIds([id]);
+    const reports = datasets.flatMap(({ identity }) =>
+      ofType(identity.mentions, "report").map((each) => each.id),
+    );
+    const claims = unique((await claimsSaying(this.snapshot, reports)).map(({ claim }) => claim));
+    const events = await eventsOfClaims(this.snapshot, claims);
+    const all = events.flatMap(({ dataset, inputs, outputs }) => [dataset, inputs, outputs].flat());
+    return mergeFacets(all.filter(isNameOf(datasets)));
+  }
+
+  async events(filter: EventFilter & Paging = {}): Promise<Page<EventRecord>> {
+    const where: Condition[] = [
+      ["at <= @at and at >= ?", this.snapshot.since],
+      when(filter.runId, (id) => ["run_id = ?", indexKey(id)]),
+      when(filter.after, (time) => ["at >= ?", timeOf(time)]),
+      when(filter.before, (time) => ["at < ?", timeOf(time)]),
+    ];
+    const orderBy = filter.oldestFirst ? "at, id" : "at desc, id desc";
+    const query = { select: "at, received_at, body", from: "events", where, orderBy };
+    const page = await queryPage<{ at: number; received_at: number; body: string }>(
+      this.snapshot,
+      query,
+      filter,
+    );
+    return mapPage(page, (row) => ({
+      time: iso(row.at),
+      receivedAt: iso(row.received_at),
+      event: JSON.parse(row.body),
+    }));
+  }
+
+  async refusedEvents(paging: Paging = {}): Promise<Page<RefusedEvent>> {
+    const query = {
+      select: "received_at, body",
+      from: "refusals",
+      where: [],
+      orderBy: "received_at desc, id",
+    };
+    const page = await queryPage<{ received_at: number; body: string }>(this.snapshot, query, paging);
+    return mapPage(page, (row) => ({ receivedAt: iso(row.received_at), ...JSON.parse(row.body) }));
+  }
+
+  private async versionsOf(datasets: readonly Dataset[]): Promise<readonly SchemaVersion[]> {
+    const [timeline] = (await timelinesOf(this.snapshot, datasets)).values();
+    return timeline?.versions ?? [];
+  }
+}
+
+function isNameOf(
+  datasets: readonly Dataset[],
+): (given: Partial<QualifiedName> | null | undefined) => boolean {
+  const names = datasets.flatMap(({ identity }) => identity.names);
+  return (given) =>
+    names.some(({ namespace, name }) => given?.namespace === namespace && given.name === name);
+}

@@ -1,0 +1,47 @@
+import { compareText, uniqueBy } from "../../model/knowledge/collections.js";
+import type { Note } from "../../model/knowledge/fact.js";
+import { comparePaths } from "../../model/knowledge/migration.js";
+import type { Gap } from "../../model/lineage.js";
+import type { OwnerObservation, RuleObservation } from "../../model/observation.js";
+import { bodies } from "../database/database.js";
+import { holds } from "../sightings.js";
+import type { DatasetIndex } from "./datasets.js";
+import type { Snapshot } from "./snapshot.js";
+
+async function notesOf<Type extends Note["type"]>(
+  snapshot: Snapshot,
+  type: Type,
+): Promise<Extract<Note, { type: Type }>[]> {
+  const sql = `select distinct n.body from notes n where n.type = ? and ${holds("n", "@at")} order by n.body`;
+  return bodies(await snapshot.ask(sql, type));
+}
+
+export async function looseGaps(snapshot: Snapshot, index: DatasetIndex): Promise<Gap[]> {
+  const references = await notesOf(snapshot, "reference");
+  await index.load(references.map(({ name }) => name));
+  const unresolved = references.flatMap(({ name, at }) => {
+    const gap = index.meaningOf(name)?.gap;
+    return gap ? [at ? { ...gap, at } : gap] : [];
+  });
+  return distinctGaps([...(await notesOf(snapshot, "gap")).map(({ gap }) => gap), ...unresolved]);
+}
+
+export function distinctGaps(gaps: readonly Gap[]): Gap[] {
+  return uniqueBy(gaps, ({ code, message, at }) =>
+    JSON.stringify([code, message, at?.file, at?.line, at?.column]),
+  );
+}
+
+export async function rules(
+  snapshot: Snapshot,
+): Promise<(RuleObservation & { readonly document: string })[]> {
+  return (await notesOf(snapshot, "rule"))
+    .sort((left, right) => comparePaths(left.document, right.document) || compareText(left.rank, right.rank))
+    .map(({ rule, document }) => ({ ...rule, document }));
+}
+
+export async function owners(snapshot: Snapshot): Promise<OwnerObservation[]> {
+  return (await notesOf(snapshot, "owner"))
+    .sort((left, right) => comparePaths(left.document, right.document))
+    .map(({ owner }) => owner);
+}

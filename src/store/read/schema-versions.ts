@@ -1,0 +1,135 @@
+import type { Column } from "../../model/dataset.js";
+import type { ColumnDifference, SchemaVersion } from "../../model/history.js";
+import { append, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { Mention, SeenMention } from "../../model/knowledge/mention.js";
+import { nameKey, stemOf } from "../../model/knowledge/names.js";
+import { schemaOf } from "../../model/knowledge/schema.js";
+import { indexKey } from "../database/database.js";
+import { FOREVER } from "../database/schema.js";
+import { firstSighting } from "../sightings.js";
+import type { Dataset } from "./datasets.js";
+import { iso, type Snapshot } from "./snapshot.js";
+
+interface SayingRow {
+  readonly id: string;
+  readonly body: string;
+  readonly fact_id: string;
+  readonly valid_from: number;
+  readonly valid_to: number;
+  readonly first: number | null;
+}
+
+type Saying = SayingRow & { readonly mention: Mention };
+
+/** A mention begins or ceases to hold, or an event says it again. */
+interface Step {
+  readonly at: number;
+  readonly saying: Saying;
+  readonly kind: "seen" | "confirmed" | "ended";
+}
+
+export interface Timeline {
+  /** When it was first described. */
+  readonly first?: number;
+  /** Oldest first. */
+  readonly versions: readonly SchemaVersion[];
+}
+
+/** Replays what was said of each dataset's columns, so that a late event takes its place in the past. */
+export async function timelinesOf(
+  snapshot: Snapshot,
+  datasets: readonly Dataset[],
+): Promise<Map<Dataset, Timeline>> {
+  const names = datasets.flatMap((dataset) => dataset.identity.names.map((name) => ({ name, dataset })));
+  const byName = new Map(names.map(({ name, dataset }) => [nameKey(name), dataset]));
+  const rows = await snapshot.ask<SayingRow>(
+    `select m.id, m.body, s.fact_id, s.valid_from, s.valid_to,
+       case when s.valid_from > 0 then s.valid_from else ${firstSighting("s.fact_id")} end as first
+     from mentions m join sayings s on s.mention_id = m.id
+     where m.stem in ? and m.type in ('profile', 'ddl', 'report') and s.valid_from <= @at`,
+    unique(names.map(({ name }) => indexKey(stemOf(name.name)))),
+  );
+  const sayings = rows
+    .filter(({ first }) => first !== null && first <= snapshot.at)
+    .map((row): Saying => ({ ...row, mention: JSON.parse(row.body) }));
+  const byDataset = groupBy(sayings, ({ mention }) => byName.get(nameKey(mention.name)));
+
+  const timelines = new Map<Dataset, Timeline>();
+  for (const dataset of datasets) {
+    const own = byDataset.get(dataset) ?? [];
+    const first = own.reduce<number | undefined>(
+      (min, each) => Math.min(min ?? FOREVER, each.first ?? FOREVER),
+      undefined,
+    );
+    timelines.set(dataset, { first, versions: replay(await stepsOf(snapshot, own)) });
+  }
+  return timelines;
+}
+
+async function stepsOf(snapshot: Snapshot, sayings: readonly Saying[]): Promise<Step[]> {
+  const steps: Step[] = [];
+  const claimed = new Map<string, Saying[]>();
+  const schemas = new Set<string>();
+  for (const saying of sayings) {
+    const { mention } = saying;
+    if (mention.type !== "report") {
+      steps.push({ at: saying.valid_from, saying, kind: "seen" });
+      if (saying.valid_to <= snapshot.at) steps.push({ at: saying.valid_to, saying, kind: "ended" });
+    } else if (mention.schema) {
+      steps.push({ at: saying.first ?? 0, saying, kind: "seen" });
+      append(claimed, saying.fact_id, saying);
+      schemas.add(JSON.stringify(mention.schema));
+    }
+  }
+  // While events agree, no later one changes anything.
+  if (schemas.size < 2) return steps;
+  const sightings = await snapshot.ask<{ fact_id: string; confirmed: number; at: number }>(
+    "select distinct fact_id, confirmed, at from sightings where fact_id in ? and at <= @at",
+    [...claimed.keys()],
+  );
+  for (const { fact_id, confirmed, at } of sightings) {
+    for (const saying of claimed.get(fact_id) ?? [])
+      steps.push({ at, saying, kind: confirmed ? "confirmed" : "seen" });
+  }
+  return steps;
+}
+
+function replay(steps: Step[]): SchemaVersion[] {
+  const holding = new Map<string, SeenMention>();
+  const versions: SchemaVersion[] = [];
+  for (const [at, group] of groupBy(
+    steps.sort((a, b) => a.at - b.at),
+    (step) => step.at,
+  )) {
+    for (const { saying, kind } of group) {
+      const key = `${saying.id} ${saying.fact_id} ${saying.valid_from}`;
+      const confirmed = kind === "confirmed" ? at : holding.get(key)?.confirmed;
+      if (kind === "ended") holding.delete(key);
+      else holding.set(key, { id: saying.id, mention: saying.mention, seen: at, confirmed });
+    }
+    const columns = schemaOf([...holding.values()])?.columns ?? [];
+    const previous = versions.at(-1);
+    const differences = previous ? differencesBetween(previous.columns, columns) : [];
+    if (columns.length > 0 && (!previous || differences.length > 0)) {
+      versions.push({ version: versions.length + 1, since: iso(at), columns, differences });
+    }
+  }
+  return versions;
+}
+
+/** Producers differ in letter case, and some give no types. Neither is a change. */
+function differencesBetween(before: readonly Column[], after: readonly Column[]): ColumnDifference[] {
+  const left = new Map(before.map((column) => [column.name.toLowerCase(), column]));
+  const differences: ColumnDifference[] = [];
+  for (const { name, type } of after) {
+    const old = left.get(name.toLowerCase());
+    left.delete(name.toLowerCase());
+    if (!old) differences.push(withoutBlanks({ column: name, change: "added", after: type }));
+    else if (old.type && type && old.type.toLowerCase() !== type.toLowerCase()) {
+      differences.push({ column: name, change: "retyped", before: old.type, after: type });
+    }
+  }
+  for (const { name, type } of left.values())
+    differences.push(withoutBlanks({ column: name, change: "removed", before: type }));
+  return differences;
+}

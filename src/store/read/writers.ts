@@ -1,0 +1,231 @@
+import type { DatasetId, DerivationId } from "../../model/graph.js";
+import { append, compareText, groupBy, unique } from "../../model/knowledge/collections.js";
+import { ofType } from "../../model/knowledge/mention.js";
+import { migratesAfter } from "../../model/knowledge/migration.js";
+import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
+import { droppedBy } from "../../model/knowledge/schema.js";
+import { firstSighting, holds, lastSighting } from "../sightings.js";
+import type { StoredRecipe } from "../write/edge-sets.js";
+import { type CurrentWriting, isObserved, lastActive, standing, type Writing, weighed } from "./currency.js";
+import type { Dataset, DatasetIndex } from "./datasets.js";
+import { droppedAt } from "./describe.js";
+import type { Snapshot } from "./snapshot.js";
+
+export interface Derivation extends CurrentWriting {
+  readonly id: DerivationId;
+  /** The inputs that have been retired since it was last active. */
+  readonly retired: ReadonlySet<DatasetId>;
+}
+
+interface DerivationRow {
+  readonly id: string;
+  readonly job_id: string;
+  readonly set_id: string;
+  readonly revises: number;
+  readonly body: string;
+  readonly first_seen: number;
+  readonly last_seen: number;
+  readonly succeeded_at: number | null;
+}
+
+const WRITINGS = `
+  select d.id, d.job_id, d.set_id, d.revises, d.body,
+    case when d.valid_from > 0 then d.valid_from else ${firstSighting("d.fact_id")} end as first_seen,
+    case when d.valid_from > 0 then coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)
+      else ${lastSighting("d.fact_id", "seen", "@at")} end as last_seen,
+    ${lastSighting("d.fact_id", "confirmed", "@at")} as succeeded_at
+  from derivations d where d.output_id in ? and ${holds("d", "@at")}`;
+
+const READERS = `
+  select distinct d.output, e.input_id from edges e join derivations d on d.set_id = e.set_id
+  where e.input_id in ? and ${holds("d", "@at")}`;
+
+/** Which derivations are current in the view. That is decided for one output at a time, when it is met. */
+export class Writers {
+  private readonly standing = new Map<Dataset, readonly Writing[]>();
+  private readonly current = new Map<Dataset, readonly Derivation[]>();
+  private readonly readerOutputs = new Map<Dataset, readonly Dataset[]>();
+  private readonly all: Derivation[] = [];
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly index: DatasetIndex,
+  ) {}
+
+  withIds(ids: readonly DerivationId[]): Derivation[] {
+    return ids.flatMap((id) => this.all[id - 1] ?? []);
+  }
+
+  async writing(datasets: readonly Dataset[]): Promise<Derivation[]> {
+    const due = unique(datasets).filter((dataset) => !this.current.has(dataset));
+    await this.loadStanding(due);
+    const { since, confirmedOnly } = this.snapshot;
+    for (const dataset of due) {
+      const current = weighed(
+        await this.outlivingDrop(dataset),
+        ({ lastSeen }, confirmed) => lastSeen >= since && (confirmed || !confirmedOnly),
+      );
+      const derivations: Derivation[] = [];
+      for (const writing of current) {
+        const derivation = {
+          ...writing,
+          id: this.all.length + 1,
+          retired: await this.retiredInputs(writing),
+        };
+        this.all.push(derivation);
+        derivations.push(derivation);
+      }
+      this.current.set(dataset, derivations);
+    }
+    return unique(datasets).flatMap((dataset) => this.current.get(dataset) ?? []);
+  }
+
+  /** The current derivations of each output that some edge set ties to these datasets. Not all need read them. */
+  async near(datasets: readonly Dataset[]): Promise<Derivation[]> {
+    return this.writing(await this.outputsNear(datasets));
+  }
+
+  /** `gone` is retired, or dropped and no longer needed. `dropped` is dropped and still there. */
+  async fateOf(dataset: Dataset): Promise<"present" | "dropped" | "gone"> {
+    const { mentions } = dataset.identity;
+    const retiredAt = await this.retiredAt(dataset);
+    const endedAt = Math.max(retiredAt ?? -Infinity, droppedAt(dataset.identity) ?? -Infinity);
+    const isDescribedSince = mentions.some(({ mention, seen }) =>
+      mention.type === "report" ? mention.lifecycle !== "DROP" && seen > endedAt : false,
+    );
+    if (droppedBy(mentions) === undefined && (endedAt === -Infinity || isDescribedSince)) return "present";
+
+    const isRetired = retiredAt === endedAt;
+    const documents = mentions.filter(({ mention }) => mention.type === "profile" || mention.type === "ddl");
+    const isInCode = isRetired
+      ? documents.some(({ seen }) => seen > endedAt)
+      : ofType(mentions, "profile").length > 0 || (documents.length > 0 && droppedBy(mentions) === undefined);
+    await this.loadStanding([dataset]);
+    if (isInCode || (await this.outlivingDrop(dataset)).length > 0 || (await this.isRead(dataset))) {
+      return isRetired ? "present" : "dropped";
+    }
+    return "gone";
+  }
+
+  /** A dropped table keeps its lineage while something reads it: many are made and dropped on every run. */
+  private async outlivingDrop(dataset: Dataset): Promise<readonly Writing[]> {
+    const writings = this.standing.get(dataset) ?? [];
+    const lasting = writings.filter((writing) => !isDropped(dataset, writing));
+    const isRewritten = lasting.some((each) => each.succeededAt !== undefined && !each.recipe.silent);
+    return lasting.length === writings.length || isRewritten || !(await this.isRead(dataset))
+      ? lasting
+      : writings;
+  }
+
+  /** Whether a derivation that was not dropped reads it, directly or through others that were. */
+  private async isRead(start: Dataset): Promise<boolean> {
+    const reached = new Set([start]);
+    for (const dataset of reached) {
+      const outputs = (await this.outputsNear([dataset])).filter((output) => output !== dataset);
+      await this.loadStanding(outputs);
+      for (const output of outputs) {
+        for (const writing of this.standing.get(output) ?? []) {
+          if (!writing.inputs.has(dataset.id) || (await this.retiredInputs(writing)).has(dataset.id))
+            continue;
+          if (!isDropped(output, writing)) return true;
+          reached.add(output);
+        }
+      }
+    }
+    return false;
+  }
+
+  private async outputsNear(datasets: readonly Dataset[]): Promise<Dataset[]> {
+    const due = datasets.filter((dataset) => !this.readerOutputs.has(dataset));
+    const byName = inputIdsOf(due);
+    const rows = await this.snapshot.ask<{ output: string; input_id: string }>(READERS, [...byName.keys()]);
+    const names = new Map(rows.map(({ output }): [string, Name] => [output, JSON.parse(output)]));
+    await this.index.load(names.values());
+    const found = new Map<Dataset, Dataset[]>();
+    for (const { output, input_id } of rows.sort((left, right) => compareText(left.output, right.output))) {
+      const name = names.get(output);
+      const written = name && this.index.named(name);
+      if (written) for (const dataset of byName.get(input_id) ?? []) append(found, dataset, written);
+    }
+    for (const dataset of due) this.readerOutputs.set(dataset, unique(found.get(dataset) ?? []));
+    return unique(datasets.flatMap((dataset) => this.readerOutputs.get(dataset) ?? []));
+  }
+
+  private async loadStanding(datasets: readonly Dataset[]): Promise<void> {
+    const due = datasets.filter((dataset) => !this.standing.has(dataset));
+    const ids = due.flatMap(({ identity }) => identity.names.map(nameId));
+    const rows = (await this.snapshot.ask<DerivationRow>(WRITINGS, ids)).map((row) => ({
+      row,
+      recipe: JSON.parse(row.body) as StoredRecipe,
+    }));
+    await this.index.load(rows.flatMap(({ recipe }) => [...recipe.inputs, ...(recipe.siblings ?? [])]));
+    const byOutput = groupBy(
+      rows.map(({ row, recipe }) => this.writingOf(row, recipe)),
+      ({ output }) => output,
+    );
+    const retired = await this.snapshot.retired();
+    for (const dataset of due) {
+      const retiredAt = (await this.retiredAt(dataset)) ?? -Infinity;
+      const isActive = (writing: Writing): boolean =>
+        lastActive(writing) > Math.max(retiredAt, retired.get(`job:${writing.jobId}`) ?? -Infinity);
+      this.standing.set(
+        dataset,
+        standing(byOutput.get(dataset.id) ?? [])
+          .filter(isActive)
+          .sort(inStableOrder),
+      );
+    }
+  }
+
+  private writingOf(row: DerivationRow, recipe: StoredRecipe): Writing {
+    const idsOf = (names: readonly Name[]): Set<DatasetId> =>
+      new Set(names.flatMap((name) => this.index.meantBy(name).map(({ dataset }) => dataset.id)));
+    return {
+      ...{ key: row.id, jobId: row.job_id, setId: row.set_id, recipe, revises: row.revises === 1 },
+      output: this.index.named(recipe.output)?.id ?? 0,
+      inputs: idsOf(recipe.inputs),
+      traced: idsOf(recipe.inputs.filter(({ opaque }) => !opaque)),
+      siblings: idsOf(recipe.siblings ?? []),
+      firstSeen: row.first_seen,
+      lastSeen: Math.min(row.last_seen, this.snapshot.at),
+      succeededAt: row.succeeded_at ?? undefined,
+    };
+  }
+
+  private async retiredInputs(writing: Writing): Promise<Set<DatasetId>> {
+    const retired = new Set<DatasetId>();
+    if ((await this.snapshot.retired()).size === 0) return retired;
+    for (const input of this.index.withIds([...writing.inputs])) {
+      if (lastActive(writing) <= ((await this.retiredAt(input)) ?? -Infinity)) retired.add(input.id);
+    }
+    return retired;
+  }
+
+  private async retiredAt({ identity }: Dataset): Promise<number | undefined> {
+    const retired = await this.snapshot.retired();
+    const times = retired.size === 0 ? [] : identity.names.flatMap((name) => retired.get(nameId(name)) ?? []);
+    return times.length > 0 ? Math.max(...times) : undefined;
+  }
+}
+
+/** The datasets by the id of each name under which something may read them. */
+export function inputIdsOf(datasets: readonly Dataset[]): Map<string, Dataset[]> {
+  const byName = new Map<string, Dataset[]>();
+  for (const dataset of datasets) {
+    const { names, possibleNames } = dataset.identity;
+    for (const name of [...names, ...possibleNames]) append(byName, nameId(name), dataset);
+  }
+  return byName;
+}
+
+function isDropped({ identity }: Dataset, writing: Writing): boolean {
+  if (isObserved(writing)) return writing.lastSeen <= (droppedAt(identity) ?? -Infinity);
+  const migration = droppedBy(identity.mentions);
+  return migration !== undefined && migratesAfter(migration, writing.recipe.document);
+}
+
+function inStableOrder(left: Writing, right: Writing): number {
+  const key = ({ recipe, setId }: Writing): string =>
+    `${recipe.origin} ${recipe.document} ${nameKey(recipe.job)} ${setId}`;
+  return compareText(key(left), key(right));
+}

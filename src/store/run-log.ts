@@ -1,0 +1,168 @@
+import type { QualifiedName } from "../model/dataset.js";
+import type { RunDataset, RunRecord, RunState } from "../model/history.js";
+import { compareText, ensure, withoutBlanks } from "../model/knowledge/collections.js";
+import { digestText, uuidOf } from "../model/knowledge/digest.js";
+import type { EventType, ReportedDataset, RunDetails } from "../model/run.js";
+import type { Arrival } from "./write/arrival.js";
+
+/** Orders a run's events: by time, then by type, then by content. */
+type Stamp = string;
+type Registers = Map<string, readonly [Stamp, unknown]>;
+
+interface StoredRunLog {
+  readonly id: string;
+  readonly first: number;
+  readonly last: number;
+  readonly started?: number;
+  readonly registers: readonly (readonly [key: string, readonly [Stamp, unknown]])[];
+}
+
+const RANKS: Record<EventType, number> = { START: 0, RUNNING: 1, OTHER: 2, COMPLETE: 3, ABORT: 4, FAIL: 5 };
+
+export interface Sighting {
+  readonly confirmed: 0 | 1;
+  readonly at: number;
+}
+
+/**
+ * A run, as far as its events have come. Each thing said is a register that the latest stamp wins, so neither
+ * the order of events nor their repetition can matter.
+ */
+export class RunLog {
+  first = Number.POSITIVE_INFINITY;
+  last = Number.NEGATIVE_INFINITY;
+  private started?: number;
+  private registers: Registers = new Map();
+
+  constructor(readonly id: string) {}
+
+  static parse(body: string): RunLog {
+    const { id, first, last, started, registers }: StoredRunLog = JSON.parse(body);
+    return Object.assign(new RunLog(id), { first, last, started, registers: new Map(registers) });
+  }
+
+  serialise(): string {
+    const { id, first, last, started } = this;
+    return JSON.stringify({
+      id,
+      first,
+      last,
+      started,
+      registers: [...this.registers],
+    } satisfies StoredRunLog);
+  }
+
+  add({ report, id, at, partId }: Arrival): void {
+    if (!report.run || !report.job) return;
+    const { id: _, event, startedAt, ...details } = report.run;
+    const stamp = `${report.time}${RANKS[event]}${id.slice(0, 8)}`;
+    const set = (key: string, value: unknown): void => {
+      if (value !== undefined && stamp > (this.registers.get(key)?.[0] ?? ""))
+        this.registers.set(key, [stamp, value]);
+    };
+
+    const started = startedAt
+      ? Date.parse(startedAt)
+      : event === "START" || event === "RUNNING"
+        ? at
+        : undefined;
+    if (started !== undefined) this.started = Math.min(this.started ?? started, started);
+    this.first = Math.min(this.first, at, started ?? at);
+    this.last = Math.max(this.last, at);
+    if (RANKS[event] >= RANKS.COMPLETE) set("end", { state: event, at });
+    set("job", { namespace: report.job.namespace, name: report.job.name });
+    set(`part ${partId}`, 1);
+    for (const [key, value] of Object.entries({ ...details, environment: report.environment }))
+      set(`run ${key}`, value);
+    const setDataset = (side: string, { namespace, name, lifecycle, measures }: ReportedDataset): void => {
+      const key = `${side} ${JSON.stringify([namespace, name])}`;
+      set(`${key} name`, 1);
+      for (const [field, value] of Object.entries({ ...measures, lifecycle })) set(`${key} ${field}`, value);
+    };
+    for (const input of report.inputs) setDataset("in", input);
+    for (const output of report.outputs) setDataset("out", output);
+  }
+
+  get job(): QualifiedName {
+    return this.value<QualifiedName>("job") ?? { namespace: "", name: "" };
+  }
+
+  get parentRunId(): string | undefined {
+    return this.value("run parentRunId");
+  }
+
+  get end(): { readonly state: RunState; readonly at: number } | undefined {
+    return this.value("end");
+  }
+
+  get state(): RunState {
+    return this.end?.state ?? (this.started === undefined ? "NEW" : "RUNNING");
+  }
+
+  /** The ids of the distinct things that its events said, in the order in which each was last said. */
+  get parts(): string[] {
+    return this.under("part ")
+      .sort(([, left], [, right]) => compareText(left[0], right[0]))
+      .map(([key]) => key);
+  }
+
+  get claimId(): string {
+    return claimIdOf(this.parts);
+  }
+
+  /** When it made its claim. Only the first and last times are kept, however many events a stream sends. */
+  get sightings(): Sighting[] {
+    const sightings: Sighting[] = [...new Set([this.first, this.last])].map((at) => ({ confirmed: 0, at }));
+    return this.end?.state === "COMPLETE" ? [...sightings, { confirmed: 1, at: this.end.at }] : sightings;
+  }
+
+  /** A run that ended after `at` was still running then. */
+  record(at: number): RunRecord {
+    const end = this.end && this.end.at <= at ? this.end : undefined;
+    const iso = (time: number | undefined): string | undefined =>
+      time === undefined ? undefined : new Date(time).toISOString();
+    const known = this.under("run ").filter(([key]) => key !== "error" || end || !this.end);
+    const details: RunDetails = Object.fromEntries(known.map(([key, [, value]]) => [key, value]));
+    return withoutBlanks({
+      id: this.id,
+      job: this.job,
+      state: this.end && !end ? "RUNNING" : this.state,
+      createdAt: new Date(this.first).toISOString(),
+      updatedAt: new Date(Math.min(this.last, at)).toISOString(),
+      startedAt: iso(this.started),
+      endedAt: iso(end?.at),
+      jobVersion: uuidOf(this.claimId),
+      ...details,
+      inputs: this.datasets("in "),
+      outputs: this.datasets("out "),
+    });
+  }
+
+  private datasets(side: string): RunDataset[] {
+    const datasets = new Map<string, RunDataset>();
+    for (const [key, [, value]] of this.under(side)) {
+      const space = key.lastIndexOf(" ");
+      const [nameText, field] = [key.slice(0, space), key.slice(space + 1)];
+      const [namespace, name] = JSON.parse(nameText);
+      const dataset = ensure(datasets, nameText, () => ({ namespace, name }));
+      if (field !== "name") Object.assign(dataset, { [field]: value });
+    }
+    return [...datasets.values()];
+  }
+
+  private under(prefix: string): [string, readonly [Stamp, unknown]][] {
+    const found: [string, readonly [Stamp, unknown]][] = [];
+    for (const [key, register] of this.registers) {
+      if (key.startsWith(prefix)) found.push([key.slice(prefix.length), register]);
+    }
+    return found.sort(([left], [right]) => compareText(left, right));
+  }
+
+  private value<Value>(key: string): Value | undefined {
+    return this.registers.get(key)?.[1] as Value | undefined;
+  }
+}
+
+export function claimIdOf(parts: readonly string[]): string {
+  return digestText(parts.join());
+}

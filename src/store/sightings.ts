@@ -1,0 +1,22 @@
+// Pieces of SQL about when a claim was made. `fact` is a column, and `at` a number or the time of a `Snapshot`.
+
+type Time = number | "@at";
+
+/** When the claim was last made, or last made by a run that succeeded. Null if never. */
+export function lastSighting(fact: string, kind: "seen" | "confirmed", at: Time): string {
+  const confirmed = kind === "confirmed" ? 1 : 0;
+  return `(select max(g.at) from sightings g where g.fact_id = ${fact} and g.confirmed = ${confirmed} and g.at <= ${at})`;
+}
+
+export function firstSighting(fact: string): string {
+  return `(select min(g.at) from sightings g where g.fact_id = ${fact} and g.confirmed = 0)`;
+}
+
+/**
+ * Whether a row with a validity holds at a time. A document's row says so itself. A claim's is valid from 0,
+ * and holds once a run has made the claim.
+ */
+export function holds(row: string, at: Time): string {
+  return `${row}.valid_from <= ${at} and ${row}.valid_to > ${at}
+    and (${row}.valid_from > 0 or ${firstSighting(`${row}.fact_id`)} <= ${at})`;
+}

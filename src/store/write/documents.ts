@@ -1,0 +1,91 @@
+import { digest, digestText } from "../../model/knowledge/digest.js";
+import type { Fact } from "../../model/knowledge/fact.js";
+import { jobId } from "../../model/knowledge/names.js";
+import type { Observation, SourceDocument } from "../../model/observation.js";
+import { bodies, type Row, type Session } from "../database/database.js";
+
+export type StoredDocument = Pick<SourceDocument, "path" | "format" | "fingerprint">;
+
+export interface ReadDocument extends StoredDocument {
+  readonly observations: readonly Observation[];
+}
+
+export interface DocumentChanges {
+  /** New and edited. */
+  readonly facts: Fact[];
+  /** The ids of the edited ones. */
+  readonly replaced: string[];
+  readonly removed: string[];
+}
+
+export function documentId(path: string): string {
+  return path && digest(path);
+}
+
+export async function listDocuments(session: Session): Promise<StoredDocument[]> {
+  return bodies(await session.all("select body from documents"));
+}
+
+/** Stores what these documents now say, forgets those that are gone, and gives the facts that differ. */
+export async function replaceDocuments(
+  session: Session,
+  read: readonly ReadDocument[],
+  gone: readonly string[],
+  at: number,
+): Promise<DocumentChanges> {
+  const documentIds = [...read.map(({ path }) => path), ...gone].map(documentId);
+  const stored = await session.all<{ id: string; hash: string }>(
+    "select id, hash from facts where document_id in ?",
+    documentIds,
+  );
+  const hashes = new Map(stored.map(({ id, hash }) => [id, hash]));
+  const facts: Fact[] = [];
+  const replaced: string[] = [];
+  const rows: Row[] = [];
+  for (const fact of read.flatMap(factsOf)) {
+    const row = factRow(fact);
+    if (hashes.get(fact.id) !== row.hash) {
+      facts.push(fact);
+      rows.push(row);
+      if (hashes.has(fact.id)) replaced.push(fact.id);
+    }
+    hashes.delete(fact.id);
+  }
+  const removed = [...hashes.keys()];
+  await session.upsert("facts", rows);
+  await session.run("delete from facts where id in ?", removed);
+  await session.run("delete from documents where id in ?", gone.map(documentId));
+  await session.upsert(
+    "documents",
+    read.map(({ path, format, fingerprint }) => ({
+      id: documentId(path),
+      scanned_at: at,
+      body: JSON.stringify({ path, format, fingerprint }),
+    })),
+  );
+  return { facts, replaced, removed };
+}
+
+export function factRow(fact: Fact): Row & { hash: string } {
+  const { id, document, subject } = fact;
+  const body = JSON.stringify(fact);
+  const job = subject.type === "claim" && subject.job ? jobId(subject.job) : "";
+  return { id, document_id: documentId(document), job_id: job, hash: digestText(body), body };
+}
+
+/** A fact's id comes from what it is about, so it survives edits. Those of one document's rules sort in order. */
+function factsOf({ path, observations }: ReadDocument): Fact[] {
+  const counts = new Map<string, number>();
+  return observations.map((subject) => {
+    const topic = digest([path, subject.type, topicOf(subject)]);
+    const count = counts.get(topic) ?? 0;
+    counts.set(topic, count + 1);
+    return { id: count === 0 ? topic : topic + String(count).padStart(7, "0"), document: path, subject };
+  });
+}
+
+function topicOf(observation: Observation): unknown {
+  if (observation.type === "job") return observation.job;
+  if (observation.type === "dataset") return observation.dataset;
+  return observation.type === "rule" ? undefined : observation;
+}

@@ -1,0 +1,128 @@
+import { unique } from "../../model/knowledge/collections.js";
+import { digest, digestText } from "../../model/knowledge/digest.js";
+import type { AnalysedFact, Finding } from "../../model/knowledge/fact.js";
+import { filingOf } from "../../model/knowledge/mention.js";
+import { type Name, nameKey } from "../../model/knowledge/names.js";
+import type { Gap } from "../../model/lineage.js";
+import { indexKey, type Row, type Session } from "../database/database.js";
+import { FOREVER } from "../database/schema.js";
+import { endRows, saveDerivations } from "./derivations.js";
+import { documentId } from "./documents.js";
+
+/** What a scan reports of a fact, without reading its edges. */
+export interface Summary {
+  readonly jobs: number;
+  readonly edges: number;
+  readonly names: readonly Name[];
+  readonly gaps: readonly Gap[];
+}
+
+type Findings = ReadonlyMap<string, Finding>;
+
+/** Replaces all that followed from these facts. A fact that is gone has an empty finding. */
+export async function saveFindings(session: Session, findings: Findings, at: number): Promise<void> {
+  await saveMentions(session, findings, at);
+  await saveNotes(session, findings, at);
+  await saveDerivations(session, findings, at);
+  await saveBases(session, findings);
+  await session.run("delete from summaries where fact_id in ?", [...findings.keys()]);
+  await session.insert(
+    "summaries",
+    [...findings]
+      .filter(([, { document }]) => document)
+      .map(([id, finding]) => ({
+        fact_id: id,
+        document_id: documentId(finding.document),
+        body: JSON.stringify(summaryOf(finding)),
+      })),
+  );
+}
+
+async function saveMentions(session: Session, findings: Findings, at: number): Promise<void> {
+  const open = await session.all<{ mention_id: string; fact_id: string; valid_from: number }>(
+    `select mention_id, fact_id, valid_from from sayings where fact_id in ? and valid_to = ${FOREVER}`,
+    [...findings.keys()],
+  );
+  const standing = new Map(open.map((row) => [row.mention_id + row.fact_id, row]));
+  const ended = new Set(open);
+  const mentions = new Map<string, Row>();
+  const sayings: Row[] = [];
+  for (const [fact, finding] of findings) {
+    for (const mention of finding.mentions) {
+      const body = JSON.stringify(mention);
+      const id = digestText(body);
+      const same = standing.get(id + fact);
+      if (same) {
+        ended.delete(same);
+        continue;
+      }
+      sayings.push({
+        mention_id: id,
+        fact_id: fact,
+        valid_from: finding.document ? at : 0,
+        valid_to: FOREVER,
+      });
+      if (mentions.has(id)) continue;
+      const { stem, ending } = filingOf(mention);
+      mentions.set(id, { id, stem: indexKey(stem), ending: indexKey(ending), type: mention.type, body });
+    }
+  }
+  await session.remove(
+    "sayings",
+    [...ended].filter((row) => row.valid_from === 0),
+  );
+  await session.upsert(
+    "sayings",
+    [...ended].filter((row) => row.valid_from > 0).map((row) => ({ ...row, valid_to: at })),
+  );
+  await session.insert("mentions", [...mentions.values()]);
+  await session.insert("sayings", sayings);
+}
+
+async function saveNotes(session: Session, findings: Findings, at: number): Promise<void> {
+  const open = await session.all<{ id: string; hash: string; valid_from: number }>(
+    `select id, hash, valid_from from notes where fact_id in ? and valid_to = ${FOREVER}`,
+    [...findings.keys()],
+  );
+  const ended = new Map(open.map((row) => [row.hash, row]));
+  const rows: Row[] = [];
+  for (const [fact, { notes, document }] of findings) {
+    for (const [body, type] of new Map(notes.map((note) => [JSON.stringify(note), note.type]))) {
+      const hash = digestText(fact + body);
+      if (ended.delete(hash)) continue;
+      const validity = { valid_from: document ? at : 0, valid_to: FOREVER };
+      rows.push({ id: digest([hash, validity.valid_from]), fact_id: fact, hash, type, ...validity, body });
+    }
+  }
+  await endRows(session, "notes", [...ended.values()], at);
+  await session.insert("notes", rows);
+}
+
+async function saveBases(session: Session, findings: Findings): Promise<void> {
+  const analysed = [...findings].flatMap(([id, { document, basis }]): AnalysedFact[] =>
+    basis ? [{ id, document, basis }] : [],
+  );
+  await session.run("delete from analyses where fact_id in ?", [...findings.keys()]);
+  await session.run("delete from uses where fact_id in ?", [...findings.keys()]);
+  await session.insert(
+    "analyses",
+    analysed.map((fact) => ({ fact_id: fact.id, analyser: fact.basis.analyser, body: JSON.stringify(fact) })),
+  );
+  await session.insert(
+    "uses",
+    analysed.flatMap(({ id, basis }) => basis.uses.map((stem) => ({ stem: indexKey(stem), fact_id: id }))),
+  );
+}
+
+function summaryOf({ mentions, outputs, notes }: Finding): Summary {
+  const names = mentions.filter(({ type }) => type !== "routine").map(({ name }) => name);
+  return {
+    jobs: unique(outputs.map(({ recipe }) => recipe.job.name)).length,
+    edges: outputs.flatMap(({ slices }) => slices).reduce((count, { edges }) => count + edges.length, 0),
+    names: [...new Map(names.map((name) => [nameKey(name), name])).values()],
+    gaps: [
+      ...outputs.flatMap(({ recipe }) => recipe.gaps),
+      ...notes.flatMap((note) => (note.type === "gap" ? [note.gap] : [])),
+    ],
+  };
+}

@@ -1,0 +1,117 @@
+import type { QualifiedName } from "../../model/dataset.js";
+import type { Finding } from "../../model/knowledge/fact.js";
+import { jobId, type Name, nameId } from "../../model/knowledge/names.js";
+import type { Refusal } from "../../model/run.js";
+import type { Session } from "../database/database.js";
+import type { Arrival } from "./arrival.js";
+import {
+  type DocumentChanges,
+  documentId,
+  listDocuments,
+  type ReadDocument,
+  replaceDocuments,
+  type StoredDocument,
+} from "./documents.js";
+import { type EventChanges, recordEvents } from "./events.js";
+import { saveFindings } from "./findings.js";
+import { StoredLedger } from "./ledger.js";
+import { recordRefusals } from "./refusals.js";
+
+/** A follower that falls further behind than this has to load the graph afresh. */
+const CHANGES_KEPT = 10_000;
+const PRUNE_EVERY = 1000;
+
+/** All that can be done to a store, inside one transaction. */
+export class Writer {
+  readonly ledger: StoredLedger;
+  private changed = false;
+  private readonly changedFacts = new Set<string>();
+  private time?: number;
+
+  constructor(private readonly session: Session) {
+    this.ledger = new StoredLedger(session);
+  }
+
+  documents(): Promise<StoredDocument[]> {
+    return listDocuments(this.session);
+  }
+
+  /** `unchanged` and `gone` are paths. */
+  async replaceDocuments(
+    read: readonly ReadDocument[],
+    unchanged: readonly string[],
+    gone: readonly string[],
+  ): Promise<DocumentChanges> {
+    const at = await this.now();
+    await this.session.run(
+      "update documents set scanned_at = ? where id in ?",
+      at,
+      unchanged.map(documentId),
+    );
+    this.changed ||= read.length + gone.length > 0;
+    return replaceDocuments(this.session, read, gone, at);
+  }
+
+  async recordEvents(arrivals: readonly Arrival[]): Promise<EventChanges> {
+    const changes = await recordEvents(this.session, arrivals);
+    this.changed ||= changes.fresh.size > 0;
+    for (const claim of changes.sighted) this.changedFacts.add(claim);
+    return changes;
+  }
+
+  recordRefusals(refusals: readonly Refusal[]): Promise<void> {
+    return recordRefusals(this.session, refusals);
+  }
+
+  async saveFindings(findings: ReadonlyMap<string, Finding>, removed: readonly string[]): Promise<void> {
+    const nothing: Finding = { document: "", mentions: [], outputs: [], notes: [] };
+    const all = new Map([...findings, ...removed.map((id) => [id, nothing] as const)]);
+    if (all.size === 0) return;
+    this.changed = true;
+    for (const id of all.keys()) this.changedFacts.add(id);
+    await saveFindings(this.session, all, await this.now());
+  }
+
+  /** Marks the claims that must be settled whenever a run makes them, and unmarks those that `agree`. */
+  async markDissenters(dissenters: ReadonlySet<string>, agree: readonly string[]): Promise<void> {
+    await this.session.run("delete from dissenters where fact_id in ?", agree);
+    await this.session.insert(
+      "dissenters",
+      [...dissenters].map((id) => ({ fact_id: id })),
+    );
+  }
+
+  /** A dataset is retired under each of its names. */
+  async retire(subject: { job: QualifiedName } | { names: readonly Name[] }, time?: number): Promise<void> {
+    const at = time ?? (await this.now());
+    const ids = "job" in subject ? [`job:${jobId(subject.job)}`] : subject.names.map(nameId);
+    await this.session.insert(
+      "retirements",
+      ids.map((id) => ({ subject: id, at })),
+    );
+    this.changed = true;
+  }
+
+  /** The last step before the commit. Writers take turns, so revisions are in commit order and have no holes. */
+  async logChanges(): Promise<void> {
+    if (!this.changed) return;
+    const [state] = await this.session.all<{ revision: number }>(
+      "update state set revision = revision + 1 returning revision",
+    );
+    const revision = state?.revision ?? 0;
+    const body = JSON.stringify({ facts: [...this.changedFacts] });
+    await this.session.insert("changes", [{ revision, at: Date.now(), body }]);
+    if (revision % PRUNE_EVERY === 0) {
+      await this.session.run("delete from changes where revision <= ?", revision - CHANGES_KEPT);
+    }
+  }
+
+  /** Later than any earlier scan's time even if clocks disagree, so that no interval is empty or reversed. */
+  private async now(): Promise<number> {
+    if (this.time !== undefined) return this.time;
+    const [state] = await this.session.all<{ scanned_at: number }>("select scanned_at from state");
+    this.time = Math.max(Date.now(), (state?.scanned_at ?? 0) + 1);
+    await this.session.run("update state set scanned_at = ?", this.time);
+    return this.time;
+  }
+}
