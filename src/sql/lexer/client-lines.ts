@@ -1,0 +1,47 @@
+import type { Syntax } from "../dialects/syntax.js";
+import { lineEnd, matchEnd } from "./characters.js";
+
+const GO = /go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?=--|\/\*|[\r\n]|$)/iy;
+const SLASH = /\/[ \t]*(?=[\r\n]|$)/y;
+const SQLCMD =
+  /:(?:setvar|r|connect|on[ \t]+error|out|error|exit|quit|reset|listvar|xml)(?=\s|$)|!![ \t]*\w/iy;
+const SQL_PLUS =
+  /@|(?:rem|remark|pro|prompt|spo|spool|whenever|def|define|undef|undefine|col|column|accept|conn|connect|disconnect|host|pause|ttitle|btitle|break|compute|clear|var|variable|print|show|sho|desc|describe|timing|quit|startup|shutdown)(?=[ \t\r\n;]|$)(?![ \t]*(?::=|\())|set[ \t]+(?!transaction|role|constraint)\w+[ \t]+[^=\s]/iy;
+const DOT_COMMAND = /\.[a-z]{2}/y;
+const BANG_COMMAND = /![a-z]{2}|source[ \t]+[\w./-]+\.sql/iy;
+const DELIMITER = /delimiter[ \t]+(\S+)/iy;
+const END_OF_DATA = /^\\\.[ \t]*$/gm;
+
+/** The end of a GO line, or -1. */
+export function goEnd(text: string, at: number): number {
+  return matchEnd(GO, text, at);
+}
+
+export function slashEnd(text: string, at: number): number {
+  return matchEnd(SLASH, text, at);
+}
+
+/** The end of a line that a client handles without the server, if one starts between statements at `at`; or -1. */
+export function commandLineEnd(text: string, at: number, syntax: Syntax): number {
+  const isCommand =
+    (syntax.sqlPlusLines && matchEnd(SQL_PLUS, text, at) >= 0) ||
+    (syntax.dotCommands && matchEnd(DOT_COMMAND, text, at) >= 0) ||
+    matchEnd(BANG_COMMAND, text, at) >= 0;
+  return isCommand ? lineEnd(text, at, text.length) : sqlcmdLineEnd(text, at);
+}
+
+export function sqlcmdLineEnd(text: string, at: number): number {
+  return matchEnd(SQLCMD, text, at) < 0 ? -1 : lineEnd(text, at, text.length);
+}
+
+/** The new delimiter, if a DELIMITER line starts at `at`. */
+export function delimiterAt(text: string, at: number): string | undefined {
+  DELIMITER.lastIndex = at;
+  return DELIMITER.exec(text)?.[1];
+}
+
+/** The end of the rows that follow `COPY ... FROM stdin`, or -1 if the script holds none. */
+export function copyDataEnd(text: string, from: number): number {
+  END_OF_DATA.lastIndex = from;
+  return END_OF_DATA.test(text) ? END_OF_DATA.lastIndex : -1;
+}

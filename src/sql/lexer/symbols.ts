@@ -1,0 +1,38 @@
+import { POSTFIX, Precedence, TERMINATOR, type Token } from "./token.js";
+
+// Written as literals, which the engine interns, so that tags compare by identity.
+// biome-ignore format: a table reads better in rows
+const GROUPS: readonly (readonly [precedence: number, flags: number, symbols: readonly string[]])[] = [
+  [0, 0, ["(", ")", "]", "{", "}", ",", "=>", ":=", "|>", "..", "@", "$", "|/", "||/", "@-@", "!!"]],
+  [0, TERMINATOR, [";"]],
+  [0, POSTFIX, [".", "[", "::", "?::", ":", "!"]],
+  [Precedence.comparison, 0, ["=", "==", "<>", "!=", "^=", "~=", "<", ">", "<=", ">=", "<=>", "!<", "!>"]],
+  [Precedence.other, 0, [
+    "||", "|", "&", "&&", "<<", ">>", ">>>", "<<=", ">>=", "->", "->>", "#", "#>", "#>>", "#-", "##", "@>", "<@",
+    "@@", "@@@", "@?", "?", "??", "?|", "?&", "?#", "?-|", "?||", "~", "~*", "!~", "!~*", "~~", "~~*", "!~~", "!~~*", "~~~",
+    "<->", "<#>", "<+>", "<<->", "<->>", "-|-", "&<", "&>", "&<|", "|&>", "<<|", "|>>", "^@", "&&&", "%>", "<^", ">^", "#=",
+    "~<~", "~>~", "~<=~", "~>=~",
+  ]],
+  [Precedence.sum, 0, ["+", "-"]],
+  [Precedence.product, 0, ["*", "/", "%", "//"]],
+  [Precedence.power, 0, ["^", "**"]],
+];
+
+/** By first character, longest first. */
+const SYMBOLS: Token[][] = Array.from({ length: 128 }, () => []);
+for (const [precedence, flags, symbols] of GROUPS) {
+  for (const tag of symbols) SYMBOLS[tag.charCodeAt(0)]?.push({ tag, text: tag, flags, precedence });
+}
+for (const group of SYMBOLS) group.sort((a, b) => b.tag.length - a.tag.length);
+
+export function symbolAt(text: string, at: number): Token | undefined {
+  const candidates = SYMBOLS[text.charCodeAt(at)];
+  if (candidates === undefined) return undefined;
+  const second = text.charCodeAt(at + 1);
+  for (let index = 0; index < candidates.length; index++) {
+    const symbol = candidates[index] as Token;
+    const { tag } = symbol;
+    if (tag.length === 1 || (tag.charCodeAt(1) === second && text.startsWith(tag, at))) return symbol;
+  }
+  return undefined;
+}

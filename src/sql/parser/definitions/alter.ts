@@ -1,0 +1,303 @@
+import { NAME } from "../../lexer/token.js";
+import { wordSet } from "../../lexer/words.js";
+import type { Identifier, Name } from "../../tree/expression.js";
+import type { Alteration, Statement } from "../../tree/statement.js";
+import { atStatementEnd, isQueryNext, skipBrackets, skipOne, skipOptions } from "../lookahead.js";
+import { anyIdentifier, dottedName, identifierList, lastPart, tableName } from "../names.js";
+import { tableOf, together } from "../nodes.js";
+import type { Parser } from "../parser.js";
+import { dataType } from "../types.js";
+import { assignment, where } from "../writes/clauses.js";
+import { skipCluster } from "../writes/update.js";
+import { columnDefinition, element, isConstraint, noElements } from "./columns.js";
+import { createOf } from "./table.js";
+
+/** What ADD and DROP take besides columns. Any of them is a column when nothing follows it. */
+const NOT_COLUMNS = wordSet(
+  "constraint constraints primary foreign unique check index key partition partitions subpartition projection " +
+    "statistics statistic fulltext spatial period supplemental search row all clustering detached part feature " +
+    "storage aggregation contact data overflow unused system tag",
+);
+const TWO_WORD_KINDS = wordSet("key access row optimization metric for log policy lifecycle versioning");
+
+class Actions {
+  readonly alterations: Alteration[] = [];
+  /** ClickHouse's mutations and a materialized view's new query. */
+  readonly statements: Statement[] = [];
+
+  constructor(
+    private readonly p: Parser,
+    private readonly table: Name,
+    private readonly start: number,
+  ) {}
+
+  read(): void {
+    const { p } = this;
+    let verb = "";
+    do {
+      if (p.acceptAll("with", "check") || p.acceptAll("with", "nocheck")) verb = "";
+      // After a comma, T-SQL and Snowflake go on with the same verb.
+      const isVerb =
+        p.isAny("add", "drop", "alter", "modify", "change", "rename", "replace", "set") ||
+        !(verb === "add" || verb === "drop" || verb === "alter");
+      if (isVerb || p.syntax.executableComments || (p.syntax.bareExecute && verb !== "drop")) verb = p.take();
+      verb = this.action(verb);
+      while (!p.is(",") && !atStatementEnd(p) && !this.isNextAction()) this.rest();
+    } while (p.accept(",") || this.isNextAction());
+  }
+
+  private isNextAction(): boolean {
+    const { p } = this;
+    return (
+      p.syntax.databaseLinks &&
+      p.isAny("add", "modify", "drop") &&
+      (p.peek() === "(" || p.peek() === "column")
+    );
+  }
+
+  /** Passes over options, watching for those that move rows. */
+  private rest(): void {
+    const { p } = this;
+    if (p.acceptAll("with", "table")) this.exchange(tableName(p));
+    else if (p.acceptAll("to", "table")) this.alterations.push({ action: "giveRows", other: tableName(p) });
+    else if (p.syntax.inlineAliases && p.is("from") && p.has(NAME, 1)) {
+      p.next();
+      this.alterations.push({ action: "takeRows", other: tableName(p) });
+    } else skipOne(p);
+  }
+
+  private exchange(other: Name): void {
+    this.alterations.push({ action: "takeRows", other });
+    if (!this.p.syntax.backslashEscapes || this.p.syntax.executableComments)
+      this.alterations.push({ action: "giveRows", other });
+  }
+
+  /** Returns the verb that a following item without one would continue. */
+  private action(verb: string): string {
+    const { p, alterations } = this;
+    switch (verb) {
+      case "add":
+        return this.add() ? verb : "";
+      case "drop":
+        return this.drop() ? verb : "";
+      case "alter":
+      case "modify":
+        if (p.accept("query"))
+          this.statements.push({
+            ...createOf("view", this.table, false, this.start),
+            query: p.query(),
+            end: p.end,
+          });
+        else if (p.is("(")) p.parenthesised(() => this.retype(verb));
+        else this.retype(verb);
+        return "";
+      case "change":
+        this.change();
+        return "";
+      case "replace":
+        if (p.is("columns")) this.add();
+        return "";
+      case "rename":
+        this.rename();
+        return "";
+      case "set":
+        if (p.accept("schema")) alterations.push({ action: "setSchema", schema: anyIdentifier(p) });
+        else if (p.accept("unused")) this.drop();
+        return "";
+      case "swap":
+        p.expect("with");
+        alterations.push({ action: "swap", to: tableName(p) });
+        return "";
+      case "append":
+        p.expect("from");
+        alterations.push({ action: "takeRows", other: tableName(p) });
+        return "";
+      case "switch":
+        skipOptions(p, "to");
+        p.expect("to");
+        alterations.push({ action: "giveRows", other: tableName(p) });
+        return "";
+      case "attach":
+        if (!p.syntax.inlineAliases && p.accept("partition"))
+          alterations.push({ action: "takeRows", other: tableName(p) });
+        return "";
+      case "inherit":
+        alterations.push({ action: "giveRows", other: tableName(p) });
+        return "";
+      case "update":
+      case "delete":
+        this.mutation(verb);
+        return "";
+      default:
+        return "";
+    }
+  }
+
+  private mutation(verb: string): void {
+    const { p, start } = this;
+    const target = tableOf(this.table);
+    const set = verb === "update" ? p.list(assignment) : undefined;
+    skipOptions(p, "where");
+    const rows = { where: where(p), start, end: p.end };
+    this.statements.push(
+      set ? { kind: "update", target, set, ...rows } : { kind: "delete", targets: [target], ...rows },
+    );
+  }
+
+  private isOtherObject(): boolean {
+    const { p } = this;
+    if (!NOT_COLUMNS.has(p.tag) || p.peek() === "," || p.peek() === ";" || p.peek() === "<end>") return false;
+    return (
+      !p.isAny("data", "row", "search", "period", "storage", "system", "aggregation", "clustering") ||
+      TWO_WORD_KINDS.has(p.peek())
+    );
+  }
+
+  private add(): boolean {
+    const { p } = this;
+    const isColumn = p.acceptAny("column", "columns") !== undefined;
+    p.acceptAll("if", "not", "exists");
+    const isOther =
+      p.isAny("partition", "subpartition", "statistics", "default", "overflow") ||
+      (TWO_WORD_KINDS.has(p.peek()) && this.isOtherObject());
+    if (!isColumn && !isConstraint(p) && isOther) return false;
+    const elements = noElements();
+    if (p.is("(")) p.parenthesised((p) => element(p, elements));
+    else if (isColumn) elements.columns.push(columnDefinition(p, elements.uniqueKeys));
+    else element(p, elements);
+    for (const column of elements.columns) this.alterations.push({ action: "addColumn", column });
+    for (const columns of elements.uniqueKeys) this.alterations.push({ action: "addKey", columns });
+    return true;
+  }
+
+  private drop(): boolean {
+    const { p } = this;
+    const isColumn = p.acceptAny("column", "columns") !== undefined;
+    p.acceptAll("if", "exists");
+    if ((!isColumn && this.isOtherObject()) || atStatementEnd(p) || p.is("checkpoint")) return false;
+    const columns = p.is("(") ? identifierList(p) : [this.columnName()];
+    for (const column of columns) this.alterations.push({ action: "dropColumn", column });
+    return true;
+  }
+
+  /** A field of a struct keeps its dots, so that it is not taken for a column. */
+  private columnName(): Identifier {
+    const parts = dottedName(this.p);
+    const text = parts.map((part) => part.text).join(".");
+    return { ...lastPart(parts), text, key: text.toLowerCase(), start: parts[0]?.start ?? 0 };
+  }
+
+  private retype(verb: string): void {
+    const { p } = this;
+    const isColumn = p.accept("column");
+    p.acceptAll("if", "exists");
+    const isOther =
+      this.isOtherObject() ||
+      p.isAny(
+        "ttl",
+        "setting",
+        "order",
+        "sample",
+        "comment",
+        "distkey",
+        "diststyle",
+        "sortkey",
+        "compound",
+        "encode",
+        "lob",
+        "default",
+        "refresh",
+        "sql",
+        "nested",
+      );
+    if (!isColumn && isOther) return;
+    const name = this.columnName();
+    const isStated = p.accept("type") || p.acceptAll("set", "data", "type") || p.acceptAll("set", "type");
+    const isImplied = (verb === "modify" || !p.syntax.bareExecute) && p.has(NAME) && !NOT_TYPES.has(p.tag);
+    if (isStated || isImplied)
+      this.alterations.push({ action: "retypeColumn", column: { name, type: dataType(p) } });
+    else if (p.isAny("drop", "set", "add")) p.next();
+    skipOptions(p, ",", ")");
+  }
+
+  private change(): void {
+    const { p } = this;
+    p.accept("column");
+    if (NOT_TYPES.has(p.peek()) || (p.peek() === "type" && p.has(NAME, 2) && p.syntax.formatPaths)) {
+      this.retype("alter");
+      return;
+    }
+    const old = this.columnName();
+    const column = columnDefinition(p);
+    if (old.key !== column.name.key)
+      this.alterations.push({ action: "renameColumn", column: old, to: column.name });
+    if (column.type) this.alterations.push({ action: "retypeColumn", column });
+  }
+
+  private rename(): void {
+    const { p } = this;
+    const isColumn = p.accept("column");
+    p.acceptAll("if", "exists");
+    if (!isColumn && p.peek() !== "to" && this.isOtherObject()) return;
+    if (isColumn || (p.peek() === "to" && !p.is("to"))) {
+      const column = this.columnName();
+      p.expect("to");
+      this.alterations.push({ action: "renameColumn", column, to: this.columnName() });
+      return;
+    }
+    p.acceptAny("to", "as");
+    this.alterations.push({ action: "rename", to: tableName(p) });
+  }
+}
+
+const NOT_TYPES = wordSet(
+  "set unset drop add comment not null default first after remove reset modify restart encode options constraint " +
+    "visible invisible codec ttl materialized alias sync primary unique check references with encrypt decrypt generated",
+);
+
+/** After ALTER TABLE or ALTER VIEW. */
+export function alterRelation(p: Parser, isView: boolean, start: number): Statement | undefined {
+  p.acceptAll("if", "exists");
+  if (p.has(NAME, 1)) p.accept("only");
+  const table = tableName(p);
+  p.accept("*");
+  skipCluster(p);
+  if (p.sees("partition", "(") && p.accept("partition")) {
+    skipBrackets(p);
+    if (p.is("rename")) return void skipOptions(p);
+  }
+  if (atStatementEnd(p) && !p.has(NAME)) p.fail("an action");
+  if (isView && isQueryNext(p)) p.fail("AS");
+  const actions = new Actions(p, table, start);
+  actions.read();
+  const { alterations, statements } = actions;
+  if (alterations.length > 0) statements.unshift({ kind: "alter", table, alterations, start, end: p.end });
+  return together(statements, start, p.end);
+}
+
+/** RENAME TABLE and EXCHANGE TABLES. */
+export function renameTables(p: Parser): Statement | undefined {
+  const { start } = p;
+  const action = p.take() === "rename" ? "rename" : "swap";
+  if (p.isAny("user", "database") && p.peek() !== "to") return void skipOptions(p);
+  if (p.peek() !== "to" && p.acceptAny("table", "tables", "dictionary", "dictionaries", "object"))
+    p.accept("::");
+  const renames = p.list((p): Statement => {
+    const table = tableName(p);
+    if (action === "rename" && p.accept("column")) {
+      const column = anyIdentifier(p);
+      p.expect("to");
+      return {
+        kind: "alter",
+        table,
+        alterations: [{ action: "renameColumn", column, to: anyIdentifier(p) }],
+        start,
+        end: p.end,
+      };
+    }
+    p.expect(action === "rename" ? "to" : "and");
+    return { kind: "alter", table, alterations: [{ action, to: tableName(p) }], start, end: p.end };
+  });
+  skipCluster(p);
+  return together(renames, start, p.end);
+}

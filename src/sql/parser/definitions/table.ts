@@ -1,0 +1,288 @@
+import { NAME, RESERVED, STRING } from "../../lexer/token.js";
+import { wordSet } from "../../lexer/words.js";
+import type { Identifier, Name } from "../../tree/expression.js";
+import type { ColumnDefinition, Create } from "../../tree/statement.js";
+import { atStatementEnd, isQueryNext, opensQuery, skipBrackets, skipOne, skipOptions } from "../lookahead.js";
+import { anyIdentifier, splitName, tableName } from "../names.js";
+import { selectAll, tableOf } from "../nodes.js";
+import type { Draft, Parser } from "../parser.js";
+import { tableModifiers } from "../queries/table.js";
+import { locationsIn } from "../writes/transfer.js";
+import { skipCluster } from "../writes/update.js";
+import { columnDefinition, describedIn, type Elements, noElements, tableElements } from "./columns.js";
+
+const FILE_ENGINES = wordSet("s3 url hdfs gcs azureblobstorage deltalake iceberg s3queue");
+const SIMPLE_KEYS = wordSet("distkey sortkey");
+const NOT_OPTIONS = wordSet("from where join");
+
+export function createOf(
+  object: Create["object"],
+  name: Name,
+  temporary: boolean,
+  start: number,
+): Draft<Create> {
+  return {
+    kind: "create",
+    object,
+    name,
+    temporary,
+    ifNotExists: false,
+    columns: [],
+    uniqueKeys: [],
+    start,
+    end: start,
+  };
+}
+
+/** After the word TABLE or VIEW. */
+export function createRelation(
+  p: Parser,
+  object: Create["object"],
+  temporary: boolean,
+  start: number,
+): Create {
+  const ifNotExists = p.acceptAll("if", "not", "exists");
+  const name = tableName(p);
+  const isTemporary = temporary || /^#/.test(name.at(-1)?.text ?? "");
+  const node = createOf(object, name, isTemporary, start);
+  const elements = noElements();
+  node.ifNotExists = ifNotExists;
+  p.acceptAll("if", "not", "exists");
+  const first = p.index;
+  skipCluster(p);
+  let mayListColumns = true;
+  while (!isQueryStart(p) && !atStatementEnd(p) && !p.is(")")) {
+    if (p.is("(") && mayListColumns) {
+      tableElements(p, elements);
+      mayListColumns = false;
+    } else if (!origin(p, node) && !option(p, node)) {
+      if (NOT_OPTIONS.has(p.tag) && !p.syntax.bareExecute && !p.syntax.inlineAliases)
+        p.fail("an option or AS");
+      skipOne(p);
+      if (p.is("(") && !opensQuery(p) && !(mayListColumns && isColumnList(p))) skipBrackets(p);
+    }
+  }
+  const locations = [...(node.locations ?? []), ...locationsIn(p, first)];
+  if (locations.length > 0) node.locations = locations;
+  if (isQueryStart(p) && (!p.is("select") || mayListColumns || p.syntax.executableComments)) {
+    p.accept("as");
+    node.query = p.query();
+    while (!atStatementEnd(p) && isTrailingOption(p)) if (!option(p, node)) skipOne(p);
+  }
+  if (!node.query && !node.copies && mayListColumns && !node.locations && p.index === first)
+    p.fail("columns or AS");
+  if (!node.query && object === "view" && !node.copies) p.fail("AS and a query");
+  return finished(p, node, elements);
+}
+
+function finished(p: Parser, node: Draft<Create>, { columns, uniqueKeys, likes }: Elements): Create {
+  node.columns = columns;
+  node.uniqueKeys = uniqueKeys;
+  if (likes.length > 0)
+    node.copies = [...likes.map((name) => ({ name, data: false })), ...(node.copies ?? [])];
+  node.end = p.end;
+  return node;
+}
+
+/** Snowflake allows the columns after some options. */
+function isColumnList(p: Parser): boolean {
+  return ["<string>", "grants", "true", "false"].includes(p.peek(-1)) && p.has(NAME, 1) && p.peek(2) !== "=";
+}
+
+function isQueryStart(p: Parser): boolean {
+  if (p.is("select") || opensQuery(p)) return true;
+  if (!p.is("as"))
+    return p.is("with") && p.peek(2) === "as" && opensQuery(p, 3) && p.syntax.procedures !== "batch";
+  p.next();
+  const found = isQueryNext(p) || p.is("(");
+  p.seek(p.index - 1);
+  return found;
+}
+
+const TRAILING_OPTIONS = wordSet(
+  "with no data check option cascaded local read only constraint schema binding distributed by randomly replicated " +
+    "comment <string> primary unique index on commit preserve delete drop rows ( container_map containers_default",
+);
+
+function isTrailingOption(p: Parser): boolean {
+  return (
+    (TRAILING_OPTIONS.has(p.tag) && !(p.is("with") && p.peek(2) === "as") && !opensQuery(p)) ||
+    p.peek(-1) === "constraint"
+  );
+}
+
+function copies(node: Draft<Create>, name: Name, data: boolean): void {
+  node.copies = [...(node.copies ?? []), { name, data }];
+}
+
+function inherits(node: Draft<Create>, name: Name): void {
+  copies(node, name, false);
+  node.parents = [...(node.parents ?? []), name];
+}
+
+/** Clauses that name another table. */
+function origin(p: Parser, node: Draft<Create>): boolean {
+  if (p.accept("like")) copies(node, tableName(p), false);
+  else if (
+    p.accept("clone") ||
+    (p.is("copy") && !["grants", "tags"].includes(p.peek()) && p.accept("copy")) ||
+    p.acceptAll("as", "clone", "of") ||
+    p.acceptAll("as", "replica", "of")
+  ) {
+    p.accept("as");
+    copies(node, tableName(p), true);
+    tableModifiers(p);
+  } else if (p.acceptAll("partition", "of")) {
+    inherits(node, tableName(p));
+    if (p.is("(")) skipBrackets(p);
+  } else if (p.accept("inherits")) for (const name of p.parenthesised(tableName)) inherits(node, name);
+  else if (p.acceptAll("for", "exchange", "with", "table")) copies(node, tableName(p), false);
+  else if (p.acceptAll("using", "template")) node.query = p.is("(") ? p.query() : p.fail("a query");
+  else if (p.syntax.inlineAliases && p.is("to") && node.object === "view" && p.has(NAME, 1)) {
+    p.next();
+    node.writesTo = tableName(p);
+  } else if (
+    p.is("as") &&
+    p.has(NAME, 1) &&
+    !p.has(RESERVED, 1) &&
+    p.peek(-1) !== "stored" &&
+    !isQueryStart(p) &&
+    p.peek(-1) !== "defined"
+  ) {
+    return asTable(p, node);
+  } else return false;
+  return true;
+}
+
+/** ClickHouse's `AS other_table` and `AS table_function(...)`. */
+function asTable(p: Parser, node: Draft<Create>): boolean {
+  if (p.peek() === "execute") p.fail("a query, as a prepared statement is not followed");
+  if (!p.syntax.inlineAliases)
+    return ["node", "edge", "filetable"].includes(p.peek()) ||
+      p.peek(-1) === "of" ||
+      node.object === "view" ||
+      p.syntax.databaseLinks
+      ? false
+      : p.fail("a query after AS");
+  p.next();
+  if (p.peek() === "(") node.query = selectAll(p.grammar.from(p));
+  else copies(node, tableName(p), false);
+  return true;
+}
+
+function addOptionColumns(node: Draft<Create>, names: readonly Identifier[]): void {
+  if (names.length > 0) node.optionColumns = [...(node.optionColumns ?? []), ...names];
+}
+
+/** The plain columns among the keys of CLUSTER BY and its like. */
+function keyNames(p: Parser): Identifier[] {
+  const key = (p: Parser): Identifier[] => {
+    const value = p.expression();
+    p.acceptAny("asc", "desc");
+    const inner =
+      value.kind === "call" ? value.args.filter(({ kind }) => kind === "column").slice(0, 1) : [value];
+    return inner.flatMap((item) => (item.kind === "column" && item.parts.length === 1 ? item.parts : []));
+  };
+  return (p.is("(") ? p.parenthesised(key) : p.list(key))
+    .flat()
+    .filter(({ key }) => key !== "auto" && key !== "none");
+}
+
+function partitionColumn(p: Parser): ColumnDefinition | undefined {
+  if (p.peek() !== "(") return columnDefinition(p);
+  skipOptions(p, ",", ")");
+  return undefined;
+}
+
+function option(p: Parser, node: Draft<Create>): boolean {
+  if (p.is("comment") && (p.peek() === "<string>" || (p.peek() === "=" && p.peek(2) === "<string>"))) {
+    p.next();
+    p.accept("=");
+    node.comment = p.string();
+  } else if (p.sees("options", "(") && p.accept("options")) {
+    node.comment = describedIn(p) ?? node.comment;
+    skipBrackets(p);
+  } else if (p.sees("partitioned", "by", "(") || p.sees("partition", "columns", "(")) {
+    p.seek(p.index + 2);
+    const columns = p.parenthesised(partitionColumn).filter((column) => column !== undefined);
+    const added = columns.filter(({ type }) => type);
+    if (added.length > 0) node.partitionColumns = added;
+    addOptionColumns(
+      node,
+      columns.filter(({ type }) => !type).map(({ name }) => name),
+    );
+  } else if (
+    p.acceptAll("cluster", "by") ||
+    p.acceptAll("clustered", "by") ||
+    (p.syntax.pathNames && p.acceptAll("partition", "by"))
+  ) {
+    addOptionColumns(node, keyNames(p));
+  } else if (SIMPLE_KEYS.has(p.tag) && p.peek() === "(") {
+    p.next();
+    addOptionColumns(node, keyNames(p));
+  } else if (p.is("engine") || p.sees("source", "(")) return engine(p, node);
+  else if (
+    p.acceptAll("row", "format") ||
+    p.acceptAll("execute", "as") ||
+    p.acceptAll("on", "commit", "delete")
+  )
+    return true;
+  else
+    return p.acceptAll("on", "commit", "drop") || (p.syntax.inlineAliases && p.acceptAll("delete", "where"));
+  return true;
+}
+
+/** The ClickHouse engines and dictionary sources that read files or another table. */
+function engine(p: Parser, node: Draft<Create>): boolean {
+  if (p.take() === "source") {
+    for (const closer = p.closerOf(p.index); p.index < closer; ) {
+      if (p.accept("table")) {
+        const name = anyIdentifier(p);
+        copies(node, splitName(name.text, name, name.quoted), true);
+      } else if (p.acceptAll("query") && p.token === STRING) node.query = p.insideString().query();
+      else p.next();
+    }
+    p.expect(")");
+    return true;
+  }
+  p.accept("=");
+  if (FILE_ENGINES.has(p.tag) && p.peek() === "(" && p.peek(2) === "<string>")
+    node.locations = [p.contentAt(p.index + 2)];
+  if (p.isAny("distributed", "buffer") && p.peek() === "(") {
+    const made = p.expression();
+    const args = made.kind === "call" ? made.args.slice(made.name === "buffer" ? 0 : 1).slice(0, 2) : [];
+    const name = args.flatMap((arg) =>
+      arg.kind === "column" ? arg.parts : arg.kind === "literal" ? splitName(arg.text, arg, false) : [],
+    );
+    if (name.length > 0) copies(node, name, true);
+  }
+  return true;
+}
+
+/** Snowflake's stream, which holds the changes to a table. */
+export function createStream(p: Parser, start: number): Create {
+  const ifNotExists = p.acceptAll("if", "not", "exists");
+  const node = { ...createOf("view", tableName(p), false, start), ifNotExists };
+  skipOptions(p, "on", "clone");
+  if (p.accept("on")) {
+    p.acceptAny("external", "dynamic", "event");
+    if (p.take() === "stage")
+      node.locations = [
+        `@${tableName(p)
+          .map(({ text }) => text)
+          .join(".")}`,
+      ];
+    else copies(node, tableName(p), true);
+  } else if (!origin(p, node)) p.fail("ON");
+  skipOptions(p);
+  return { ...node, end: p.end };
+}
+
+/** A synonym is a view of all of its table. */
+export function createSynonym(p: Parser, start: number): Create {
+  p.acceptAll("if", "not", "exists");
+  const node = createOf("view", tableName(p), false, start);
+  skipOptions(p, "for");
+  p.expect("for");
+  return { ...node, query: selectAll(tableOf(tableName(p))), end: p.end };
+}

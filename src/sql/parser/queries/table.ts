@@ -1,0 +1,310 @@
+import { NAME, NUMBER, Precedence, QUOTED, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
+import { wordSet } from "../../lexer/words.js";
+import type { Identifier } from "../../tree/expression.js";
+import type { Alias, From, FunctionSource, Query } from "../../tree/query.js";
+import type { Statement } from "../../tree/statement.js";
+import { opensQuery, skipBrackets, skipOptionalParentheses, skipOptions } from "../lookahead.js";
+import { anyIdentifier, isBareAlias, isNameArgument, tableName } from "../names.js";
+import { queryOf, selectAll, spanOf, tableOf } from "../nodes.js";
+import type { Draft, Parser } from "../parser.js";
+import { matchRecognize } from "./match-recognize.js";
+import { pivot, unpivot } from "./pivot.js";
+import { functionSuffixes, rowsFrom, tableFunction } from "./table-function.js";
+import { values } from "./values.js";
+
+const FILE_FORMATS = wordSet("parquet csv json orc text avro delta binaryfile xml");
+const TABLE_HINTS = wordSet(
+  "nolock readuncommitted readcommitted updlock rowlock tablock tablockx holdlock readpast noexpand xlock paglock index",
+);
+const FILE_NAME = /\.(?:csv|tsv|parquet|json|jsonl|ndjson|xlsx)(?:\.\w+)?$|\//i;
+
+/** One item of FROM, with its alias and whatever reshapes it. */
+export function table(p: Parser): From {
+  if (p.syntax.prefixAliases && p.has(NAME) && p.peek() === ":") {
+    const name = anyIdentifier(p);
+    p.next();
+    return { ...tablePrimary(p), alias: { name } };
+  }
+  return reshaped(p, tablePrimary(p));
+}
+
+export function reshaped(p: Parser, source: From): From {
+  let result: Draft<From> = source;
+  while (p.has(NAME)) {
+    if (p.is("pivot") && (p.peek() === "(" || p.peek() === "xml")) result = pivot(p, result);
+    else if (p.is("unpivot") && (p.peek() === "(" || p.peek(2) === "nulls")) result = unpivot(p, result);
+    else if (p.sees("match_recognize", "(")) result = matchRecognize(p, result);
+    else break;
+    p.deepen(2);
+    result.alias = tableAlias(p);
+    result.end = p.end;
+  }
+  return result;
+}
+
+export function tablePrimary(p: Parser): From {
+  const source = unaliased(p);
+  if (p.tag === "," || p.tag === ")") return source;
+  if (source.kind === "function") functionSuffixes(p, source);
+  const before = tableModifiers(p);
+  const alias = tableAlias(p, source);
+  if (alias) source.alias = alias;
+  if (source.kind === "function") functionSuffixes(p, source);
+  if (source.kind === "table" && p.is("at") && p.has(NAME, 1)) {
+    p.next();
+    source.offset = anyIdentifier(p);
+  } else if (source.kind === "table" && p.sees("with", "offset")) {
+    p.next();
+    const word = anyIdentifier(p);
+    source.offset = tableAlias(p)?.name ?? word;
+  }
+  const after = tableModifiers(p);
+  if (source.kind === "table" && (before || after)) source.modifiers = `${before} ${after}`.trim();
+  source.end = p.end;
+  return source;
+}
+
+function unaliased(p: Parser): Draft<From> {
+  const { start } = p;
+  if (p.is("lateral") && (p.peek() === "(" || p.has(NAME, 1))) p.next();
+  if (p.is("(")) return parenthesised(p);
+  if (p.is("{") && p.peek() === "oj") {
+    p.seek(p.index + 2);
+    const inner = nested(p);
+    p.expect("}");
+    return inner;
+  }
+  if (p.is("values") && !p.has(RESERVED, 1))
+    return { kind: "derived", query: queryOf(values(p)), start, end: p.end };
+  if (isFile(p)) {
+    const location = p.token === VARIABLE ? p.takeText() : anyIdentifier(p).text;
+    skipOptionalParentheses(p);
+    return { kind: "file", location, start, end: p.end };
+  }
+  if (p.acceptAll("rows", "from")) return rowsFrom(p, start);
+  if (p.sees("table", "(") && !isNameArgument(p)) return tableCall(p);
+  if (
+    p.isAny("only", "stream") &&
+    (p.peek() === "(" || (p.has(NAME, 1) && !p.has(RESERVED, 1) && (p.is("only") || p.syntax.formatPaths)))
+  ) {
+    p.next();
+    return p.is("(") ? parenthesised(p) : unaliased(p);
+  }
+  if (p.is("unpivot") && p.has(NAME, 1) && p.peek(2) === ".") p.next();
+  const name = tableName(p);
+  if (p.is("(") && !isHintList(p) && !(p.syntax.procedures === "batch" && p.startsLine() && opensQuery(p)))
+    return tableFunction(p, name, start);
+  const [format, path] = name;
+  if (
+    p.syntax.formatPaths &&
+    name.length === 2 &&
+    format &&
+    path?.quoted &&
+    FILE_FORMATS.has(format.key) &&
+    /[/.:]/.test(path.text)
+  ) {
+    return { kind: "file", location: path.text, ...spanOf(name) };
+  }
+  // Redshift steps into an array on the way to a nested one.
+  while (p.is("[") && p.touches()) {
+    skipBrackets(p);
+    while (p.accept(".")) name.push(anyIdentifier(p));
+  }
+  if (p.is("*") && p.syntax.bareExecute) p.next();
+  return tableOf(name);
+}
+
+function isFile(p: Parser): boolean {
+  if (p.token === VARIABLE) return p.syntax.stages && p.textAt(p.index).startsWith("@");
+  if (p.peek() === ".") return false;
+  if (p.token === STRING) return !p.syntax.doubleQuotedStrings && /[./@]/.test(p.contentAt(p.index));
+  return p.token === QUOTED && p.syntax.prefixAliases && FILE_NAME.test(p.contentAt(p.index));
+}
+
+function isHintList(p: Parser): boolean {
+  return p.is("(") && TABLE_HINTS.has(p.peek()) && (p.syntax.procedures === "batch" || p.peek() === "nolock");
+}
+
+function nested(p: Parser): From {
+  p.descend();
+  const inner = p.grammar.from(p);
+  p.depth--;
+  return inner;
+}
+
+function parenthesised(p: Parser): Draft<From> {
+  const { start } = p;
+  const isQuery = opensQuery(p);
+  p.next();
+  if (isQuery || p.isAny("describe", "summarize")) {
+    if (p.accept("summarize") || p.accept("describe")) {
+      const described = p.isAny("select", "from", "with") ? p.query() : selectAll(tableOf(tableName(p)));
+      p.expect(")");
+      return opaque("describe", described, start, p.end);
+    }
+    const query = p.query();
+    p.expect(")");
+    return { kind: "derived", query, alias: undefined, start, end: p.end };
+  }
+  if (p.isAny("merge", "insert", "update", "delete") && p.syntax.procedures === "batch")
+    return written(p, start);
+  const inner = nested(p);
+  p.expect(")");
+  return inner;
+}
+
+function opaque(name: string, query: Query, start: number, end: number): FunctionSource {
+  return {
+    kind: "function",
+    call: { kind: "call", name, args: [{ kind: "subquery", use: "value", query, start, end }], start, end },
+    start,
+    end,
+  };
+}
+
+/** T-SQL selects from a write's OUTPUT. That is a writable CTE by another spelling. */
+function written(p: Parser, start: number): From {
+  const name: Identifier = { text: "$output", key: "$output", quoted: true, start, end: start + 1 };
+  const body: Statement = p.grammar.statement(p) ?? p.fail("a write");
+  p.expect(")");
+  const query = selectAll(tableOf([name]));
+  query.with = { recursive: false, tables: [{ name, body }] };
+  return { kind: "derived", query, start, end: p.end };
+}
+
+/** `TABLE(f(...))`, and Oracle's `TABLE(collection)`. */
+function tableCall(p: Parser): From {
+  const { start } = p;
+  const source = tableFunction(p, [anyIdentifier(p)], start);
+  const [inner] = source.call.args;
+  p.acceptAll("(", "+", ")");
+  return inner?.kind === "call" && source.call.args.length === 1 ? { ...source, call: inner } : source;
+}
+
+function aliasColumn(p: Parser): Identifier {
+  const name = anyIdentifier(p);
+  skipOptions(p, ",", ")");
+  return name;
+}
+
+export function tableAlias(p: Parser, source?: From): Alias | undefined {
+  if (p.is("as") && p.peek() === "of") return undefined;
+  const hasAs = p.accept("as");
+  if (!hasAs && (!isBareAlias(p) || isClause(p))) return undefined;
+  const name = hasAs && p.is("(") ? undefined : anyIdentifier(p);
+  const hasColumns = p.is("(") && !opensQuery(p) && !(source?.kind === "table" && isHintList(p));
+  return { name, columns: hasColumns ? p.parenthesised(aliasColumn) : undefined };
+}
+
+/** Words that start a clause only before certain others. */
+function isClause(p: Parser): boolean {
+  const next = p.peek();
+  if (p.is("<template>")) return p.peek(-1) !== ")" && next !== "on";
+  return (
+    (p.is("log") && next === "errors") ||
+    (p.is("return") && p.syntax.bareCalls) ||
+    (p.is("bulk") && next === "collect") ||
+    (p.is("local") && next === "join")
+  );
+}
+
+/** Hints, sampling and time travel. Returns the words of those that choose rows. */
+export function tableModifiers(p: Parser): string {
+  let words = "";
+  while (p.has(NAME) || p.is("(")) {
+    const first = p.index;
+    if (hint(p)) continue;
+    if (!sampling(p) && !timeTravel(p)) break;
+    words += ` ${p.wordsFrom(first)}`;
+  }
+  return words.trim();
+}
+
+function hint(p: Parser): boolean {
+  const next = p.peek();
+  if (p.is("with") && next === "(") p.next();
+  else if ((next === "index" || next === "key") && p.isAny("use", "force", "ignore")) {
+    skipOptions(p, "(");
+  } else if (p.is("indexed") && p.acceptAll("indexed", "by")) {
+    p.next();
+    return true;
+  } else if (!isHintList(p))
+    return (
+      (p.is("not") && p.acceptAll("not", "indexed")) ||
+      (p.syntax.procedures === "batch" && p.accept("holdlock"))
+    );
+  skipBrackets(p);
+  return true;
+}
+
+function sampling(p: Parser): boolean {
+  const next = p.peek();
+  if (p.is("final")) return p.syntax.inlineAliases && p.accept("final");
+  if (next === "(" || next === "for" || next === "by") {
+    if (
+      p.isAny("partition", "subpartition") &&
+      (next !== "by" || p.peek(2) === "(") &&
+      p.syntax.procedures !== "batch"
+    ) {
+      p.next();
+      p.acceptAny("for", "by");
+      skipBrackets(p);
+      return true;
+    }
+  }
+  if (
+    !p.is("tablesample") &&
+    !(
+      p.is("sample") &&
+      (next === "(" ||
+        next === "<number>" ||
+        (p.peek(2) === "(" && ["bernoulli", "system", "block", "row"].includes(next)))
+    )
+  )
+    return false;
+  p.next();
+  if (p.has(NAME)) p.next();
+  if (p.token === NUMBER) {
+    p.expression(p.peek() === "%" ? Precedence.product : Precedence.comparison);
+    p.acceptAny("%", "percent", "rows");
+    if (p.syntax.inlineAliases && p.accept("offset")) p.expression();
+  }
+  skipOptionalParentheses(p);
+  if (p.peek() === "(" && p.acceptAny("repeatable", "seed")) skipBrackets(p);
+  return true;
+}
+
+function point(p: Parser): void {
+  const value = p.expression(Precedence.comparison);
+  if (value.kind === "subquery") p.fail("a point in time that reads no table");
+}
+
+function timeTravel(p: Parser): boolean {
+  const next = p.peek();
+  if (next === "(" && p.isAny("at", "before", "changes", "end") && p.peek(3) === "=>") {
+    p.next();
+    skipBrackets(p);
+    return true;
+  }
+  if (p.is("for") && ["system_time", "system_version", "timestamp", "version", "system"].includes(next)) {
+    p.seek(p.index + (next === "system" ? 3 : 2));
+  } else if (
+    next === "as" &&
+    p.peek(2) === "of" &&
+    p.isAny("version", "timestamp", "system_time", "system_version")
+  )
+    p.next();
+  else if (p.sees("versions", "between") || p.sees("versions", "period")) p.next();
+  else if (!p.sees("as", "of")) return false;
+  if (p.accept("all")) return true;
+  if (p.acceptAll("contained", "in")) skipBrackets(p);
+  else {
+    if (p.acceptAll("period", "for")) p.next();
+    const isRange = !p.acceptAll("as", "of") && p.acceptAny("between", "from") !== undefined;
+    if (p.acceptAll("period", "for")) p.next();
+    else if (p.syntax.databaseLinks) p.acceptAny("scn", "timestamp");
+    point(p);
+    if (isRange && p.acceptAny("and", "to")) point(p);
+  }
+  return true;
+}

@@ -1,0 +1,192 @@
+import { BATCH_VERB, NAME, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
+import type { Call, Expression, Name } from "../../tree/expression.js";
+import type { Alteration, CallStatement, Execute, Statement } from "../../tree/statement.js";
+import { call, callNamed } from "../expressions/call.js";
+import { atStatementEnd, skipBrackets, skipOptions } from "../lookahead.js";
+import { anyIdentifier, lastPart, splitName, tableName } from "../names.js";
+import { literal } from "../nodes.js";
+import type { Parser } from "../parser.js";
+import { variableTarget } from "../queries/select.js";
+
+function binding(p: Parser): Execute["using"][number] {
+  while (p.isAny("in", "out") && (p.has(NAME, 1) || p.peek() === ":")) p.next();
+  const value = p.expression();
+  return value.kind === "aliased"
+    ? { name: value.alias.key, value: value.value }
+    : { name: p.accept("as") ? anyIdentifier(p).key : undefined, value };
+}
+
+/** The SQL of EXECUTE IMMEDIATE and its like, with INTO and USING. */
+export function dynamicSql(p: Parser, start: number): Execute {
+  let sql = p.expression();
+  let into: Name[] | undefined;
+  let using: Execute["using"] = [];
+  for (;;) {
+    p.acceptAny("returning", "return");
+    p.acceptAll("bulk", "collect");
+    if (p.accept("into")) {
+      p.accept("strict");
+      into = p.list(variableTarget);
+    } else if (p.accept("using"))
+      using =
+        p.is("(") && p.tokenAt(p.closerOf(p.index) + 1).precedence === 0 && p.afterBrackets() !== ","
+          ? p.parenthesised(binding)
+          : p.list(binding);
+    else break;
+  }
+  if (sql.kind === "aliased") sql = sql.value;
+  return { kind: "execute", sql, using, into, start, end: p.end };
+}
+
+/** A procedure's name, with its arguments if it has any. */
+export function procedureCall(p: Parser, start: number): CallStatement {
+  const name = tableName(p);
+  // Snowflake calls an object's method as `object!method()`.
+  if (p.is("!") && p.accept("!")) name.push(anyIdentifier(p));
+  const made = p.is("(") ? call(p, name, start) : callNamed(name, [], start);
+  if (made.kind !== "call") p.fail("a procedure");
+  if (p.accept("into")) p.list(variableTarget);
+  return { kind: "callStatement", call: made as Call, start, end: p.end };
+}
+
+function startsArgument(p: Parser): boolean {
+  if (p.has(NAME))
+    return !p.has(BATCH_VERB) && (!p.has(RESERVED) || p.is("null")) && !(p.startsLine() && p.peek() !== ",");
+  return p.token === STRING || p.token === VARIABLE || p.isAny("<number>", "-", "+", "?");
+}
+
+/** T-SQL's `EXEC name @a = 1, @b OUTPUT`. */
+function batchCall(p: Parser, start: number): CallStatement {
+  if (p.token === VARIABLE && p.peek() === "=") p.seek(p.index + 2);
+  const name = tableName(p);
+  p.acceptAll(";", "<number>");
+  const args: Expression[] = [];
+  const argNames: (string | undefined)[] = [];
+  if (startsArgument(p)) {
+    do {
+      const isNamed = p.token === VARIABLE && p.peek() === "=";
+      argNames.push(isNamed ? anyIdentifier(p).key : undefined);
+      if (isNamed) p.next();
+      // A bare word is a string here.
+      const word =
+        p.has(NAME) && !p.isAny("null", "default", "<template>") && p.peek() !== "("
+          ? tableName(p)
+          : undefined;
+      args.push(
+        word
+          ? literal("string", word.map(({ text }) => text).join("."), word[0]?.start ?? start, p.end)
+          : p.expression(),
+      );
+      p.acceptAny("output", "out");
+    } while (p.accept(","));
+  }
+  const made = {
+    ...callNamed(name, args, start),
+    argNames: argNames.some(Boolean) ? argNames : undefined,
+    end: p.end,
+  };
+  return { kind: "callStatement", call: made, start, end: p.end };
+}
+
+function skipExecuteOptions(p: Parser): void {
+  if (p.acceptAll("as", "user", "=") || p.acceptAll("as", "login", "=")) p.next();
+  if (!p.acceptAll("with", "recompile") && p.acceptAll("with", "result", "sets")) {
+    if (p.is("(")) skipBrackets(p);
+    else p.next();
+  }
+}
+
+/** At EXEC or EXECUTE. */
+export function execute(p: Parser, isSource = false): CallStatement | Execute {
+  const { start } = p;
+  p.next();
+  if (p.accept("immediate")) {
+    if (!p.accept("from")) return dynamicSql(p, start);
+    // The SQL is in a file.
+    const at = p.start;
+    const sql = literal("placeholder", p.takeText(), at, p.end);
+    skipOptions(p);
+    return { kind: "execute", sql, using: [], start, end: p.end };
+  }
+  if (p.syntax.bareExecute && p.inRoutine) return dynamicSql(p, start);
+  if (p.is("(")) {
+    const [sql = p.fail("SQL"), ...values] = p
+      .parenthesised((p) => [p.expression(), p.acceptAny("output", "out")] as const)
+      .map(([value]) => value);
+    skipExecuteOptions(p);
+    // SQL that runs on another server is not about this one's tables.
+    const isRemote = p.accept("at") && tableName(p).length > 0;
+    const text: Expression = isRemote
+      ? { kind: "operation", operator: "at", args: [sql], start: sql.start, end: p.end }
+      : sql;
+    return { kind: "execute", sql: text, using: values.map((value) => ({ value })), start, end: p.end };
+  }
+  const isBatch =
+    isSource || p.syntax.procedures === "batch" || (p.peek(-1) === "exec" && !p.syntax.bareCalls);
+  const called = isBatch ? batchCall(p, start) : procedureCall(p, start);
+  skipExecuteOptions(p);
+  if (p.accept("using")) p.list(binding);
+  const [sql, , ...values] = called.call.args;
+  if (called.call.name !== "sp_executesql" || !sql) return called;
+  const using = values.map((value, position) => ({ name: called.call.argNames?.[position + 2], value }));
+  return { kind: "execute", sql, using, start, end: p.end };
+}
+
+/** `sp_rename` with constant arguments is an ALTER. */
+function renaming({ call, start, end }: CallStatement): Statement | undefined {
+  const argument = (position: number, name: string): Expression | undefined => {
+    const named = call.argNames?.indexOf(name) ?? -1;
+    return named >= 0 ? call.args[named] : call.argNames?.[position] ? undefined : call.args[position];
+  };
+  const [old, renamed, kind] = [argument(0, "@objname"), argument(1, "@newname"), argument(2, "@objtype")];
+  if (old?.kind !== "literal" || renamed?.kind !== "literal" || (kind && kind.kind !== "literal"))
+    return undefined;
+  const name = splitName(old.text, old, false);
+  const to = lastPart(splitName(renamed.text, renamed, false));
+  const type = kind?.text.toLowerCase() ?? (name.length > 2 ? "column" : "object");
+  if (type === "object")
+    return {
+      kind: "alter",
+      table: name,
+      alterations: [{ action: "rename", to: [...name.slice(0, -1), to] }],
+      start,
+      end,
+    };
+  if (type !== "column" || name.length < 2) return undefined;
+  const alteration: Alteration = { action: "renameColumn", column: lastPart(name), to };
+  return { kind: "alter", table: name.slice(0, -1), alterations: [alteration], start, end };
+}
+
+export function executeStatement(p: Parser): Statement | undefined {
+  const isOther =
+    p.peek() === "as" || (["task", "alert", "notebook", "job"].includes(p.peek()) && p.syntax.stages);
+  if (isOther) {
+    do p.next();
+    while (!atStatementEnd(p));
+    return undefined;
+  }
+  return withRenames(execute(p));
+}
+
+function withRenames(node: CallStatement | Execute): Statement {
+  return (
+    (node.kind === "callStatement" && node.call.name === "sp_rename" ? renaming(node) : undefined) ?? node
+  );
+}
+
+/** The first statement of a T-SQL batch may call a procedure without EXEC. */
+export function implicitCall(p: Parser): Statement {
+  return withRenames(batchCall(p, p.start));
+}
+
+/** `PREPARE name FROM sql` is dynamic SQL, and `PREPARE name AS statement` is that statement. */
+export function prepare(p: Parser): Statement | undefined {
+  const { start } = p;
+  p.next();
+  if (p.acceptAll("transaction", "<string>")) return undefined;
+  anyIdentifier(p);
+  if (p.is("(")) skipBrackets(p);
+  if (!p.accept("from")) p.expect("as");
+  else if (!p.has(BATCH_VERB) && !p.is("with")) return dynamicSql(p, start);
+  return p.grammar.statement(p);
+}

@@ -1,0 +1,271 @@
+import { BATCH_VERB, NAME, STRING, VARIABLE } from "../../lexer/token.js";
+import { wordSet } from "../../lexer/words.js";
+import type { Expression } from "../../tree/expression.js";
+import type { Statement } from "../../tree/statement.js";
+import { anyExpression } from "../expressions/window.js";
+import { atStatementEnd, isQueryNext, opensQuery, skipOptions } from "../lookahead.js";
+import { anyIdentifier, dottedName, lastPart } from "../names.js";
+import { evaluation, subqueryOf } from "../nodes.js";
+import type { Parser } from "../parser.js";
+import { queryAfter } from "../queries/query.js";
+import { variableTarget } from "../queries/select.js";
+import { skipStatement } from "../script/skip.js";
+import { assignment } from "../writes/clauses.js";
+import { block, caseStatement, forLoop, ifStatement, loop, tryCatch } from "./blocks.js";
+import { executeStatement, implicitCall, prepare, procedureCall } from "./calls.js";
+import { cursorQuery, declareStatement, resultSetValue, variable } from "./declarations.js";
+import { declaredBlock, quotedBody } from "./routine.js";
+
+const TRANSACTION_WORDS = wordSet(
+  "transaction tran work distributed deferred immediate exclusive isolation read name dialog conversation <end> <batch>",
+);
+const RAISE_LEVELS = ["debug", "log", "info", "notice", "warning", "exception"];
+
+function begin(p: Parser): Statement | undefined {
+  if (p.peek() === "try") return tryCatch(p);
+  const isBatch = p.syntax.procedures === "batch";
+  const isTransaction =
+    (TRANSACTION_WORDS.has(p.peek()) && p.peek(2) !== ":=") || (p.peek() === ";" && !isBatch);
+  const opensBlock = p.inRoutine || p.syntax.topLevelBlocks || p.peek() === "not";
+  return isTransaction || !opensBlock ? skipStatement(p) : block(p, [], p.start);
+}
+
+function declare(p: Parser): Statement | undefined {
+  const { start } = p;
+  p.next();
+  const isSection = p.syntax.procedures === "declarative" && (p.inRoutine || p.syntax.topLevelBlocks);
+  return isSection ? declaredBlock(p, start) : declareStatement(p, start);
+}
+
+/** PostgreSQL's DO runs a block, and MySQL's evaluates expressions. */
+function doStatement(p: Parser): Statement | undefined {
+  const { start } = p;
+  p.next();
+  if (p.syntax.executableComments) return evaluation(p.list(anyExpression), start, p.end);
+  const before = p.accept("language") ? anyIdentifier(p).key : undefined;
+  const language = before ?? (p.peek() === "language" ? p.peek(2).replace("<string>", "plpgsql") : "plpgsql");
+  if (p.token !== STRING || language !== "plpgsql") p.fail("a block of PL/pgSQL in quotes");
+  const body = quotedBody(p, language);
+  if (p.accept("language")) p.next();
+  return { kind: "block", body, start, end: p.end };
+}
+
+function returnStatement(p: Parser): Statement {
+  const { start } = p;
+  p.next();
+  if (p.syntax.bareExecute && p.accept("query"))
+    return { kind: "return", value: cursorQuery(p), start, end: p.end };
+  if (p.syntax.bareExecute) p.accept("next");
+  const isBatch = p.syntax.procedures === "batch";
+  // In T-SQL, only a function's RETURN takes a query; after any other, one is the next statement.
+  const takesQuery = !isBatch || p.peek(-2) === "as" || p.peek(-2) === "table";
+  if (takesQuery && isQueryNext(p) && (!p.is("(") || isBatch))
+    return { kind: "return", value: p.query(), start, end: p.end };
+  const isBare = p.atEnd() || (isBatch && (p.has(BATCH_VERB) || p.is("with") || p.peek() === ":"));
+  return { kind: "return", value: isBare ? undefined : p.expression(), start, end: p.end };
+}
+
+function open(p: Parser): Statement | undefined {
+  const { start } = p;
+  if (p.peek(2) === "key") return skipStatement(p);
+  p.next();
+  if (p.has(NAME, 1) && !p.has(BATCH_VERB, 1)) p.accept("global");
+  const name = lastPart(dottedName(p));
+  const args =
+    p.is("(") && !opensQuery(p)
+      ? p.parenthesised(cursorArgument)
+      : p.accept("using")
+        ? [p.expression()]
+        : undefined;
+  while (p.acceptAny("no", "scroll"));
+  const query = p.accept("for") ? cursorQuery(p) : undefined;
+  return args || query ? { kind: "cursor", name, args, query, start, end: p.end } : undefined;
+}
+
+function cursorArgument(p: Parser): Expression {
+  if (p.peek() === ":=" || p.peek() === "=>") p.seek(p.index + 2);
+  return p.expression();
+}
+
+function fetch(p: Parser): Statement {
+  const { start } = p;
+  p.next();
+  const isDirection = (): boolean => !["into", ";", "<end>", "bulk"].includes(p.peek());
+  if (p.isAny("absolute", "relative") && isDirection()) {
+    p.next();
+    p.accept("-");
+    p.next();
+  }
+  while (
+    isDirection() &&
+    p.acceptAny(
+      "next",
+      "prior",
+      "first",
+      "last",
+      "forward",
+      "backward",
+      "all",
+      "<number>",
+      "-",
+      "from",
+      "in",
+      "global",
+    )
+  );
+  const cursor = lastPart(dottedName(p));
+  p.acceptAll("bulk", "collect");
+  const into = p.accept("into") ? p.list(variableTarget) : [];
+  if (p.accept("limit")) p.expression();
+  return { kind: "fetch", cursor, into, start, end: p.end };
+}
+
+/** PRINT, RAISE, THROW, ASSERT and their like. */
+function message(p: Parser): Statement | undefined {
+  const { start } = p;
+  const verb = p.take();
+  const values: Expression[] = [];
+  if (verb === "raise") {
+    p.acceptAny(...RAISE_LEVELS);
+    p.accept("sqlstate");
+    // The name of an exception is no value.
+    if (p.has(NAME) && !p.is("using")) dottedName(p);
+  }
+  if (verb === "raiserror" && p.is("(")) values.push(...p.parenthesised(anyExpression));
+  else if (!atStatementEnd(p) && !p.is("using")) values.push(...p.list(anyExpression));
+  if (verb === "raiserror" && p.is("<string>")) p.next();
+  if (p.accept("using")) values.push(...p.list(assignment).map(({ value }) => value));
+  if (p.accept("as")) p.string();
+  if (p.is("with") && ["nowait", "log", "seterror"].includes(p.peek())) {
+    p.next();
+    p.list((p) => p.take());
+  }
+  return evaluation(values, start, p.end);
+}
+
+function exit(p: Parser): Statement | undefined {
+  const { start } = p;
+  p.next();
+  skipOptions(p, "when");
+  return p.accept("when") ? evaluation([p.expression()], start, p.end) : undefined;
+}
+
+function isAssignment(p: Parser): boolean {
+  let index = p.index + (p.is(":") ? 2 : 1);
+  for (let { tag } = p.tokenAt(index); tag === "." || p.closerOf(index) > 0; { tag } = p.tokenAt(index)) {
+    index = tag === "." ? index + 2 : p.closerOf(index) + 1;
+  }
+  const { tag } = p.tokenAt(index);
+  return tag === ":=" || (tag === "=" && p.inRoutine && p.syntax.bareExecute);
+}
+
+function assign(p: Parser): Statement {
+  const { start } = p;
+  const isResult =
+    p.syntax.stages &&
+    p.peek() === ":=" &&
+    (p.peek(2) === "async" ||
+      (p.peek(2) === "(" &&
+        ["execute", "call", "show", "insert", "update", "delete", "merge"].includes(p.peek(3))));
+  if (!isResult) return { kind: "assign", ...assignment(p), start, end: p.end };
+  const name = anyIdentifier(p);
+  p.next();
+  return resultSetValue(p, name, start);
+}
+
+/** Passes over `<<label>>` or `label:`. Returns whether there was one. */
+function label(p: Parser): boolean {
+  const length = p.is("<<") && p.peek(2) === ">>" ? 3 : p.has(NAME) && p.peek() === ":" ? 2 : 0;
+  p.seek(p.index + length);
+  return length > 0;
+}
+
+function labelled(p: Parser): Statement | undefined {
+  while (label(p));
+  return p.atEnd() || p.is("end") ? undefined : p.grammar.statement(p);
+}
+
+/** A statement of a procedural language. Every other statement has been ruled out. */
+export function proceduralStatement(p: Parser): Statement | undefined {
+  const { start } = p;
+  if (
+    (p.has(NAME) || p.is(":") || p.token === VARIABLE) &&
+    !p.isAny("if", "while", "elsif", "return", "case", "perform", "assert") &&
+    isAssignment(p)
+  )
+    return assign(p);
+  if (label(p)) return labelled(p);
+  switch (p.tag) {
+    case "begin":
+      return begin(p);
+    case "declare":
+      return declare(p);
+    case "let":
+      p.next();
+      return variable(p);
+    case "if":
+      return ifStatement(p);
+    case "case":
+      return caseStatement(p);
+    case "loop":
+    case "repeat":
+    case "while":
+      return loop(p);
+    case "for":
+    case "foreach":
+    case "forall":
+      return forLoop(p);
+    case "do":
+      return doStatement(p);
+    case "call":
+      p.next();
+      return procedureCall(p, start);
+    case "exec":
+    case "execute":
+      return executeStatement(p);
+    case "prepare":
+      return prepare(p);
+    case "return":
+      return returnStatement(p);
+    case "open":
+      return open(p);
+    case "fetch":
+      return fetch(p);
+    case "print":
+    case "raise":
+    case "raiserror":
+    case "throw":
+    case "assert":
+      return message(p);
+    case "exit":
+    case "continue":
+      return exit(p);
+    case "perform":
+      return evaluation([subqueryOf(queryAfter(p, undefined, start))], start, p.end);
+    case "null":
+      p.next();
+      return undefined;
+    default:
+      return rareStatement(p);
+  }
+}
+
+function rareStatement(p: Parser): Statement | undefined {
+  const { start } = p;
+  if (p.acceptAll("pipe", "row")) return { kind: "return", value: p.expression(), start, end: p.end };
+  if (p.acceptAll("async", "(")) {
+    const inner = p.grammar.statement(p);
+    p.expect(")");
+    return inner;
+  }
+  const endsTransaction =
+    p.is("end") &&
+    p.blocks === 0 &&
+    !p.inRoutine &&
+    (p.syntax.bareExecute || p.syntax.dotCommands || p.peek() === "transaction");
+  if (endsTransaction || p.sees("end", "conversation") || (p.is("await") && p.inRoutine))
+    return skipStatement(p);
+  if (p.syntax.bareCalls && p.inRoutine && p.has(NAME) && !p.is("end")) return procedureCall(p, start);
+  if (p.syntax.procedures === "batch" && /^(?:sp|xp|usp)_/.test(p.tag)) return implicitCall(p);
+  return p.fail("a statement");
+}

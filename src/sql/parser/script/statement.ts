@@ -1,0 +1,151 @@
+import { NAME, TEMPLATE } from "../../lexer/token.js";
+import type { With } from "../../tree/query.js";
+import type { Statement } from "../../tree/statement.js";
+import { renameTables } from "../definitions/alter.js";
+import { alter, create, drop, truncate } from "../definitions/objects.js";
+import { createRelation } from "../definitions/table.js";
+import { QUERY_NESTING } from "../limits.js";
+import { skipOptions } from "../lookahead.js";
+import { tableName } from "../names.js";
+import { selectAll, tableOf } from "../nodes.js";
+import type { Parser } from "../parser.js";
+import { queryAfter } from "../queries/query.js";
+import { withClause } from "../queries/with.js";
+import { proceduralStatement } from "../routines/procedural.js";
+import { inlineRoutines } from "../routines/routine.js";
+import { fromStatement, insert } from "../writes/insert.js";
+import { merge } from "../writes/merge.js";
+import { bulkLoad, copy, exportStatement, load, unload } from "../writes/transfer.js";
+import { deleteStatement, update } from "../writes/update.js";
+import { set, use } from "./session.js";
+import { explain, isSkippable, skipStatement } from "./skip.js";
+
+/** A query or a write, which a WITH clause may precede. */
+function dataStatement(p: Parser, common: With | undefined, start: number): Statement | undefined {
+  switch (p.tag) {
+    case "insert":
+    case "replace":
+    case "upsert":
+      return { ...insert(p, { with: common }), start };
+    case "update":
+      return { ...update(p, common), start };
+    case "delete":
+      return { ...deleteStatement(p, common), start };
+    case "merge":
+      return { ...merge(p, common), start };
+    case "from":
+      return fromStatement(p, common, start);
+    default:
+      return queryAfter(p, common, start);
+  }
+}
+
+function withStatement(p: Parser): Statement | undefined {
+  const { start } = p;
+  const hasRoutines =
+    (["function", "procedure"].includes(p.peek()) && p.has(NAME, 2) && p.peek(2) !== "as") ||
+    (p.peek(2) === "as" && p.peek(3) === "procedure");
+  if (hasRoutines) return inlineRoutines(p);
+  p.descend(QUERY_NESTING);
+  const node = dataStatement(p, withClause(p), start);
+  p.depth -= QUERY_NESTING;
+  return node;
+}
+
+/** Spark's `CACHE TABLE name AS query` makes a temporary view. */
+function cache(p: Parser): Statement | undefined {
+  const { start } = p;
+  p.next();
+  if (p.is("select")) return p.query();
+  p.accept("lazy");
+  if (p.is("index")) return skipStatement(p);
+  p.expect("table");
+  const first = p.index;
+  skipOptions(p, "as", "with");
+  if (p.atEnd()) return undefined;
+  p.seek(first);
+  return createRelation(p, "view", true, start);
+}
+
+/** Databricks' APPLY CHANGES, which copies a source's rows by name. */
+function applyChanges(p: Parser): Statement {
+  const { start } = p;
+  if (!p.acceptAll("apply", "changes", "into") && !p.acceptAll("auto", "cdc", "into")) p.fail("a statement");
+  const table = tableName(p);
+  p.expect("from");
+  const isWrapped = p.accept("stream") && p.accept("(");
+  const source = selectAll(tableOf(tableName(p)));
+  if (isWrapped) p.expect(")");
+  skipOptions(p);
+  return { kind: "insert", table, byName: true, overwrite: false, source, start, end: p.end };
+}
+
+export function statement(p: Parser): Statement | undefined {
+  const { start } = p;
+  const next = p.peek();
+  if (next === ":=") return proceduralStatement(p);
+  switch (p.tag) {
+    case "select":
+    case "(":
+    case "values":
+    case "table":
+    case "pivot":
+    case "unpivot":
+    case "pivot_wider":
+    case "pivot_longer":
+      return p.query();
+    case "with":
+      return withStatement(p);
+    case "replace":
+      return next === "table" || next === "view" ? create(p) : dataStatement(p, undefined, start);
+    case "update":
+      return next === "statistics" || next === "extensions" ? skipStatement(p) : update(p);
+    case "insert":
+    case "upsert":
+    case "delete":
+    case "merge":
+    case "from":
+      return dataStatement(p, undefined, start);
+    case "create":
+      return create(p);
+    case "alter":
+      return alter(p);
+    case "drop":
+      return drop(p);
+    case "truncate":
+      return truncate(p);
+    case "rename":
+    case "exchange":
+      return renameTables(p);
+    case "use":
+      return use(p);
+    case "set":
+      return set(p);
+    case "copy":
+      return copy(p);
+    case "unload":
+      return unload(p);
+    case "export":
+      return exportStatement(p);
+    case "load":
+      return load(p);
+    case "bulk":
+    case "import":
+      return bulkLoad(p);
+    case "cache":
+      return cache(p);
+    case "apply":
+    case "auto":
+      return applyChanges(p);
+    case "explain":
+    case "describe":
+    case "desc":
+    case "summarize":
+      return explain(p);
+    default:
+      if (p.token === TEMPLATE && next !== "(") p.fail("a statement, as a template's SQL is unknown,");
+      return isSkippable(p) && !(next === ":" && p.touches(1)) && !p.sees("continue", "when")
+        ? skipStatement(p)
+        : proceduralStatement(p);
+  }
+}
