@@ -9,7 +9,11 @@ import { readEvent } from "../../src/sources/openlineage/event.js";
 async function setUp(answers = [], options = {}) {
   const requests = [];
   const server = createServer(async (request, response) => {
-    requests.push({ url: request.url, authorization: request.headers.authorization, event: await json(request) });
+    requests.push({
+      url: request.url,
+      authorization: request.headers.authorization,
+      event: await json(request),
+    });
     const answer = answers.shift() ?? 201;
     if (answer === "hang up") request.socket.destroy();
     else if (answer !== "silence") response.writeHead(answer, { location: "/elsewhere" }).end("because");
@@ -18,7 +22,13 @@ async function setUp(answers = [], options = {}) {
   onTestFinished(() => void server.close().closeAllConnections());
   const lost = [];
   const url = `http://127.0.0.1:${server.address().port}`;
-  const emitter = createEmitter({ url, retryDelayMs: 1, attempts: 3, onUndelivered: (undelivered) => lost.push(undelivered), ...options });
+  const emitter = createEmitter({
+    url,
+    retryDelayMs: 1,
+    attempts: 3,
+    onUndelivered: (undelivered) => lost.push(undelivered),
+    ...options,
+  });
   return { emitter, requests, lost };
 }
 
@@ -33,8 +43,16 @@ test("a job is sent as START and COMPLETE, with what it found out", async () => 
   expect([result, await emitter.flush()]).toEqual([42, { delivered: 2, undelivered: 0 }]);
   expect(requests[0]).toMatchObject({ url: "/api/v1/lineage", authorization: "Bearer key" });
   const [start, end] = requests.map(({ event }) => readEvent(event));
-  expect(start).toMatchObject({ run: { event: "START" }, job: { namespace: "etl", sql: { text: "select 1" } }, outputs: [] });
-  expect(end).toMatchObject({ run: { event: "COMPLETE", id: start.run.id }, inputs: [table("a")], outputs: [{ measures: { rows: 3 } }] });
+  expect(start).toMatchObject({
+    run: { event: "START" },
+    job: { namespace: "etl", sql: { text: "select 1" } },
+    outputs: [],
+  });
+  expect(end).toMatchObject({
+    run: { event: "COMPLETE", id: start.run.id },
+    inputs: [table("a")],
+    outputs: [{ measures: { rows: 3 } }],
+  });
 });
 
 test("a job's own error is sent as FAIL, and thrown on", async () => {
@@ -77,5 +95,9 @@ test("a missing address or an unwritable event is reported, and the job runs", a
   emitter.emit({ rows: 1n });
   expect(await emitter.run({ name: "load" }, () => 42)).toBe(42);
   await emitter.flush();
-  expect(lost.map(({ reason }) => reason)).toEqual([expect.stringContaining("JSON"), expect.stringContaining("`url`"), expect.stringContaining("`url`")]);
+  expect(lost.map(({ reason }) => reason)).toEqual([
+    expect.stringContaining("JSON"),
+    expect.stringContaining("`url`"),
+    expect.stringContaining("`url`"),
+  ]);
 });

@@ -15,11 +15,23 @@ test.each([
   ["asets: []", /:1: unknown key "asets"\. Did you mean "assets"\?/],
   ["assets:\n  - match: a\n    onwer: x", /:3: unknown key "onwer"\. Did you mean "owner"\?/],
   ["assets:\n  - mach: a", /:2: unknown key "mach"\. Did you mean "match"\?/],
-  ["sources:\n  - a\n  - path: b\n    schema: c", /:4: unknown key "schema"\. Did you mean "default_schema"\?/],
-  ["consumers:\n  - name: a\n    reads:\n      - dataset: b\n        colums: [c]", /:5: .* Did you mean "columns"\?/],
+  [
+    "sources:\n  - a\n  - path: b\n    schema: c",
+    /:4: unknown key "schema"\. Did you mean "default_schema"\?/,
+  ],
+  [
+    "consumers:\n  - name: a\n    reads:\n      - dataset: b\n        colums: [c]",
+    /:5: .* Did you mean "columns"\?/,
+  ],
   ["zzzzzz: 1", /:1: unknown key "zzzzzz"\. Use one of: project, dialect/],
-  ["assets:\n  - match: a\n    tier: critcal", /:3: "critcal" is not a valid tier\. Did you mean "critical"\?/],
-  ["sources:\n  - path: a\n    dialect: snowflak", /:3: "snowflak" is not a valid dialect\. Did you mean "snowflake"\?/],
+  [
+    "assets:\n  - match: a\n    tier: critcal",
+    /:3: "critcal" is not a valid tier\. Did you mean "critical"\?/,
+  ],
+  [
+    "sources:\n  - path: a\n    dialect: snowflak",
+    /:3: "snowflak" is not a valid dialect\. Did you mean "snowflake"\?/,
+  ],
   ["assets:\n  - owner: x", /:2: "match" is missing/],
   ["\nassets:\n  match: a", /:2: "assets" must be a list\. Start each entry/],
   ["assets:\n  - match: a\n    owner: 42", /:3: "owner" must be text or a list\. Put it in quotes/],
@@ -32,7 +44,10 @@ test.each([
   ["- a", /:1: the file must be a set of/],
   ["project: a/b", /:1: "project" must not hold/],
 ])("%j is refused with its line and fix", async (config, message) => {
-  await expect(read(config)).rejects.toMatchObject({ code: "bad-config", message: expect.stringMatching(message) });
+  await expect(read(config)).rejects.toMatchObject({
+    code: "bad-config",
+    message: expect.stringMatching(message),
+  });
 });
 
 test.each(["", "# nothing yet\n", "assets:\n# - match: a\nowners:\n"])("%j says nothing", async (config) => {
@@ -47,7 +62,12 @@ owners:
   __proto__: { slack: "#b" }
 aliases:
   - [mart.a, { namespace: "s3://b", name: /a }]`;
-  const rule = { type: "rule", owners: ["finance"], tier: "critical", at: { file: "knockon.yml", line: 2, column: 5 } };
+  const rule = {
+    type: "rule",
+    owners: ["finance"],
+    tier: "critical",
+    at: { file: "knockon.yml", line: 2, column: 5 },
+  };
   expect(await read(config)).toEqual([
     { ...rule, match: "mart.*" },
     { ...rule, match: "*.pay" },
@@ -68,7 +88,12 @@ test.each([
     config: `edges:
   - { from: { dataset: a, columns: x }, to: { dataset: t, columns: y }, kind: copy }
   - { from: { dataset: b, columns: k }, to: t, kind: filter }`,
-    edges: ["(rows) <- a.(rows) ROWS", "y <- a.x IDENTITY", "(rows) <- b.(rows) ROWS", "(rows) <- b.k FILTER"],
+    edges: [
+      "(rows) <- a.(rows) ROWS",
+      "y <- a.x IDENTITY",
+      "(rows) <- b.(rows) ROWS",
+      "(rows) <- b.k FILTER",
+    ],
     reads: ["x", "k"],
   },
 ])("declares $edges", async ({ config, edges, reads }) => {
@@ -86,14 +111,20 @@ test("stewardship is loaded from above a folder", async () => {
 });
 
 describe("a drafted config", () => {
-  const files = { "sql: raw/a.sql": "select 1", "dbt/p/dbt_project.yml": "", "dbt/p/target/manifest.json": manifestOf([]), "web/a.js": "" };
+  const files = {
+    "sql: raw/a.sql": "select 1",
+    "dbt/p/dbt_project.yml": "",
+    "dbt/p/target/manifest.json": manifestOf([]),
+    "web/a.js": "",
+  };
 
   test("lists what the folder holds, and scans the same as the folder", async () => {
     const root = folderOf(files);
     const { text } = await draftConfig(root);
     expect(parse(text).sources).toEqual([{ path: "sql: raw" }, { path: "dbt/p" }]);
     write(root, { "knockon.yml": text });
-    const prints = async (paths) => (await discoverIn(root, paths)).documents.map(({ fingerprint }) => fingerprint);
+    const prints = async (paths) =>
+      (await discoverIn(root, paths)).documents.map(({ fingerprint }) => fingerprint);
     expect(await prints([])).toEqual(await prints(["."]));
   });
 
@@ -106,7 +137,9 @@ describe("a drafted config", () => {
 
 describe("knockon.schema.json", () => {
   test("is current (to write it again, run this test with --update)", async () => {
-    await expect(`${JSON.stringify(configJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(inRepository("knockon.schema.json"));
+    await expect(`${JSON.stringify(configJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
+      inRepository("knockon.schema.json"),
+    );
   });
 
   test("accepts the demo's config, and no misspelt key", () => {

@@ -75,7 +75,10 @@ const SECTIONS = {
 
 export function manifestOf(nodes, adapter = "postgres") {
   const version = "https://schemas.getdbt.com/dbt/manifest/v12.json";
-  const manifest = { metadata: { dbt_schema_version: version, project_name: "shop", adapter_type: adapter }, nodes: {} };
+  const manifest = {
+    metadata: { dbt_schema_version: version, project_name: "shop", adapter_type: adapter },
+    nodes: {},
+  };
   for (const entry of nodes) {
     const section = SECTIONS[entry.resource_type] ?? "nodes";
     manifest[section] = { ...manifest[section], [entry.unique_id]: entry };

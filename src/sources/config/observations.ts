@@ -133,7 +133,7 @@ export function observationsOf(data: ConfigData, placeOf: PlaceOf): Observation[
   return [
     ...rules,
     ...Object.entries(data.owners ?? {}).map(
-      ([owner, contacts]): Observation => ({ type: "owner", owner, contacts }),
+      ([owner, contacts]): Observation => ({ type: "owner", owner, contacts: { ...contacts } }),
     ),
     ...(data.aliases ?? []).map((names): Observation => ({ type: "alias", names: names.map(nameOf) })),
     ...(data.consumers ?? []).flatMap((consumer, index) =>

@@ -3,10 +3,10 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
-import { present } from "../files/json.js";
+import { isObject, present } from "../files/json.js";
 import { observationsOf } from "./observations.js";
 import { type KeyPath, problemsOf } from "./problems.js";
-import { configSchema } from "./schema.js";
+import { type ConfigData, configSchema } from "./schema.js";
 import { sourcesOf } from "./sources.js";
 import type { Config } from "./types.js";
 
@@ -41,12 +41,12 @@ function dataOf(document: Document, fail: (offset: number, problem: string, fix:
       error.code === "BAD_ALIAS" ? QUOTE_STARS : "Check the indentation (spaces, not tabs) and quotes.";
     fail(error.pos[0], `this is not valid YAML: ${error.message}.`, fix);
   }
-  // A key with nothing after it, such as a section whose entries are all commented out, says nothing.
-  visit(document, {
-    Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined),
-  });
   try {
-    return document.toJS() ?? {};
+    const data: unknown = document.toJS() ?? {};
+    // A section whose entries are all commented out says nothing.
+    return isObject(data)
+      ? Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null))
+      : data;
   } catch (cause) {
     return fail(0, `its anchors cannot be expanded (${reasonOf(cause)}).`, "Write the values out.");
   }
@@ -82,7 +82,8 @@ export function parseConfig(file: SourceFile): Config {
     );
   }
 
-  const { data } = checked;
+  // zod's copy would lack an owner called __proto__.
+  const data = raw as ConfigData;
   const folder = dirname(file.path);
   return {
     path: file.path,

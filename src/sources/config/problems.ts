@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import { isObject, type JsonObject, listOf, objectOf, objectsOf } from "../files/json.js";
 import { configJsonSchema } from "./schema.js";
@@ -18,23 +19,10 @@ const TYPE_WORDS: Readonly<Record<string, string>> = {
   boolean: "true or false",
 };
 
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      const replacing = (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1);
-      next.push(Math.min(replacing, (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
-    }
-    row = next;
-  }
-  return row[b.length] ?? 0;
-}
-
 function choiceAmong(word: string, choices: readonly string[]): string {
   const wanted = word.toLowerCase().slice(0, 100);
   const distanceTo = (choice: string): number =>
-    Math.min(editDistance(wanted, choice), wanted.length > 3 && choice.includes(wanted) ? 2 : Infinity);
+    Math.min(distance(wanted, choice), wanted.length > 3 && choice.includes(wanted) ? 2 : Infinity);
   const nearest = choices.toSorted((a, b) => distanceTo(a) - distanceTo(b))[0];
   const isNear = nearest !== undefined && distanceTo(nearest) <= Math.max(2, wanted.length / 3);
   return `${isNear ? `Did you mean "${nearest}"? ` : ""}Use one of: ${choices.join(", ")}.`;
@@ -77,6 +65,9 @@ function typesExpected(issue: z.core.$ZodIssue): string[] {
 function wrongType(path: KeyPath, value: unknown, types: readonly string[]): Problem {
   const name = nameOf(path);
   if (value === undefined) return { path, problem: `${name} is missing.`, fix: "Add it." };
+  if (value === null) {
+    return { path, problem: `${name} has no value.`, fix: "Give it one, in quotes if it starts with #." };
+  }
   const problem = `${name} must be ${types.join(" or ")}.`;
   if (types.includes("text") && typeof value !== "object") return { path, problem, fix: "Put it in quotes." };
   if (types.includes("a list"))

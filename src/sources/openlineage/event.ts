@@ -155,7 +155,9 @@ function readDatasets(
   const outputs = [...listed, ...unlisted].map((json, index) =>
     readOutput({ ...json }, `outputs[${index}]`, targets, inputsOf),
   );
-  return job.integration === "DBT" ? { inputs: inputs.map(asDocumented), outputs: outputs.map(asDocumented) } : { inputs, outputs };
+  return job.integration === "DBT"
+    ? { inputs: inputs.map(asDocumented), outputs: outputs.map(asDocumented) }
+    : { inputs, outputs };
 }
 
 /** With no catalog, dbt's integration lists the columns that people documented. Missing types give it away. */
