@@ -1,13 +1,14 @@
 import { append, uniqueBy } from "../graph/collections.js";
 import { compareText } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
-import { edgeOf } from "../graph/trail.js";
+import { edgeOf, refOf } from "../graph/trail.js";
 import type { Column, DatasetKind, QualifiedName, Tier } from "../model/dataset.js";
-import type { DatasetId, DatasetRecord, Link } from "../model/graph.js";
+import type { DatasetId, DatasetRecord, GraphNode, Link } from "../model/graph.js";
 import type { Edge, Gap, Ref } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
-import { columnNames } from "./asset.js";
+import { columnNames } from "./asset/resolve.js";
 import { sortedGaps } from "./blind-spots.js";
+import type { Context } from "./context.js";
 import type { Stewards } from "./stewardship.js";
 
 export interface ExportedDataset extends QualifiedName {
@@ -21,9 +22,14 @@ export interface ExportedDataset extends QualifiedName {
   readonly aliases: QualifiedName[];
   readonly description?: string;
   readonly environment?: string;
+  /** It was dropped, and current lineage still reads it. */
+  readonly dropped?: boolean;
 }
 
 export interface ExportedEdge extends Edge {
+  /** Datasets of different environments may share a name. */
+  readonly from: Ref & { readonly environment?: string };
+  readonly to: Ref & { readonly environment?: string };
   readonly origins: Origin[];
   readonly jobs: QualifiedName[];
 }
@@ -40,11 +46,7 @@ export function compareNames(a: QualifiedName, b: QualifiedName): number {
 }
 
 /** The whole graph, or the part of it that is upstream or downstream of one dataset. */
-export async function exportGraph(
-  reader: GraphReader,
-  stewards: Stewards,
-  around?: DatasetId,
-): Promise<Graph> {
+export async function exportGraph({ reader, stewards }: Context, around?: DatasetId): Promise<Graph> {
   const records = around === undefined ? await reader.graph.allDatasets() : await relativesOf(reader, around);
   const ids = new Set(records.map((record) => record.id));
   await reader.nodes.load(ids);
@@ -54,7 +56,9 @@ export async function exportGraph(
   const links = nodes.flatMap((id) => reader.linksFrom.of(id)).filter((link) => ids.has(link.to.dataset));
   const loose = await reader.graph.looseGaps();
   return {
-    datasets: records.map((record) => describeDataset(reader, stewards, record)).sort(compareNames),
+    datasets: records
+      .map((record) => describeDataset(reader, stewards, record))
+      .sort((a, b) => compareNames(a, b) || compareText(a.environment ?? "", b.environment ?? "")),
     edges: await mergedEdges(reader, links),
     gaps: sortedGaps([
       ...records.flatMap((record) => reader.writers.of(record.id)).flatMap((job) => job.gaps),
@@ -99,6 +103,7 @@ export function describeDataset(
     aliases: record.aliases.toSorted(compareNames),
     columns: names.map((column) => listed.get(column) ?? { name: column }),
     partial: record.partial,
+    ...(record.dropped && { dropped: true }),
   };
 }
 
@@ -113,13 +118,20 @@ export async function mergedEdges(reader: GraphReader, links: readonly Link[]): 
     const jobs = derivations.map(({ job }) => job);
     return {
       ...edgeOf(reader, best),
-      origins: [...new Set(derivations.map(({ origin }) => origin))].sort(compareText),
+      from: endOf(reader, best.from),
+      to: endOf(reader, best.to),
+      origins: [...new Set(derivations.flatMap(({ origins }) => origins))].sort(compareText),
       jobs: uniqueBy(jobs, ({ namespace, name }) => JSON.stringify([namespace, name])).sort(compareNames),
     };
   });
   return edges.sort(
     (a, b) => compareRefs(a.to, b.to) || compareRefs(a.from, b.from) || compareText(a.subtype, b.subtype),
   );
+}
+
+function endOf(reader: GraphReader, node: GraphNode): ExportedEdge["from"] {
+  const { environment } = reader.dataset(node.dataset);
+  return { ...refOf(reader, node), ...(environment && { environment }) };
 }
 
 function compareEvidence(reader: GraphReader, a: Link, b: Link): number {
@@ -132,10 +144,11 @@ function compareEvidence(reader: GraphReader, a: Link, b: Link): number {
   );
 }
 
-function compareRefs(a: Ref, b: Ref): number {
+function compareRefs(a: ExportedEdge["from"], b: ExportedEdge["from"]): number {
   return (
     compareText(a.namespace ?? "", b.namespace ?? "") ||
     compareText(a.dataset ?? "", b.dataset ?? "") ||
+    compareText(a.environment ?? "", b.environment ?? "") ||
     compareText(a.column ?? "", b.column ?? "")
   );
 }

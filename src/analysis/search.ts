@@ -3,9 +3,9 @@ import type { GraphReader } from "../graph/reader.js";
 import { type DatasetKind, TIERS } from "../model/dataset.js";
 import type { DatasetRecord } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
+import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";
 import { nearest } from "./nearest.js";
-import type { Stewards } from "./stewardship.js";
 import type { DatasetSummary, Paging } from "./types.js";
 
 export interface SearchFilters extends Paging {
@@ -37,8 +37,7 @@ interface Entry {
 
 /** Finds datasets and columns by name, and then by description, tag and owner. Every word must match. */
 export async function search(
-  reader: GraphReader,
-  stewards: Stewards,
+  { reader, stewards }: Context,
   text: string,
   filters: SearchFilters = {},
 ): Promise<Search> {

@@ -4,10 +4,12 @@ import type { GraphReader } from "../graph/reader.js";
 import { refOf } from "../graph/trail.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { DerivationRecord } from "../model/graph.js";
+import type { Page, SchemaVersion } from "../model/history.js";
 import type { Gap, Place, Read, Ref, WriteMode } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
-import type { Asset } from "./asset.js";
+import type { Asset } from "./asset/resolve.js";
 import { sortedGaps } from "./blind-spots.js";
+import type { Context } from "./context.js";
 import {
   compareNames,
   describeDataset,
@@ -15,7 +17,7 @@ import {
   type ExportedEdge,
   mergedEdges,
 } from "./export.js";
-import type { Stewards } from "./stewardship.js";
+import { type Status, summariseStatus } from "./status.js";
 
 /** How one job makes one dataset, and the evidence for that. */
 export interface Step {
@@ -48,10 +50,15 @@ export interface AssetDetail extends ExportedDataset {
   readonly readBy: Step[];
   /** When the asset is a column. */
   readonly column?: ColumnDetail;
+  readonly status?: Status;
+  /** The latest few, each with its differences from the one before. */
+  readonly schemaVersions?: Page<SchemaVersion>;
   readonly gaps: Gap[];
 }
 
-export async function showAsset(reader: GraphReader, stewards: Stewards, asset: Asset): Promise<AssetDetail> {
+const MOST_SCHEMA_VERSIONS = 10;
+
+export async function showAsset({ reader, stewards, history }: Context, asset: Asset): Promise<AssetDetail> {
   const record = reader.dataset(asset.dataset);
   await reader.writers.load([record.id]);
   await reader.readers.load([record.id]);
@@ -60,6 +67,8 @@ export async function showAsset(reader: GraphReader, stewards: Stewards, asset: 
   const loose = (await reader.graph.looseGaps()).filter(
     (gap) => gap.unbounded || gap.dataset === record.name,
   );
+  const [status] = (await history?.statusOf([record.id])) ?? [];
+  const schemaVersions = await history?.schemaVersions(record.id, { limit: MOST_SCHEMA_VERSIONS });
   return {
     asset: refOf(reader, asset),
     ...described,
@@ -70,6 +79,8 @@ export async function showAsset(reader: GraphReader, stewards: Stewards, asset: 
     writtenBy: await stepsOf(reader, writers),
     readBy: await stepsOf(reader, reader.readers.of(record.id)),
     ...(asset.column !== null && { column: await detailOf(reader, asset, asset.column) }),
+    ...(status && { status: summariseStatus(status) }),
+    ...(schemaVersions && { schemaVersions }),
     gaps: sortedGaps([...asset.gaps, ...writers.flatMap((job) => job.gaps), ...loose]),
   };
 }

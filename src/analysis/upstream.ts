@@ -14,10 +14,10 @@ import {
 } from "../graph/trail.js";
 import type { DatasetId, Link } from "../model/graph.js";
 import { ANY_COLUMN, type Certainty, type Edge, type Gap, type Ref } from "../model/lineage.js";
-import type { Asset } from "./asset.js";
+import type { Asset } from "./asset/resolve.js";
 import { blindSpots } from "./blind-spots.js";
+import type { Context } from "./context.js";
 import { pageOf, passes } from "./filters.js";
-import type { Stewards } from "./stewardship.js";
 import type { DatasetSummary, Filters, Hidden } from "./types.js";
 
 export interface UpstreamFilters extends Filters {
@@ -47,8 +47,7 @@ export interface Upstream {
 }
 
 export async function upstreamOf(
-  reader: GraphReader,
-  stewards: Stewards,
+  { reader, stewards }: Context,
   asset: Asset,
   filters: UpstreamFilters = {},
 ): Promise<Upstream> {

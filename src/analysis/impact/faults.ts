@@ -26,7 +26,7 @@ export function faultsOf(reader: GraphReader, job: DerivationRecord, contacts: r
   const gone = contacts.filter(({ loss }) => loss.kind !== "type");
   return [
     ...gone.flatMap((contact) => namedInCode(reader, job, contact)),
-    ...gone.flatMap((contact) => impliedByLinks(reader, job, contact)),
+    ...gone.flatMap((contact) => behindTableLevel(reader, job, contact)),
     ...job.alignments.flatMap((alignment) => misaligned(reader, job, alignment, dropped)),
     ...contacts.flatMap((contact) => againstFixedShape(job, contact)),
   ];
@@ -57,9 +57,9 @@ function trailInto(job: DerivationRecord, { loss, crossings }: Contact, certain:
 }
 
 function namedInCode(reader: GraphReader, job: DerivationRecord, contact: Contact): Fault[] {
-  const inOrder = contact.reads.toSorted(
-    (a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0) || (a.at?.column ?? 0) - (b.at?.column ?? 0),
-  );
+  const inOrder = contact.reads
+    .filter((read) => !isOverruled(reader, job, read))
+    .sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0) || (a.at?.column ?? 0) - (b.at?.column ?? 0));
   const read = inOrder.find(({ certainty }) => certainty === "exact") ?? inOrder[0];
   if (!read) return [];
   const certain = read.certainty === "exact";
@@ -70,24 +70,22 @@ function namedInCode(reader: GraphReader, job: DerivationRecord, contact: Contac
   return [{ trail: trailInto(job, contact, certain, read.at), reason, at: read.at }];
 }
 
-/** Lineage that was stated, and not worked out from SQL, comes without reads. */
-function impliedByLinks(reader: GraphReader, job: DerivationRecord, { loss, crossings }: Contact): Fault[] {
-  const name = nameOf(reader, loss);
-  return crossings.flatMap(({ link, trail, ofParent }) => {
-    const at = link.at ?? job.at;
-    if (link.subtype === "OPAQUE") {
-      return [{ trail, reason: `may name ${name}: its lineage is known only at table level`, at }];
-    }
-    if (job.hashes || link.star || ofParent || link.from.column === ANY_COLUMN) return [];
-    // Where we have the SQL for the same step, it knows better whether the column is named.
-    const analysed = new Set(
-      reader.readers
-        .of(loss.dataset)
-        .flatMap((other) => (other.output === job.output && other.hashes ? [other.id] : [])),
-    );
-    if (reader.linksFrom.of(link.from.id).some((other) => analysed.has(other.derivation))) return [];
-    return [{ trail, reason: `${link.certainty === "exact" ? "uses" : "may use"} ${name}`, at }];
-  });
+/** The reads of stated lineage are assumed from its edges. Where we have the SQL of that step, it knows better. */
+function isOverruled(reader: GraphReader, job: DerivationRecord, { node }: ReadLink): boolean {
+  if (job.origin !== "run") return false;
+  const analysed = reader.readers
+    .of(node.dataset)
+    .filter((other) => other.output === job.output && other.origin === "code");
+  return reader.linksFrom
+    .of(node.id)
+    .some((link) => link.star && analysed.some(({ id }) => id === link.derivation));
+}
+
+function behindTableLevel(reader: GraphReader, job: DerivationRecord, { loss, crossings }: Contact): Fault[] {
+  const reason = `may name ${nameOf(reader, loss)}: its lineage is known only at table level`;
+  return crossings
+    .filter(({ link }) => link.subtype === "OPAQUE")
+    .map(({ link, trail }) => ({ trail, reason, at: link.at ?? job.at }));
 }
 
 function misaligned(

@@ -4,7 +4,9 @@ import type { GraphReader } from "../../graph/reader.js";
 import { pathBuilder, refOf } from "../../graph/trail.js";
 import type { ReadLink } from "../../model/graph.js";
 import { blindSpots } from "../blind-spots.js";
+import type { Context } from "../context.js";
 import { pageOf, passes } from "../filters.js";
+import { summariseStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
 import type { Fault } from "./faults.js";
 import { type Contender, scorer } from "./rank.js";
@@ -21,8 +23,7 @@ type Ranked = Judged & Pick<Affected, "score" | "scoreReasons">;
 
 /** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
 export async function impactOf(
-  reader: GraphReader,
-  stewards: Stewards,
+  { reader, stewards, history }: Context,
   changes: readonly Change[],
   filters: ImpactFilters = {},
 ): Promise<Impact> {
@@ -38,6 +39,8 @@ export async function impactOf(
   );
   const page = pageOf(listed, filters);
   const present = presenter(reader);
+  const found = (await history?.statusOf(page.map(({ id }) => id))) ?? [];
+  const statuses = found.map((status) => ({ status: summariseStatus(status) }));
   return {
     changes: changes.map((change) => ({ ...refOf(reader, change), change: change.kind })),
     summary: {
@@ -45,7 +48,7 @@ export async function impactOf(
       ...countEffects(listed),
       critical: listed.filter(({ summary }) => summary.tier === "critical").length,
     },
-    affected: page.map(present),
+    affected: page.map((consumer, index) => ({ ...present(consumer), ...statuses[index] })),
     tests: rank(judged.filter(isTest)).map(present),
     writers: writersOf(reader, writes),
     notify: whomToTell(stewards, listed),

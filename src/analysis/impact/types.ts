@@ -1,6 +1,7 @@
 import type { QualifiedName, Tier } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { Edge, Gap, Place, Ref } from "../../model/lineage.js";
+import type { Status } from "../status.js";
 import type { DatasetSummary, Filters, Hidden } from "../types.js";
 
 export const CHANGE_KINDS = ["values", "drop", "rename", "type", "rows", "late"] as const;
@@ -35,6 +36,7 @@ export interface Affected extends DatasetSummary {
   readonly score: number;
   readonly scoreReasons: { readonly points: number; readonly reason: string }[];
   readonly path: Edge[];
+  readonly status?: Status;
 }
 
 /** A job that names the dropped or renamed column as the target of a write. */

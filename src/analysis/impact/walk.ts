@@ -44,7 +44,17 @@ export async function consequencesOf(reader: GraphReader, changes: readonly Chan
   const nameBefore = (trail: Trail): string =>
     lastPart(reader.dataset((trail.previous ?? trail).dataset).name);
   for (const fault of faults) ledger.record("breaks", fault.trail, () => fault.reason, fault);
-  for (const trail of stale) ledger.record("blocked", trail, () => `waits for ${nameBefore(trail)}`);
+  const holdUps = new Map<Trail | undefined, { dataset: DatasetId; state: string }>();
+  for (const trail of seeds.late) holdUps.set(trail, { dataset: trail.dataset, state: "is late" });
+  for (const trail of broken) holdUps.set(trail, { dataset: trail.dataset, state: "breaks" });
+  for (const trail of stale) {
+    const holdUp = holdUps.get(trail.previous);
+    if (!holdUp) throw new Error("A stale dataset waits for nothing.");
+    holdUps.set(trail, holdUp);
+    const root = lastPart(reader.dataset(holdUp.dataset).name);
+    const through = holdUp.dataset === trail.previous?.dataset ? "" : `${nameBefore(trail)}, and so for `;
+    ledger.record("blocked", trail, () => `waits for ${through}${root}, which ${holdUp.state}`);
+  }
   for (const loss of settlement.losses) ledger.alter(loss, () => LOSS_REASONS[loss.kind](loss.column));
   for (const trail of altered) ledger.alter(trail, () => explainValues(trail, nameBefore(trail)));
   return {

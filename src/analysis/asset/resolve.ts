@@ -1,0 +1,137 @@
+import { hasSuffix, isWithin, lastPart, namesOf } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import type { Spot } from "../../graph/trail.js";
+import type { DatasetRecord } from "../../model/graph.js";
+import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
+import type { Context } from "../context.js";
+import { ambiguous, unknownAsset, unknownColumn, unlistedColumn } from "./problems.js";
+import { isIn, type Reading, type Spelling, spellingsOf } from "./spelling.js";
+
+/** A whole dataset has a `null` column. */
+export interface Asset extends Spot {
+  readonly gaps: Gap[];
+}
+
+export interface AssetOptions {
+  /** The asset's namespace, as `namespace::asset` also gives it. */
+  readonly namespace?: string;
+  /** Chooses among datasets of one name. */
+  readonly environment?: string;
+}
+
+const MOST_PARTS = 32;
+const CLOSENESS = { fullName: 0, fullNameInOtherCase: 1, label: 2, suffix: 3 } as const;
+
+/** Finds `[namespace::]dataset[.column]` by its full name, an alias, a label or a unique dotted suffix. */
+export async function resolveAsset(
+  { reader, stewards }: Context,
+  text: string,
+  { namespace, environment }: AssetOptions = {},
+): Promise<Asset> {
+  const spellings = spellingsOf(text, namespace);
+  let readings: Reading[] = [];
+  for (const spelling of spellings) {
+    if (readings.length === 0) readings = closest(await readingsOf(reader, spelling));
+  }
+  const plainest = spellings.at(-1) ?? { name: text, namespace };
+  if (readings.length === 0) readings = await bareColumns(reader, plainest);
+
+  const wanted = environment?.toLowerCase();
+  const inEnvironment = readings.filter(
+    ({ record }) => stewards.apply(record).environment?.toLowerCase() === wanted,
+  );
+  const sameName = new Set(readings.map(({ record }) => `${record.namespace} ${record.name}`)).size === 1;
+  if (inEnvironment.length > 0 && (wanted || sameName)) readings = inEnvironment;
+
+  const [reading] = readings;
+  if (!reading) throw unknownAsset(text, plainest, await reader.graph.allDatasets());
+  if (reading.presence === "missing") throw unknownColumn(readings);
+  if (readings.length > 1) throw ambiguous(text, readings);
+  await reader.open([reading.record.id]);
+  const gaps =
+    reading.presence === "unlisted" ? [unlistedColumn(reading, columnNames(reader, reading.record))] : [];
+  return { dataset: reading.record.id, column: reading.column, gaps };
+}
+
+async function readingsOf(reader: GraphReader, { name, namespace }: Spelling): Promise<Reading[]> {
+  const parts = name.split(".");
+  const readings: Reading[] = [];
+  for (let count = Math.min(parts.length, MOST_PARTS); count > 0; count--) {
+    const table = parts.slice(0, count).join(".");
+    const column = count < parts.length ? parts.slice(count).join(".") : null;
+    if (column === "") continue;
+    const records = (await reader.graph.datasetsEndingIn(lastPart(table))).filter(
+      (record) => isIn(record, namespace) && namesOf(record).some((known) => hasSuffix(known, table)),
+    );
+    await reader.open(records.map((record) => record.id));
+    const found = records.map((record) => ({
+      record,
+      closeness: closenessOf(record, table),
+      ...findColumn(reader, record, column),
+    }));
+    // A full name settles which dataset is meant, even if another has the column.
+    const named = found.filter(
+      ({ closeness, record }) => closeness <= CLOSENESS.fullNameInOtherCase && record.kind !== "test",
+    );
+    readings.push(...(named.length > 0 ? named : found));
+  }
+  return readings;
+}
+
+function closenessOf(record: DatasetRecord, table: string): number {
+  const names = [record, ...record.aliases].map(({ name }) => name);
+  const isTable = (name: string): boolean => name.toLowerCase() === table.toLowerCase();
+  if (names.includes(table)) return CLOSENESS.fullName;
+  if (names.some(isTable)) return CLOSENESS.fullNameInOtherCase;
+  return record.labels.some(isTable) ? CLOSENESS.label : CLOSENESS.suffix;
+}
+
+/** The schema's columns, and then those that only code has named. Open the dataset first. */
+export function columnNames(reader: GraphReader, record: DatasetRecord): string[] {
+  const used = reader.nodes
+    .of(record.id)
+    .flatMap(({ column }) => (column && column !== ANY_COLUMN ? [column] : []));
+  return [...new Set([...record.columns.map((column) => column.name), ...used])];
+}
+
+function findColumn(
+  reader: GraphReader,
+  record: DatasetRecord,
+  wanted: string | null,
+): Pick<Reading, "column" | "presence"> {
+  if (wanted === null || wanted === ANY_COLUMN) return { column: null, presence: "known" };
+  const names = columnNames(reader, record);
+  if (names.includes(wanted)) return { column: wanted, presence: "known" };
+  const itself = names.find((name) => isWithin(name, wanted));
+  if (itself) return { column: itself.slice(0, wanted.length), presence: "known" };
+  const parent = names.find((name) => isWithin(wanted, name));
+  if (parent) return { column: parent + wanted.slice(parent.length), presence: "known" };
+  return { column: wanted, presence: record.partial || record.columns.length === 0 ? "unlisted" : "missing" };
+}
+
+function closest(readings: readonly Reading[]): Reading[] {
+  const costs: ((reading: Reading) => number)[] = [
+    ({ record }) => Number(record.kind === "test"),
+    ({ presence }) => ["known", "unlisted", "missing"].indexOf(presence),
+    ({ closeness }) => closeness,
+  ];
+  return costs.reduce(
+    (left, cost) => {
+      const least = Math.min(...new Set(left.map(cost)));
+      return left.filter((reading) => cost(reading) === least);
+    },
+    [...readings],
+  );
+}
+
+/** A column's name alone is a suffix too. */
+async function bareColumns(reader: GraphReader, { name, namespace }: Spelling): Promise<Reading[]> {
+  const records = (await reader.graph.allDatasets()).filter((record) => isIn(record, namespace));
+  return closest(
+    records.flatMap((record) =>
+      record.columns
+        .filter((column) => column.name.toLowerCase() === name.toLowerCase())
+        .map((column) => ({ record, column: column.name, presence: "known", closeness: CLOSENESS.suffix })),
+    ),
+  );
+}

@@ -1,0 +1,112 @@
+import type { Paging } from "../analysis/types.js";
+import { KnockonError } from "../model/errors.js";
+import type {
+  Call,
+  ExportOptions,
+  ImpactOptions,
+  Inputs,
+  Results,
+  RetireOptions,
+  RunsOptions,
+  SearchOptions,
+  ShowOptions,
+  UpstreamOptions,
+  ViewOptions,
+} from "./contract.js";
+import { OPERATIONS } from "./operations.js";
+import { checkInput } from "./parameters.js";
+import type { ProjectOptions } from "./project.js";
+import type { ScanProgress } from "./scan-result.js";
+
+export interface OpenOptions extends ProjectOptions {
+  /** The URL of a `knockon serve`, to use in place of `db`. */
+  readonly server?: string;
+}
+
+export interface ScanOptions {
+  /** For SQL files. It outranks the configured dialect, and the guess. */
+  readonly dialect?: string;
+  readonly onProgress?: (progress: ScanProgress) => void;
+}
+
+/** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
+export interface Knockon {
+  /** Takes in files and folders or, with none, the configured sources. */
+  scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
+  /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
+  ingest(events: object | readonly unknown[]): Promise<Results["ingest"]>;
+  /** What a change does downstream, most urgent first. */
+  impact(asset: string, options?: ImpactOptions): Promise<Results["impact"]>;
+  upstream(asset: string, options?: UpstreamOptions): Promise<Results["upstream"]>;
+  show(asset: string, options?: ShowOptions): Promise<Results["show"]>;
+  search(text: string, options?: SearchOptions): Promise<Results["search"]>;
+  export(options?: ExportOptions): Promise<Results["export"]>;
+  /** The graph as OpenLineage events, which `ingest` turns back into the same lineage. */
+  exportEvents(options?: ViewOptions): Promise<Results["exportEvents"]>;
+  runs(options?: RunsOptions): Promise<Results["runs"]>;
+  refusedEvents(options?: Paging): Promise<Results["refusedEvents"]>;
+  /** Takes a job or dataset out of the current graph. Questions about the past still see it. */
+  retire(options: RetireOptions): Promise<Results["retire"]>;
+  close(): Promise<void>;
+}
+
+interface Backend {
+  readonly call: Call;
+  scan(paths: readonly string[], options: ScanOptions): Promise<Results["scan"]>;
+  close(): Promise<void>;
+}
+
+export async function open(options: OpenOptions = {}): Promise<Knockon> {
+  if (options.server !== undefined && options.db !== undefined) {
+    throw new KnockonError("bad-option", "Both a store and a server were given.", "Give only one of them.");
+  }
+  const backend = await (options.server === undefined ? onStore(options) : onServer(options.server, options));
+  const call = checking(backend.call);
+  return {
+    scan: (paths = [], scanOptions = {}) => backend.scan([paths].flat(), scanOptions),
+    ingest: (events) => call("ingest", { events: Array.isArray(events) ? events : [events] }),
+    impact: (asset, rest) => call("impact", { ...rest, asset }),
+    upstream: (asset, rest) => call("upstream", { ...rest, asset }),
+    show: (asset, rest) => call("show", { ...rest, asset }),
+    search: (text, rest) => call("search", { ...rest, text }),
+    export: (rest = {}) => call("export", rest),
+    exportEvents: (rest = {}) => call("exportEvents", rest),
+    runs: (rest = {}) => call("runs", rest),
+    refusedEvents: (rest = {}) => call("refusedEvents", rest),
+    retire: (target) => call("retire", { ...target }),
+    close: () => backend.close(),
+  };
+}
+
+/** Checks each input against its operation's parameters, since callers need not be typed. */
+export function checking(call: Call): Call {
+  return async (name, input) => {
+    const { parameters } = OPERATIONS[name];
+    return call(name, parameters ? (checkInput(parameters, input) as Inputs[typeof name]) : input);
+  };
+}
+
+async function onStore(options: ProjectOptions): Promise<Backend> {
+  const project = await (await import("./project.js")).openProject(options);
+  const { store, cwd } = project;
+  return {
+    call: async (name, input) => (await import("./local.js")).localCall(project)(name, input),
+    scan: async (paths, scanOptions) =>
+      (await import("./scan.js")).scan(store, paths, { ...scanOptions, cwd }),
+    close: () => store.close(),
+  };
+}
+
+async function onServer(server: string, { cwd }: ProjectOptions): Promise<Backend> {
+  const call = (await import("./remote.js")).remoteCall(server);
+  return {
+    call,
+    async scan(paths, { dialect }) {
+      const { discover } = await import("../sources/discover.js");
+      const { uploadOf } = await import("./upload.js");
+      const stored = await call("documents", {});
+      return call("scan", await uploadOf(await discover(paths, { dialect, cwd, stored })));
+    },
+    close: async () => {},
+  };
+}

@@ -1,0 +1,101 @@
+import { resolveAsset } from "../analysis/asset/resolve.js";
+import { exportGraph } from "../analysis/export.js";
+import { impactOf } from "../analysis/impact/impact.js";
+import { search } from "../analysis/search.js";
+import { showAsset } from "../analysis/show.js";
+import { upstreamOf } from "../analysis/upstream.js";
+import { KnockonError } from "../model/errors.js";
+import type { Call, Inputs, OperationName, Results, Retired, RetireOptions } from "./contract.js";
+import { timeOf } from "./parameters.js";
+import { ask, type Project } from "./questions.js";
+import { listRuns, resolveJob } from "./runs.js";
+import { discoveryOf } from "./upload.js";
+
+type Handlers = {
+  [Name in OperationName]: (project: Project, input: Inputs[Name]) => Promise<Results[Name]>;
+};
+
+const SEARCH_PAGE = 50;
+
+// What writes is imported when it is needed, so that a question loads neither the analyser nor the sources.
+const HANDLERS: Handlers = {
+  impact: (project, input) =>
+    ask(project, input, async (context) => {
+      const { gaps, ...asset } = await resolveAsset(context, input.asset, input);
+      const impact = await impactOf(context, [{ ...asset, kind: input.change ?? "values" }], input);
+      return { ...impact, gaps: [...gaps, ...impact.gaps, ...narrowedView(input)] };
+    }),
+  upstream: (project, input) =>
+    ask(project, input, async (context) => {
+      const upstream = await upstreamOf(context, await resolveAsset(context, input.asset, input), input);
+      return { ...upstream, gaps: [...upstream.gaps, ...narrowedView(input)] };
+    }),
+  show: (project, input) =>
+    ask(project, input, async (context) =>
+      showAsset(context, await resolveAsset(context, input.asset, input)),
+    ),
+  search: (project, input) =>
+    ask(project, input, (context) =>
+      search(context, input.text, { ...input, limit: input.limit ?? SEARCH_PAGE }),
+    ),
+  export: (project, input) =>
+    ask(project, input, async (context) => {
+      const around = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
+      return exportGraph(context, around?.dataset);
+    }),
+  exportEvents: async (project, input) => {
+    const { graphToEvents } = await import("../sources/openlineage/write.js");
+    return ask(project, input, ({ reader, stewards }) =>
+      graphToEvents(reader.graph, (record) => stewards.apply(record)),
+    );
+  },
+  runs: (project, input) => ask(project, input, (context) => listRuns(context, input)),
+  refusedEvents: ({ store }, paging) => store.read({}, (_, history) => history.refusedEvents(paging)),
+  documents: async ({ store }) => (await import("./scan.js")).storedDocuments(store),
+  retire: retireNamed,
+  sql: async (_, { text, ...options }) => (await import("../sql/index.js")).analyzeSql(text, options),
+  ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
+  scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
+};
+
+export function localCall(project: Project): Call {
+  return (name, input) => HANDLERS[name](project, input);
+}
+
+/** These options take links out of the walk itself, so what they hide cannot be counted. */
+function narrowedView({ since, confirmedOnly }: Inputs["impact"]): Results["impact"]["gaps"] {
+  const left = [
+    since && `was last seen before ${timeOf(since)}`,
+    confirmedOnly && "no successful run confirmed",
+  ];
+  return left.flatMap((lineage) =>
+    lineage
+      ? {
+          code: "narrowed-view",
+          message: `Lineage that ${lineage} was left out.`,
+          fix: "Ask without that option to see it.",
+        }
+      : [],
+  );
+}
+
+async function retireNamed(project: Project, options: RetireOptions): Promise<Retired> {
+  const { job, dataset, namespace } = options;
+  const at = timeOf(options.at ?? new Date()) ?? "";
+  const { retire } = await import("./retire.js");
+  if (job !== undefined && dataset === undefined) {
+    const found = await ask(project, {}, ({ history }) => resolveJob(history, job, namespace));
+    await retire(project.store, { job: found }, at);
+    return { retired: "job", ...found, at };
+  }
+  if (dataset === undefined || job !== undefined) {
+    throw new KnockonError("bad-option", "It is not clear what to retire.", "Name one job or one dataset.");
+  }
+  const found = await ask(project, {}, async (context) => {
+    const asset = await resolveAsset(context, dataset, options);
+    if (asset.column === null) return context.reader.dataset(asset.dataset);
+    throw new KnockonError("bad-option", `"${dataset}" is a column.`, "Only a whole dataset can be retired.");
+  });
+  await retire(project.store, { dataset: found }, at);
+  return { retired: "dataset", namespace: found.namespace, name: found.name, at };
+}

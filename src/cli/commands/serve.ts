@@ -1,0 +1,40 @@
+import { KnockonError } from "../../model/errors.js";
+import { startServer } from "../../server/server.js";
+import { type Globals, refuseServer } from "../connect.js";
+import { print } from "../output.js";
+
+const HIGHEST_PORT = 65_535;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+export async function serve(
+  _: string[],
+  { port, host, logLevel }: { readonly port: string; readonly host: string; readonly logLevel: string },
+  globals: Globals,
+): Promise<void> {
+  refuseServer(globals, "serve");
+  if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT) {
+    throw new KnockonError(
+      "bad-option",
+      `"${port}" is not a port.`,
+      `Use a number from 0 to ${HIGHEST_PORT}.`,
+    );
+  }
+  const server = await startServer({ db: globals.db, host, port: Number(port), logLevel });
+  const stopped = nextStopSignal();
+  await print([
+    globals.json ? `${JSON.stringify({ url: server.url })}\n` : `knockon is listening on ${server.url}\n`,
+  ]);
+  await stopped;
+  await server.close();
+}
+
+/** Only the first is caught, so a second one ends the process at once. */
+function nextStopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      for (const signal of STOP_SIGNALS) process.off(signal, stop);
+      resolve();
+    };
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  });
+}

@@ -1,0 +1,73 @@
+import type { ScanProgress } from "../app/scan-result.js";
+import { KnockonError } from "../model/errors.js";
+import { printable } from "../report/escape.js";
+import { jsonReport } from "../report/json.js";
+import { type Line, render } from "../report/terminal.js";
+
+const CHUNK_LENGTH = 1 << 16;
+const PROGRESS_DELAY_MS = { terminal: 200, log: 5000 };
+
+// A failed write is dealt with where it was made. Without a listener, it would also end the process.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+/** Writes to standard output at the pace of its reader, and stops quietly when the reader leaves. */
+export async function print(pieces: Iterable<string>): Promise<void> {
+  let chunk = "";
+  for (const piece of pieces) {
+    chunk += piece;
+    if (chunk.length < CHUNK_LENGTH) continue;
+    if (!(await write(chunk))) return;
+    chunk = "";
+  }
+  if (chunk) await write(chunk);
+}
+
+function write(chunk: string): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(chunk, (error?: NodeJS.ErrnoException | null) => {
+      if (!error || ["EPIPE", "ECONNRESET", "ERR_STREAM_DESTROYED"].includes(error.code ?? ""))
+        resolve(!error);
+      else
+        reject(
+          new KnockonError("unwritable", `Cannot write the output (${error.code}).`, "Check where it goes."),
+        );
+    });
+  });
+}
+
+export function printLines(lines: Iterable<Line>): Promise<void> {
+  const colour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return print(render(lines, colour));
+}
+
+/** `--json` prints what the library returned. */
+export function printResult<Result extends object>(
+  { json }: { readonly json?: boolean },
+  result: Result,
+  asText: (result: Result) => Iterable<Line>,
+): Promise<void> {
+  return json ? print(jsonReport(result)) : printLines(asText(result));
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}
+
+/** Says nothing about a short scan. On a terminal one line is redrawn; a log gets a line now and then. */
+export function progressMeter(): { update(progress: ScanProgress): void; clear(): void } {
+  const redraws = process.stderr.isTTY && process.env.TERM !== "dumb";
+  let shownAt = Date.now();
+  let drawn = false;
+  return {
+    update({ step, done, total }) {
+      if (Date.now() - shownAt < PROGRESS_DELAY_MS[redraws ? "terminal" : "log"]) return;
+      shownAt = Date.now();
+      drawn = redraws;
+      const text = `${step} ${done} of ${total}`;
+      process.stderr.write(redraws ? `\r\x1b[K${text}` : `${text}\n`);
+    },
+    clear() {
+      if (drawn) process.stderr.write("\r\x1b[K");
+    },
+  };
+}

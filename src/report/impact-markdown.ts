@@ -1,0 +1,75 @@
+import type { Affected, Impact } from "../analysis/impact/types.js";
+import type { Place, Ref } from "../model/lineage.js";
+import { markdownName, markdownText } from "./escape.js";
+import {
+  changeText,
+  contactsText,
+  countsText,
+  reasonText,
+  shortenerFor,
+  verdictText,
+} from "./impact-words.js";
+import { columnsText, endText, hiddenText, placeText, refText, statusText } from "./words.js";
+
+const MOST_COLUMNS = 12;
+
+export function* impactMarkdown(impact: Impact): Generator<string> {
+  const { affected, writers, tests, notify, gaps } = impact;
+  const shorten = shortenerFor(impact);
+  yield `## Impact\n\n${changeText(impact, (ref) => markdownName(refText(ref)))}: **${verdictText(impact)}**\n`;
+  if (affected.length > 0) {
+    yield "\n| Tier | Effect | Consumer | Owner | Why | Affects |\n|---|---|---|---|---|---|\n";
+    for (const consumer of affected) yield `| ${cellsOf(consumer).join(" | ")} |\n`;
+    yield "\n<details><summary>Paths</summary>\n\n";
+    for (const consumer of affected) yield `- ${pathOf(consumer, shorten)}\n`;
+    yield "\n</details>\n";
+  }
+  if (hiddenText(impact.hidden)) yield `\n${hiddenText(impact.hidden)}\n`;
+  yield* section(
+    "Jobs that write it by name",
+    writers.map(({ job, at }) => `${markdownName(job.name)}${atText(at)}`),
+  );
+  yield* section(
+    "Tests",
+    tests.map(({ effect, dataset, at }) => `${effect}: ${markdownName(dataset)}${atText(at)}`),
+  );
+  yield* section(
+    "Who to tell",
+    notify.map((entry) => {
+      const contacts = contactsText(entry) && ` (${markdownText(contactsText(entry))})`;
+      return `${markdownText(entry.owner ?? "No owner")}${contacts}: ${countsText(entry.counts)}`;
+    }),
+  );
+  yield* section(
+    "Blind spots",
+    gaps.map(({ message, fix, at }) => `${markdownText(`${message} ${fix ?? ""}`.trim())}${atText(at)}`),
+  );
+}
+
+function* section(title: string, items: readonly string[]): Generator<string> {
+  if (items.length === 0) return;
+  yield `\n### ${title}\n\n`;
+  for (const item of items) yield `- ${item}\n`;
+}
+
+function atText(at: Place | undefined): string {
+  return at ? ` (${markdownName(placeText(at))})` : "";
+}
+
+function cellsOf(consumer: Affected): string[] {
+  const { tier, effect, dataset, kind, owners, at, status } = consumer;
+  const state = statusText(status);
+  return [
+    tier === "critical" ? `**${tier}**` : tier,
+    effect === "breaks" ? `**${effect}**` : effect,
+    `${markdownName(dataset)} (${state ? `${kind}; ${state}` : kind})`,
+    markdownText(owners.join(", ") || "none"),
+    markdownText(reasonText(consumer)) + atText(at),
+    markdownText(columnsText(consumer, MOST_COLUMNS)),
+  ];
+}
+
+function pathOf({ path }: Affected, shorten: (ref: Ref) => Ref): string {
+  const start = path.slice(0, 1).map(({ from }) => markdownName(endText(shorten(from))));
+  return [...start, ...path.map(({ to, at }) => markdownName(endText(shorten(to))) + atText(at))].join(" → ");
+}

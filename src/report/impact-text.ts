@@ -1,0 +1,140 @@
+import type { Affected, Effect, Impact } from "../analysis/impact/types.js";
+import type { Ref } from "../model/lineage.js";
+import { gapLines } from "./gaps.js";
+import {
+  changeText,
+  contactsText,
+  countsText,
+  isAllClear,
+  reasonText,
+  shortenerFor,
+  verdictText,
+} from "./impact-words.js";
+import { dim, heading, type Line, type Piece, type Style, styled, table } from "./terminal.js";
+import {
+  columnsText,
+  count,
+  edgeKind,
+  endText,
+  hiddenText,
+  placeText,
+  refText,
+  statusText,
+} from "./words.js";
+
+const EFFECT_STYLES: Record<Effect, Style> = {
+  breaks: "red",
+  blocked: "yellow",
+  changes: "cyan",
+  possible: "magenta",
+};
+const IN_DETAIL = 12;
+const MOST_STEPS = 4;
+const MOST_COLUMNS = 6;
+const INDENT = " ".repeat(12);
+
+type Shorten = (ref: Ref) => Ref;
+
+/** The triage list. Unless `full`, the less urgent consumers get one line each, and long paths are folded. */
+export function* impactText(impact: Impact, full: boolean): Generator<Line> {
+  const verdict = styled(isAllClear(impact) ? "green" : undefined, verdictText(impact));
+  yield [styled("bold", `${changeText(impact, refText)}: `), verdict];
+  const shorten = shortenerFor(impact);
+  // What breaks is what someone must mend, so it is spelled out wherever it ranks.
+  const inDetail = (consumer: Affected, rank: number): boolean =>
+    full || rank < IN_DETAIL || consumer.effect === "breaks";
+  for (const tier of new Set(impact.affected.map((consumer) => consumer.tier))) {
+    yield* heading(tier.toUpperCase());
+    const brief: Piece[][] = [];
+    let written = 0;
+    for (const [rank, consumer] of impact.affected.entries()) {
+      if (consumer.tier !== tier) continue;
+      if (inDetail(consumer, rank))
+        yield* [...(written++ > 0 ? [[]] : []), ...consumerLines(consumer, shorten, full)];
+      else brief.push(briefRow(consumer, shorten));
+    }
+    if (written > 0 && brief.length > 0) yield [];
+    yield* table(brief);
+  }
+  const folded = impact.affected.some((consumer, rank) => !inDetail(consumer, rank));
+  const notes = [hiddenText(impact.hidden), folded && "--full gives every consumer's columns and path."];
+  if (notes.some(Boolean)) yield* [[], [dim(notes.filter(Boolean).join(" "))]];
+  yield* writerLines(impact);
+  yield* testLines(impact, full);
+  yield* ownerLines(impact);
+  yield* gapLines(impact.gaps, full);
+}
+
+function effectPiece({ effect }: Affected): Piece {
+  return styled(EFFECT_STYLES[effect], effect.padEnd(8));
+}
+
+function ownersText({ owners }: Affected): string {
+  return owners.join(", ") || "no owner";
+}
+
+function briefRow(consumer: Affected, shorten: Shorten): Piece[] {
+  const name = refText(shorten({ dataset: consumer.dataset, column: null }));
+  return [effectPiece(consumer), name, ownersText(consumer), dim(placeText(consumer.at))];
+}
+
+function* consumerLines(consumer: Affected, shorten: Shorten, full: boolean): Generator<Line> {
+  const { dataset, kind, environment, at } = consumer;
+  const short = refText(shorten({ dataset, column: null }));
+  const facts = [kind, environment, ownersText(consumer)].filter(Boolean).join(" · ");
+  const name = [dim(dataset.slice(0, -short.length)), styled("bold", short)];
+  yield ["  ", effectPiece(consumer), "  ", ...name, `  ${facts}`];
+  const fault = consumer.effect === "breaks" && at;
+  yield [INDENT, reasonText(consumer), fault && " at ", fault && styled("cyan", placeText(at))];
+  const columns = columnsText(consumer, full ? Number.POSITIVE_INFINITY : MOST_COLUMNS);
+  if (columns) yield [INDENT, dim("affects  "), columns];
+  const status = statusText(consumer.status);
+  if (status) yield [INDENT, dim("state    "), status];
+  yield* pathLines(consumer, shorten, full);
+  if (!full) return;
+  const reasons = consumer.scoreReasons.map(({ points, reason }) => `${reason} +${points}`);
+  yield [INDENT, dim("score    "), `${consumer.score}: ${reasons.join(", ")}`];
+}
+
+function* pathLines({ path }: Affected, shorten: Shorten, full: boolean): Generator<Line> {
+  const [first] = path;
+  if (!first) return;
+  const rows = path.map((edge) => [
+    `→ ${endText(shorten(edge.to))}`,
+    dim(edgeKind(edge)),
+    dim(placeText(edge.at)),
+  ]);
+  const skipped = full || rows.length <= MOST_STEPS + 1 ? 0 : rows.length - MOST_STEPS;
+  if (skipped > 0) rows.splice(MOST_STEPS / 2, skipped, [dim(`… ${skipped} more steps`)]);
+  yield [INDENT, dim("path     "), endText(shorten(first.from))];
+  yield* table(rows, `${INDENT}         `);
+}
+
+function* writerLines({ writers }: Impact): Generator<Line> {
+  if (writers.length === 0) return;
+  yield* heading("Jobs that write it by name, and must change with it");
+  yield* table(writers.map(({ job, at }) => [job.name, styled("cyan", placeText(at))]));
+}
+
+function* testLines({ tests }: Impact, full: boolean): Generator<Line> {
+  if (tests.length === 0) return;
+  yield* heading(`Tests (${tests.length})`);
+  const shown = tests.filter(({ effect }) => full || effect === "breaks");
+  yield* table(shown.map((test) => [effectPiece(test), test.dataset, dim(placeText(test.at))]));
+  const rest = tests.length - shown.length;
+  if (rest > 0)
+    yield ["  ", dim(`${count(rest, "test checks", "tests check")} affected data: --full lists them`)];
+}
+
+function* ownerLines({ notify }: Impact): Generator<Line> {
+  if (notify.length === 0) return;
+  yield* heading("Who to tell");
+  yield* table(
+    notify.map((entry) => [
+      entry.owner ?? styled("yellow", "(no owner)"),
+      styled(entry.tier === "critical" ? "red" : undefined, entry.tier),
+      countsText(entry.counts),
+      dim(entry.owner === null ? "name owners under `assets` in knockon.yml" : contactsText(entry)),
+    ]),
+  );
+}

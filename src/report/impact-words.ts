@@ -1,0 +1,70 @@
+import type { Affected, ChangeKind, Effect, Impact, OwnerToTell } from "../analysis/impact/types.js";
+import type { Ref } from "../model/lineage.js";
+import { count, shortener } from "./words.js";
+
+const CHANGE_WORDS: Record<ChangeKind, [before: string, after: string]> = {
+  values: ["If the values of ", " change"],
+  drop: ["If ", " is dropped"],
+  rename: ["If ", " is renamed"],
+  type: ["If the type of ", " changes"],
+  rows: ["If the rows of ", " change"],
+  late: ["If ", " is late"],
+};
+
+const EFFECT_WORDS: Record<Effect, [one: string, many: string]> = {
+  breaks: ["breaks", "break"],
+  blocked: ["is blocked", "are blocked"],
+  changes: ["changes", "change"],
+  possible: ["may be affected", "may be affected"],
+};
+
+const WOULD_WORDS = { breaks: "break", blocked: "be blocked", changes: "change" } as const;
+
+export function changeText({ changes }: Impact, nameOf: (ref: Ref) => string): string {
+  return changes.map((change) => CHANGE_WORDS[change.change].join(nameOf(change))).join("; ");
+}
+
+export function countsText(counts: Record<Effect, number>): string {
+  return Object.entries(EFFECT_WORDS)
+    .filter(([effect]) => counts[effect as Effect] > 0)
+    .map(([effect, words]) => count(counts[effect as Effect], ...words))
+    .join(", ");
+}
+
+export function isAllClear({ summary, hidden, gaps, tests, writers }: Impact): boolean {
+  return summary.total + hidden.byFilters + gaps.length + tests.length + writers.length === 0;
+}
+
+/** Never reads as an all-clear while something is unknown, hidden, or broken outside the list. */
+export function verdictText(impact: Impact): string {
+  if (isAllClear(impact)) return "nothing in the graph is affected.";
+  const { summary, hidden, gaps, tests, writers } = impact;
+  const critical = summary.critical > 0 ? ` (${summary.critical} critical)` : "";
+  const none = hidden.byFilters > 0 ? "no consumer passes the filters" : "no known consumer is affected";
+  const broken = tests.filter(({ effect }) => effect === "breaks").length;
+  const parts = [
+    summary.total > 0 ? countsText(summary) + critical : none,
+    writers.length > 0 && `${count(writers.length, "job that writes it fails", "jobs that write it fail")}`,
+    broken > 0 && count(broken, "test breaks", "tests break"),
+    gaps.length > 0 && `${count(gaps.length, "blind spot")} may hide ${summary.total > 0 ? "more" : "some"}`,
+  ];
+  const caution = summary.total === 0 && gaps.length > 0 ? " This is not an all-clear." : "";
+  return `${parts.filter(Boolean).join("; ")}.${caution}`;
+}
+
+export function reasonText({ effect, wouldBe, reason }: Affected): string {
+  if (!wouldBe) return reason;
+  return effect === "possible"
+    ? `would ${WOULD_WORDS[wouldBe]}: ${reason}`
+    : `${reason}; may also ${WOULD_WORDS[wouldBe]}`;
+}
+
+export function contactsText({ contacts }: Pick<OwnerToTell, "contacts">): string {
+  return Object.values(contacts).join(", ");
+}
+
+export function shortenerFor({ changes, affected }: Impact): (ref: Ref) => Ref {
+  const names = new Set(changes.map(({ dataset }) => dataset));
+  for (const { path } of affected) for (const { to } of path) names.add(to.dataset);
+  return shortener(names);
+}

@@ -1,0 +1,47 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Inputs, OperationName } from "../app/contract.js";
+import { checking } from "../app/knockon.js";
+import { localCall } from "../app/local.js";
+import { API_ROOT, OPERATIONS } from "../app/operations.js";
+import type { Project } from "../app/questions.js";
+import { KnockonError } from "../model/errors.js";
+import { bytesOf, MEBIBYTE, parseJson } from "./body.js";
+import { BATCH_BYTES, checkBatchLength } from "./intake.js";
+import type { Metrics } from "./metrics.js";
+import { openApiDocument, schemaOf } from "./openapi.js";
+
+const SCAN_BYTES = 256 * MEBIBYTE;
+
+export function addApiRoutes(app: FastifyInstance, project: Project, metrics: Metrics): void {
+  const call = checking(localCall(project));
+  for (const name of Object.keys(OPERATIONS) as OperationName[]) {
+    const { method, path, body } = OPERATIONS[name];
+    app.route({
+      method,
+      url: API_ROOT + path,
+      bodyLimit: name === "scan" ? SCAN_BYTES : BATCH_BYTES,
+      handler: async (request) => {
+        const input = (method === "GET" ? request.query : bodyOf(request, body)) as Inputs[typeof name];
+        if (name === "ingest" && "events" in input) checkBatchLength(input.events);
+        const result = await call(name, input);
+        if ("received" in result) metrics.countEvents(result);
+        return result;
+      },
+    });
+  }
+  app.get("/openapi.json", async () => openApiDocument());
+}
+
+function bodyOf(request: FastifyRequest, type: string | undefined): object {
+  const body = parseJson(bytesOf(request));
+  const fix = "/openapi.json describes each request.";
+  if (typeof body !== "object" || body === null || Array.isArray(body)) {
+    throw new KnockonError("bad-request", "The body must be a JSON object.", fix);
+  }
+  if (type === undefined) return body;
+  const validate = request.compileValidationSchema(schemaOf(type));
+  if (validate(body)) return body;
+  // Among the alternatives of a union, the one that got furthest is the one that was meant.
+  const [error] = (validate.errors ?? []).toSorted((a, b) => b.instancePath.length - a.instancePath.length);
+  throw new KnockonError("bad-request", `body${error?.instancePath} ${error?.message}.`, fix);
+}

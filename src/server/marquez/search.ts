@@ -1,0 +1,66 @@
+import type { QualifiedName } from "../../model/dataset.js";
+import type { Catalog } from "./catalog.js";
+import { nodeId } from "./node-id.js";
+import { idOf } from "./shapes.js";
+
+export interface SearchQuery {
+  readonly q?: string;
+  readonly filter?: string;
+  readonly sort?: string;
+  readonly namespace?: string;
+  readonly before?: string;
+  readonly after?: string;
+  readonly limit: number;
+}
+
+export const ALL = { limit: Number.MAX_SAFE_INTEGER };
+
+/** Whether a name holds this pattern of SQL's LIKE, in any letter case. */
+function likeMatcher(pattern: string): (name: string) => boolean {
+  // Piece by piece, since one expression with many `.*` can take exponential time.
+  const pieces = pattern
+    .split("%")
+    .map((piece) => new RegExp(piece.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll("_", "."), "gis"));
+  return (name) => {
+    let from = 0;
+    return pieces.every((piece) => {
+      piece.lastIndex = from;
+      const found = piece.test(name);
+      from = piece.lastIndex;
+      return found;
+    });
+  };
+}
+
+export async function searchNames(
+  { context: { reader, history } }: Catalog,
+  query: SearchQuery,
+): Promise<object> {
+  const { q = "", filter, sort, namespace, before, after, limit } = query;
+  const isLike = likeMatcher(q);
+  const matches = (item: QualifiedName): boolean =>
+    (namespace ?? item.namespace) === item.namespace && isLike(item.name);
+  const datasets = filter === "job" ? [] : (await reader.graph.allDatasets()).filter(matches);
+  const statuses = await history.statusOf(datasets.map(({ id }) => id));
+  const jobs = filter === "dataset" ? [] : (await history.jobs({ namespace, ...ALL })).items.filter(matches);
+  const result = (
+    type: "dataset" | "job",
+    item: QualifiedName,
+    updatedAt = "",
+  ): QualifiedName & { updatedAt: string } => ({
+    ...{ type: type.toUpperCase(), nodeId: nodeId(type, item) },
+    ...idOf(item),
+    updatedAt,
+  });
+  const results = [
+    ...datasets.map((dataset, index) => result("dataset", dataset, statuses[index]?.updatedAt)),
+    ...jobs.map((job) => result("job", job, job.updatedAt)),
+  ]
+    .filter(({ updatedAt }) => (!before || updatedAt < before) && (!after || updatedAt >= after))
+    .sort(
+      (a, b) =>
+        (sort?.startsWith("update") && b.updatedAt.localeCompare(a.updatedAt, "en")) ||
+        a.name.localeCompare(b.name, "en"),
+    );
+  return { totalCount: results.length, results: results.slice(0, limit) };
+}

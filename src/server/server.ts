@@ -1,0 +1,130 @@
+import Fastify, { type FastifyInstance } from "fastify";
+import { openProject, type ProjectOptions } from "../app/project.js";
+import type { Project } from "../app/questions.js";
+import { KnockonError } from "../model/errors.js";
+import { addApiRoutes } from "./api.js";
+import { readBodies } from "./body.js";
+import { sendError } from "./errors.js";
+import { addIntakeRoutes } from "./intake.js";
+import { foreignRequestError, requireLoopback } from "./loopback.js";
+import { addMarquezRoutes } from "./marquez/routes.js";
+import { Metrics } from "./metrics.js";
+
+export interface ServerOptions extends ProjectOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly logLevel: string;
+}
+
+export interface Server {
+  readonly url: string;
+  /** Finishes the requests under way, and then closes the store. */
+  close(): Promise<void>;
+}
+
+const REQUEST_TIMEOUT_MS = 60_000;
+const DRAIN_TIMEOUT_MS = 20_000;
+const IDLE_SWEEP_MS = 50;
+/** Names in Marquez's paths are limited only by what Node takes as a request's head. */
+const LONGEST_PATH_SEGMENT = 16_384;
+
+export async function startServer({ host, port, logLevel, ...options }: ServerOptions): Promise<Server> {
+  requireLoopback(host);
+  const project = await openProject(options);
+  let draining = false;
+  const app = buildApp(project, logLevel, () => draining);
+  const url = await app
+    .listen({ host: host.replace(/[[\]]/g, ""), port })
+    .catch(async (cause: NodeJS.ErrnoException) => {
+      await project.store.close();
+      if (cause.syscall !== "listen") throw cause;
+      const reason = cause.code === "EADDRINUSE" ? "it is in use" : cause.code;
+      const problem = `Cannot listen on port ${port} of ${host}: ${reason}.`;
+      throw new KnockonError("cannot-listen", problem, "Choose another with --port; 0 takes a free one.", {
+        cause,
+      });
+    });
+  return {
+    url,
+    async close() {
+      draining = true;
+      app.log.info("draining");
+      // A kept-alive connection would otherwise hold the server open after its last reply.
+      const sweep = setInterval(() => app.server.closeIdleConnections(), IDLE_SWEEP_MS);
+      const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_TIMEOUT_MS);
+      await app.close();
+      clearInterval(sweep);
+      clearTimeout(deadline);
+      await project.store.close();
+      app.log.info("stopped");
+    },
+  };
+}
+
+function buildApp(project: Project, level: string, isDraining: () => boolean): FastifyInstance {
+  const app = Fastify({
+    logger: { level, stream: process.stderr },
+    disableRequestLogging: true,
+    // A logger for each request costs intake more than its request id is worth.
+    childLoggerFactory: (logger) => logger,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    return503OnClosing: false,
+    frameworkErrors: sendError,
+    routerOptions: {
+      ignoreTrailingSlash: true,
+      ignoreDuplicateSlashes: true,
+      maxParamLength: LONGEST_PATH_SEGMENT,
+    },
+    ajv: {
+      customOptions: {
+        coerceTypes: false,
+        removeAdditional: false,
+        useDefaults: false,
+        allowUnionTypes: true,
+      },
+    },
+  });
+  const metrics = new Metrics();
+  const releaseBody = readBodies(app);
+
+  app.addHook("onRequest", (request, _, done) => {
+    const fix = "Send it again in a moment.";
+    done(
+      isDraining()
+        ? new KnockonError("shutting-down", "The server is stopping.", fix)
+        : foreignRequestError(request.headers),
+    );
+  });
+  // Unlike onResponse, this also runs when the client has gone.
+  app.addHook("onSend", (request, reply, payload, done) => {
+    releaseBody(request);
+    reply.header("x-content-type-options", "nosniff");
+    done(null, payload);
+  });
+  app.addHook("onResponse", (request, { statusCode: status, elapsedTime }, done) => {
+    const { method, url } = request;
+    const route = request.routeOptions.url ?? "unknown";
+    metrics.countRequest(method, route, status, elapsedTime);
+    const routine = (status < 400 && /^\/(healthz|metrics)$/.test(route)) || status === 201;
+    request.log[routine ? "debug" : "info"]({ method, url, status, ms: Math.round(elapsedTime) }, "request");
+    done();
+  });
+  app.setErrorHandler(sendError);
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new KnockonError(
+      "not-found",
+      `There is no route ${method} ${url}.`,
+      "/openapi.json lists the routes.",
+    );
+  });
+
+  app.get("/healthz", async () => ({ status: "ok", revision: await project.store.revision() }));
+  app.get("/metrics", async (_, reply) => {
+    reply.type(metrics.registry.contentType);
+    return metrics.registry.metrics();
+  });
+  addIntakeRoutes(app, project, metrics);
+  addApiRoutes(app, project, metrics);
+  addMarquezRoutes(app, project);
+  return app;
+}

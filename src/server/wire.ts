@@ -1,0 +1,10 @@
+import type { IngestRequest, Results, ScanUpload, SqlRequest } from "../app/contract.js";
+import type { ErrorReply } from "../app/remote.js";
+import type { BatchReply } from "./intake.js";
+
+/** Every type that crosses HTTP. `npm run wire` makes wire.schema.json from it. */
+export interface Wire {
+  readonly results: Results;
+  readonly bodies: [SqlRequest, IngestRequest, ScanUpload];
+  readonly replies: [ErrorReply, BatchReply];
+}

@@ -1,0 +1,239 @@
+import { describe, expect, test } from "vitest";
+import { copying, runEvent, scanned } from "../support/workspace.js";
+
+const short = (name) => name.split(".").at(-1);
+
+function describeImpact({ affected }) {
+  return affected
+    .map(({ dataset, effect, wouldBe, columns, rows }) => {
+      const what = [...columns, ...(rows ? ["(rows)"] : [])].join(" ");
+      return `${short(dataset)} ${effect}${wouldBe ? `/${wouldBe}` : ""}${what && `: ${what}`}`;
+    })
+    .sort();
+}
+
+/** Each model is a file of its own that makes one table. `src` has the columns id, x and y, unless it is unknown. */
+function pipeline(models, { known = true } = {}) {
+  const files = Object.entries(models).map(([name, sql]) => [
+    `${name}.sql`,
+    /^\(?(select|with)/.test(sql) ? `create table ${name} as ${sql}` : sql,
+  ]);
+  if (known) files.push(["src.sql", "create table src (id int, x int, y int)"]);
+  return Object.fromEntries(files);
+}
+
+// biome-ignore format: rows
+const cases = [
+  { name: "a job that names the column breaks, and all behind it are blocked", ask: "drop src.x",
+    models: { a: "select id, x from src", b: "select x + 1 as z from a", c: "select id from a", d: "select y from src" },
+    expected: ["a breaks: x", "b blocked: z", "c blocked"] },
+  { name: "a drop passes through stars to the first job that names it", ask: "drop src.x",
+    models: { a: "select * from src", b: "select * from a", c: "select x from b", d: "select y from b" },
+    expected: ["a changes: x", "b changes: x", "c breaks: x"] },
+  { name: "the same with unknown schemas", ask: "drop src.x", known: false,
+    models: { a: "select * from src", b: "select * from a", c: "select x from b", d: "select y from b" },
+    expected: ["a changes: x", "b changes: x", "c breaks: x"] },
+  { name: "a star's exception stops it", ask: "values src.x", known: false, dialect: "duckdb",
+    models: { a: "select * exclude (x) from src", b: "select * from src" },
+    expected: ["b changes: x"] },
+  { name: "a broken job keeps its old output, so a later reader is only blocked", ask: "drop src.x",
+    models: { a: "select * from src where x > 0", b: "select x from a" },
+    expected: ["a breaks: x (rows)", "b blocked: x (rows)"] },
+  { name: "a column that is named and not used still breaks", ask: "drop src.x",
+    models: { a: "with unused as (select id, x from src) select id from unused" },
+    expected: ["a breaks"] },
+  { name: "its values, though, go nowhere", ask: "values src.x",
+    models: { a: "with unused as (select id, x from src) select id from unused" },
+    expected: [] },
+  { name: "a UNION breaks when one side loses a column", ask: "drop src.x",
+    models: { a: "select * from src union all select 1, 2, 3" },
+    expected: ["a breaks: x"] },
+  { name: "a UNION whose sides both lose it lines up, however long each way is", ask: "drop src.x",
+    models: { a: "select * from src", b: "select * from a", u: "select * from src union all select * from b", v: "select x from u" },
+    expected: ["a changes: x", "b changes: x", "u changes: x", "v breaks: x"] },
+  { name: "unless the job on one side breaks", ask: "drop src.x",
+    models: { a: "select * from src order by x", u: "select * from src union all select * from a" },
+    effects: ["a breaks", "u breaks"] },
+  { name: "a rename keeps positions", ask: "rename src.x",
+    models: { a: "select 1 as p, 2 as q, 3 as r union all select * from src" },
+    expected: [] },
+  { name: "an INSERT no longer lines up", ask: "drop src.x",
+    models: { t: "create table t (p int, q int, r int)", fill: "insert into t (p, q, r) select * from src" },
+    effects: ["t breaks"] },
+  { name: "a drop changes the rows of DISTINCT *", ask: "drop src.x",
+    models: { a: "select distinct * from src", b: "select count(*) as n from a" },
+    expected: ["a changes: x (rows)", "b changes: n"] },
+  { name: "a rename does not", ask: "rename src.x",
+    models: { a: "select distinct * from src", b: "select count(*) as n from a" },
+    expected: ["a changes: x"] },
+  { name: "a whole-row value changes with a rename", ask: "rename src.x",
+    models: { a: "select to_json(s) as doc from src s" },
+    expected: ["a changes: doc"] },
+  { name: "a filter's column changes rows, and rows change aggregates", ask: "values src.x",
+    models: { a: "select id, y from src where x > 0", b: "select y from a", c: "select sum(y) as total from b" },
+    expected: ["a changes: (rows)", "b changes: (rows)", "c changes: total"] },
+  { name: "rows leave copied columns alone", ask: "rows src",
+    models: { a: "select x from src" },
+    expected: ["a changes: (rows)"] },
+  { name: "a whole dataset is all of its columns and rows", ask: "values src",
+    models: { a: "select x, 1 as one from src" },
+    expected: ["a changes: x (rows)"] },
+  { name: "also behind a star that cannot be expanded", ask: "values src", known: false,
+    models: { a: "select *, 1 as one from src", b: "select max(x) as m from a" },
+    expected: ["a changes: * (rows)", "b changes: m"] },
+  { name: "data does not cross an unused CTE", ask: "values src",
+    models: { a: "with unused as (select * from src) select 1 as one" },
+    expected: [] },
+  { name: "lateness does", ask: "late src",
+    models: { a: "with unused as (select * from src) select 1 as one", b: "select one from a" },
+    expected: ["a blocked", "b blocked"] },
+  { name: "a dropped dataset breaks every reader", ask: "drop src",
+    models: { a: "select count(*) as n from src", b: "select * from src", c: "select y from b" },
+    effects: ["a breaks", "b breaks", "c blocked"] },
+  { name: "a type is like values", ask: "type src.x",
+    models: { a: "select x, y from src" },
+    expected: ["a changes: x"] },
+  { name: "a name that two unknown tables could hold is possible", ask: "drop src.x", known: false,
+    models: { a: "select x from src, other", b: "select x from a" },
+    expected: ["a possible/breaks: x", "b possible/blocked: x"] },
+  { name: "a certain path beats a shorter doubtful one", ask: "values src.x", known: false,
+    models: { a: "select x as p from src", b: "select p as q from a", c: "select x + b.q as z from src, other, b" },
+    expected: ["a changes: p", "b changes: q", "c changes: z"] },
+  { name: "a cycle ends, and the asset is not its own consumer", ask: "values src.x",
+    models: { a: "select x from src", back: "insert into src (x) select x from a" },
+    expected: ["a changes: x"] },
+  { name: "unless another of its columns changes", ask: "values src.x",
+    models: { copy: "update src set y = x" },
+    expected: ["src changes: y"] },
+  { name: "or its own job breaks", ask: "drop src.x",
+    models: { copy: "update src set y = x" },
+    effects: ["src breaks"] },
+  { name: "a field reaches its parent's readers and not its siblings'", ask: "values src.s.p", known: false, dialect: "bigquery",
+    models: { a: "select t.s from src t", p: "select a.s.p as v from a", q: "select a.s.q as v from a" },
+    expected: ["a changes: s", "p changes: v"] },
+  { name: "a dropped field breaks only those who name it", ask: "drop src.s.p", known: false, dialect: "bigquery",
+    models: { a: "select t.s from src t", p: "select a.s.p as v from a", q: "select a.s.q as v from a" },
+    expected: ["a changes: s", "p breaks: v"] },
+  { name: "a dropped parent breaks those who name a field", ask: "drop src.s", known: false, dialect: "bigquery",
+    models: { p: "select t.s.p as v from src t" },
+    expected: ["p breaks: v"] },
+  { name: "names of Object's own are ordinary", ask: "drop src.__proto__", known: false,
+    models: { constructor: "select __proto__ from src" },
+    expected: ["constructor breaks: __proto__"] },
+];
+
+test.each(cases)("$name", async ({ models, known, dialect, ask, expected, effects }) => {
+  const { knockon } = await scanned(pipeline(models, { known }), dialect);
+  const [change, asset] = ask.split(" ");
+  const impact = await knockon.impact(asset, { change });
+  const described = describeImpact(impact);
+  expect(effects ? described.map((line) => line.split(":")[0]) : described).toEqual(effects ?? expected);
+  for (const { dataset, path } of impact.affected) {
+    const ends = [impact.changes[0].dataset, ...path.map(({ to }) => to.dataset)];
+    expect([...path.map(({ from }) => from.dataset), dataset]).toEqual(ends);
+  }
+});
+
+test("a break cites the line that names the column", async () => {
+  const { knockon } = await scanned(pipeline({ a: "select id\nfrom src\nwhere\n  x > 0" }));
+  const [broken] = (await knockon.impact("src.x", { change: "drop" })).affected;
+  expect(broken).toMatchObject({ reason: "names src.x", at: { file: "a.sql", line: 4, column: 3 } });
+});
+
+test("a job that only writes the column is listed apart", async () => {
+  const { knockon } = await scanned(
+    pipeline({ fill: "insert into src (id, x) select 1, 2", a: "select id from src" }),
+  );
+  const { affected, writers } = await knockon.impact("src.x", { change: "drop" });
+  expect(affected).toEqual([]);
+  expect(writers).toMatchObject([{ column: { column: "x" }, at: { file: "fill.sql" } }]);
+});
+
+test("a long chain is walked to its end", async () => {
+  const steps = Array.from({ length: 3000 }, (_, n) =>
+    runEvent(`j${n}`, [`d.s.t${n}`], [`d.s.t${n + 1}`], { run: n }),
+  );
+  const { knockon } = await scanned({});
+  await knockon.ingest(steps);
+  const { summary, affected, hidden } = await knockon.impact("t0", { change: "late", offset: 2999 });
+  expect([summary.blocked, hidden.byPaging, affected[0].path.length]).toEqual([3000, 2999, 3000]);
+});
+
+describe("lineage from runs", () => {
+  const events = [
+    runEvent("stage", ["d.s.src"], [copying("d.s.a", { p: "d.s.src.x", q: "d.s.src.y" })], { run: 1 }),
+    runEvent("publish", ["d.s.a"], ["d.s.b"], { run: 2 }),
+    runEvent("send", ["d.s.b"], [copying("d.s.c", { v: "d.s.b.w" })], { run: 3 }),
+  ];
+  test.each([
+    ["drop", "src.x", ["a breaks: p", "b blocked: * (rows)", "c blocked: v (rows)"]],
+    ["values", "src.x", ["a changes: p", "b possible/changes: * (rows)", "c possible/changes: v (rows)"]],
+    ["drop", "a.p", ["b possible/breaks: * (rows)", "c possible/blocked: v (rows)"]],
+    ["drop", "a", ["b breaks: * (rows)", "c blocked: v (rows)"]],
+    ["late", "a", ["b blocked", "c blocked"]],
+  ])("%s of %s", async (change, asset, expected) => {
+    const { knockon } = await scanned({});
+    await knockon.ingest(events);
+    expect(describeImpact(await knockon.impact(asset, { change }))).toEqual(expected);
+  });
+});
+
+describe("dbt", () => {
+  function manifest(models) {
+    const node = (name, { sql, type = "model", ...config }) => ({
+      unique_id: `${type}.shop.${name}`,
+      resource_type: type,
+      package_name: "shop",
+      name,
+      alias: name,
+      database: "d",
+      schema: "s",
+      relation_name: config.materialized === "ephemeral" ? null : `"d"."s"."${name}"`,
+      original_file_path: `models/${name}.sql`,
+      compiled_code: sql,
+      config: { materialized: "table", ...config },
+      depends_on: {
+        nodes: Object.keys(models).flatMap((other) =>
+          new RegExp(`(d\\.s\\.|cte__)${other}\\b`).test(sql) ? `model.shop.${other}` : [],
+        ),
+      },
+    });
+    const nodes = Object.entries(models).map(([name, model]) => node(name, model));
+    return JSON.stringify({
+      metadata: {
+        dbt_schema_version: "https://schemas.getdbt.com/dbt/manifest/v12.json",
+        adapter_type: "postgres",
+        project_name: "shop",
+      },
+      nodes: Object.fromEntries(nodes.map((one) => [one.unique_id, one])),
+    });
+  }
+  const src = { sql: "select 1 as id, 2 as x" };
+  const all = "select * from d.s.src";
+  const contract = { enforced: true };
+
+  // biome-ignore format: rows
+  test.each([
+    { name: "an ephemeral model's break passes to those who inline it", change: "drop",
+      models: { e: { sql: "select id, x from d.s.src", materialized: "ephemeral" },
+        a: { sql: "with __dbt__cte__e as (select id, x from d.s.src) select id from __dbt__cte__e" }, b: { sql: "select id from d.s.a" } },
+      expected: ["a breaks", "b blocked", "e breaks: x"] },
+    { name: "an incremental model cannot lose a column", change: "drop",
+      models: { a: { sql: all, materialized: "incremental" } }, expected: ["a breaks: x"] },
+    { name: "unless it syncs its columns", change: "drop",
+      models: { a: { sql: all, materialized: "incremental", on_schema_change: "sync_all_columns" } }, expected: ["a changes: x"] },
+    { name: "a contract breaks on a type, unless a cast fixes it", change: "type",
+      models: { a: { sql: "select x from d.s.src" }, b: { sql: "select x from d.s.a", contract }, c: { sql: "select cast(x as text) as x from d.s.a", contract } },
+      expected: ["a changes: x", "b breaks: x", "c changes: x"] },
+  ])("$name", async ({ models, change, expected }) => {
+    const { knockon } = await scanned({ "manifest.json": manifest({ src, ...models }) });
+    expect(describeImpact(await knockon.impact("src.x", { change }))).toEqual(expected);
+  });
+
+  test("tests have a list of their own", async () => {
+    const check = { sql: "select x from d.s.src where x is null", type: "test", materialized: "test" };
+    const { knockon } = await scanned({ "manifest.json": manifest({ src, not_null_x: check }) });
+    const { affected, tests } = await knockon.impact("src.x", { change: "drop" });
+    expect([affected, tests.map(({ effect, kind }) => [effect, kind])]).toEqual([[], [["breaks", "test"]]]);
+  });
+});
