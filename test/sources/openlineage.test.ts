@@ -372,6 +372,11 @@ describe("files", () => {
     expect(first).toMatchObject({ environment: "dev", run: { event: "FAIL", id: second.run.id } });
   });
 
+  test("a named file with no whole event is an error", async () => {
+    const { eventFiles } = await discoverIn(folderOf({ "e.json": indented(a).slice(0, -9) }), ["e.json"]);
+    await expect(eventFiles[0].read()).rejects.toThrow(/e\.json:1: This is cut off/);
+  });
+
   test("a mistyped event is refused, and does not stop the file", async () => {
     const { entries } = await read([{ job: "j", inputs: [7] }, 7, a]);
     for (const { event: bad } of entries.slice(0, 2)) expect(() => readEvent(bad)).toThrow(KnockonError);

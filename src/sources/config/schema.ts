@@ -54,7 +54,7 @@ const columnsOfDataset = z.strictObject({
   namespace: text.optional(),
   columns: texts.optional().describe("Without these, any change to the dataset is a possible effect."),
 });
-const datasetOrColumns = z.union([text.describe("A whole dataset."), columnsOfDataset]);
+const datasetOrColumns = z.union([text.describe("A whole dataset, or `dataset.column`."), columnsOfDataset]);
 
 const rule = z.strictObject({
   match: texts.describe("A glob over dataset names. It may match any dotted suffix."),

@@ -1,3 +1,4 @@
+import { KnockonError } from "../../model/errors.js";
 import type { SourceSettings } from "../config/types.js";
 import type { SourceFile } from "../files/file.js";
 import { isObject, listOf, objectOf } from "../files/json.js";
@@ -31,6 +32,15 @@ export function readEventFile(
       if (isObject(event) && (event.job ?? event.dataset) && !event.eventTime) untimed++;
       entries.push({ at, event: isObject(event) ? expandShorthand(event, { ...settings, time }) : event });
     }
+  }
+  const [first] = entries;
+  if (file.named && first && "problem" in first && entries.every((entry) => "problem" in entry)) {
+    const problem = `${file.path}:${first.at.line}: ${first.problem}`;
+    throw new KnockonError(
+      "bad-event",
+      problem,
+      "No event in the file can be read: mend it, or copy it again in full.",
+    );
   }
   const which = untimed === 1 ? "1 event has" : `${untimed} events have`;
   const message = `${shown}: ${which} no eventTime, so the file's time is used (${time}).`;
