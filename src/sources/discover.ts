@@ -35,6 +35,8 @@ export async function discover(paths: readonly string[], options: DiscoverOption
     const context = { workspace, options, formats, documents: found.documents };
     found = mergeFindings([found, await format.collect(filesByFormat.get(format) ?? [], context)]);
   }
+  const message = `Passed over ${passedOver === 1 ? "1 file" : `${passedOver} files`} of no kind that knockon reads.`;
+  if (passedOver > 0) found = mergeFindings([found, { notices: [{ code: "passed-over", message }] }]);
   return { ...found, documents: found.documents.toSorted(byPath), scopes, passedOver };
 }
 

@@ -24,6 +24,8 @@ export interface ToolProject {
   readonly files: readonly string[];
   /** Whether a file or folder in the project belongs to the tool. */
   owns(path: string): boolean;
+  /** Whether a file would only double `files`, in a scan of the whole project. */
+  supersedes(path: string): boolean;
 }
 
 /** An outside format. Keep its module light, and import the reader when there is something to read. */

@@ -36,15 +36,18 @@ export class Gatherer {
   }
 
   async #addFolder(root: string, accepts?: (path: string) => boolean): Promise<void> {
-    const leavesOut = (path: string): boolean =>
-      !!this.#ownerOf(path) ||
-      this.workspace.isExcluded(path) ||
-      this.formats.some((format) => format.repeats?.(path));
+    const whole: ToolProject[] = [];
+    const leavesOut = (path: string): boolean => {
+      if (this.workspace.isExcluded(path)) return true;
+      const owner = this.#ownerOf(path);
+      if (owner) this.#addProject(owner);
+      const isRepeat = this.formats.some((format) => format.repeats?.(path));
+      return !!owner || isRepeat || whole.some((project) => project.supersedes(path));
+    };
     await walk(root, {
       folder: async (folder, names) => {
         if (CONFIG_NAMES.some((name) => names.has(name))) await this.workspace.loadConfigIn(folder);
-        for (const project of this.#openProjects(folder, (name) => names.has(name)))
-          this.#addProject(project);
+        whole.push(...this.#openProjects(folder, (name) => names.has(name)));
         return leavesOut;
       },
       file: (path) => {

@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -113,6 +113,18 @@ describe("what a folder yields", () => {
     const project = join(root, "p");
     expect(pathsOf(await discoverIn(project))).toEqual(["./m/a.sql", "./shared/b.sql"]);
     expect(pathsOf(await discoverIn(project, ["again", "shared"]))).toEqual(["./m/a.sql", "./shared/b.sql"]);
+  });
+
+  test("another manifest in a dbt project, when its own folder is scanned", async () => {
+    const root = folderOf({ ...DBT, "prod/manifest.json": MANIFEST });
+    expect(pathsOf(await discoverIn(root, ["prod"]))).toEqual(["./prod/manifest.json"]);
+  });
+
+  test("a warning when a model is newer than its manifest", async () => {
+    const root = folderOf(DBT);
+    expect((await discoverIn(root)).notices).toEqual([]);
+    utimesSync(join(root, "target/manifest.json"), 0, 0);
+    expect((await discoverIn(root)).notices).toMatchObject([{ code: "stale-dbt-manifest" }]);
   });
 
   test("with no path, the configured sources, globs included", async () => {

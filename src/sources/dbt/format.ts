@@ -9,6 +9,7 @@ import type { EventFile, Notice } from "../types.js";
 import { adapterOf, artifactKind, nearestDialect } from "./artifact.js";
 import {
   artifactIn,
+  editedSince,
   isCompiledOutput,
   manifestOfProject,
   openProject,
@@ -87,6 +88,12 @@ function findingsOf({ manifest, catalogs, results }: Bundle, context: ScanContex
     ? workspace.shownPath(join(folder, PROJECT_FILE)).slice(0, -PROJECT_FILE.length)
     : "";
   const setting = { dialect, namespace, environment, shownFolder };
+
+  const edited = folder && editedSince(manifest, folder);
+  if (edited) {
+    const message = `${workspace.shownPath(edited)} is newer than the dbt manifest, so its lineage may be out of date. Run \`dbt compile\`, and scan again.`;
+    notices.push({ code: "stale-dbt-manifest", message });
+  }
 
   let opened: Promise<DbtProject> | undefined;
   const open = (): Promise<DbtProject> => {

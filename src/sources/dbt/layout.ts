@@ -1,10 +1,16 @@
+import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { foldersAbove } from "../config/find.js";
 import { kindAt, pathWithin, SourceFile } from "../files/file.js";
+import { entriesIn } from "../files/walk.js";
 import type { ToolProject } from "../format.js";
 import { artifactKind } from "./artifact.js";
 
 export const PROJECT_FILE = "dbt_project.yml";
+
+const ARTIFACT_NAME = /^(manifest|catalog)\.json(\.gz)?$/;
+/** Copying or checking out a project gives its files slightly different times. */
+const CLOCK_SLACK_MS = 5000;
 
 const DEFAULT_FOLDERS: Readonly<Record<string, readonly string[]>> = {
   "model-paths": ["models"],
@@ -48,7 +54,9 @@ export function openProject(folder: string): ToolProject {
     return paths.length > 0 ? paths : defaults;
   });
   const generated = [...pathsUnder("target-path", settings), "target", "dbt_internal_packages"];
-  const owned = [...declared, ...generated].map((path) => resolve(folder, path));
+  const owned = [...declared, ...generated]
+    .map((path) => resolve(folder, path))
+    .filter((path) => path !== folder);
   const manifest = manifestOfProject(folder);
   const results = manifest
     ? ["run_results.json", "sources.json"].map((name) => artifactIn(dirname(manifest), name))
@@ -56,14 +64,31 @@ export function openProject(folder: string): ToolProject {
 
   return {
     files: [projectFile, manifest, ...results].filter((path) => path !== undefined),
-    owns(path) {
-      const within = pathWithin(folder, path);
-      if (!within) return false;
-      if (path === projectFile || owned.some((root) => pathWithin(root, path) !== undefined)) return true;
-      // Another manifest in the project, such as production's state, would double every model.
-      return /^(manifest|catalog)\.json(\.gz)?$/.test(basename(path));
-    },
+    owns: (path) => path === projectFile || owned.some((root) => pathWithin(root, path) !== undefined),
+    // Such as production's state, kept for `--defer`.
+    supersedes: (path) =>
+      manifest !== undefined && pathWithin(folder, path) !== undefined && ARTIFACT_NAME.test(basename(path)),
   };
+}
+
+/** A model that was edited after the manifest was written, if there is one. */
+export function editedSince(manifest: SourceFile, folder: string): string | undefined {
+  const projectFile = new SourceFile(join(folder, PROJECT_FILE));
+  if (!kindAt(projectFile.path)) return undefined;
+  const declared = pathsUnder("model-paths", projectFile.text());
+  const writtenAt = manifest.modifiedAt().getTime() + CLOCK_SLACK_MS;
+  const folders = (declared.length > 0 ? declared : ["models"])
+    .map((path) => resolve(folder, path))
+    .filter(kindAt);
+  for (const next of folders) {
+    for (const entry of entriesIn(next)) {
+      const path = join(next, entry.name);
+      if (entry.isDirectory()) folders.push(path);
+      else if (entry.isFile() && /\.(sql|py|ya?ml)$/.test(path) && statSync(path).mtimeMs > writtenAt)
+        return path;
+    }
+  }
+  return undefined;
 }
 
 /** The folder of the project that an artifact came from, if it is here. */

@@ -66,6 +66,7 @@ export class DbtProject {
   readonly #modelParts: readonly NamePart[];
   readonly #relations = new Map<DbtNode, QualifiedName>();
   readonly #takenNames = new Map<string, number>();
+  readonly #nameLines = new Map<string, Map<string, number[]>>();
   readonly #texts = new Map<string, string | undefined>();
 
   constructor(
@@ -170,13 +171,11 @@ export class DbtProject {
   /** In a YAML file that is here, the line of the last of `names`, each found after the one before it. */
   placeOf(node: DbtNode, names: readonly unknown[] = [node.json.source_name, node.name]): Place {
     const file = this.fileOf(node);
-    const lines = /\.ya?ml$/.test(file) ? (this.textOf(file)?.split("\n") ?? []) : [];
+    const lines =
+      this.#nameLines.get(file) ?? nameLinesOf((/\.ya?ml$/.test(file) && this.textOf(file)) || "");
+    this.#nameLines.set(file, lines);
     let line = 0;
-    for (const name of textsOf(names)) {
-      const namesIt = (text: string): boolean =>
-        text.includes(name) && /name:\s*["']?([^"'\s,}]+)/.exec(text)?.[1] === name;
-      line = lines.findIndex((text, index) => index >= line && namesIt(text)) + 1 || line;
-    }
+    for (const name of textsOf(names)) line = lines.get(name)?.find((later) => later > line) ?? line;
     return { file: this.shown(file), line: line || 1, column: 1 };
   }
 
@@ -203,6 +202,16 @@ export class DbtProject {
     });
     return parts.slice(-(this.#modelParts.length || PLATFORMS[this.setting.dialect].nameParts));
   }
+}
+
+/** The lines of a YAML text on which each `name:` is given. */
+function nameLinesOf(yaml: string): Map<string, number[]> {
+  const lines = new Map<string, number[]>();
+  for (const [index, text] of yaml.split("\n").entries()) {
+    const name = /\bname:\s*["']?([^"'\s,}]+)/.exec(text)?.[1];
+    if (name) lines.set(name, [...(lines.get(name) ?? []), index + 1]);
+  }
+  return lines;
 }
 
 function projectName(metadata: JsonObject, nodes: readonly DbtNode[]): string {

@@ -1,6 +1,7 @@
+import { constants } from "node:buffer";
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
-import { basename, extname, isAbsolute, relative, sep } from "node:path";
+import { basename, extname, sep } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { KnockonError } from "../../model/errors.js";
 import { decodeText, isGzip, unzipStart } from "./decode.js";
@@ -30,6 +31,7 @@ export class SourceFile {
   head(): string {
     if (this.#head === undefined) {
       const start = this.#stored?.subarray(0, HEAD_BYTES) ?? this.#attempt(() => readStart(this.path));
+      if (start.length < HEAD_BYTES) this.#stored ??= Buffer.from(start);
       this.#head = decodeText(isGzip(start) ? unzipStart(start).subarray(0, HEAD_BYTES) : start);
     }
     return this.#head;
@@ -39,25 +41,24 @@ export class SourceFile {
     return createHash("sha256").update(this.#storedBytes()).digest("base64url");
   }
 
-  /** Unzipped. */
-  bytes(): Buffer {
+  #unzipped(): Buffer {
     const stored = this.#storedBytes();
     if (!isGzip(stored)) return stored;
     try {
-      return gunzipSync(stored);
+      return gunzipSync(stored, { maxOutputLength: constants.MAX_STRING_LENGTH });
     } catch (cause) {
+      if (cause instanceof RangeError) throw this.#tooLarge(cause);
       const problem = `${this.path} cannot be unzipped: it is cut off or damaged (${reasonOf(cause)}).`;
       throw new KnockonError("unreadable-file", problem, "Copy or download it again.", { cause });
     }
   }
 
   text(): string {
-    const bytes = this.bytes();
+    const bytes = this.#unzipped();
     try {
       return decodeText(bytes);
     } catch (cause) {
-      const problem = `${this.path} is too large to read as one text (${reasonOf(cause)}).`;
-      throw new KnockonError("unreadable-file", problem, "Split it into smaller files.", { cause });
+      throw this.#tooLarge(cause);
     }
   }
 
@@ -68,6 +69,11 @@ export class SourceFile {
   #storedBytes(): Buffer {
     this.#stored ??= this.#attempt(() => readFileSync(this.path));
     return this.#stored;
+  }
+
+  #tooLarge(cause: unknown): KnockonError {
+    const problem = `${this.path} holds more than 512 MB of text.`;
+    return new KnockonError("unreadable-file", problem, "Split it into smaller files.", { cause });
   }
 
   #attempt<T>(read: () => T): T {
@@ -114,10 +120,11 @@ export function withSlashes(path: string): string {
   return sep === "/" ? path : path.replaceAll(sep, "/");
 }
 
-/** The path from `folder`, with forward slashes: empty for the folder itself, `undefined` if outside it. */
+/** Of two resolved paths, the second from the first: empty for the folder itself, `undefined` if outside it. */
 export function pathWithin(folder: string, path: string): string | undefined {
-  const within = withSlashes(relative(folder, path));
-  return within === ".." || within.startsWith("../") || isAbsolute(within) ? undefined : within;
+  if (path === folder) return "";
+  const prefix = folder.endsWith(sep) ? folder : folder + sep;
+  return path.startsWith(prefix) ? withSlashes(path.slice(prefix.length)) : undefined;
 }
 
 /** Raise it when a reader gives something new for the same bytes, so that stores read their files again. */

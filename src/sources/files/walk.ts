@@ -23,7 +23,7 @@ export interface Visitor {
   file(path: string): void;
 }
 
-function entriesOf(folder: string): Dirent[] {
+export function entriesIn(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch (cause) {
@@ -42,7 +42,7 @@ export async function walk(root: string, visitor: Visitor): Promise<void> {
     if (kind === "file") visitor.file(path);
     if (kind !== "folder") return;
 
-    const entries = entriesOf(path);
+    const entries = entriesIn(path);
     if (path !== root && entries.some(({ name }) => VIRTUALENV_MARKERS.has(name))) return;
     const leavesOut = await visitor.folder(path, new Set(entries.map(({ name }) => name)));
     for (const entry of entries) {
