@@ -43,7 +43,8 @@ module.exports = {
     {
       name: "no-cycles-at-run-time",
       severity: "error",
-      from: {},
+      // SQL is recursive, so the modules that read and bind it call each other.
+      from: { pathNot: "^src/sql/(parser|bind|script)/" },
       to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
     },
   ],

@@ -4,6 +4,7 @@ import type { DialectName } from "../model/platform.js";
 
 /** A function or procedure, kept as text so that it can be stored and hashed. */
 export interface RoutineSource {
+  /** In lower case. */
   readonly name: string;
   /** The whole CREATE statement. */
   readonly text: string;
@@ -13,7 +14,7 @@ export interface RoutineSource {
 export interface Catalog {
   /** `name` in the answer is the one to report; it may be longer than the one asked for. */
   table(name: string): { readonly name: string; readonly schema?: TableSchema } | undefined;
-  /** Every overload. */
+  /** Every overload. The name is in lower case, and as the call spells it. */
   routines?(name: string): readonly RoutineSource[];
 }
 
@@ -49,6 +50,8 @@ export type SchemaChange = { readonly table: string; readonly at: Place } & (
       readonly action: "define";
       readonly kind: DatasetKind;
       readonly schema: TableSchema;
+      /** Keys that its query guarantees. They hold only while nothing else writes to the table. */
+      readonly inferredKeys?: readonly (readonly string[])[];
       readonly description?: string;
     }
   | { readonly action: "addColumn" | "retypeColumn"; readonly column: Column }

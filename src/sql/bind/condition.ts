@@ -1,0 +1,76 @@
+import { type Flow, influence, type Role } from "../flow/flow.js";
+import type { Key } from "../flow/relation.js";
+import type { Expression, Operation } from "../tree/expression.js";
+import { bindExpression, bindInfluence, operationOn } from "./expression.js";
+import type { Scope } from "./scope.js";
+
+/** A value that a condition sets equal to another, which uses the bindings with ids in this range. */
+export interface Equality {
+  readonly hash: number;
+  readonly otherLowest: number;
+  readonly otherHighest: number;
+}
+
+export interface Condition {
+  /** One for each term of the AND, so that each edge points at its own term. */
+  readonly terms: Flow[];
+  readonly equalities: Equality[];
+}
+
+export function noCondition(): Condition {
+  return { terms: [], equalities: [] };
+}
+
+export function bindCondition(role: Role, expression: Expression, scope: Scope, into = noCondition()): Condition {
+  if (expression.kind === "operation" && expression.operator === "and") {
+    for (const term of expression.args) bindCondition(role, term, scope, into);
+  } else if (expression.kind === "operation" && isPlainEquality(expression)) {
+    bindEquality(role, expression, scope, into);
+  } else {
+    into.terms.push(bindInfluence(role, expression, scope));
+  }
+  return into;
+}
+
+const QUANTIFIERS = new Set(["any", "some", "all"]);
+
+function isPlainEquality({ operator, args }: Operation): boolean {
+  if (operator !== "=" || args.length !== 2) return false;
+  return !args.some((side) => side.kind === "call" && QUANTIFIERS.has(side.name));
+}
+
+function bindEquality(role: Role, equality: Operation, scope: Scope, into: Condition): void {
+  scope.correlating = equality.args.every((side) => side.kind === "column");
+  const sides = equality.args.map((side) => {
+    scope.resetUse();
+    const flow = bindExpression(side, scope);
+    return { flow, lowest: scope.lowestUsed, highest: scope.highestUsed };
+  });
+  scope.correlating = false;
+
+  const [left, right] = sides;
+  if (!left || !right) return;
+  into.terms.push(influence(role, operationOn("=", [left.flow, right.flow])).at(scope.script.locate(equality)));
+  into.equalities.push(
+    { hash: left.flow.hash, otherLowest: right.lowest, otherHighest: right.highest },
+    { hash: right.flow.hash, otherLowest: left.lowest, otherHighest: left.highest },
+  );
+}
+
+/** The keys that are left once a filter has pinned some values to constants. */
+export function keysAfterFilter(keys: readonly Key[], condition: Condition, scope: Scope): readonly Key[] {
+  let result = keys;
+  for (const { hash, otherHighest } of condition.equalities) {
+    if (otherHighest >= 0) continue;
+    result = result.map((key) => key.filter((part) => part !== hash));
+    // Keeping one row number keeps one row of each partition.
+    const partition = scope.script.rowNumbers.get(hash);
+    if (partition) result = [...result, partition];
+  }
+  return result;
+}
+
+/** Whether the condition lets at most one row of this side through for each row of the other. */
+export function isUniqueOn(keys: readonly Key[], pinned: readonly Equality[]): boolean {
+  return keys.some((key) => key.every((part) => pinned.some(({ hash }) => hash === part)));
+}

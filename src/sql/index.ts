@@ -1,0 +1,13 @@
+import type { DialectName } from "../model/platform.js";
+import { ParsedScript } from "./parsed-script.js";
+import type { Script } from "./types.js";
+
+export { analyzeSql } from "./analyze-sql.js";
+export { guessDialect } from "./dialects/guess.js";
+
+/** Raise it whenever the same SQL could give other results, so that stored ones are worked out again. */
+export const ANALYSER_VERSION: number = 1;
+
+export function parseScript(text: string, dialect: DialectName): Script {
+  return new ParsedScript(text, dialect);
+}

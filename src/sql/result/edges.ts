@@ -1,0 +1,101 @@
+import { ANY_COLUMN, type Edge, type EdgeSubtype, type Ref } from "../../model/lineage.js";
+import { type Problem, unexpandedStar } from "../bind/problems.js";
+import { fieldOf } from "../flow/fields.js";
+import { anyOf, type Flow, Role, rowsFrom } from "../flow/flow.js";
+import { type Column, flowsOf } from "../flow/relation.js";
+import type { Dataset } from "../flow/source.js";
+import { type Hit, trace } from "../flow/trace.js";
+import type { Output } from "../script/output.js";
+import type { Span } from "../tree/expression.js";
+import type { Places } from "./places.js";
+
+const SUBTYPES: Readonly<Record<Role, EdgeSubtype>> = {
+  [Role.copy]: "IDENTITY",
+  [Role.transform]: "TRANSFORMATION",
+  [Role.aggregate]: "AGGREGATION",
+  [Role.mask]: "TRANSFORMATION",
+  [Role.count]: "AGGREGATION",
+  [Role.rows]: "ROWS",
+  [Role.join]: "JOIN",
+  [Role.filter]: "FILTER",
+  [Role.groupBy]: "GROUP_BY",
+  [Role.sort]: "SORT",
+  [Role.window]: "WINDOW",
+  [Role.conditional]: "CONDITIONAL",
+  [Role.opaque]: "OPAQUE",
+  [Role.possible]: "IDENTITY",
+};
+
+// Structs nested deeper than this are treated as one value.
+const DEEPEST_FIELD = 6;
+
+type Draft = { -readonly [Field in keyof Edge]: Edge[Field] };
+
+/** Works out the edges into one output. */
+export class EdgeMaker {
+  readonly edges: Edge[] = [];
+  readonly problems: Problem[] = [];
+  private readonly linked = new Set<Dataset>();
+  private readonly opaque = new Set<Dataset>();
+  private readonly unexpanded = new Set<Dataset>();
+
+  constructor(
+    private readonly output: Output,
+    private readonly inputs: ReadonlyMap<Dataset, Span>,
+    private readonly places: Places,
+  ) {
+    for (const [name, writes] of output.columns) this.addColumn(name, anyOf(flowsOf(writes)), writes, 0);
+    const rows: Ref = { dataset: output.dataset, column: null };
+    for (const hit of trace(rowsFrom(output.rows))) this.addEdge(hit, rows, undefined);
+
+    for (const [dataset, site] of inputs) {
+      if (this.linked.has(dataset) || dataset.name === output.dataset) continue;
+      const hit: Hit = { source: dataset.rows, role: Role.rows, possible: false, site, next: undefined };
+      const edge = this.addEdge(hit, rows, undefined);
+      if (edge) edge.inert = true;
+    }
+  }
+
+  private addColumn(name: string, flow: Flow, writes: readonly Column[], depth: number): void {
+    const { shape } = flow;
+    if (shape && !shape.json && shape.open.length === 0 && shape.columns.length > 0 && name !== ANY_COLUMN && depth < DEEPEST_FIELD) {
+      for (const field of shape.columns) this.addColumn(`${name}.${field.name}`, fieldOf(flow, { label: field }), [], depth + 1);
+      return;
+    }
+    const to: Ref = { dataset: this.output.dataset, column: name };
+    for (const hit of trace(flow)) {
+      const passed = hit.role < Role.rows ? writes.find((write) => write.via === hit.source) : undefined;
+      this.addEdge(hit, to, passed);
+    }
+  }
+
+  /** `passed` is the output column, when it is the hit's source come through a star. */
+  private addEdge(hit: Hit, to: Ref, passed: Column | undefined): Draft | undefined {
+    const { source, role } = hit;
+    const { dataset } = source;
+    const site = (source.column === null ? undefined : hit.site) ?? this.inputs.get(dataset) ?? hit.site ?? this.output.span;
+    const isOpaque = role === Role.opaque;
+    if (isOpaque && this.opaque.has(dataset)) return undefined;
+    if (isOpaque) this.opaque.add(dataset);
+    else if (source.column === ANY_COLUMN && !this.unexpanded.has(dataset)) {
+      this.unexpanded.add(dataset);
+      this.problems.push(unexpandedStar(dataset.name, site));
+    }
+    this.linked.add(dataset);
+
+    const edge: Draft = {
+      from: isOpaque ? dataset.column(ANY_COLUMN).ref : source.ref,
+      to: isOpaque ? { dataset: to.dataset, column: ANY_COLUMN } : to,
+      type: role < Role.rows ? "DIRECT" : "INDIRECT",
+      subtype: SUBTYPES[role],
+      certainty: hit.possible ? "possible" : "exact",
+      expression: this.places.excerpt(site),
+      at: this.places.of(site),
+    };
+    if (role === Role.mask || role === Role.count) edge.masking = true;
+    if (passed) edge.star = true;
+    if (passed?.except?.length) edge.except = [...new Set(passed.except.map((label) => label.name))];
+    this.edges.push(edge);
+    return edge;
+  }
+}

@@ -1,0 +1,176 @@
+import type { TableSchema } from "../../model/dataset.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+import { NOTHING, rowsFrom } from "../flow/flow.js";
+import { Column, type Key, type Label, labelOf, OPEN, Relation } from "../flow/relation.js";
+import { Dataset } from "../flow/source.js";
+import type { Span } from "../tree/expression.js";
+import { Output } from "./output.js";
+import type { ScriptState } from "./state.js";
+import { alteredSchema, type Change, type ColumnChange, type Definition, type Table } from "./table.js";
+
+/** A table or file that outlives the script. Edges start and end at it; they are not traced through it. */
+export class LastingTable implements Table {
+  readonly dataset: Dataset;
+  definition: Definition | undefined = undefined;
+  /** What the script does to it, when the script does not define it. */
+  changes: { readonly change: ColumnChange; readonly span: Span }[] = [];
+  private relation: Relation | undefined = undefined;
+  /** By routine. */
+  private readonly outputs = new Map<string | undefined, Output>();
+  private readSinceWrite = false;
+  /** It was emptied, so the next write is all that it will hold. */
+  private emptied = false;
+
+  constructor(
+    private readonly script: ScriptState,
+    readonly name: string,
+    public schema: TableSchema | undefined,
+    readonly isFile = false,
+  ) {
+    this.dataset = new Dataset(name, script.newOrigin());
+  }
+
+  read(span: Span): Relation {
+    const { inputs } = this.script.needs;
+    if (!inputs.has(this.dataset)) inputs.set(this.dataset, this.script.locate(span));
+    this.readSinceWrite = true;
+    return this.stored();
+  }
+
+  readAsTarget(): Relation {
+    const { columns, keys, origins } = this.stored();
+    return new Relation(columns, NOTHING, keys, origins);
+  }
+
+  contents(span: Span): Relation {
+    const output = this.outputs.get(this.script.frame.routine);
+    if (!output) return this.read(span);
+    for (const needs of output.needs) this.script.needs.after.add(needs);
+    const written = output.asRelation();
+    if (output.mode === "overwrite" || this.definition) return written;
+    const stored = this.read(span);
+    return new Relation([...stored.columns, ...written.columns], rowsFrom([stored.rows, written.rows]));
+  }
+
+  target(label: Label, span: Span): Label {
+    const column = this.stored().find(label) ?? label;
+    this.script.noteRead(this.dataset.column(column.name), span, true, true);
+    return column;
+  }
+
+  define(definition: Definition): void {
+    this.definition = definition;
+    this.changes = [];
+    this.setSchema(definition.schema);
+  }
+
+  write({ columns, rows, replaces, span }: Change): void {
+    const { script } = this;
+    const { routine } = script.frame;
+    if (replaces === "everything") this.truncate();
+    else if (this.definition?.inferredKeys) {
+      this.definition = { ...this.definition, inferredKeys: undefined };
+      this.relation = undefined;
+    }
+    let output = this.outputs.get(routine);
+    if (!output) {
+      output = new Output(this.name, this.isFile ? "file" : "table", routine, script.locate(span));
+      this.outputs.set(routine, output);
+      script.outputs.add(output);
+    }
+    if (this.definition) output.kind = this.definition.kind;
+    if (this.emptied) output.mode = "overwrite";
+    this.emptied = false;
+    output.add(columns, rows, script.needs);
+  }
+
+  truncate(): void {
+    this.forgetWrites();
+    this.emptied = !this.script.control.conditional;
+  }
+
+  /** Earlier writes are void, unless something read them or a routine might have returned in between. */
+  private forgetWrites(): void {
+    const { script } = this;
+    const output = this.outputs.get(undefined);
+    const isCertain = !script.control.conditional && script.frame.routine === undefined;
+    if (output && isCertain && !this.readSinceWrite) {
+      script.outputs.delete(output);
+      this.outputs.delete(undefined);
+      for (const needs of output.needs) needs.superseded = true;
+    }
+    if (!this.outputs.has(undefined)) this.readSinceWrite = false;
+  }
+
+  /** Its contents now live under another name. */
+  forgetMovedWrites(): void {
+    this.readSinceWrite = false;
+    this.forgetWrites();
+  }
+
+  alter(change: ColumnChange, span: Span): void {
+    const removes = change.action === "drop" || change.action === "rename";
+    const inRoutine = this.script.frame.routine !== undefined;
+    // A routine that takes something away has not run yet, and may never.
+    if (inRoutine && !this.definition && change.action !== "addColumn") return;
+    if (removes && (inRoutine || (this.definition && this.script.control.conditional))) return;
+
+    if (!this.definition) this.changes.push({ change, span: this.script.locate(span) });
+    if (removes) {
+      this.forgetWrites();
+      if (this.outputs.size === 0) this.definition = undefined;
+    } else {
+      this.setSchema(alteredSchema(this.schema ?? { columns: [], partial: true }, change));
+      this.alterWrites(change, span);
+    }
+  }
+
+  private alterWrites(change: ColumnChange, span: Span): void {
+    if (change.action !== "renameColumn" && change.action !== "dropColumn") return;
+    if (this.definition) this.definition = { ...this.definition, inferredKeys: undefined };
+    const output = this.outputs.get(this.script.frame.routine);
+    const writes = output?.columns.get(change.column);
+    if (!output || !writes) return;
+    // The statement names the column, so it fails when a star no longer brings it.
+    for (const { via } of writes) if (via) this.script.noteRead(via, span, true);
+    if (!this.readSinceWrite) output.columns.delete(change.column);
+    const renamed = change.action === "renameColumn" ? writes.map(({ flow }) => new Column(labelOf(change.to), flow)) : [];
+    output.add(renamed, undefined, this.script.needs);
+  }
+
+  private setSchema(schema: TableSchema): void {
+    this.schema = schema;
+    this.relation = undefined;
+  }
+
+  private stored(): Relation {
+    this.relation ??= this.buildRelation();
+    return this.relation;
+  }
+
+  private buildRelation(): Relation {
+    const { dataset, schema } = this;
+    const columns: Column[] = [];
+    for (const { name, type } of schema?.columns ?? []) {
+      const source = dataset.column(name);
+      source.type = type;
+      // BigQuery's catalogs list each field of a struct as if it were a column.
+      const dot = name.indexOf(".");
+      if (dot > 0 && dataset.column(name.slice(0, dot)).type !== undefined) continue;
+      columns.push(new Column(labelOf(name), source.flow, source, type));
+    }
+    dataset.partial = schema?.partial === true && columns.length > 0;
+    if (dataset.partial || columns.length === 0) {
+      const unknown = dataset.column(ANY_COLUMN);
+      columns.push(new Column(OPEN, unknown.flow, unknown));
+    }
+    const keys = [...(schema?.uniqueKeys ?? []), ...(this.definition?.inferredKeys ?? [])].map(
+      (names): Key =>
+        names.map((name) => {
+          const key = name.toLowerCase();
+          return (columns.find((column) => column.key === key)?.flow ?? dataset.column(name).flow).hash;
+        }),
+    );
+    return new Relation(columns, dataset.rows.flow, keys, dataset.origin);
+  }
+}

@@ -1,0 +1,51 @@
+import type { Problem } from "../bind/problems.js";
+import type { Dataset, Source } from "../flow/source.js";
+import type { Span } from "../tree/expression.js";
+
+export interface ColumnUse {
+  readonly source: Source;
+  readonly span: Span;
+  readonly certain: boolean;
+  readonly written: boolean;
+}
+
+export interface LineUp {
+  readonly construct: string;
+  readonly sides: readonly (readonly Source[])[];
+  readonly span: Span;
+}
+
+/** Statements that succeed or fail together: a routine, a block, or one plain statement. */
+export class Job {
+  readonly statements: Needs[] = [];
+}
+
+/** What one statement needs in order to run, whether or not its output uses it. */
+export class Needs {
+  readonly uses: ColumnUse[] = [];
+  readonly lineUps: LineUp[] = [];
+  /** Each with the place where it is first named. */
+  readonly inputs = new Map<Dataset, Span>();
+  readonly problems: Problem[] = [];
+  /** The statements that filled the variables and temporary tables that it reads. */
+  readonly after = new Set<Needs>();
+  /** What it wrote was replaced or dropped before anything read it, as an old version of a view is. */
+  superseded = false;
+
+  constructor(readonly job?: Job) {
+    job?.statements.push(this);
+  }
+
+  static allOf(parts: Iterable<Needs | undefined>): Needs {
+    const needs = new Needs();
+    for (const part of parts) if (part) needs.after.add(part);
+    return needs;
+  }
+}
+
+/** These needs and all that they rest on. */
+export function closureOf(roots: Iterable<Needs>): Set<Needs> {
+  const all = new Set(roots);
+  for (const needs of all) for (const earlier of needs.after) all.add(earlier);
+  return all;
+}

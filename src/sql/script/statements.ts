@@ -1,0 +1,170 @@
+import { assertNever } from "../../model/errors.js";
+import { unreadSql } from "../bind/problems.js";
+import { Scope } from "../bind/scope.js";
+import type { Relation } from "../flow/relation.js";
+import type { Statement } from "../tree/statement.js";
+import { tablesNamed } from "../tree/tables-named.js";
+import { findShortLived, runAlter, runRemove } from "./alter.js";
+import { runCreate, unionOf } from "./define.js";
+import { runExecute } from "./dynamic.js";
+import { runBranch, runEvaluate, runLoop, runReturn } from "./flow-control.js";
+import { runInsert, runMultiInsert } from "./insert.js";
+import { runMerge } from "./merge.js";
+import { runDelete, runUpdate } from "./modify.js";
+import { runCall, runDefinition } from "./routines.js";
+import type { ScriptState } from "./state.js";
+import { linkUnread, runTransfer, runUnread } from "./transfer.js";
+import { runAssign, runCursor, runDeclare, runFetch, runQuery } from "./variables.js";
+import { emitResult } from "./write.js";
+
+/** At the top of a script, each statement is a job of its own: one that fails spares the others. */
+export function runScript(statements: readonly Statement[], script: ScriptState): void {
+  findShortLived(statements, script.shortLived);
+  for (const statement of statements) {
+    script.startJob();
+    script.control.reset();
+    try {
+      script.needs = script.newNeeds();
+      run(statement, new Scope(script));
+    } catch (error) {
+      if (!isStackOverflow(error)) throw error;
+      script.control.reset();
+      script.report(unreadSql("This statement is past the limit on nesting.", statement, false));
+      const { read, written } = tablesNamed([statement]);
+      linkUnread(read, written, statement, script);
+    }
+  }
+}
+
+function isStackOverflow(error: unknown): boolean {
+  return error instanceof RangeError && error.message.includes("call stack");
+}
+
+export function runStatements(statements: readonly Statement[], script: ScriptState): void {
+  findShortLived(statements, script.shortLived);
+  const outer = script.needs;
+  for (const statement of statements) {
+    if (script.anchor) script.routines.followedStatements++;
+    script.needs = script.newNeeds();
+    run(statement, new Scope(script));
+  }
+  script.needs = outer;
+}
+
+/** Runs something and takes its result sets as one relation, which the current statement then rests on. */
+export function capturing(script: ScriptState, action: () => void): Relation {
+  const { frame, needs, job } = script;
+  const outer = frame.captured;
+  const firstInner = job.statements.length;
+  const results: Relation[] = [];
+  frame.captured = results;
+  try {
+    action();
+  } finally {
+    frame.captured = outer;
+    script.needs = needs;
+  }
+  for (const inner of job.statements.slice(firstInner)) needs.after.add(inner);
+  return unionOf(results);
+}
+
+export function runForResult(statement: Statement, scope: Scope): Relation {
+  return capturing(scope.script, () => {
+    scope.script.needs = scope.script.newNeeds();
+    run(statement, scope);
+  });
+}
+
+function run(statement: Statement, scope: Scope): void {
+  const returned = dispatch(statement, scope);
+  if (returned) emitResult(returned, statement, scope.script);
+}
+
+/** Gives the rows that a write returns, if it does. */
+function dispatch(statement: Statement, scope: Scope): Relation | undefined {
+  switch (statement.kind) {
+    case "insert":
+      return runInsert(statement, scope);
+    case "update":
+      return runUpdate(statement, scope);
+    case "delete":
+      return runDelete(statement, scope);
+    case "merge":
+      return runMerge(statement, scope);
+    default:
+      runWithoutRows(statement, scope);
+      return undefined;
+  }
+}
+
+function runWithoutRows(
+  statement: Exclude<Statement, { kind: "insert" | "update" | "delete" | "merge" }>,
+  scope: Scope,
+): void {
+  const { script } = scope;
+  switch (statement.kind) {
+    case "query":
+      runQuery(statement, scope);
+      break;
+    case "create":
+      runCreate(statement, scope);
+      break;
+    case "multiInsert":
+      runMultiInsert(statement, scope);
+      break;
+    case "transfer":
+      runTransfer(statement, scope);
+      break;
+    case "alter":
+      runAlter(statement, script);
+      break;
+    case "drop":
+    case "truncate":
+      runRemove(statement, script);
+      break;
+    case "use":
+      script.tables.use(statement);
+      break;
+    case "routine":
+      runDefinition(statement, script);
+      break;
+    case "block":
+      runStatements(statement.body, script);
+      break;
+    case "branch":
+      runBranch(statement, scope);
+      break;
+    case "loop":
+      runLoop(statement, scope);
+      break;
+    case "declare":
+      runDeclare(statement, scope);
+      break;
+    case "assign":
+      runAssign(statement, scope);
+      break;
+    case "cursor":
+      runCursor(statement, scope);
+      break;
+    case "fetch":
+      runFetch(statement, scope);
+      break;
+    case "callStatement":
+      runCall(statement, scope);
+      break;
+    case "execute":
+      runExecute(statement, scope);
+      break;
+    case "return":
+      runReturn(statement, scope);
+      break;
+    case "evaluate":
+      runEvaluate(statement, script);
+      break;
+    case "unread":
+      runUnread(statement, script);
+      break;
+    default:
+      assertNever(statement);
+  }
+}

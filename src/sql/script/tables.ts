@@ -1,0 +1,145 @@
+import { foldCase } from "../../model/platform.js";
+import { ambiguousTable } from "../bind/problems.js";
+import type { Name } from "../tree/expression.js";
+import type { Use } from "../tree/statement.js";
+import { LastingTable } from "./lasting-table.js";
+import type { ScriptState } from "./state.js";
+import type { Table } from "./table.js";
+import { TemporaryTable } from "./temporary-table.js";
+
+/** Qualifiers that only say that a table is temporary. */
+const TEMPORARY_SCHEMAS = new Set(["pg_temp", "temp", "tempdb", "_session", "global_temp", "session"]);
+
+/** Turns the names in a script into tables. */
+export class Tables {
+  /** By the name that is reported. */
+  readonly lasting = new Map<string, LastingTable>();
+  private readonly bySpelling = new Map<string, LastingTable>();
+  private database: string | undefined;
+  private searchPath: readonly string[];
+
+  constructor(private readonly script: ScriptState) {
+    const { defaultDatabase, defaultSchema } = script.context;
+    this.database = defaultDatabase;
+    this.searchPath = defaultSchema === undefined ? [] : [defaultSchema];
+  }
+
+  use({ level, names }: Use): void {
+    const { semantics } = this.script;
+    const paths = names.map((name) => this.fold(name)).filter(([first]) => first && first !== "$user" && first !== "pg_catalog");
+    const [first = []] = paths;
+    const choosesDatabase = (level === "either" ? semantics.useChooses : level) === "database";
+    if (first.length === 1 && choosesDatabase && semantics.nameParts === 3) {
+      this.database = first[0];
+      this.searchPath = [];
+      return;
+    }
+    if (first.length > 1) this.database = first.at(-2);
+    this.searchPath = paths.flatMap((path) => path.at(-1) ?? []);
+  }
+
+  /** The table that a name means when it is read or written. */
+  resolve(name: Name): Table {
+    return this.findTemporary(name) ?? this.findLasting(name);
+  }
+
+  isKnown(name: Name): boolean {
+    return this.findTemporary(name) !== undefined || this.spellings(name).some((spelling) => this.exists(spelling));
+  }
+
+  /** The table that a CREATE makes: in the first schema of the search path, whatever the others hold. */
+  create(name: Name, temporary: boolean, shortLived = false): Table {
+    if (!temporary && !shortLived) return this.named(this.spellings(name)[0] ?? "");
+    const key = this.temporaryKey(name);
+    const { frame } = this.script;
+    const table = frame.holderOf(key)?.temporaryTables.get(key) ?? new TemporaryTable(this.script, key);
+    table.declaredTemporary = temporary;
+    frame.temporaryTables.set(key, table);
+    return table;
+  }
+
+  dropTemporary(table: TemporaryTable): void {
+    this.script.frame.holderOf(table.name)?.temporaryTables.delete(table.name);
+  }
+
+  named(spelling: string): LastingTable {
+    let table = this.bySpelling.get(spelling);
+    if (table) return table;
+    const known = this.script.context.catalog?.table(spelling);
+    const name = known?.name ?? spelling;
+    const key = this.withoutDefaultSchema(name);
+    table = this.bySpelling.get(key) ?? this.lasting.get(name) ?? new LastingTable(this.script, name, known?.schema);
+    this.lasting.set(table.name, table);
+    this.bySpelling.set(spelling, table).set(key, table);
+    return table;
+  }
+
+  file(location: string): LastingTable {
+    let table = this.lasting.get(location);
+    if (!table) {
+      table = new LastingTable(this.script, location, undefined, true);
+      this.lasting.set(location, table);
+    }
+    return table;
+  }
+
+  private findLasting(name: Name): LastingTable {
+    const spellings = this.spellings(name);
+    const found = spellings.length > 1 ? spellings.find((spelling) => this.exists(spelling)) : undefined;
+    if (!found && spellings.length > 1 && name[0]) this.script.report(ambiguousTable(spellings, name[0]));
+    return this.named(found ?? spellings[0] ?? "");
+  }
+
+  private exists(spelling: string): boolean {
+    const local = this.bySpelling.get(spelling) ?? this.bySpelling.get(this.withoutDefaultSchema(spelling));
+    return local?.definition !== undefined || this.script.context.catalog?.table(spelling)?.schema !== undefined;
+  }
+
+  private findTemporary(name: Name): TemporaryTable | undefined {
+    if (!this.script.frame.parent && this.script.frame.temporaryTables.size === 0) return undefined;
+    const keys = [this.temporaryKey(name), this.fold(name).join(".")];
+    for (const key of keys) {
+      const table = this.script.frame.holderOf(key)?.temporaryTables.get(key);
+      if (table) return table;
+    }
+    return undefined;
+  }
+
+  /** Its name without the qualifiers that could have been left out, so that USE does not hide it. */
+  private temporaryKey(name: Name): string {
+    const parts = this.fold(name);
+    const last = parts.at(-1) ?? "";
+    const schema = parts.at(-2);
+    const isImplied =
+      schema === undefined ||
+      last.startsWith("#") ||
+      TEMPORARY_SCHEMAS.has(schema.toLowerCase()) ||
+      (schema === (this.searchPath[0] ?? this.script.semantics.defaultSchema) && (parts.at(-3) ?? this.database) === this.database);
+    return isImplied ? last : parts.join(".");
+  }
+
+  /** The full names that a name may stand for, in the order of the search path. */
+  private spellings(name: Name): string[] {
+    const parts = this.fold(name);
+    const { defaultSchema, nameParts } = this.script.semantics;
+    const database = nameParts === 3 ? this.database : undefined;
+    const [first = ""] = parts;
+    if (parts.length === 1 && !first.startsWith("#") && !first.startsWith("@")) {
+      const schemas = this.searchPath.length === 0 && database && defaultSchema ? [defaultSchema] : this.searchPath;
+      if (schemas.length === 0) return [first];
+      return schemas.map((schema) => (database ? `${database}.${schema}.${first}` : `${schema}.${first}`));
+    }
+    if (parts.length === 2 && database) parts.unshift(database);
+    return [parts.join(".")];
+  }
+
+  private fold(name: Name): string[] {
+    const { tableCase, defaultSchema = "" } = this.script.semantics;
+    return name.map((part) => (part.text === "" ? defaultSchema : foldCase(part.text, tableCase, part.quoted)));
+  }
+
+  private withoutDefaultSchema(name: string): string {
+    const prefix = `${this.script.semantics.defaultSchema}.`;
+    return name.startsWith(prefix) && !name.includes(".", prefix.length) ? name.slice(prefix.length) : name;
+  }
+}

@@ -1,0 +1,105 @@
+import type { DatasetKind } from "../../model/dataset.js";
+import { spread } from "../bind/alignment.js";
+import { columnCountMismatch, unknownTargetColumns } from "../bind/problems.js";
+import { columnOf } from "../flow/fields.js";
+import { anyOf, influenced, possibly, rowsFrom } from "../flow/flow.js";
+import { Column, type Label, labelOf, type Relation } from "../flow/relation.js";
+import type { Identifier, Span } from "../tree/expression.js";
+import { Output } from "./output.js";
+import type { ScriptState } from "./state.js";
+import type { Change, Definition, Table } from "./table.js";
+
+/** Writes to a table, under whatever conditions the statement runs. */
+export function write(table: Table, change: Change, script: ScriptState): void {
+  const { guard } = script.control;
+  if (!guard) table.write(change);
+  else if (change.rows) table.write({ ...change, rows: rowsFrom([change.rows, guard]) });
+  else table.write({ ...change, columns: change.columns.map((column) => column.withFlow(influenced(column.flow, guard))) });
+}
+
+/** The definition of a table that has this relation's columns. */
+export function definitionOf(relation: Relation, kind: DatasetKind, span: Span): Definition {
+  const named = relation.columns.filter((column) => !column.open);
+  const names = new Map(named.map((column) => [column.flow.hash, column.name]));
+  const inferredKeys = relation.keys
+    .filter((key) => key.every((hash) => names.has(hash)))
+    .map((key) => key.map((hash) => names.get(hash) ?? ""));
+  const columns = [...new Map(named.map(({ name, type }) => [name, type ? { name, type } : { name }])).values()];
+  const schema = named.length < relation.columns.length ? { columns, partial: true } : { columns };
+  return { kind, schema, span, inferredKeys: inferredKeys.length > 0 ? inferredKeys : undefined };
+}
+
+export function createFrom(table: Table, relation: Relation, definition: Definition, script: ScriptState): void {
+  table.define({ ...definition, span: script.locate(definition.span) });
+  write(table, { columns: relation.columns, rows: relation.rows, replaces: "everything", span: definition.span }, script);
+}
+
+/** A result set goes to whoever called for it, or to the model's table, or is an output of its own. */
+export function emitResult(relation: Relation, span: Span, script: ScriptState): void {
+  const { frame, context, control } = script;
+  const rows = control.guard ? rowsFrom([relation.rows, control.guard]) : relation.rows;
+  if (frame.captured) {
+    frame.captured.push(control.guard ? relation.withRows(rows) : relation);
+  } else if (context.target !== undefined && frame.routine === undefined) {
+    createFrom(script.tables.named(context.target), relation, definitionOf(relation, "table", span), script);
+  } else {
+    const output = new Output(null, "query", frame.routine, script.locate(span));
+    output.mode = "overwrite";
+    output.add(relation.columns, rows, script.needs);
+    script.outputs.add(output);
+  }
+}
+
+export function targetLabels(table: Table, names: readonly Identifier[], script: ScriptState): Label[] {
+  return names.map((name) => table.target(script.label(name), name));
+}
+
+/** The columns that a write without a list fills, in order, if they are known. */
+export function positionalLabels(table: Table, script: ScriptState): Label[] | undefined {
+  const { schema, definition } = table;
+  if (!schema || schema.partial || schema.columns.length === 0) return undefined;
+  const labels = schema.columns.map((column) => labelOf(column.name));
+  const keys = new Set(labels.map((label) => label.key));
+  const skipped = script.semantics.insertSkipsGenerated ? definition?.generated : undefined;
+  return labels.filter(({ key }) => !skipped?.has(key) && !(key.includes(".") && keys.has(key.split(".")[0] ?? "")));
+}
+
+/** Pairs values with a table's columns by position. `labels` is absent when those are unknown. */
+export function pairByPosition(
+  table: Table,
+  labels: readonly Label[] | undefined,
+  values: readonly Column[],
+  span: Span,
+  script: ScriptState,
+): Column[] {
+  script.noteAlignment("INSERT", [values, []], span);
+  if (!labels) {
+    const sourced = values.filter((value) => value.flow.parts.length > 0 || value.flow.source);
+    if (sourced.length > 0) script.report(unknownTargetColumns(table.name, span));
+    return sourced.map((value) => new Column(value, value.flow, undefined, value.type, value.except));
+  }
+  if (values.length > labels.length && !values.some((value) => value.open)) {
+    script.report(columnCountMismatch(table.name, labels.length, values.length, span));
+    // Lineage must not be lost with the columns that have no place.
+    const extra = values.slice(labels.length).map((value) => new Column(value, possibly(value.flow)));
+    return [...pairByPosition(table, labels, values.slice(0, labels.length), span, script), ...extra];
+  }
+  const flows = spread(values, labels.length);
+  return labels.flatMap((label, position) => {
+    const flow = flows[position];
+    return flow ? [new Column(label, flow)] : [];
+  });
+}
+
+export function pairByName(table: Table, values: Relation, script: ScriptState): Column[] {
+  const labels = positionalLabels(table, script);
+  if (!labels) return values.columns.map((value) => new Column(value, value.flow, undefined, value.type, value.except));
+  return labels.flatMap((label) => {
+    const known = values.find(label);
+    const flows = known
+      ? [known.flow]
+      : values.open.filter((open) => open.mayHold(label)).map((open) => columnOf(open, label).flow);
+    if (flows.length === 0) return [];
+    return [new Column(label, flows.length > 1 ? possibly(anyOf(flows)) : anyOf(flows))];
+  });
+}
