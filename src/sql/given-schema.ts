@@ -36,14 +36,21 @@ function findKey(keys: readonly string[], wanted: string): string | undefined {
 
 function tableSchema(table: string, given: GivenSchema[string], rule: CaseRule): TableSchema {
   if (typeof given !== "object" || given === null) {
-    throw new KnockonError("bad-schema", `The schema of ${table} is not a list of columns.`, 'Give it as ["id", "amount"].');
+    throw new KnockonError(
+      "bad-schema",
+      `The schema of ${table} is not a list of columns.`,
+      'Give it as ["id", "amount"].',
+    );
   }
   const names: readonly string[] = Array.isArray(given) ? given : Object.keys(given);
   const types: readonly string[] = Array.isArray(given) ? [] : Object.values(given);
   const columns = names.map((name, position): Column => {
     const folded = foldTyped(name, rule);
     // With both "id" and "ID" in the table, each is meant as it stands.
-    return { name: rule === "upper" && folded !== name && names.includes(folded) ? name : folded, type: types[position] };
+    return {
+      name: rule === "upper" && folded !== name && names.includes(folded) ? name : folded,
+      type: types[position],
+    };
   });
   return { columns };
 }

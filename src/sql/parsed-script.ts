@@ -7,7 +7,7 @@ import { ScriptState } from "./script/state.js";
 import { runScript } from "./script/statements.js";
 import type { Name } from "./tree/expression.js";
 import type { Statement } from "./tree/statement.js";
-import { tablesNamed } from "./tree/tables-named.js";
+import { tablesNamed } from "./tree/walk.js";
 import type { Script, ScriptAnalysis, ScriptOutput, SqlContext } from "./types.js";
 
 function lastParts(names: readonly Name[]): string[] {

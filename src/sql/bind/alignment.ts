@@ -37,7 +37,9 @@ export function renameColumns(
     const type = isOpen ? undefined : relation.columns[position]?.type;
     return flow ? [new Column(script.label(name), flow, undefined, type)] : [];
   });
-  const result = relation.withColumns(isOpen ? renamed : [...renamed, ...relation.columns.slice(names.length)]);
+  const result = relation.withColumns(
+    isOpen ? renamed : [...renamed, ...relation.columns.slice(names.length)],
+  );
   result.alwaysOneRow = relation.alwaysOneRow;
   return result;
 }

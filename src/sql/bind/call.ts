@@ -91,10 +91,16 @@ function bindRow(argument: Expression, scope: Scope): Flow | undefined {
 }
 
 function bindWithLambdas(args: readonly Expression[], traits: FunctionTraits, scope: Scope): Flow[] {
-  const values = args.flatMap((argument) => (argument.kind === "lambda" ? [] : [bindExpression(argument, scope)]));
-  const bodies = args.flatMap((argument) => (argument.kind === "lambda" ? [bindLambda(argument, values, scope)] : []));
-  if (traits.lambda === "picks") return [...values, ...bodies.map((body) => influence(Role.conditional, body))];
-  if (traits.lambda === "maps") return [...bodies, ...values.map((value) => influence(Role.conditional, value))];
+  const values = args.flatMap((argument) =>
+    argument.kind === "lambda" ? [] : [bindExpression(argument, scope)],
+  );
+  const bodies = args.flatMap((argument) =>
+    argument.kind === "lambda" ? [bindLambda(argument, values, scope)] : [],
+  );
+  if (traits.lambda === "picks")
+    return [...values, ...bodies.map((body) => influence(Role.conditional, body))];
+  if (traits.lambda === "maps")
+    return [...bodies, ...values.map((value) => influence(Role.conditional, value))];
   return [...values, ...bodies];
 }
 
@@ -129,9 +135,12 @@ function bindReceiver(call: Call, scope: Scope): Flow | undefined {
     scope.locals?.has(label.key) ||
     scope.script.frame.has(label.key) ||
     scope.bindings.some(
-      ({ relation }) => relation.find(label) || (relation.open.length > 0 && METHODS.has(call.name) && !isLibrary(label.key)),
+      ({ relation }) =>
+        relation.find(label) || (relation.open.length > 0 && METHODS.has(call.name) && !isLibrary(label.key)),
     );
-  return isValue ? bindName(parts, { start: first.start, end: parts.at(-1)?.end ?? first.end }, scope).flow : undefined;
+  return isValue
+    ? bindName(parts, { start: first.start, end: parts.at(-1)?.end ?? first.end }, scope).flow
+    : undefined;
 }
 
 function isLibrary(qualifier: string): boolean {

@@ -42,7 +42,8 @@ export function bindWith(clause: With | undefined, parent: Scope): Scope {
     tables.set(nameOf(entry), entry);
     if (!entry.relation && inlinedDataset(entry) === undefined) define(entry);
   }
-  if (clause.values) scope.namedExpressions = new Map(clause.values.map(({ name, value }) => [name.key, value]));
+  if (clause.values)
+    scope.namedExpressions = new Map(clause.values.map(({ name, value }) => [name.key, value]));
   for (const { value } of clause.values ?? []) if (value.kind === "subquery") bindExpression(value, scope);
   return scope;
 }
@@ -87,7 +88,9 @@ function define(entry: CommonTableEntry): Relation {
 
 function unionOf(query: Query): { query: Query; operation: SetOperation } | undefined {
   if (query.body.kind === "setOperation") return { query, operation: query.body };
-  return query.body.kind === "query" && !query.with && !query.orderBy && !query.limit ? unionOf(query.body) : undefined;
+  return query.body.kind === "query" && !query.with && !query.orderBy && !query.limit
+    ? unionOf(query.body)
+    : undefined;
 }
 
 function named(relation: Relation, { definition, scope }: CommonTableEntry): Relation {
@@ -106,7 +109,9 @@ function defineRecursive(entry: CommonTableEntry, query: Query, operation: SetOp
   const scope = bindWith(query.with, entry.scope);
   const anchor = bindBody(operation.first, scope);
   const seed = named(anchor, entry);
-  const columns = seed.columns.map((column) => column.withFlow(carried(Role.copy, "recursion", [column.flow])));
+  const columns = seed.columns.map((column) =>
+    column.withFlow(carried(Role.copy, "recursion", [column.flow])),
+  );
   const standIn = new Relation(columns, rowsAfter("recursion", [seed.rows]), NO_KEYS, anchor.origins);
   entry.relation = withAddedColumns(standIn, entry);
 

@@ -21,7 +21,12 @@ export function noCondition(): Condition {
   return { terms: [], equalities: [] };
 }
 
-export function bindCondition(role: Role, expression: Expression, scope: Scope, into = noCondition()): Condition {
+export function bindCondition(
+  role: Role,
+  expression: Expression,
+  scope: Scope,
+  into = noCondition(),
+): Condition {
   if (expression.kind === "operation" && expression.operator === "and") {
     for (const term of expression.args) bindCondition(role, term, scope, into);
   } else if (expression.kind === "operation" && isPlainEquality(expression)) {
@@ -50,7 +55,9 @@ function bindEquality(role: Role, equality: Operation, scope: Scope, into: Condi
 
   const [left, right] = sides;
   if (!left || !right) return;
-  into.terms.push(influence(role, operationOn("=", [left.flow, right.flow])).at(scope.script.locate(equality)));
+  into.terms.push(
+    influence(role, operationOn("=", [left.flow, right.flow])).at(scope.script.locate(equality)),
+  );
   into.equalities.push(
     { hash: left.flow.hash, otherLowest: right.lowest, otherHighest: right.highest },
     { hash: right.flow.hash, otherLowest: left.lowest, otherHighest: left.highest },

@@ -79,11 +79,13 @@ function bindTable(table: TableSource, scope: Scope): RowSet {
   const [first] = name;
   if (name.length > 1 && isArrayPath(name, scope)) return rowsOf(bindArrayPath(table, scope));
   let relation = first && name.length === 1 ? findCommonTable(first, scope) : undefined;
-  if (!relation && name.at(-1)?.key === "dual" && (name.length === 1 || first?.key === "sys")) relation = DUAL;
+  if (!relation && name.at(-1)?.key === "dual" && (name.length === 1 || first?.key === "sys"))
+    relation = DUAL;
   if (!relation) {
     const found = scope.script.tables.resolve(name);
     // A statement with several targets reads each on behalf of the others.
-    relation = scope.targets?.size === 1 && scope.targets.has(table) ? found.readAsTarget() : found.read(table);
+    relation =
+      scope.targets?.size === 1 && scope.targets.has(table) ? found.readAsTarget() : found.read(table);
   }
 
   const set = rowsOf(addRelation(relation, table, keysOf(name), scope));

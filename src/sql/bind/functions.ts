@@ -51,7 +51,10 @@ define("max_by min_by arg_max arg_min argmax argmin", {
   chooser: isSecond,
   choosesByOrder: true,
 });
-define("percentile_cont percentile_disc mode approx_percentile", { aggregates: true, valuesWithinGroup: true });
+define("percentile_cont percentile_disc mode approx_percentile", {
+  aggregates: true,
+  valuesWithinGroup: true,
+});
 define(
   "count count_big countif count_if approx_count_distinct approx_distinct approximate_count_distinct " +
     "regr_count uniq uniqexact uniqcombined uniqhll12 hash_agg checksum_agg",
@@ -68,12 +71,18 @@ define(
     "array_concat array_cat list_concat array_reverse array_distinct array_first array_last",
   { keepsFields: true },
 );
-define("element_at try_element_at list_extract array_extract arrayelement", { keepsFields: true, chooser: isSecond });
+define("element_at try_element_at list_extract array_extract arrayelement", {
+  keepsFields: true,
+  chooser: isSecond,
+});
 define("if iff iif nvl2 choose elt", { keepsFields: true, chooser: isFirst });
 define("decode", {
   chooser: (position, count) => count > 2 && (position === 0 || (position % 2 === 1 && position < count - 1)),
 });
-define("multiif", { keepsFields: true, chooser: (position, count) => position % 2 === 0 && position < count - 1 });
+define("multiif", {
+  keepsFields: true,
+  chooser: (position, count) => position % 2 === 0 && position < count - 1,
+});
 define("unnest explode explode_outer posexplode posexplode_outer inline inline_outer arrayjoin", {
   multipliesRows: true,
   keepsFields: true,

@@ -1,4 +1,15 @@
-import { carried, computed, constant, type Flow, influence, NOTHING, possibly, Role, rowsAfter, rowsFrom } from "../flow/flow.js";
+import {
+  carried,
+  computed,
+  constant,
+  type Flow,
+  influence,
+  NOTHING,
+  possibly,
+  Role,
+  rowsAfter,
+  rowsFrom,
+} from "../flow/flow.js";
 import { Column, flowsOf, type Key, type Label, NO_KEYS, Relation } from "../flow/relation.js";
 import type { Span } from "../tree/expression.js";
 import type { Join, JoinedSource } from "../tree/query.js";
@@ -40,7 +51,9 @@ function bindJoin(left: RowSet, join: Join, start: number, scope: Scope): RowSet
   const pinsLeft = condition.equalities.filter((equality) => equality.otherLowest >= firstRightId);
   const unique = { left: isUniqueOn(left.keys, pinsLeft), right: isUniqueOn(right.keys, pinsRight) };
 
-  const set = sides ? joinRows(join, left, right, condition, unique, sides) : innerRows(left, right, condition, unique);
+  const set = sides
+    ? joinRows(join, left, right, condition, unique, sides)
+    : innerRows(left, right, condition, unique);
   if (sides && pairs.length > 0) mergeColumns(pairs, join, sides, scope);
   return set;
 }
@@ -70,7 +83,8 @@ function joinRows(
 ): RowSet {
   const { type } = join;
   if (type === "inner" || type === "cross") return innerRows(left, right, condition, unique);
-  const matchOf = (side: RowSet): Flow => rowsAfter(type === "right" ? "left" : type, [side.rows, ...condition.terms]);
+  const matchOf = (side: RowSet): Flow =>
+    rowsAfter(type === "right" ? "left" : type, [side.rows, ...condition.terms]);
 
   if (type === "semi" || type === "anti") {
     const [kept, other] = join.modifiers?.includes("right") ? [right, left] : [left, right];
@@ -104,7 +118,11 @@ function pairColumns(join: Join, sides: Sides, condition: Condition, scope: Scop
     ? naturalPairs(join, sides, condition, scope)
     : (join.using ?? []).map((name) => {
         const label = script.label(name);
-        return { label, left: columnOn(sides.left, label, name, scope), right: columnOn(sides.right, label, name, scope) };
+        return {
+          label,
+          left: columnOn(sides.left, label, name, scope),
+          right: columnOn(sides.right, label, name, scope),
+        };
       });
   for (const [position, { left, right }] of pairs.entries()) {
     const site = script.locate(join.using?.[position] ?? join);
@@ -127,7 +145,11 @@ export function columnOn(side: readonly Binding[], label: Label, span: Span, sco
   const candidates =
     known.length > 0
       ? known.slice(-1)
-      : narrow(visible.flatMap((binding) => (binding.merged?.has(label.key) ? [] : openCandidates(scope, binding, label))));
+      : narrow(
+          visible.flatMap((binding) =>
+            binding.merged?.has(label.key) ? [] : openCandidates(scope, binding, label),
+          ),
+        );
   if (candidates.length > 0) return useCandidates(candidates, [], span, scope);
   return scope.selectList?.findAlias(label) ?? bindUnknown(label, [scope, visible], [], span, scope);
 }
@@ -153,7 +175,12 @@ function mergeColumns(pairs: readonly Pair[], join: Join, sides: Sides, scope: S
   for (const { label, left, right } of pairs) {
     let { flow } = join.type === "right" ? right : left;
     if (join.type === "full") flow = carried(Role.transform, "coalesce", [left.flow, right.flow]);
-    const merged = new Column(left, flow, join.natural && left.via === right.via ? left.via : undefined, left.type);
+    const merged = new Column(
+      left,
+      flow,
+      join.natural && left.via === right.via ? left.via : undefined,
+      left.type,
+    );
     const home = scope.script.semantics.usingColumnsFirst
       ? undefined
       : sides.left.find((binding) => binding.findUnqualified(label));

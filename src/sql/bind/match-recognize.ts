@@ -9,7 +9,8 @@ import { implicitLabel } from "./select-list.js";
 export function bindMatch(match: MatchSource, scope: Scope): Relation {
   const { script } = scope;
   const { inner, relation } = bindApart(match.source, scope);
-  for (const name of new Set(match.variables.map((variable) => variable.key))) inner.bindHidden(relation, name);
+  for (const name of new Set(match.variables.map((variable) => variable.key)))
+    inner.bindHidden(relation, name);
 
   const partition = match.partitionBy.map(
     (key, position) => new Column(implicitLabel(key, position, inner), bindExpression(key, inner)),
@@ -22,7 +23,9 @@ export function bindMatch(match: MatchSource, scope: Scope): Relation {
     ...match.definitions.map((definition) => bindInfluence(Role.filter, definition, inner)),
   ]);
   const measures = match.measures.map(({ value, alias }, position) => {
-    const flow = computed(Role.copy, "measure", [bindExpression(value, inner), rows]).at(script.locate(value));
+    const flow = computed(Role.copy, "measure", [bindExpression(value, inner), rows]).at(
+      script.locate(value),
+    );
     return new Column(alias ? script.label(alias) : implicitLabel(value, position, inner), flow);
   });
   const columns = [...(match.allRows ? relation.columns : partition), ...measures];

@@ -73,7 +73,12 @@ function bindQualified(parts: Name, span: Span, scope: Scope): Column | undefine
     const candidates = narrow(openCandidates(owner, binding, label));
     if (candidates.length > 0) return useCandidates(candidates, fields, span, scope);
     if (binding.element) {
-      const element = useCandidates([{ owner, binding, column: new Column(label, binding.element) }], [], span, scope);
+      const element = useCandidates(
+        [{ owner, binding, column: new Column(label, binding.element) }],
+        [],
+        span,
+        scope,
+      );
       return takeFields(element, [name, ...fields], span, scope);
     }
     // A struct column may have the same name as its table.
@@ -90,7 +95,8 @@ function findUnqualified(label: Label, scope: Scope, hasFields: boolean): Candid
     const variable = script.frame.read(label.key);
     if (variable) return new Column(label, variable);
   }
-  const named = semantics.forwardAliases && !scope.locals?.has(label.key) ? bindNamedExpression(label, scope) : undefined;
+  const named =
+    semantics.forwardAliases && !scope.locals?.has(label.key) ? bindNamedExpression(label, scope) : undefined;
   if (named) return named;
   for (let owner: Scope | undefined = scope; owner; owner = owner.parent) {
     const local = owner.locals?.get(label.key);
@@ -180,7 +186,8 @@ function weighAgainstOuter(open: Candidate[], owner: Scope, label: Label, scope:
 /** Variables, pseudo-columns and whole rows: likelier than a column that nothing says exists. */
 function findSpecial(label: Label, scope: Scope, mayBeColumn: boolean): Column | undefined {
   const { script } = scope;
-  const variable = mayBeColumn && script.semantics.variablesNeedSigil ? undefined : script.frame.read(label.key);
+  const variable =
+    mayBeColumn && script.semantics.variablesNeedSigil ? undefined : script.frame.read(label.key);
   if (variable) return new Column(label, variable);
   if (script.semantics.pseudoColumns.has(label.key)) return pseudoColumn(label, scope);
   if (scope.hierarchical && HIERARCHY_COLUMNS.has(label.key)) return pseudoColumn(label, scope);
@@ -271,7 +278,9 @@ export function useCandidates(
   const columns = candidates.map((candidate) => useColumn(candidate, fields, span, scope, false));
   const label = columns[0] ?? { name: "", key: "" };
   if (reportAmbiguity) {
-    const tables = candidates.map(({ binding, column }) => column.via?.dataset.name ?? binding.name.join("."));
+    const tables = candidates.map(
+      ({ binding, column }) => column.via?.dataset.name ?? binding.name.join("."),
+    );
     scope.script.report(ambiguousColumn(first?.column.name ?? "", [...new Set(tables)], span));
   }
   return new Column(label, possibly(anyOf(columns.map((column) => column.flow))));

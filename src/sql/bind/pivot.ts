@@ -1,5 +1,15 @@
 import { unknownColumns } from "../flow/fields.js";
-import { anyOf, carried, computed, constant, copyOf, type Flow, influence, Role, rowsAfter } from "../flow/flow.js";
+import {
+  anyOf,
+  carried,
+  computed,
+  constant,
+  copyOf,
+  type Flow,
+  influence,
+  Role,
+  rowsAfter,
+} from "../flow/flow.js";
 import { Column, flowsOf, type Label, labelOf, NO_KEYS, Relation } from "../flow/relation.js";
 import type { Expression } from "../tree/expression.js";
 import type { PivotSource, SelectItem, UnpivotSource } from "../tree/query.js";
@@ -33,12 +43,17 @@ export function bindPivot(pivot: PivotSource, scope: Scope): Relation {
   let keys: Flow[] = [];
   let aggregates: Flow[] = [];
   const rest = columnsLeftBy(relation, inner, () => {
-    keys = pivot.keys.map((key) => influence(Role.conditional, bindExpression(key, inner)).at(script.locate(key)));
-    aggregates = pivot.aggregates.map(({ value }) => copyOf(bindExpression(value, inner)).at(script.locate(value)));
+    keys = pivot.keys.map((key) =>
+      influence(Role.conditional, bindExpression(key, inner)).at(script.locate(key)),
+    );
+    aggregates = pivot.aggregates.map(({ value }) =>
+      copyOf(bindExpression(value, inner)).at(script.locate(value)),
+    );
   });
   const kept =
-    pivot.groupBy?.map((key, position) => new Column(implicitLabel(key, position, inner), bindExpression(key, inner))) ??
-    rest;
+    pivot.groupBy?.map(
+      (key, position) => new Column(implicitLabel(key, position, inner), bindExpression(key, inner)),
+    ) ?? rest;
   const groupKeys = kept.map((column) => influence(Role.groupBy, column.flow).at(site));
   for (const key of groupKeys) groups.parts.push(key);
   if (aggregates.length === 0) aggregates = [computed(Role.count, "count", [groups])];
@@ -47,12 +62,16 @@ export function bindPivot(pivot: PivotSource, scope: Scope): Relation {
   for (const value of pivot.values ?? []) {
     for (const [position, aggregate] of aggregates.entries()) {
       const label = pivotLabel(value, pivot.aggregates[position], aggregates.length > 1, scope);
-      columns.push(new Column(label, computed(Role.copy, valueText(value.value, false), [aggregate, ...keys])));
+      columns.push(
+        new Column(label, computed(Role.copy, valueText(value.value, false), [aggregate, ...keys])),
+      );
     }
   }
   if (!pivot.values) {
     const chosen = pivot.valuesQuery && bindQuery(pivot.valuesQuery, scope);
-    const choice = chosen ? [computed(Role.conditional, "in", [chosen.rows, ...flowsOf(chosen.columns)])] : [];
+    const choice = chosen
+      ? [computed(Role.conditional, "in", [chosen.rows, ...flowsOf(chosen.columns)])]
+      : [];
     columns.push(unknownColumns(computed(Role.copy, "pivot", [...aggregates, ...keys, ...choice])));
     script.report(dynamicColumns("this PIVOT", pivot));
   }
@@ -68,13 +87,23 @@ function valueText(value: Expression, keepQuotes: boolean): string {
   return parts.map((part) => valueText(part, keepQuotes)).join("_");
 }
 
-function pivotLabel(value: SelectItem, aggregate: SelectItem | undefined, several: boolean, scope: Scope): Label {
+function pivotLabel(
+  value: SelectItem,
+  aggregate: SelectItem | undefined,
+  several: boolean,
+  scope: Scope,
+): Label {
   const { script } = scope;
   const { pivotKeepsQuotes, pivotAggregateFirst, columnCase } = script.semantics;
   const text = valueText(value.value, pivotKeepsQuotes);
-  const name = value.alias ? script.label(value.alias).name : columnCase === "insensitive" ? text.toLowerCase() : text;
+  const name = value.alias
+    ? script.label(value.alias).name
+    : columnCase === "insensitive"
+      ? text.toLowerCase()
+      : text;
   const shown = aggregate?.alias && (several || !script.semantics.pivotHidesLoneAlias);
-  if (!shown || !aggregate?.alias) return labelOf(/^\d/.test(name) && pivotAggregateFirst ? `_${name}` : name);
+  if (!shown || !aggregate?.alias)
+    return labelOf(/^\d/.test(name) && pivotAggregateFirst ? `_${name}` : name);
   const alias = script.label(aggregate.alias).name;
   return labelOf(pivotAggregateFirst ? `${alias}_${name}` : `${name}_${alias}`);
 }
@@ -99,10 +128,17 @@ export function bindUnpivot(unpivot: UnpivotSource, scope: Scope): Relation {
     const flows = groups.map((group) => group[position] ?? constant("null"));
     return new Column(script.label(name), carried(Role.copy, "unpivot", flows).at(site));
   });
-  const names = new Column(script.label(unpivot.nameColumn), computed(Role.copy, "unpivot names", [constant(String(anyOf(groups.flat()).hash))]));
-  const nulls = unpivot.includeNulls ? [] : values.map((column) => influence(Role.filter, column.flow).at(site));
+  const names = new Column(
+    script.label(unpivot.nameColumn),
+    computed(Role.copy, "unpivot names", [constant(String(anyOf(groups.flat()).hash))]),
+  );
+  const nulls = unpivot.includeNulls
+    ? []
+    : values.map((column) => influence(Role.filter, column.flow).at(site));
   const kept = takesAll ? rest.filter((column) => !column.open) : rest;
   const rows = rowsAfter(`unpivot ${groups.length}`, [relation.rows, ...nulls]);
-  const columns = script.semantics.unpivotNameFirst ? [...kept, names, ...values] : [...kept, ...values, names];
+  const columns = script.semantics.unpivotNameFirst
+    ? [...kept, names, ...values]
+    : [...kept, ...values, names];
   return new Relation(columns, rows, NO_KEYS, relation.origins);
 }

@@ -63,7 +63,13 @@ export function dynamicSql(span: Span): Problem {
 
 export function unknownProcedure(name: string, span: Span): Problem {
   const message = `The definition of ${name} is unknown, so this call could read or write any table.`;
-  return { code: "unknown-routine", message, fix: `Scan the file that creates ${name}.`, span, unbounded: true };
+  return {
+    code: "unknown-routine",
+    message,
+    fix: `Scan the file that creates ${name}.`,
+    span,
+    unbounded: true,
+  };
 }
 
 export function foreignCode(name: string, language: string, span: Span): Problem {
@@ -78,5 +84,11 @@ export function callsNotFollowed(name: string, limit: string, span: Span): Probl
 
 export function ambiguousTable(names: readonly string[], span: Span): Problem {
   const message = `On this search path the table could be ${names.join(" or ")}; the first was taken.`;
-  return { code: "ambiguous-table", message, fix: "Name its schema, or scan its CREATE TABLE.", span, unbounded: true };
+  return {
+    code: "ambiguous-table",
+    message,
+    fix: "Name its schema, or scan its CREATE TABLE.",
+    span,
+    unbounded: true,
+  };
 }

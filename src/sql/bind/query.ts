@@ -58,7 +58,10 @@ function bindValues(values: Values, parent: Scope): Relation {
   const [prefix, first] = script.semantics.valuesColumns;
   const columns = cells.map(
     ({ parts, hash }, position) =>
-      new Column(labelOf(script.foldColumn(`${prefix}${position + first}`)), new Flow(Role.copy, parts, hash)),
+      new Column(
+        labelOf(script.foldColumn(`${prefix}${position + first}`)),
+        new Flow(Role.copy, parts, hash),
+      ),
   );
   const rows = rowsAfter("values", [constant(String(values.rows.length))]);
   return new Relation(columns, rows, values.rows.length === 1 ? ONE_ROW : NO_KEYS, script.newOrigin());

@@ -125,7 +125,8 @@ function bindSlot({ item, label, repeated }: Slot, position: number, scope: Scop
     return label ? new Column(label, column.flow, undefined, column.type) : column;
   }
   let flow = bindExpression(value, scope);
-  if (item.aliases) flow = computed(Role.copy, `part ${item.aliases.findIndex((each) => each.key === label?.key)}`, [flow]);
+  if (item.aliases)
+    flow = computed(Role.copy, `part ${item.aliases.findIndex((each) => each.key === label?.key)}`, [flow]);
   flow = copyOf(flow).at(scope.script.locate(value));
   if (repeated) return repeated.withFlow(flow);
   const type = value.kind === "cast" ? value.type.text : undefined;

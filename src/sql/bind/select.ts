@@ -57,7 +57,11 @@ export function bindSelect(select: Select, parent: Scope, query?: Query): Relati
     const keys = select.distinctOn.map((key) => ({ flow: bindOutputKey(key, output, scope), span: key }));
     set = distinctBy(set, keys, scope);
   } else if (select.distinct) {
-    set = distinctBy(set, columns.map(({ flow }) => ({ flow, span: select })), scope);
+    set = distinctBy(
+      set,
+      columns.map(({ flow }) => ({ flow, span: select })),
+      scope,
+    );
   }
   if (query) set = orderedAndLimited(set, query, output, scope);
   return shaped(select, columns, set, scope);
@@ -71,11 +75,15 @@ function seeRows(scope: Scope, set: RowSet): RowSet {
 
 function filtered(set: RowSet, expression: Expression, scope: Scope): RowSet {
   const condition = bindCondition(Role.filter, expression, scope);
-  return { rows: rowsFrom([set.rows, ...condition.terms]), keys: keysAfterFilter(set.keys, condition, scope) };
+  return {
+    rows: rowsFrom([set.rows, ...condition.terms]),
+    keys: keysAfterFilter(set.keys, condition, scope),
+  };
 }
 
 function ordinalOf(expression: Expression): number | undefined {
-  const isOrdinal = expression.kind === "literal" && expression.type === "number" && /^\d+$/.test(expression.text);
+  const isOrdinal =
+    expression.kind === "literal" && expression.type === "number" && /^\d+$/.test(expression.text);
   return isOrdinal ? Number(expression.text) : undefined;
 }
 
@@ -103,10 +111,15 @@ function grouped(set: RowSet, grouping: Grouping, list: SelectList, scope: Scope
 
 function groupedByAll(set: RowSet, list: SelectList, scope: Scope): RowSet {
   const plain = list.plainColumns();
-  const keys = plain.map(({ column, span }) => influence(Role.groupBy, column.flow).at(scope.script.locate(span)));
+  const keys = plain.map(({ column, span }) =>
+    influence(Role.groupBy, column.flow).at(scope.script.locate(span)),
+  );
   // The aggregates were worked out before the keys were known.
   for (const key of keys) scope.groupRows.parts.push(key);
-  return { rows: rowsAfter("group", [set.rows, ...keys]), keys: [plain.map(({ column }) => column.flow.hash)] };
+  return {
+    rows: rowsAfter("group", [set.rows, ...keys]),
+    keys: [plain.map(({ column }) => column.flow.hash)],
+  };
 }
 
 export function distinctBy(set: RowSet, by: readonly { flow: Flow; span: Span }[], scope: Scope): RowSet {
@@ -128,10 +141,12 @@ function bindOutputKey(expression: Expression, output: Relation, scope: Scope): 
   if (expression.kind === "literal" && expression.type === "keyword" && expression.text === "all") {
     return computed(Role.copy, "all", flowsOf(output.columns));
   }
-  const name = expression.kind === "column" && expression.parts.length === 1 ? expression.parts[0] : undefined;
+  const name =
+    expression.kind === "column" && expression.parts.length === 1 ? expression.parts[0] : undefined;
   const column = name && output.find(script.label(name));
   if (!column) return bindExpression(expression, scope);
-  const source = column.via ?? (column.flow.parts[0]?.source?.column === column.name && column.flow.parts[0].source);
+  const source =
+    column.via ?? (column.flow.parts[0]?.source?.column === column.name && column.flow.parts[0].source);
   if (source) script.noteRead(source, expression, true);
   return column.flow;
 }
@@ -163,7 +178,9 @@ function shaped(select: Select, columns: Column[], set: RowSet, scope: Scope): R
   }
   const [first] = columns;
   const fields =
-    select.shape === "value" && first ? knownFieldsOf(first.flow, (name) => scope.script.foldColumn(name)) : undefined;
+    select.shape === "value" && first
+      ? knownFieldsOf(first.flow, (name) => scope.script.foldColumn(name))
+      : undefined;
   const relation = new Relation(fields ?? columns, set.rows, set.keys, origins);
   relation.asStruct = select.shape === "struct" || fields !== undefined;
   relation.alwaysOneRow = set.alwaysOneRow === true;

@@ -43,10 +43,12 @@ interface Stack {
 function combine(operands: readonly Relation[], step: Step, scope: Scope): Relation {
   const span: Span = { start: step.start, end: step.start + step.operator.length };
   const label = `${step.operator}${step.all ? " all" : ""}`;
-  const stacks = step.byName ? stackByName(operands) : stackByPosition(operands, label.toUpperCase(), span, scope);
+  const stacks = step.byName
+    ? stackByName(operands)
+    : stackByPosition(operands, label.toUpperCase(), span, scope);
   // What EXCEPT takes away never shows in the result.
   const columns = stacks.map(({ head, flows }) =>
-    head.withFlow(carried(Role.copy, label, step.operator === "except" ? flows.slice(0, 1) : flows)),
+    head.withFlow(carried(Role.copy, step.operator, step.operator === "except" ? flows.slice(0, 1) : flows)),
   );
 
   const rowParts = operands.map((operand) => operand.rows);
@@ -57,15 +59,33 @@ function combine(operands: readonly Relation[], step: Step, scope: Scope): Relat
   let rows = computed(Role.rows, label, rowParts);
   let keys: readonly Key[] = NO_KEYS;
   if (!step.all) {
-    ({ rows, keys } = distinctBy({ rows, keys }, columns.map(({ flow }) => ({ flow, span })), scope));
+    ({ rows, keys } = distinctBy(
+      { rows, keys },
+      columns.map(({ flow }) => ({ flow, span })),
+      scope,
+    ));
   }
-  return new Relation(columns, rows, keys, operands.reduce((origins, operand) => origins | operand.origins, 0n));
+  return new Relation(
+    columns,
+    rows,
+    keys,
+    operands.reduce((origins, operand) => origins | operand.origins, 0n),
+  );
 }
 
-function stackByPosition(operands: readonly Relation[], construct: string, span: Span, scope: Scope): Stack[] {
+function stackByPosition(
+  operands: readonly Relation[],
+  construct: string,
+  span: Span,
+  scope: Scope,
+): Stack[] {
   const [first, ...others] = operands;
   if (!first) return [];
-  scope.script.noteAlignment(construct, operands.map((operand) => operand.columns), span);
+  scope.script.noteAlignment(
+    construct,
+    operands.map((operand) => operand.columns),
+    span,
+  );
   const stacks = first.columns.map((head) => ({ head, flows: [head.flow] }));
   const width = first.columns.length;
   for (const other of others) {
@@ -73,7 +93,8 @@ function stackByPosition(operands: readonly Relation[], construct: string, span:
       scope.script.report(columnCountMismatch(construct, width, other.columns.length, span));
     }
     const flows = first.open.length === 0 ? spread(other.columns, width) : underOpenColumns(first, other);
-    for (const [position, stack] of stacks.entries()) stack.flows.push(flows[position] ?? constant("missing"));
+    for (const [position, stack] of stacks.entries())
+      stack.flows.push(flows[position] ?? constant("missing"));
   }
   return stacks;
 }
@@ -86,7 +107,9 @@ function underOpenColumns(first: Relation, other: Relation): (Flow | undefined)[
   const flows = spread(other.columns, Math.max(other.columns.length, heads.length));
   const unmatched = other.columns.filter(
     (column, position) =>
-      !column.open && !first.find(column) && (column.unplaced || (position >= before && position < flows.length - after)),
+      !column.open &&
+      !first.find(column) &&
+      (column.unplaced || (position >= before && position < flows.length - after)),
   );
   const anyUnmatched = computed(Role.copy, "one of", flowsOf(unmatched));
   return heads.map((head, position) => {

@@ -49,7 +49,9 @@ function starColumns(star: Star, scope: Scope): Column[] {
   owner.noteUse(binding);
   const { element } = binding;
   const columns =
-    element && scope.script.semantics.unnestExposesFields && binding.relation.columns[0]?.key === binding.name[0]
+    element &&
+    scope.script.semantics.unnestExposesFields &&
+    binding.relation.columns[0]?.key === binding.name[0]
       ? fieldColumns(element, scope)
       : binding.relation.columns;
   return columns.map((column) => binding.take(column));
@@ -70,7 +72,11 @@ export function visibleColumns(scope: Scope, bindings: readonly Binding[] = scop
       const replacement = merged?.get(column.key);
       if (replacement === null) continue;
       const taken = replacement ?? binding.take(column);
-      columns.push(merged && column.open ? taken.without([...merged.keys()].map((key) => mergedLabel(key, scope))) : taken);
+      columns.push(
+        merged && column.open
+          ? taken.without([...merged.keys()].map((key) => mergedLabel(key, scope)))
+          : taken,
+      );
     }
   }
   return columns;
@@ -104,12 +110,22 @@ function edit(
 }
 
 /** `EXCEPT (t.a)` removes one table's column; `EXCEPT (s.a)` removes a field, which leaves the column. */
-function exceptQualified(columns: Column[], name: readonly Identifier[], last: Identifier, scope: Scope): Column[] {
+function exceptQualified(
+  columns: Column[],
+  name: readonly Identifier[],
+  last: Identifier,
+  scope: Scope,
+): Column[] {
   const { flow } = bindName(name, last, scope);
   return columns.filter((column) => column.key !== last.key || column.flow.hash !== flow.hash);
 }
 
-function matching(columns: Column[], pattern: NonNullable<Star["pattern"]>, star: Star, scope: Scope): Column[] {
+function matching(
+  columns: Column[],
+  pattern: NonNullable<Star["pattern"]>,
+  star: Star,
+  scope: Scope,
+): Column[] {
   const test = nameTest(pattern);
   if (!test) scope.script.report(dynamicColumns("this choice of columns", star));
   return columns.flatMap((column) => {

@@ -46,9 +46,17 @@ export function bindTableFunction(source: FunctionSource, scope: Scope): Binding
   const files = FILE_READERS.test(call.name) ? stringsIn(call.args[0]) : [];
   if (files.length > 0) {
     const relations = files.map((location) => script.tables.file(location).read(source));
-    const flow = carried(Role.copy, "files", relations.flatMap(({ open }) => open.map((column) => column.flow)));
-    const rows = rowsAfter("files", relations.map((relation) => relation.rows));
-    const relation = relations.length === 1 && relations[0] ? relations[0] : new Relation([unknownColumns(flow)], rows);
+    const flow = carried(
+      Role.copy,
+      "files",
+      relations.flatMap(({ open }) => open.map((column) => column.flow)),
+    );
+    const rows = rowsAfter(
+      "files",
+      relations.map((relation) => relation.rows),
+    );
+    const relation =
+      relations.length === 1 && relations[0] ? relations[0] : new Relation([unknownColumns(flow)], rows);
     return addRelation(relation, source, [call.name], scope);
   }
 
@@ -64,10 +72,17 @@ export function bindTableFunction(source: FunctionSource, scope: Scope): Binding
   const elements = args.map((argument) => carried(Role.transform, call.name, [argument]).at(site));
   const whole = computed(Role.transform, call.name, args).at(site);
   const isUnnest = UNNESTS.test(call.name) && elements.length > 0;
-  const columns = isUnnest ? unnestedColumns(source, elements, whole, scope) : functionColumns(source, whole, scope);
+  const columns = isUnnest
+    ? unnestedColumns(source, elements, whole, scope)
+    : functionColumns(source, whole, scope);
 
   const name = source.alias?.name;
-  const relation = new Relation(withPosition(columns, source, whole, scope), rows, NO_KEYS, script.newOrigin());
+  const relation = new Relation(
+    withPosition(columns, source, whole, scope),
+    rows,
+    NO_KEYS,
+    script.newOrigin(),
+  );
   const binding = scope.bind(relation, [name?.key ?? call.name], name !== undefined);
   if (isUnnest && elements.length === 1) binding.element = elements[0];
   else if (name && !source.alias?.columns && columns.length === 1) binding.element = whole;
@@ -78,13 +93,16 @@ function bindArguments(call: Call, scope: Scope): Flow[] {
   const args = bindAll(call.args, scope);
   // T-SQL's `column.nodes(...)`.
   const [first] = call.qualifier ?? [];
-  if (call.name === "nodes" && call.qualifier && first) args.unshift(bindName(call.qualifier, first, scope).flow);
+  if (call.name === "nodes" && call.qualifier && first)
+    args.unshift(bindName(call.qualifier, first, scope).flow);
   return args;
 }
 
 function stringsIn(expression: Expression | undefined): string[] {
   if (expression?.kind === "literal" && expression.type === "string") return [expression.text];
-  return expression?.kind === "operation" && expression.operator === "array" ? expression.args.flatMap(stringsIn) : [];
+  return expression?.kind === "operation" && expression.operator === "array"
+    ? expression.args.flatMap(stringsIn)
+    : [];
 }
 
 function namedColumn(label: Label, flow: Flow): Column {
@@ -114,7 +132,9 @@ function functionColumns(source: FunctionSource, whole: Flow, scope: Scope): Col
   const { name } = source.call;
   const labels = aliasLabels(source, scope);
   if (source.columns) {
-    return source.columns.map((column, position) => namedColumn(labels[position] ?? script.label(column.name), whole));
+    return source.columns.map((column, position) =>
+      namedColumn(labels[position] ?? script.label(column.name), whole),
+    );
   }
   const builtIn = COLUMNS.get(name)?.map((column) => builtInLabel(column, scope));
   if (labels.length > 0) {
@@ -123,25 +143,33 @@ function functionColumns(source: FunctionSource, whole: Flow, scope: Scope): Col
   }
   if (builtIn) {
     const isPostgres = script.semantics.namesItemsByFunction || name === "string_split";
-    const given = isPostgres && source.call.args.length < 3 ? builtIn.slice(0, ALWAYS_GIVEN.get(name)) : builtIn;
+    const given =
+      isPostgres && source.call.args.length < 3 ? builtIn.slice(0, ALWAYS_GIVEN.get(name)) : builtIn;
     return given.map((label) => namedColumn(label, whole));
   }
   if (!ONE_COLUMN.test(name)) return [unknownColumns(whole)];
   // The one column is named after the alias, the function, `id` or `value`, depending on the engine.
   const alias = source.alias?.name;
-  const label = alias && script.semantics.namesItemsByFunction ? script.label(alias) : builtInLabel(name, scope);
+  const label =
+    alias && script.semantics.namesItemsByFunction ? script.label(alias) : builtInLabel(name, scope);
   if (script.semantics.namesItemsByFunction || script.semantics.rowValues) return [namedColumn(label, whole)];
   return [namedColumn(builtInLabel(name === "range" ? "id" : "value", scope), whole)];
 }
 
-function unnestedColumns(source: FunctionSource, elements: readonly Flow[], whole: Flow, scope: Scope): Column[] {
+function unnestedColumns(
+  source: FunctionSource,
+  elements: readonly Flow[],
+  whole: Flow,
+  scope: Scope,
+): Column[] {
   const { script } = scope;
   const { call } = source;
   const labels = aliasLabels(source, scope);
   const [element = whole] = elements;
   const position = call.name.startsWith("pos") ? [namedColumn(labels.shift() ?? labelOf("pos"), whole)] : [];
   const spreads = script.semantics.unnestExposesFields || call.name.startsWith("inline");
-  const fields = spreads && elements.length === 1 ? knownFieldsOf(element, (name) => script.foldColumn(name)) : undefined;
+  const fields =
+    spreads && elements.length === 1 ? knownFieldsOf(element, (name) => script.foldColumn(name)) : undefined;
 
   if (labels.length > 0) {
     const byPosition = labels.length === elements.length ? elements : fields?.map((field) => field.flow);
@@ -163,20 +191,29 @@ function unnestedColumns(source: FunctionSource, elements: readonly Flow[], whol
   const argument = call.args[0];
   const ownName = call.name === "unnest" || argument?.kind !== "column" ? undefined : argument.parts.at(-1);
   if (!alias && ownName) return [];
-  return elements.map((flow) => new Column(alias ? script.label(alias) : builtInLabel("unnest", scope), flow));
+  return elements.map(
+    (flow) => new Column(alias ? script.label(alias) : builtInLabel("unnest", scope), flow),
+  );
 }
 
 /** `FROM t, t.items AS item`: an UNNEST without the word. */
 export function bindArrayPath(table: TableSource, scope: Scope): Binding {
   const { script } = scope;
   const site = script.locate(table);
-  const array = bindExpression({ kind: "column", parts: table.name, start: table.start, end: table.end }, scope);
+  const array = bindExpression(
+    { kind: "column", parts: table.name, start: table.start, end: table.end },
+    scope,
+  );
   const element = carried(Role.transform, "unnest", [array]).at(site);
   const name = table.alias?.name ?? table.name.at(-1);
   const columns = name ? [new Column(script.label(name), element)] : [];
   if (table.offset) columns.push(namedColumn(script.label(table.offset), copyOf(element)));
   const rows = rowsAfter("unnest", [influence(Role.join, array).at(site)]);
-  const binding = scope.bind(new Relation(columns, rows, NO_KEYS, script.newOrigin()), name ? [name.key] : [], true);
+  const binding = scope.bind(
+    new Relation(columns, rows, NO_KEYS, script.newOrigin()),
+    name ? [name.key] : [],
+    true,
+  );
   binding.element = element;
   return binding;
 }

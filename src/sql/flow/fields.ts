@@ -29,7 +29,9 @@ export function fieldOf(flow: Flow, request: FieldRequest): Flow {
   if (source) {
     if (source.column === null || (request.json && source.column !== ANY_COLUMN)) return flow;
     const child = source.child(request.label.name);
-    child.type ??= structFields(source.type)?.find(({ name }) => name.toLowerCase() === request.label.key)?.type;
+    child.type ??= structFields(source.type)?.find(
+      ({ name }) => name.toLowerCase() === request.label.key,
+    )?.type;
     request.named?.(child);
     return child.flow;
   }

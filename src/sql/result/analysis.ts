@@ -89,7 +89,12 @@ function readsOf(own: Iterable<Needs>, siblings: readonly Needs[], places: Place
         if (offsets) offsets.add(span.start);
         else seen.set(source, new Set([span.start]));
         const { dataset, column } = source.ref;
-        const read: Read = { dataset, column, at: places.of(span), certainty: certain ? "exact" : "possible" };
+        const read: Read = {
+          dataset,
+          column,
+          at: places.of(span),
+          certainty: certain ? "exact" : "possible",
+        };
         reads.push(written ? { ...read, written } : read);
       }
     }
@@ -142,19 +147,22 @@ export function byPlace({ at: one }: Pick<Gap, "at">, { at: other }: Pick<Gap, "
 }
 
 export function schemaChangesOf(script: ScriptState, places: Places): SchemaChange[] {
-  return [...script.tables.lasting.values()].flatMap(({ name: table, definition, schema, changes }): SchemaChange[] => {
-    if (!definition || !schema) return changes.map(({ change, span }) => ({ ...change, table, at: places.of(span) }));
-    const { kind, inferredKeys, description, span } = definition;
-    return [
-      {
-        table,
-        at: places.of(span),
-        action: "define",
-        kind,
-        schema,
-        ...(inferredKeys && { inferredKeys }),
-        ...(description !== undefined && { description }),
-      },
-    ];
-  });
+  return [...script.tables.lasting.values()].flatMap(
+    ({ name: table, definition, schema, changes }): SchemaChange[] => {
+      if (!definition || !schema)
+        return changes.map(({ change, span }) => ({ ...change, table, at: places.of(span) }));
+      const { kind, inferredKeys, description, span } = definition;
+      return [
+        {
+          table,
+          at: places.of(span),
+          action: "define",
+          kind,
+          schema,
+          ...(inferredKeys && { inferredKeys }),
+          ...(description !== undefined && { description }),
+        },
+      ];
+    },
+  );
 }

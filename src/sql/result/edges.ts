@@ -58,8 +58,16 @@ export class EdgeMaker {
 
   private addColumn(name: string, flow: Flow, writes: readonly Column[], depth: number): void {
     const { shape } = flow;
-    if (shape && !shape.json && shape.open.length === 0 && shape.columns.length > 0 && name !== ANY_COLUMN && depth < DEEPEST_FIELD) {
-      for (const field of shape.columns) this.addColumn(`${name}.${field.name}`, fieldOf(flow, { label: field }), [], depth + 1);
+    if (
+      shape &&
+      !shape.json &&
+      shape.open.length === 0 &&
+      shape.columns.length > 0 &&
+      name !== ANY_COLUMN &&
+      depth < DEEPEST_FIELD
+    ) {
+      for (const field of shape.columns)
+        this.addColumn(`${name}.${field.name}`, fieldOf(flow, { label: field }), [], depth + 1);
       return;
     }
     const to: Ref = { dataset: this.output.dataset, column: name };
@@ -73,7 +81,11 @@ export class EdgeMaker {
   private addEdge(hit: Hit, to: Ref, passed: Column | undefined): Draft | undefined {
     const { source, role } = hit;
     const { dataset } = source;
-    const site = (source.column === null ? undefined : hit.site) ?? this.inputs.get(dataset) ?? hit.site ?? this.output.span;
+    const site =
+      (source.column === null ? undefined : hit.site) ??
+      this.inputs.get(dataset) ??
+      hit.site ??
+      this.output.span;
     const isOpaque = role === Role.opaque;
     if (isOpaque && this.opaque.has(dataset)) return undefined;
     if (isOpaque) this.opaque.add(dataset);

@@ -13,7 +13,8 @@ export class Places {
   ) {
     // Old Mac files end their lines with a bare carriage return.
     const lineEnd = text.includes("\n") ? "\n" : "\r";
-    for (let at = text.indexOf(lineEnd); at >= 0; at = text.indexOf(lineEnd, at + 1)) this.lineStarts.push(at + 1);
+    for (let at = text.indexOf(lineEnd); at >= 0; at = text.indexOf(lineEnd, at + 1))
+      this.lineStarts.push(at + 1);
     if (text.startsWith("\uFEFF")) this.lineStarts[0] = 1;
   }
 

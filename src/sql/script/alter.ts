@@ -30,7 +30,10 @@ function applyAlteration(table: Table, alteration: Alteration, alter: Alter, scr
       return;
     }
     case "addKey":
-      table.alter({ action: "addKey", columns: alteration.columns.map((name) => script.label(name).name) }, alter);
+      table.alter(
+        { action: "addKey", columns: alteration.columns.map((name) => script.label(name).name) },
+        alter,
+      );
       return;
     case "setSchema":
       rename(table, [alteration.schema, ...alter.table.slice(-1)], alter, script);
@@ -86,7 +89,11 @@ function rename(table: Table, to: Name, alter: Alter, script: ScriptState): void
   if (renamed === table) return;
   if (table instanceof LastingTable) table.forgetMovedWrites();
   if (table instanceof TemporaryTable) script.tables.dropTemporary(table);
-  else table.alter(renamed instanceof LastingTable ? { action: "rename", to: renamed.name } : { action: "drop" }, alter);
+  else
+    table.alter(
+      renamed instanceof LastingTable ? { action: "rename", to: renamed.name } : { action: "drop" },
+      alter,
+    );
   place(moved, renamed, script);
 }
 
@@ -119,7 +126,11 @@ function nameKey(name: Name): string {
 /** The name that a statement brings into being, if any. */
 function createdName(statement: Statement): Name | undefined {
   if (statement.kind === "create") return statement.name;
-  if (statement.kind === "query" && statement.body.kind === "select" && statement.body.into?.kind === "table") {
+  if (
+    statement.kind === "query" &&
+    statement.body.kind === "select" &&
+    statement.body.into?.kind === "table"
+  ) {
     return statement.body.into.name;
   }
   const alteration = statement.kind === "alter" ? statement.alterations.at(-1) : undefined;
@@ -128,10 +139,15 @@ function createdName(statement: Statement): Name | undefined {
 }
 
 /** Finds the tables that a run of statements creates and then drops or renames: scratch tables in all but name. */
-export function findShortLived(statements: readonly Statement[], found: Set<Statement>, open = new Map<string, Statement>()): void {
+export function findShortLived(
+  statements: readonly Statement[],
+  found: Set<Statement>,
+  open = new Map<string, Statement>(),
+): void {
   for (const statement of statements) {
     if (statement.kind === "block") findShortLived(statement.body, found, open);
-    const isRename = statement.kind === "alter" && statement.alterations.some(({ action }) => action === "rename");
+    const isRename =
+      statement.kind === "alter" && statement.alterations.some(({ action }) => action === "rename");
     const gone = statement.kind === "drop" ? statement.tables : isRename ? [statement.table] : [];
     for (const name of gone) {
       const creation = open.get(nameKey(name));

@@ -32,7 +32,8 @@ export function runCreate(create: Create, scope: Scope): void {
       if (via) script.noteRead(via, name, true);
     }
     // Where the table is already there, the query adds nothing and takes nothing away.
-    if (create.ifNotExists && table.definition) write(table, { columns: relation.columns, rows: relation.rows, span: create }, script);
+    if (create.ifNotExists && table.definition)
+      write(table, { columns: relation.columns, rows: relation.rows, span: create }, script);
     else createFrom(table, relation, definition, script);
   } else {
     table.define({ ...definition, span: script.locate(create) });
@@ -64,7 +65,9 @@ function copiedData(create: Create, script: ScriptState): Relation | undefined {
   if (!clone) return undefined;
   const site = script.locate(create);
   const relation = script.tables.resolve(clone.name).read(create);
-  return relation.withColumns(relation.columns.map((column) => column.withFlow(copyOf(column.flow).at(site))));
+  return relation.withColumns(
+    relation.columns.map((column) => column.withFlow(copyOf(column.flow).at(site))),
+  );
 }
 
 function withListedColumns(relation: Relation, create: Create, scope: Scope): Relation {
@@ -91,9 +94,13 @@ function describe(create: Create, relation: Relation | undefined, script: Script
     if (copy.data) continue;
     const { open, columns: inherited } = script.tables.resolve(copy.name).read(create);
     partial ||= open.length > 0;
-    for (const { name, type } of inherited) if (name !== ANY_COLUMN) columns.set(name, { name, ...(type && { type }) });
+    for (const { name, type } of inherited)
+      if (name !== ANY_COLUMN) columns.set(name, { name, ...(type && { type }) });
   }
-  for (const column of [...(fromData?.schema.columns ?? []), ...listed.map((each) => schemaColumn(each, script))]) {
+  for (const column of [
+    ...(fromData?.schema.columns ?? []),
+    ...listed.map((each) => schemaColumn(each, script)),
+  ]) {
     columns.set(column.name, { ...columns.get(column.name), ...column });
   }
   const uniqueKeys = create.uniqueKeys.map((key) => key.map((name) => script.label(name).name));
@@ -104,7 +111,9 @@ function describe(create: Create, relation: Relation | undefined, script: Script
       ...((partial || columns.size === 0) && { partial: true }),
       ...(uniqueKeys.length > 0 && { uniqueKeys }),
     },
-    generated: new Set(listed.filter((column) => column.identity || column.computed).map(({ name }) => name.key)),
+    generated: new Set(
+      listed.filter((column) => column.identity || column.computed).map(({ name }) => name.key),
+    ),
     inferredKeys: fromData?.inferredKeys,
     description: create.comment,
     span: create,
@@ -122,7 +131,9 @@ export function writeComputedColumns(
   const scope = new Scope(script);
   scope.bind(table.readAsTarget(), [], false);
   const columns = definitions.flatMap(({ name, computed }) =>
-    computed ? [new Column(script.label(name), copyOf(bindExpression(computed, scope)).at(script.locate(computed)))] : [],
+    computed
+      ? [new Column(script.label(name), copyOf(bindExpression(computed, scope)).at(script.locate(computed)))]
+      : [],
   );
   write(table, { columns, span }, script);
 }
@@ -137,7 +148,8 @@ export function unionOf(relations: readonly Relation[]): Relation {
   if (!first || relations.length === 1) return first ?? emptyRelation();
   const widest = relations.reduce((best, each) => (each.columns.length > best.columns.length ? each : best));
   const columns = widest.columns.map(
-    (head, position) => new Column(head, anyOf(relations.flatMap((each) => each.columns[position]?.flow ?? []))),
+    (head, position) =>
+      new Column(head, anyOf(relations.flatMap((each) => each.columns[position]?.flow ?? []))),
   );
   return new Relation(columns, rowsFrom(relations.map((each) => each.rows)));
 }

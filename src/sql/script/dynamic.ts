@@ -5,7 +5,7 @@ import type { Relation } from "../flow/relation.js";
 import { parse } from "../parser/index.js";
 import type { Call, Name } from "../tree/expression.js";
 import type { Execute } from "../tree/statement.js";
-import { tablesNamed } from "../tree/tables-named.js";
+import { tablesNamed } from "../tree/walk.js";
 import type { ScriptState } from "./state.js";
 import { capturing, runForResult, runStatements } from "./statements.js";
 import { UNKNOWN } from "./texts.js";
@@ -34,12 +34,17 @@ export function runExecute(execute: Execute, scope: Scope): void {
     const { sql, parameters } = numberParameters(text, execute.using.length > 0);
     for (const [position, flow] of values.entries()) {
       const name = execute.using[position]?.name ?? parameters[position];
-      const names = name === undefined ? [] : [name.toLowerCase(), `@${name.toLowerCase().replace(/^@/, "")}`];
+      const names =
+        name === undefined ? [] : [name.toLowerCase(), `@${name.toLowerCase().replace(/^@/, "")}`];
       script.frame.declare([`$${position + 1}`, ...names], flow);
     }
     script.dynamicStatements++;
-    const statements = parse(sql, script.dialect, { inRoutine: script.frame.routine !== undefined && !/^\s*select/i.test(sql) });
-    script.routines.following("dynamic SQL", () => script.within(script.frame, execute, () => runStatements(statements, script)));
+    const statements = parse(sql, script.dialect, {
+      inRoutine: script.frame.routine !== undefined && !/^\s*select/i.test(sql),
+    });
+    script.routines.following("dynamic SQL", () =>
+      script.within(script.frame, execute, () => runStatements(statements, script)),
+    );
   });
   if (arms.length > 1) script.control.branch(arms, true);
   else arms[0]?.();
@@ -63,11 +68,15 @@ function linkWhatShows(text: string, execute: Execute, script: ScriptState): voi
   script.report(dynamicSql(execute));
   const { read, written } = tablesNamed(parse(text.replaceAll(UNKNOWN, HOLE), script.dialect));
   const isWhole = (name: Name): boolean => !name.some((part) => part.key.includes(HOLE));
-  script.within(script.frame, execute, () => linkUnread(read.filter(isWhole), written.filter(isWhole), execute, script));
+  script.within(script.frame, execute, () =>
+    linkUnread(read.filter(isWhole), written.filter(isWhole), execute, script),
+  );
 }
 
 /** The result of a table function that runs a query given as a string, such as `crosstab`. */
 export function runDynamicQuery(call: Call, scope: Scope): Relation | undefined {
-  const sql = call.name.startsWith("crosstab") ? call.args[0] : call.args.findLast((argument) => argument.kind !== "literal" || argument.type === "string");
+  const sql = call.name.startsWith("crosstab")
+    ? call.args[0]
+    : call.args.findLast((argument) => argument.kind !== "literal" || argument.type === "string");
   return sql && runForResult({ kind: "execute", sql, using: [], start: call.start, end: call.end }, scope);
 }

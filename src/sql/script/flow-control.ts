@@ -15,7 +15,9 @@ import { emitResult } from "./write.js";
 
 export function runBranch({ arms }: Branch, scope: Scope): void {
   const { script } = scope;
-  const conditions = arms.map(({ condition }) => condition && bindInfluence(Role.conditional, condition, scope));
+  const conditions = arms.map(
+    ({ condition }) => condition && bindInfluence(Role.conditional, condition, scope),
+  );
   const { needs } = script;
   const runs = arms.map(({ body }, position) => (): void => {
     script.needs = needs;
@@ -64,7 +66,8 @@ function startRound(loop: Loop, over: NonNullable<Loop["over"]>, scope: Scope): 
     script.restrict(relation.rows);
   } else if (over.kind !== "query" && over.kind !== "execute") {
     const values = bindExpression(over, scope);
-    for (const name of loop.variables ?? []) script.frame.assign(name.key, carried(Role.transform, "element", [values]));
+    for (const name of loop.variables ?? [])
+      script.frame.assign(name.key, carried(Role.transform, "element", [values]));
     script.restrict(carried(Role.conditional, "rounds", [values]).at(script.locate(over)));
   }
 }
@@ -74,11 +77,14 @@ export function runReturn(statement: Return, scope: Scope): void {
   const { returning } = script.frame;
   const { value } = statement;
   if (!value) {
-    if (returning?.returnsTable && !returning.returnsTable.variable) emitOutParameters(returning, script, true);
+    if (returning?.returnsTable && !returning.returnsTable.variable)
+      emitOutParameters(returning, script, true);
     script.control.exit();
     return;
   }
-  const relation = rowsOf(value, scope) ?? (value.kind === "query" || value.kind === "execute" ? undefined : valueRow(value, scope));
+  const relation =
+    rowsOf(value, scope) ??
+    (value.kind === "query" || value.kind === "execute" ? undefined : valueRow(value, scope));
   // A procedure's return value is a status, and a trigger's is its row.
   const isResult = returning?.object === "function" || value.kind === "query" || namedTable(value);
   if (relation && isResult && !script.frame.triggeredBy) emitResult(relation, statement, script);
@@ -92,7 +98,8 @@ function namedTable(value: NonNullable<Return["value"]>): boolean {
 function valueRow(value: Expression, scope: Scope): Relation {
   const { script } = scope;
   const flow = copyOf(bindExpression(value, scope)).at(script.locate(value));
-  const columns = flow.shape && !flow.shape.json ? fieldColumns(flow, scope) : [new Column(labelOf("result"), flow)];
+  const columns =
+    flow.shape && !flow.shape.json ? fieldColumns(flow, scope) : [new Column(labelOf("result"), flow)];
   return new Relation(columns, rowsFrom([]));
 }
 

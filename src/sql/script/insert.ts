@@ -3,13 +3,13 @@ import { bindExpression, bindInfluence } from "../bind/expression.js";
 import { bindFrom, keysOf } from "../bind/from.js";
 import { bindQuery } from "../bind/query.js";
 import { Scope } from "../bind/scope.js";
+import { implicitLabel } from "../bind/select-list.js";
 import { copyOf, type Flow, influence, influenced, NOTHING, Role, rowsFrom } from "../flow/flow.js";
 import { Column, type Label, labelOf, Relation } from "../flow/relation.js";
 import type { Expression } from "../tree/expression.js";
 import type { Insert, MultiInsert } from "../tree/statement.js";
 import { emptyRelation } from "./define.js";
 import { assignedColumns, bindReturning } from "./modify.js";
-import { implicitLabel } from "../bind/select-list.js";
 import type { ScriptState } from "./state.js";
 import { runForResult } from "./statements.js";
 import type { Table } from "./table.js";
@@ -34,11 +34,19 @@ export function runInsert(insert: Insert, parent: Scope): Relation | undefined {
   }
   // With a partition or a condition, an overwrite leaves the other rows alone.
   const replaces = insert.overwrite && !insert.partition && !insert.replaceWhere ? "everything" : undefined;
-  write(table, { columns: [...columns, ...updates], rows: rowsFrom(rowParts), replaces, span: insert }, script);
+  write(
+    table,
+    { columns: [...columns, ...updates], rows: rowsFrom(rowParts), replaces, span: insert },
+    script,
+  );
 
   if (!insert.returning) return undefined;
   const returned = new Scope(script, scope);
-  const binding = returned.bind(table.readAsTarget(), insert.alias ? [insert.alias.key] : keysOf(insert.table), false);
+  const binding = returned.bind(
+    table.readAsTarget(),
+    insert.alias ? [insert.alias.key] : keysOf(insert.table),
+    false,
+  );
   return bindReturning(insert.returning, binding, [...columns, ...updates], source.rows, returned);
 }
 
@@ -60,37 +68,58 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
   if (insert.byName) return [...pairByName(table, source, script), ...fixed];
 
   const partitions = new Set([...fixed, ...dynamic].map((label) => label.key));
-  const listed = insert.columns ? targetLabels(table, insert.columns, script) : positionalLabels(table, script);
+  const listed = insert.columns
+    ? targetLabels(table, insert.columns, script)
+    : positionalLabels(table, script);
   const labels = listed && [...listed.filter((label) => !partitions.has(label.key)), ...dynamic];
   const at = insert.table[0] ?? insert;
   return [...pairByPosition(table, labels, rowValues(source, labels, script), at, script), ...fixed];
 }
 
 /** `INSERT INTO t VALUES record` gives one value that holds the whole row. */
-function rowValues(source: Relation, labels: readonly Label[] | undefined, script: ScriptState): readonly Column[] {
+function rowValues(
+  source: Relation,
+  labels: readonly Label[] | undefined,
+  script: ScriptState,
+): readonly Column[] {
   const [only, second] = source.columns;
   const fields = only && !second && script.frame.routine !== undefined ? only.flow.shape?.columns : undefined;
   return fields && fields.length > 1 && fields.length === labels?.length ? fields : source.columns;
 }
 
-function resolveConflicts(insert: Insert, table: Table, inserted: Relation, rowParts: Flow[], scope: Scope): Column[] {
+function resolveConflicts(
+  insert: Insert,
+  table: Table,
+  inserted: Relation,
+  rowParts: Flow[],
+  scope: Scope,
+): Column[] {
   const { conflict } = insert;
   if (!conflict) return [];
   const { script } = scope;
   const stored = scope.bindings[0]?.relation.columns ?? [];
-  const absent = stored.filter((column) => !inserted.find(column)).map((column) => new Column(column, NOTHING));
-  scope.bindHidden(inserted.withColumns([...inserted.columns, ...absent]), conflict.rowAlias?.key ?? "excluded");
+  const absent = stored
+    .filter((column) => !inserted.find(column))
+    .map((column) => new Column(column, NOTHING));
+  scope.bindHidden(
+    inserted.withColumns([...inserted.columns, ...absent]),
+    conflict.rowAlias?.key ?? "excluded",
+  );
 
   const keyLabels = conflict.keys.map((key, position) => implicitLabel(key, position, scope));
   for (const key of conflict.keys) bindExpression(key, scope);
-  const keys = keyLabels.length > 0 ? keyLabels : (table.schema?.uniqueKeys?.flat().map(labelOf) ?? inserted.columns);
+  const keys =
+    keyLabels.length > 0 ? keyLabels : (table.schema?.uniqueKeys?.flat().map(labelOf) ?? inserted.columns);
   for (const label of keys) {
     const value = inserted.find(label);
     if (value) rowParts.push(bindKey(value.flow, insert, script));
   }
 
   const where = conflict.where && bindInfluence(Role.filter, conflict.where, scope);
-  const set = conflict.set.map(({ targets, value }) => ({ targets, value: withoutValuesCalls(value, conflict.rowAlias?.key) }));
+  const set = conflict.set.map(({ targets, value }) => ({
+    targets,
+    value: withoutValuesCalls(value, conflict.rowAlias?.key),
+  }));
   const sourceScope = new Scope(script, scope.parent);
   // MySQL lets the update name the columns of the SELECT's own tables.
   const body = insert.source?.kind === "query" ? insert.source.body : undefined;
@@ -110,7 +139,10 @@ function bindKey(value: Flow, insert: Insert, script: ScriptState): Flow {
 function withoutValuesCalls(expression: Expression, rowAlias = "excluded"): Expression {
   const rewrite = (inner: Expression): Expression => withoutValuesCalls(inner, rowAlias);
   if (expression.kind === "case") {
-    const branches = expression.branches.map(({ when, result }) => ({ when: rewrite(when), result: rewrite(result) }));
+    const branches = expression.branches.map(({ when, result }) => ({
+      when: rewrite(when),
+      result: rewrite(result),
+    }));
     return { ...expression, branches, otherwise: expression.otherwise && rewrite(expression.otherwise) };
   }
   if (expression.kind === "cast") return { ...expression, value: rewrite(expression.value) };
@@ -136,7 +168,9 @@ export function runMultiInsert(insert: MultiInsert, parent: Scope): void {
     conditions.push(...own);
 
     const table = script.tables.resolve(target.table);
-    const labels = target.columns ? targetLabels(table, target.columns, script) : positionalLabels(table, script);
+    const labels = target.columns
+      ? targetLabels(table, target.columns, script)
+      : positionalLabels(table, script);
     const values = target.values ? valueColumns(target.values, scope) : source.columns;
     const columns = pairByPosition(table, labels, values, target, script);
     const replaces = insert.overwrite && !emptied.has(table) ? "everything" : undefined;

@@ -134,7 +134,8 @@ export class LastingTable implements Table {
     // The statement names the column, so it fails when a star no longer brings it.
     for (const { via } of writes) if (via) this.script.noteRead(via, span, true);
     if (!this.readSinceWrite) output.columns.delete(change.column);
-    const renamed = change.action === "renameColumn" ? writes.map(({ flow }) => new Column(labelOf(change.to), flow)) : [];
+    const renamed =
+      change.action === "renameColumn" ? writes.map(({ flow }) => new Column(labelOf(change.to), flow)) : [];
     output.add(renamed, undefined, this.script.needs);
   }
 

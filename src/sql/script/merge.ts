@@ -9,8 +9,8 @@ import { type Column, Relation } from "../flow/relation.js";
 import type { Merge, MergeAction } from "../tree/statement.js";
 import { valueColumns } from "./insert.js";
 import { assignedColumns, returnChanged } from "./modify.js";
-import { Targets } from "./targets.js";
 import type { Table } from "./table.js";
+import { Targets } from "./targets.js";
 import { pairByName, pairByPosition, positionalLabels, targetLabels, write } from "./write.js";
 
 export function runMerge(merge: Merge, parent: Scope): Relation | undefined {
@@ -22,7 +22,9 @@ export function runMerge(merge: Merge, parent: Scope): Relation | undefined {
   const sourceBindings = scope.bindings.slice(targetBindings.length);
 
   const keys = (merge.using ?? []).map((name) => {
-    const sides = [targetBindings, sourceBindings].map((side) => columnOn(side, script.label(name), name, scope).flow);
+    const sides = [targetBindings, sourceBindings].map(
+      (side) => columnOn(side, script.label(name), name, scope).flow,
+    );
     return computed(Role.join, "=", sides).at(script.locate(name));
   });
   const on = merge.on ? bindCondition(Role.join, merge.on, scope).terms : [];
@@ -50,19 +52,32 @@ export function runMerge(merge: Merge, parent: Scope): Relation | undefined {
     }
   }
   for (const binding of scope.bindings) binding.hidden = false;
-  write(targets.first.table, { columns, rows: rowParts.length > 0 ? rowsFrom(rowParts) : undefined, span: merge }, script);
+  write(
+    targets.first.table,
+    { columns, rows: rowParts.length > 0 ? rowsFrom(rowParts) : undefined, span: merge },
+    script,
+  );
   return merge.returning && returnChanged(merge.returning, targets.first, columns, match, merge, scope);
 }
 
-function actionColumns(action: MergeAction, table: Table, source: readonly Binding[], scope: Scope): Column[] {
+function actionColumns(
+  action: MergeAction,
+  table: Table,
+  source: readonly Binding[],
+  scope: Scope,
+): Column[] {
   const { script } = scope;
   const wholeSource = (): Column[] =>
-    visibleColumns(scope, source).map((column) => column.withFlow(copyOf(column.flow).at(script.locate(action), SiteRank.star)));
+    visibleColumns(scope, source).map((column) =>
+      column.withFlow(copyOf(column.flow).at(script.locate(action), SiteRank.star)),
+    );
   switch (action.action) {
     case "update":
       return assignedColumns(action.set, table, scope).map(({ column }) => column);
     case "insert": {
-      const labels = action.columns ? targetLabels(table, action.columns, script) : positionalLabels(table, script);
+      const labels = action.columns
+        ? targetLabels(table, action.columns, script)
+        : positionalLabels(table, script);
       return pairByPosition(table, labels, valueColumns(action.values, scope), action, script);
     }
     case "copyByPosition":

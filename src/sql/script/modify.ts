@@ -61,7 +61,15 @@ export function assignedColumns(
       const table = typeof tableOf === "function" ? tableOf(binding, [first]) : tableOf;
       const label = table.target(script.label(first), first);
       const path = [label.name, ...fields.map((field) => script.label(field).name)].join(".");
-      return [{ table, column: new Column(fields.length > 0 && table instanceof LastingTable ? labelOf(path) : label, flow) }];
+      return [
+        {
+          table,
+          column: new Column(
+            fields.length > 0 && table instanceof LastingTable ? labelOf(path) : label,
+            flow,
+          ),
+        },
+      ];
     });
   });
 }
@@ -94,7 +102,8 @@ export function runDelete(statement: Delete, parent: Scope): Relation | undefine
   const scope = new Scope(parent.script, bindWith(statement.with, parent));
   const targets = new Targets(statement.targets, statement.from, scope);
   const chosen = bindChoice(statement, targets.rows, scope);
-  const returned = statement.returning && returnChanged(statement.returning, targets.first, [], chosen, statement, scope);
+  const returned =
+    statement.returning && returnChanged(statement.returning, targets.first, [], chosen, statement, scope);
   for (const { table, through } of targets.named) {
     if (!statement.where && !statement.from && !through) table.truncate();
     else write(table, { columns: [], rows: chosen, span: statement }, scope.script);
@@ -111,7 +120,13 @@ export function returnChanged(
   span: Span,
   scope: Scope,
 ): Relation | undefined {
-  return bindReturning(clauses, target.binding, changed, rowsFrom([target.table.read(span).rows, chosen]), scope);
+  return bindReturning(
+    clauses,
+    target.binding,
+    changed,
+    rowsFrom([target.table.read(span).rows, chosen]),
+    scope,
+  );
 }
 
 export function bindReturning(
@@ -122,12 +137,16 @@ export function bindReturning(
   parent: Scope,
 ): Relation | undefined {
   const before = target.relation;
-  const valuesOf = (key: string): Flow[] => changed.filter((column) => column.key === key).map((column) => column.flow);
+  const valuesOf = (key: string): Flow[] =>
+    changed.filter((column) => column.key === key).map((column) => column.flow);
   const kept = before.columns.map((column) => {
     const values = column.open ? [] : valuesOf(column.key);
     return values.length > 0 ? column.withFlow(anyOf(values)) : column;
   });
-  const after = before.withColumns([...kept, ...changed.filter((column) => !before.find(column) && !column.open)]);
+  const after = before.withColumns([
+    ...kept,
+    ...changed.filter((column) => !before.find(column) && !column.open),
+  ]);
 
   const scope = new Scope(parent.script, parent);
   scope.bind(after, target.name, false);

@@ -48,7 +48,9 @@ export class RoutineIndex {
   find(call: Call): Routine[] {
     if (this.own.size === 0 && !this.script.context.catalog?.routines) return [];
     const schema = call.qualifier?.at(-1)?.key;
-    const own = this.own.get(call.name)?.filter(({ name }) => !schema || (name.at(-2)?.key ?? schema) === schema);
+    const own = this.own
+      .get(call.name)
+      ?.filter(({ name }) => !schema || (name.at(-2)?.key ?? schema) === schema);
     const all = own && own.length > 0 ? own : this.fromCatalog(calledName(call));
     const exact = all.filter((routine) => routine.parameters.length === call.args.length);
     return exact.length > 0 ? exact : all.filter((routine) => routine.parameters.length > call.args.length);
@@ -61,7 +63,8 @@ export class RoutineIndex {
   mayFollow(name: string, span: Span): boolean {
     let limit: string | undefined;
     if (this.active.length >= DEEPEST_CALL) limit = `${DEEPEST_CALL} nested calls`;
-    if (this.followedStatements >= MOST_FOLLOWED_STATEMENTS) limit = `${MOST_FOLLOWED_STATEMENTS} called statements`;
+    if (this.followedStatements >= MOST_FOLLOWED_STATEMENTS)
+      limit = `${MOST_FOLLOWED_STATEMENTS} called statements`;
     if (limit) this.script.report(callsNotFollowed(name, limit, span));
     return !limit;
   }

@@ -59,7 +59,11 @@ function runBody(routine: Routine, script: ScriptState): void {
   const { variable, columns = [] } = routine.returnsTable ?? {};
   frame.returning = routine;
   const table = variable && script.tables.create([variable], true);
-  table?.define({ kind: "table", schema: { columns: columns.map((each) => schemaColumn(each, script)) }, span: routine });
+  table?.define({
+    kind: "table",
+    schema: { columns: columns.map((each) => schemaColumn(each, script)) },
+    span: routine,
+  });
 
   runStatements(routine.body, script);
   script.needs = script.newNeeds();
@@ -73,8 +77,11 @@ export function emitOutParameters(routine: Routine, script: ScriptState, withTab
     ...routine.parameters.flatMap(({ name, mode }) => (name && mode !== "in" ? [name] : [])),
     ...(withTableColumns ? (routine.returnsTable?.columns ?? []).map(({ name }) => name) : []),
   ];
-  const columns = names.map((name) => new Column(script.label(name), script.frame.read(name.key) ?? constant("null")));
-  if (names.some((name) => script.frame.has(name.key))) emitResult(new Relation(columns, rowsFrom([])), routine, script);
+  const columns = names.map(
+    (name) => new Column(script.label(name), script.frame.read(name.key) ?? constant("null")),
+  );
+  if (names.some((name) => script.frame.has(name.key)))
+    emitResult(new Relation(columns, rowsFrom([])), routine, script);
 }
 
 /** Reads a routine's body as if it stood at the call, with the arguments for its parameters. */
@@ -92,7 +99,11 @@ function inline(routine: Routine, call: Call, args: readonly Flow[], script: Scr
   for (const [position, { name }] of routine.parameters.entries()) {
     const given = positions[position] ?? -1;
     const argument = call.args[given];
-    frame.declare(parameterNames(name, position), args[given] ?? constant("default"), argument && textsIn(argument, script));
+    frame.declare(
+      parameterNames(name, position),
+      args[given] ?? constant("default"),
+      argument && textsIn(argument, script),
+    );
   }
   script.routines.following(routine, () => script.within(frame, call, () => runBody(routine, script)));
 
@@ -103,19 +114,26 @@ function inline(routine: Routine, call: Call, args: readonly Flow[], script: Scr
   for (const [position, { name, mode }] of routine.parameters.entries()) {
     const argument = call.args[positions[position] ?? -1];
     const value = name && mode !== "in" ? frame.read(name.key) : undefined;
-    if (value && argument?.kind === "variable") caller.assign(argument.name, value, name && frame.readTexts(name.key));
+    if (value && argument?.kind === "variable")
+      caller.assign(argument.name, value, name && frame.readTexts(name.key));
     if (value && argument?.kind === "column") assignTo(argument.parts, value, script);
   }
 }
 
 function followable(call: Call, script: ScriptState): Routine[] {
-  const routines = script.routines.find(call).filter((routine) => !routine.foreignLanguage && routine.body.length > 0);
+  const routines = script.routines
+    .find(call)
+    .filter((routine) => !routine.foreignLanguage && routine.body.length > 0);
   // A routine that calls itself adds nothing new, as long as its arguments count as inputs.
   if (routines.length === 0 || routines.some((routine) => script.routines.isActive(routine))) return [];
   return script.routines.mayFollow(calledName(call), call) ? routines : [];
 }
 
-export function callTableFunction(call: Call, args: readonly Flow[], script: ScriptState): Relation | undefined {
+export function callTableFunction(
+  call: Call,
+  args: readonly Flow[],
+  script: ScriptState,
+): Relation | undefined {
   const routines = followable(call, script);
   if (routines.length === 0) return undefined;
   const results = routines.map((routine) => {
@@ -149,6 +167,7 @@ export function runCall({ call }: CallStatement, scope: Scope): void {
   // It may have put anything in the variables that it was given.
   for (const [position, argument] of call.args.entries()) {
     const flow = args[position];
-    if (argument.kind === "variable" && flow && script.frame.has(argument.name)) script.frame.assign(argument.name, flow);
+    if (argument.kind === "variable" && flow && script.frame.has(argument.name))
+      script.frame.assign(argument.name, flow);
   }
 }

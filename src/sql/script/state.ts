@@ -47,7 +47,8 @@ export class ScriptState {
     this.tables = new Tables(this);
     this.routines = new RoutineIndex(this, statements);
     this.inlined =
-      context.inlined && new Map(Object.entries(context.inlined).map(([cte, table]) => [cte.toLowerCase(), table]));
+      context.inlined &&
+      new Map(Object.entries(context.inlined).map(([cte, table]) => [cte.toLowerCase(), table]));
   }
 
   label(name: Identifier): Label {

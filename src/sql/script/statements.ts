@@ -3,7 +3,7 @@ import { unreadSql } from "../bind/problems.js";
 import { Scope } from "../bind/scope.js";
 import type { Relation } from "../flow/relation.js";
 import type { Statement } from "../tree/statement.js";
-import { tablesNamed } from "../tree/tables-named.js";
+import { tablesNamed } from "../tree/walk.js";
 import { findShortLived, runAlter, runRemove } from "./alter.js";
 import { runCreate, unionOf } from "./define.js";
 import { runExecute } from "./dynamic.js";

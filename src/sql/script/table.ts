@@ -48,14 +48,20 @@ export interface Table {
 }
 
 export function alteredSchema(schema: TableSchema, change: ColumnChange): TableSchema {
-  const named = (name: string) => (column: { readonly name: string }) => column.name.toLowerCase() === name.toLowerCase();
+  const named = (name: string) => (column: { readonly name: string }) =>
+    column.name.toLowerCase() === name.toLowerCase();
   const { columns, uniqueKeys = [] } = schema;
   switch (change.action) {
     case "addColumn":
-      return columns.some(named(change.column.name)) ? schema : { ...schema, columns: [...columns, change.column] };
+      return columns.some(named(change.column.name))
+        ? schema
+        : { ...schema, columns: [...columns, change.column] };
     case "retypeColumn": {
       const { name, type } = change.column;
-      return { ...schema, columns: columns.map((column) => (named(name)(column) ? { ...column, type } : column)) };
+      return {
+        ...schema,
+        columns: columns.map((column) => (named(name)(column) ? { ...column, type } : column)),
+      };
     }
     case "dropColumn":
       return {
@@ -66,7 +72,9 @@ export function alteredSchema(schema: TableSchema, change: ColumnChange): TableS
     case "renameColumn":
       return {
         ...schema,
-        columns: columns.map((column) => (named(change.column)(column) ? { ...column, name: change.to } : column)),
+        columns: columns.map((column) =>
+          named(change.column)(column) ? { ...column, name: change.to } : column,
+        ),
         uniqueKeys: uniqueKeys.map((key) => key.map((name) => (name === change.column ? change.to : name))),
       };
     case "addKey":

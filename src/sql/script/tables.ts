@@ -26,7 +26,9 @@ export class Tables {
 
   use({ level, names }: Use): void {
     const { semantics } = this.script;
-    const paths = names.map((name) => this.fold(name)).filter(([first]) => first && first !== "$user" && first !== "pg_catalog");
+    const paths = names
+      .map((name) => this.fold(name))
+      .filter(([first]) => first && first !== "$user" && first !== "pg_catalog");
     const [first = []] = paths;
     const choosesDatabase = (level === "either" ? semantics.useChooses : level) === "database";
     if (first.length === 1 && choosesDatabase && semantics.nameParts === 3) {
@@ -44,7 +46,9 @@ export class Tables {
   }
 
   isKnown(name: Name): boolean {
-    return this.findTemporary(name) !== undefined || this.spellings(name).some((spelling) => this.exists(spelling));
+    return (
+      this.findTemporary(name) !== undefined || this.spellings(name).some((spelling) => this.exists(spelling))
+    );
   }
 
   /** The table that a CREATE makes: in the first schema of the search path, whatever the others hold. */
@@ -68,7 +72,10 @@ export class Tables {
     const known = this.script.context.catalog?.table(spelling);
     const name = known?.name ?? spelling;
     const key = this.withoutDefaultSchema(name);
-    table = this.bySpelling.get(key) ?? this.lasting.get(name) ?? new LastingTable(this.script, name, known?.schema);
+    table =
+      this.bySpelling.get(key) ??
+      this.lasting.get(name) ??
+      new LastingTable(this.script, name, known?.schema);
     this.lasting.set(table.name, table);
     this.bySpelling.set(spelling, table).set(key, table);
     return table;
@@ -92,7 +99,9 @@ export class Tables {
 
   private exists(spelling: string): boolean {
     const local = this.bySpelling.get(spelling) ?? this.bySpelling.get(this.withoutDefaultSchema(spelling));
-    return local?.definition !== undefined || this.script.context.catalog?.table(spelling)?.schema !== undefined;
+    return (
+      local?.definition !== undefined || this.script.context.catalog?.table(spelling)?.schema !== undefined
+    );
   }
 
   private findTemporary(name: Name): TemporaryTable | undefined {
@@ -114,7 +123,8 @@ export class Tables {
       schema === undefined ||
       last.startsWith("#") ||
       TEMPORARY_SCHEMAS.has(schema.toLowerCase()) ||
-      (schema === (this.searchPath[0] ?? this.script.semantics.defaultSchema) && (parts.at(-3) ?? this.database) === this.database);
+      (schema === (this.searchPath[0] ?? this.script.semantics.defaultSchema) &&
+        (parts.at(-3) ?? this.database) === this.database);
     return isImplied ? last : parts.join(".");
   }
 
@@ -125,7 +135,8 @@ export class Tables {
     const database = nameParts === 3 ? this.database : undefined;
     const [first = ""] = parts;
     if (parts.length === 1 && !first.startsWith("#") && !first.startsWith("@")) {
-      const schemas = this.searchPath.length === 0 && database && defaultSchema ? [defaultSchema] : this.searchPath;
+      const schemas =
+        this.searchPath.length === 0 && database && defaultSchema ? [defaultSchema] : this.searchPath;
       if (schemas.length === 0) return [first];
       return schemas.map((schema) => (database ? `${database}.${schema}.${first}` : `${schema}.${first}`));
     }
@@ -135,7 +146,9 @@ export class Tables {
 
   private fold(name: Name): string[] {
     const { tableCase, defaultSchema = "" } = this.script.semantics;
-    return name.map((part) => (part.text === "" ? defaultSchema : foldCase(part.text, tableCase, part.quoted)));
+    return name.map((part) =>
+      part.text === "" ? defaultSchema : foldCase(part.text, tableCase, part.quoted),
+    );
   }
 
   private withoutDefaultSchema(name: string): string {

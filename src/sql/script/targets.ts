@@ -14,7 +14,9 @@ export interface Target {
 }
 
 function leavesOf(from: From): From[] {
-  return from.kind === "joined" ? [from.first, ...from.joins.map((join) => join.source)].flatMap(leavesOf) : [from];
+  return from.kind === "joined"
+    ? [from.first, ...from.joins.map((join) => join.source)].flatMap(leavesOf)
+    : [from];
 }
 
 function lastKey(name: Name): string | undefined {
@@ -25,7 +27,9 @@ function lastKey(name: Name): string | undefined {
 function findRepeat(target: From, joined: readonly From[]): From | undefined {
   if (target.kind !== "table" || target.alias) return undefined;
   const key = lastKey(target.name);
-  const sameName = joined.filter((each) => each.kind === "table" && lastKey(each.name) === key && sameSchema(each, target));
+  const sameName = joined.filter(
+    (each) => each.kind === "table" && lastKey(each.name) === key && sameSchema(each, target),
+  );
   return (
     joined.find((each) => target.name.length === 1 && each.alias?.name?.key === key) ??
     sameName.find((each) => !each.alias) ??
@@ -55,7 +59,8 @@ export class Targets {
     const repeats = targets.map((target) => {
       const repeat = findRepeat(target, joined);
       // Elsewhere, `UPDATE t ... FROM t AS other` is a join of the table with itself.
-      const isSelfJoin = repeat?.alias && target.kind === "table" && repeat.alias.name?.key !== lastKey(target.name);
+      const isSelfJoin =
+        repeat?.alias && target.kind === "table" && repeat.alias.name?.key !== lastKey(target.name);
       return isSelfJoin && !scope.script.semantics.targetRepeatsInFrom ? undefined : repeat;
     });
     const leaves = targets.flatMap((target, position) => repeats[position] ?? leavesOf(target));
@@ -77,14 +82,18 @@ export class Targets {
   /** The target that has a column, for MySQL's UPDATE of several tables. */
   owning(binding: Binding | undefined, [column]: Name): Target {
     const label = column && this.scope.script.label(column);
-    const hasColumn = (target: Target): boolean => label !== undefined && target.binding.relation.find(label) !== undefined;
-    return this.named.find((target) => (binding ? target.binding === binding : hasColumn(target))) ?? this.first;
+    const hasColumn = (target: Target): boolean =>
+      label !== undefined && target.binding.relation.find(label) !== undefined;
+    return (
+      this.named.find((target) => (binding ? target.binding === binding : hasColumn(target))) ?? this.first
+    );
   }
 
   /** Looks through CTEs and subqueries for the table that a change to them would reach. */
   private tableBehind(from: From, scope: Scope, depth = 0): Name | undefined {
     const [first] = from.kind === "table" ? from.name : [];
-    const common = first && from.kind === "table" && from.name.length === 1 ? findDefinition(first.key, scope) : undefined;
+    const common =
+      first && from.kind === "table" && from.name.length === 1 ? findDefinition(first.key, scope) : undefined;
     const query = from.kind === "derived" ? from.query : common;
     if (!query || depth > 16) return from.kind === "table" ? from.name : undefined;
     const inner = query.body.kind === "select" && query.body.from ? leavesOf(query.body.from)[0] : undefined;

@@ -35,7 +35,9 @@ export class TemporaryTable implements Table {
     const { control, needs } = this.script;
     const rows = control.read(this.rows);
     if (rows.needs) needs.after.add(rows.needs);
-    const columns = [...this.slots.values()].map(({ column, cell }) => column.withFlow(control.read(cell).flow));
+    const columns = [...this.slots.values()].map(({ column, cell }) =>
+      column.withFlow(control.read(cell).flow),
+    );
     return new Relation(columns, rows.flow, this.keysOf(columns), this.origin);
   }
 
@@ -61,10 +63,15 @@ export class TemporaryTable implements Table {
     this.slots = control.conditional ? new Map(earlier) : new Map();
     this.definition = definition;
     this.schema = definition.schema;
-    const labels = definition.schema.columns.map(({ name, type }) => new Column(labelOf(name), NOTHING, undefined, type));
+    const labels = definition.schema.columns.map(
+      ({ name, type }) => new Column(labelOf(name), NOTHING, undefined, type),
+    );
     if (definition.schema.partial || labels.length === 0) labels.push(new Column(OPEN, NOTHING));
     for (const column of labels) {
-      this.slots.set(column.key, { column, cell: earlier.get(column.key)?.cell ?? new Cell({ flow: NOTHING }) });
+      this.slots.set(column.key, {
+        column,
+        cell: earlier.get(column.key)?.cell ?? new Cell({ flow: NOTHING }),
+      });
     }
     this.truncate();
   }
@@ -86,7 +93,8 @@ export class TemporaryTable implements Table {
       this.add(slot.cell, column.flow, replaces === "columns");
     }
     const before = control.read(this.rows);
-    const flow = rows && before.flow !== NOTHING ? computed(Role.rows, "and then", [before.flow, rows]) : rows;
+    const flow =
+      rows && before.flow !== NOTHING ? computed(Role.rows, "and then", [before.flow, rows]) : rows;
     control.write(this.rows, { flow: flow ?? before.flow, needs: Needs.allOf([before.needs, needs]) });
   }
 

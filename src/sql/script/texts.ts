@@ -63,7 +63,12 @@ export function textsOf(expression: Expression, lookup: Lookup): Texts {
     case "operation": {
       if (expression.operator !== "+" && expression.operator !== "||") return ANY_TEXT;
       const isSum = expression.operator === "+" && expression.args.some(isNumber);
-      return isSum ? ANY_TEXT : combine(expression.args.map((part) => textsOf(part, lookup)), (parts) => parts.join(""));
+      return isSum
+        ? ANY_TEXT
+        : combine(
+            expression.args.map((part) => textsOf(part, lookup)),
+            (parts) => parts.join(""),
+          );
     }
     case "call":
       return textsOfCall(expression, lookup);
@@ -85,10 +90,15 @@ const STRING_FUNCTIONS = new Map<string, (args: readonly string[]) => string>([
   ["concat_ws", ([separator, ...args]) => args.join(separator)],
   ["replace", ([text = "", from = "", to = ""]) => replaced(text, from, to)],
   ["format", ([template = "", ...args]) => formatted(template, args)],
-  ["quotename", ([text = "", mark]) => (mark === "'" || mark === '"' ? quoted(text, mark) : quoted(text, "[", "]"))],
+  [
+    "quotename",
+    ([text = "", mark]) => (mark === "'" || mark === '"' ? quoted(text, mark) : quoted(text, "[", "]")),
+  ],
   ["quote_ident", ([text = ""]) => quoted(text, '"')],
   ["quote_literal", ([text = ""]) => quoted(text, "'")],
-  ...["char", "nchar", "chr"].map((name) => [name, ([code = ""]: readonly string[]) => character(code)] as const),
+  ...["char", "nchar", "chr"].map(
+    (name) => [name, ([code = ""]: readonly string[]) => character(code)] as const,
+  ),
   ...["trim", "ltrim", "rtrim"].map(
     (name) => [name, (args: readonly string[]) => (args.length === 1 ? (args[0] ?? "") : UNKNOWN)] as const,
   ),
@@ -96,7 +106,12 @@ const STRING_FUNCTIONS = new Map<string, (args: readonly string[]) => string>([
 
 function textsOfCall(call: Call, lookup: Lookup): Texts {
   const build = STRING_FUNCTIONS.get(call.name);
-  return build ? combine(call.args.map((argument) => textsOf(argument, lookup)), build) : ANY_TEXT;
+  return build
+    ? combine(
+        call.args.map((argument) => textsOf(argument, lookup)),
+        build,
+      )
+    : ANY_TEXT;
 }
 
 function character(code: string): string {

@@ -13,10 +13,16 @@ import type { Table } from "./table.js";
 import { emitResult, pairByName, pairByPosition, positionalLabels, targetLabels, write } from "./write.js";
 
 /** Contents that come from these tables in a way that is known only at table level. */
-export function opaqueCopy(tables: readonly Table[], span: Span, certain = true): { columns: Column[]; rows: Flow } {
+export function opaqueCopy(
+  tables: readonly Table[],
+  span: Span,
+  certain = true,
+): { columns: Column[]; rows: Flow } {
   const parts = tables.flatMap((table) => {
     const { columns, rows } = table.read(span);
-    return table instanceof LastingTable ? [table.dataset.column(ANY_COLUMN).flow] : [...flowsOf(columns), rows];
+    return table instanceof LastingTable
+      ? [table.dataset.column(ANY_COLUMN).flow]
+      : [...flowsOf(columns), rows];
   });
   const opaque = computed(Role.opaque, "opaque", parts);
   const flow = certain ? opaque : possibly(opaque);
@@ -32,7 +38,12 @@ export function runTransfer(transfer: Transfer, scope: Scope): void {
   if (to.kind === "file") {
     if (!relation) return;
     if (to.location === undefined) emitResult(relation, transfer, script);
-    else write(script.tables.file(to.location), { columns: relation.columns, rows: relation.rows, replaces, span: transfer }, script);
+    else
+      write(
+        script.tables.file(to.location),
+        { columns: relation.columns, rows: relation.rows, replaces, span: transfer },
+        script,
+      );
     return;
   }
   const table = script.tables.resolve(to.name);
@@ -50,7 +61,12 @@ export function runTransfer(transfer: Transfer, scope: Scope): void {
 }
 
 /** SQL that was not understood may still carry anything from the tables seen in it to its targets. */
-export function linkUnread(tables: readonly Name[], targets: readonly Name[], span: Span, script: ScriptState): void {
+export function linkUnread(
+  tables: readonly Name[],
+  targets: readonly Name[],
+  span: Span,
+  script: ScriptState,
+): void {
   const inputs = tables.map((name) => {
     const inlined = name.length === 1 ? script.inlined?.get(name[0]?.key ?? "") : undefined;
     return inlined === undefined ? script.tables.resolve(name) : script.tables.named(inlined);

@@ -12,7 +12,15 @@ import { assignedValues } from "./modify.js";
 import type { ScriptState } from "./state.js";
 import { runForResult } from "./statements.js";
 import { type Texts, textsOf, withUnknownEnd } from "./texts.js";
-import { createFrom, definitionOf, emitResult, pairByPosition, positionalLabels, targetLabels, write } from "./write.js";
+import {
+  createFrom,
+  definitionOf,
+  emitResult,
+  pairByPosition,
+  positionalLabels,
+  targetLabels,
+  write,
+} from "./write.js";
 
 export function textsIn(expression: Expression, script: ScriptState): Texts {
   return textsOf(expression, (name) => script.frame.readTexts(name));
@@ -43,7 +51,11 @@ export function assignTo(name: Name, flow: Flow, script: ScriptState, texts?: Te
   }
   const label = script.label(field);
   if (frame.triggeredBy && /^:?new$/.test(variable.key)) {
-    write(frame.triggeredBy, { columns: [new Column(frame.triggeredBy.target(label, field), flow)], span: field }, script);
+    write(
+      frame.triggeredBy,
+      { columns: [new Column(frame.triggeredBy.target(label, field), flow)], span: field },
+      script,
+    );
   }
   const record = frame.read(variable.key) ?? NOTHING;
   const others = record.shape && !record.keepsFields ? record.shape.columns : [unknownColumns(record)];
@@ -66,7 +78,8 @@ export function assignRow(names: readonly Name[], relation: Relation, span: Span
   }
   script.noteAlignment("INTO", [relation.columns, []], span);
   const flows = spread(relation.columns, names.length);
-  for (const [position, name] of names.entries()) assignTo(name, influenced(flows[position] ?? NOTHING, rows), script);
+  for (const [position, name] of names.entries())
+    assignTo(name, influenced(flows[position] ?? NOTHING, rows), script);
 }
 
 function scalarRecord(column: Column): Flow {
@@ -88,11 +101,20 @@ export function sendInto(
   if (into.kind === "variables") {
     assignRow(into.names, relation, span, script);
   } else if (into.kind === "file") {
-    write(script.tables.file(into.location), { columns: relation.columns, rows: relation.rows, replaces: "everything", span }, script);
+    write(
+      script.tables.file(into.location),
+      { columns: relation.columns, rows: relation.rows, replaces: "everything", span },
+      script,
+    );
   } else if (columns) {
     const table = script.tables.resolve(into.name);
-    const labels = columns === "existing" ? positionalLabels(table, script) : targetLabels(table, columns, script);
-    write(table, { columns: pairByPosition(table, labels, relation.columns, span, script), rows: relation.rows, span }, script);
+    const labels =
+      columns === "existing" ? positionalLabels(table, script) : targetLabels(table, columns, script);
+    write(
+      table,
+      { columns: pairByPosition(table, labels, relation.columns, span, script), rows: relation.rows, span },
+      script,
+    );
   } else {
     const table = script.tables.create(into.name, into.temporary, shortLived);
     createFrom(table, relation, definitionOf(relation, "table", span), script);
@@ -142,7 +164,11 @@ export function runCursor(cursor: Cursor, scope: Scope): void {
 }
 
 /** A cursor's query is bound anew at each use, since it sees the variables as they are when it is opened. */
-export function cursorRows(name: string, args: readonly Expression[] | undefined, scope: Scope): Relation | undefined {
+export function cursorRows(
+  name: string,
+  args: readonly Expression[] | undefined,
+  scope: Scope,
+): Relation | undefined {
   const { script } = scope;
   const cursor = script.frame.findCursor(name);
   if (!cursor?.query) return undefined;

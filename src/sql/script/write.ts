@@ -14,7 +14,11 @@ export function write(table: Table, change: Change, script: ScriptState): void {
   const { guard } = script.control;
   if (!guard) table.write(change);
   else if (change.rows) table.write({ ...change, rows: rowsFrom([change.rows, guard]) });
-  else table.write({ ...change, columns: change.columns.map((column) => column.withFlow(influenced(column.flow, guard))) });
+  else
+    table.write({
+      ...change,
+      columns: change.columns.map((column) => column.withFlow(influenced(column.flow, guard))),
+    });
 }
 
 /** The definition of a table that has this relation's columns. */
@@ -24,14 +28,25 @@ export function definitionOf(relation: Relation, kind: DatasetKind, span: Span):
   const inferredKeys = relation.keys
     .filter((key) => key.every((hash) => names.has(hash)))
     .map((key) => key.map((hash) => names.get(hash) ?? ""));
-  const columns = [...new Map(named.map(({ name, type }) => [name, type ? { name, type } : { name }])).values()];
+  const columns = [
+    ...new Map(named.map(({ name, type }) => [name, type ? { name, type } : { name }])).values(),
+  ];
   const schema = named.length < relation.columns.length ? { columns, partial: true } : { columns };
   return { kind, schema, span, inferredKeys: inferredKeys.length > 0 ? inferredKeys : undefined };
 }
 
-export function createFrom(table: Table, relation: Relation, definition: Definition, script: ScriptState): void {
+export function createFrom(
+  table: Table,
+  relation: Relation,
+  definition: Definition,
+  script: ScriptState,
+): void {
   table.define({ ...definition, span: script.locate(definition.span) });
-  write(table, { columns: relation.columns, rows: relation.rows, replaces: "everything", span: definition.span }, script);
+  write(
+    table,
+    { columns: relation.columns, rows: relation.rows, replaces: "everything", span: definition.span },
+    script,
+  );
 }
 
 /** A result set goes to whoever called for it, or to the model's table, or is an output of its own. */
@@ -61,7 +76,9 @@ export function positionalLabels(table: Table, script: ScriptState): Label[] | u
   const labels = schema.columns.map((column) => labelOf(column.name));
   const keys = new Set(labels.map((label) => label.key));
   const skipped = script.semantics.insertSkipsGenerated ? definition?.generated : undefined;
-  return labels.filter(({ key }) => !skipped?.has(key) && !(key.includes(".") && keys.has(key.split(".")[0] ?? "")));
+  return labels.filter(
+    ({ key }) => !skipped?.has(key) && !(key.includes(".") && keys.has(key.split(".")[0] ?? "")),
+  );
 }
 
 /** Pairs values with a table's columns by position. `labels` is absent when those are unknown. */
@@ -93,7 +110,8 @@ export function pairByPosition(
 
 export function pairByName(table: Table, values: Relation, script: ScriptState): Column[] {
   const labels = positionalLabels(table, script);
-  if (!labels) return values.columns.map((value) => new Column(value, value.flow, undefined, value.type, value.except));
+  if (!labels)
+    return values.columns.map((value) => new Column(value, value.flow, undefined, value.type, value.except));
   return labels.flatMap((label) => {
     const known = values.find(label);
     const flows = known

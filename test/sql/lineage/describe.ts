@@ -11,7 +11,10 @@ export const SCHEMA = {
 const WORDS = { IDENTITY: "", TRANSFORMATION: " transform", AGGREGATION: " aggregate" };
 
 function nameOf({ dataset, column }) {
-  return [dataset, column ?? "(rows)"].filter((part) => part !== null).join(".").toLowerCase();
+  return [dataset, column ?? "(rows)"]
+    .filter((part) => part !== null)
+    .join(".")
+    .toLowerCase();
 }
 
 function describeSource(edge) {
@@ -22,9 +25,11 @@ function describeSource(edge) {
 }
 
 function sourcesByTarget(edges, describe) {
-  const targets = {};
+  const targets = Object.create(null);
   for (const edge of edges) targets[nameOf(edge.to)] = [...(targets[nameOf(edge.to)] ?? []), describe(edge)];
-  return Object.fromEntries(Object.entries(targets).map(([name, all]) => [name, [...new Set(all)].sort().join(", ")]));
+  return Object.fromEntries(
+    Object.entries(targets).map(([name, all]) => [name, [...new Set(all)].sort().join(", ")]),
+  );
 }
 
 /**
@@ -41,7 +46,10 @@ export function testLineage(cases) {
     const direct = lineage.edges.filter((edge) => edge.type === "DIRECT");
     const found = {
       name: wanted.name,
-      values: sourcesByTarget(direct, (edge) => nameOf(edge.from) + (edge.certainty === "possible" ? "?" : "")),
+      values: sourcesByTarget(
+        direct,
+        (edge) => nameOf(edge.from) + (edge.certainty === "possible" ? "?" : ""),
+      ),
       edges: Object.fromEntries(Object.keys(wanted.edges ?? {}).map((target) => [target, all[target] ?? ""])),
       reads: [...new Set(lineage.reads.map(nameOf))].sort().join(", "),
       inputs: lineage.inputs.join(", ").toLowerCase(),

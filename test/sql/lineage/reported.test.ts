@@ -13,7 +13,11 @@ const nameOf = (ref) => `${ref.dataset}.${ref.column}`.toLowerCase();
 test.each(cases)("$kind", async ({ sql, dialect, expect: wanted }) => {
   const { edges, gaps } = await analyzeSql(sql, { dialect });
   const sourcesOf = (target) =>
-    edges.filter((edge) => edge.type === "DIRECT" && nameOf(edge.to) === target).map((edge) => nameOf(edge.from));
-  expect(Object.fromEntries(Object.keys(wanted).map((target) => [target, sourcesOf(target).sort()]))).toEqual(wanted);
+    edges
+      .filter((edge) => edge.type === "DIRECT" && nameOf(edge.to) === target)
+      .map((edge) => nameOf(edge.from));
+  expect(Object.fromEntries(Object.keys(wanted).map((target) => [target, sourcesOf(target).sort()]))).toEqual(
+    wanted,
+  );
   expect(gaps).toEqual([]);
 });
