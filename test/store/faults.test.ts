@@ -77,7 +77,7 @@ onBothStores((newLocation) => {
     expect(await store.documents()).toHaveLength(1);
   });
 
-  test("a scan that is killed halfway leaves the store as it was", { timeout: 60_000 }, async () => {
+  test("a scan that is killed halfway leaves the store as it was", async () => {
     const location = await newLocation();
     const store = await open(location);
     await scanTexts(store, { "a.sql": "create table a as select x from b" });
@@ -100,7 +100,7 @@ onBothStores((newLocation) => {
     expect(await ingest(store, [run(1)])).toMatchObject({ accepted: 1 });
   });
 
-  test("a thousand repeats of a run add no edges, and no derivations", { timeout: 60_000 }, async () => {
+  test("a thousand repeats of a run add no edges, and no derivations", async () => {
     const location = await newLocation();
     const store = await open(location);
     const repeat = (number) => {
@@ -139,7 +139,7 @@ onBothStores((newLocation) => {
     expect(await runCount(await open(location))).toBe(2);
   });
 
-  test("a SQLite store is copied whole, and only into an empty one", { timeout: 60_000 }, async () => {
+  test("a SQLite store is copied whole, and only into an empty one", async () => {
     const [from, to] = [join(scratchFolder(), "old.db"), await newLocation()];
     const source = await open(from);
     const files = { "a.sql": "create table a as select x from b" };

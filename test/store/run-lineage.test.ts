@@ -323,7 +323,7 @@ onBothStores((newLocation) => {
     return fc.tuple(fc.constant(events), fc.shuffledSubarray(twice, { minLength: twice.length }));
   });
 
-  test("any order and repetition of events give the same graph and runs", { timeout: 600_000 }, async () => {
+  test("any order and repetition of events give the same graph and runs", async () => {
     const stateOf = async (steps) => {
       const store = await load([{ "v.sql": "create view v as select * from b" }, ...steps]);
       const runs = await store.read({}, (_, history) => history.runs());

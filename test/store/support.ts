@@ -25,7 +25,7 @@ export function onBothStores(suite) {
     let server = null;
     beforeAll(async () => {
       server = await startPostgres();
-    }, 120_000);
+    });
     afterAll(() => server?.stop());
     suite(() => server.createDatabase());
   });

@@ -1,0 +1,21 @@
+// Each figure is a ratio within one run, so that it means the same on another machine.
+import { availableParallelism, cpus } from "node:os";
+
+const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
+  ["scan", () => import("./scan.js")],
+  ["intake", () => import("./intake.js")],
+]);
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !BENCHMARKS.has(name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${[...BENCHMARKS.keys()].join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+for (const [name, load] of BENCHMARKS) {
+  if (asked.length > 0 && !asked.includes(name)) continue;
+  console.log(`\n${name}`);
+  await (await load()).run();
+}
