@@ -41,10 +41,10 @@ export function shortener(names: Iterable<string | null>): (ref: Ref) => Ref {
   });
 }
 
-export function edgeKind({ subtype, certainty, masking, inert }: Edge): string {
+export function edgeKind({ subtype, certainty, masking, inert, star }: Edge): string {
   const kind = subtype === "OPAQUE" ? "table level" : subtype.toLowerCase().replace("_", " ");
   const notes = [certainty === "possible" && "possible", masking && "masked", inert && "unused"];
-  return [kind, ...notes.filter(Boolean)].join(", ");
+  return [star ? "through *" : kind, ...notes.filter(Boolean)].join(", ");
 }
 
 export function columnsText(

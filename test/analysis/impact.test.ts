@@ -62,7 +62,7 @@ const cases = [
     effects: ["t breaks"] },
   { name: "a drop changes the rows of DISTINCT *", ask: "drop src.x",
     models: { a: "select distinct * from src", b: "select count(*) as n from a" },
-    expected: ["a changes: x (rows)", "b changes: n"] },
+    expected: ["a changes: x (rows)", "b changes: n (rows)"] },
   { name: "a rename does not", ask: "rename src.x",
     models: { a: "select distinct * from src", b: "select count(*) as n from a" },
     expected: ["a changes: x"] },
@@ -71,7 +71,7 @@ const cases = [
     expected: ["a changes: doc"] },
   { name: "a filter's column changes rows, and rows change aggregates", ask: "values src.x",
     models: { a: "select id, y from src where x > 0", b: "select y from a", c: "select sum(y) as total from b" },
-    expected: ["a changes: (rows)", "b changes: (rows)", "c changes: total"] },
+    expected: ["a changes: (rows)", "b changes: (rows)", "c changes: total (rows)"] },
   { name: "rows leave copied columns alone", ask: "rows src",
     models: { a: "select x from src" },
     expected: ["a changes: (rows)"] },
@@ -80,7 +80,7 @@ const cases = [
     expected: ["a changes: x (rows)"] },
   { name: "also behind a star that cannot be expanded", ask: "values src", known: false,
     models: { a: "select *, 1 as one from src", b: "select max(x) as m from a" },
-    expected: ["a changes: * (rows)", "b changes: m"] },
+    expected: ["a changes: * (rows)", "b changes: m (rows)"] },
   { name: "data does not cross an unused CTE", ask: "values src",
     models: { a: "with unused as (select * from src) select 1 as one" },
     expected: [] },
@@ -137,7 +137,7 @@ test.each(cases)("$name", async ({ models, known, dialect, ask, expected, effect
 test("a break cites the line that names the column", async () => {
   const { knockon } = await scanned(pipeline({ a: "select id\nfrom src\nwhere\n  x > 0" }));
   const [broken] = (await knockon.impact("src.x", { change: "drop" })).affected;
-  expect(broken).toMatchObject({ reason: "names src.x", at: { file: "a.sql", line: 4, column: 3 } });
+  expect(broken).toMatchObject({ reason: "names x", at: { file: "a.sql", line: 4, column: 3 } });
 });
 
 test("a job that only writes the column is listed apart", async () => {

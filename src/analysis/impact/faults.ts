@@ -1,5 +1,5 @@
 import { type Crossing, excludes } from "../../graph/crossings.js";
-import { isWithin, lastPart } from "../../graph/names.js";
+import { isWithin } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { extend, type Hop, type Trail } from "../../graph/trail.js";
 import type { DerivationRecord, GraphNode, ReadLink } from "../../model/graph.js";
@@ -26,14 +26,10 @@ export function faultsOf(reader: GraphReader, job: DerivationRecord, contacts: r
   const gone = contacts.filter(({ loss }) => loss.kind !== "type");
   return [
     ...gone.flatMap((contact) => namedInCode(reader, job, contact)),
-    ...gone.flatMap((contact) => behindTableLevel(reader, job, contact)),
+    ...gone.flatMap((contact) => behindTableLevel(job, contact)),
     ...job.alignments.flatMap((alignment) => misaligned(reader, job, alignment, dropped)),
     ...contacts.flatMap((contact) => againstFixedShape(job, contact)),
   ];
-}
-
-function nameOf(reader: GraphReader, loss: Loss): string {
-  return `${lastPart(reader.dataset(loss.dataset).name)}.${loss.column}`;
 }
 
 /** Follows a real link where there is one. A column that is named and not used has none. */
@@ -63,7 +59,7 @@ function namedInCode(reader: GraphReader, job: DerivationRecord, contact: Contac
   const read = inOrder.find(({ certainty }) => certainty === "exact") ?? inOrder[0];
   if (!read) return [];
   const certain = read.certainty === "exact";
-  const name = nameOf(reader, contact.loss);
+  const name = contact.loss.column;
   const reason = certain
     ? `${read.written ? "writes" : "names"} ${name}`
     : `names a column that may be ${name}`;
@@ -81,8 +77,8 @@ function isOverruled(reader: GraphReader, job: DerivationRecord, { node }: ReadL
     .some((link) => link.star && analysed.some(({ id }) => id === link.derivation));
 }
 
-function behindTableLevel(reader: GraphReader, job: DerivationRecord, { loss, crossings }: Contact): Fault[] {
-  const reason = `may name ${nameOf(reader, loss)}: its lineage is known only at table level`;
+function behindTableLevel(job: DerivationRecord, { loss, crossings }: Contact): Fault[] {
+  const reason = `may name ${loss.column}: its lineage is known only at table level`;
   return crossings
     .filter(({ link }) => link.subtype === "OPAQUE")
     .map(({ link, trail }) => ({ trail, reason, at: link.at ?? job.at }));
@@ -104,7 +100,7 @@ function misaligned(
   const suspects = lost.toSorted((a, b) => b.length - a.length).flat();
   const culprit = suspects.find(({ loss }) => loss.certain) ?? suspects[0];
   if (!culprit || !outcomes.includes(true)) return [];
-  const reason = `its ${construct} no longer lines up: a * loses ${nameOf(reader, culprit.loss)}`;
+  const reason = `its ${construct} no longer lines up: a * loses ${culprit.loss.column}`;
   return [{ trail: trailInto(job, culprit, !outcomes.includes(false), at), reason, at }];
 }
 

@@ -1,7 +1,7 @@
 import { append, uniqueBy } from "../../graph/collections.js";
 import { compareText } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
-import { pathBuilder, refOf } from "../../graph/trail.js";
+import { pathBuilder, refOf, type Trail } from "../../graph/trail.js";
 import type { ReadLink } from "../../model/graph.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
@@ -15,6 +15,8 @@ import { type Consequence, consequencesOf } from "./walk.js";
 
 interface Judged extends Contender {
   readonly evidence: Fault;
+  /** How the change reaches its data. */
+  readonly dataTrail: Trail | undefined;
   readonly depth: number;
   readonly columns: string[];
   readonly rows: boolean;
@@ -79,6 +81,7 @@ function judge(reader: GraphReader, stewards: Stewards, consequence: Consequence
     effect: certain?.effect ?? "possible",
     wouldBe: certain === worst ? undefined : worst.effect,
     evidence: (certain ?? worst).evidence,
+    dataTrail: effects.changes?.trail,
     depth: Math.min(...found.map(({ evidence }) => evidence.trail.depth)),
     columns: [...consequence.columns].sort(compareText),
     rows,
@@ -105,11 +108,13 @@ function rank(judged: readonly Judged[]): Ranked[] {
 
 function presenter(reader: GraphReader): (consumer: Ranked) => Affected {
   const pathTo = pathBuilder(reader);
-  return ({ summary, effect, wouldBe, columns, rows, evidence, depth, score, scoreReasons }) => {
-    const { trail, reason } = evidence;
+  return ({ summary, effect, wouldBe, columns, rows, evidence, dataTrail, depth, score, scoreReasons }) => {
+    const { reason } = evidence;
+    const retold = effect === "blocked" && dataTrail?.certain && takesSameJobs(dataTrail, evidence.trail);
+    const trail = retold ? dataTrail : evidence.trail;
     if (!trail.hop) throw new Error("A consumer was recorded without a path.");
     const derivation = reader.derivation(trail.hop.derivation);
-    const at = evidence.at ?? derivation.at;
+    const at = (retold ? trail.hop.at : evidence.at) ?? derivation.at;
     return {
       ...summary,
       effect,
@@ -125,6 +130,13 @@ function presenter(reader: GraphReader): (consumer: Ranked) => Affected {
       path: pathTo(trail),
     };
   };
+}
+
+/** If so, the trail through columns explains a wait as well as the one through tables, and says more. */
+function takesSameJobs(first: Trail | undefined, second: Trail | undefined): boolean {
+  let [a, b] = [first, second];
+  while (a?.hop && a.hop.derivation === b?.hop?.derivation) [a, b] = [a.previous, b.previous];
+  return !a?.hop && !b?.hop;
 }
 
 function countEffects(consumers: readonly Judged[]): Record<Effect, number> {
