@@ -44,7 +44,12 @@ export interface SqlText {
   readonly defaultSchema?: string;
   readonly file?: string;
   /** For generated SQL: the file that people edit, and its line for each line of `text` (0: none). */
-  readonly writtenAs?: { readonly file: string; readonly lines: readonly number[] };
+  readonly writtenAs?: {
+    readonly file: string;
+    readonly lines: readonly number[];
+    /** For every place, where those lines only declare the SQL and its own columns would mislead. */
+    readonly column?: number;
+  };
   /** The dataset that a bare SELECT fills, as in a dbt model. */
   readonly target?: QualifiedName;
   /** CTEs that are copies of other datasets' SQL (dbt's ephemeral models): CTE name to dataset name. */

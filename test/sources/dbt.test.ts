@@ -278,7 +278,7 @@ describe("places", () => {
     );
     expect(jobs.map((job) => job.sql.writtenAs)).toEqual([
       { file: "models/a.sql", lines: [3] },
-      { file: "models/schema.yml", lines: [7] },
+      { file: "models/schema.yml", lines: [7], column: 1 },
       { file: "dbt_packages/pack/models/p.sql", lines: [1] },
     ]);
   });

@@ -16,7 +16,8 @@ export function jobFor(node: DbtNode, project: DbtProject, suffix = ""): JobObse
 /** SQL that nobody wrote as such: every line of it points at the declaration that it stands for. */
 export function declaredSql(text: string, project: DbtProject, at: Place): SqlText {
   const file = at.file ?? "";
-  return { ...project.sqlOf(text, file), writtenAs: { file, lines: text.split("\n").map(() => at.line) } };
+  const lines = text.split("\n").map(() => at.line);
+  return { ...project.sqlOf(text, file), writtenAs: { file, lines, column: at.column } };
 }
 
 /** The ephemeral models that dbt pasted into this SQL, each under its CTE's name. */
@@ -56,6 +57,8 @@ export function compiledQuery(node: DbtNode, project: DbtProject, declaredAt?: P
   const file = project.shown((textOf(node.json.compiled_path) ?? usual).replaceAll("\\", "/"));
   const context = present({ target: project.datasetOf(node), inlined: inlinedIn(text, node, project) });
   if (declaredAt) return { ...declaredSql(text, project, declaredAt), ...context };
+
+  if (node.json.test_metadata) return { ...project.sqlOf(text, file), ...context };
 
   // The manifest's copy has lost the file's leading blank lines, and a snapshot's its surroundings.
   const written = (source.endsWith(".sql") ? project.textOf(source) : undefined) ?? rawCode(node);

@@ -81,9 +81,9 @@ function declaredLineage(
 }
 
 export function testJob(test: DbtNode, project: DbtProject): Observation {
-  const isGeneric = test.json.test_metadata !== undefined && test.json.test_metadata !== null;
   const at = project.placeOf(test, [testedNode(test, project)?.name, test.json.column_name]);
-  const sql = compiledQuery(test, project, isGeneric ? at : undefined);
+  // Without the YAML file at hand its line is unknown, and the compiled test says more.
+  const sql = compiledQuery(test, project, test.json.test_metadata && at.line > 1 ? at : undefined);
   if (sql) return { ...jobFor(test, project), sql, at };
   const { edges, reads } = declaredLineage(test, project, at);
   return { ...jobFor(test, project), stated: [statedLineage(project.datasetOf(test), edges, reads)], at };

@@ -157,10 +157,24 @@ export function savedQueryObservations(node: DbtNode, layer: SemanticLayer): Obs
   const job = { ...jobOf(node, query, layer), traits: { ephemeral: true } };
   const exports = objectsOf(node.json.exports).flatMap(({ name, config }): Observation[] => {
     const dataset = project.relationFor({ name, ...objectOf(config) });
-    const edge = opaqueEdge(tableOf(project.datasetOf(node)), tableOf(dataset), job.at);
+    const [from, to] = [tableOf(project.datasetOf(node)), tableOf(dataset)];
+    const copies = query.outputs.map((output): Edge => {
+      const column = foldColumn(output, project.setting.dialect, true);
+      return {
+        from: { ...from, column },
+        to: { ...to, column },
+        type: "DIRECT",
+        subtype: "IDENTITY",
+        certainty: "exact",
+        at: job.at,
+      };
+    });
     return [
       { type: "dataset", dataset, kind: "export", ...present({ environment: job.environment, at: job.at }) },
-      { ...jobFor(node, project, `:${name}`), stated: [statedLineage(dataset, [edge])] },
+      {
+        ...jobFor(node, project, `:${name}`),
+        stated: [statedLineage(dataset, [rowsEdge(from, to, job.at), ...copies])],
+      },
     ];
   });
   return [job, ...exports];

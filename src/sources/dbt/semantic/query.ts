@@ -43,6 +43,10 @@ export class SemanticQuery {
     this.#outputs.set(name, [...new Set([...(this.#outputs.get(name) ?? []), expression])]);
   }
 
+  get outputs(): string[] {
+    return [...this.#outputs.keys()];
+  }
+
   groupBy(name: string, expression: string): void {
     this.select(name, expression);
     this.#groups.add(expression);
