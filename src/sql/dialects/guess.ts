@@ -1,7 +1,8 @@
 import type { DialectName } from "../../model/platform.js";
 
-/** So much of a script's start, and of its end, is looked at. */
-const SAMPLE_LENGTH = 32 * 1024;
+/** Of a long script, this many evenly spaced pieces are looked at. */
+const PIECES = 16;
+const PIECE_LENGTH = 8 * 1024;
 
 type Sign = readonly [weight: number, dialects: string, pattern: RegExp];
 
@@ -146,13 +147,22 @@ const SIGNS: readonly Sign[] = [
   ],
 ];
 
-const COMMENTS_AND_STRINGS = /--[^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)|'[^']*'/g;
+const COMMENTS_AND_STRINGS = /--[^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)|'[^'\n]*'/g;
+
+function sample(text: string): string {
+  if (text.length <= PIECES * PIECE_LENGTH) return text;
+  const pieces = Array.from({ length: PIECES }, (_, position) => {
+    const start = Math.floor((position * (text.length - PIECE_LENGTH)) / (PIECES - 1));
+    const piece = text.slice(start, start + PIECE_LENGTH);
+    // A piece that starts within a line may start within a comment or a string.
+    return position === 0 ? piece : piece.slice(piece.indexOf("\n") + 1);
+  });
+  return pieces.join("\n");
+}
 
 /** The dialect that a script's syntax points to, or `ansi` when nothing tells. */
 export function guessDialect(text: string): DialectName {
-  const sample =
-    text.length > 2 * SAMPLE_LENGTH ? `${text.slice(0, SAMPLE_LENGTH)}\n${text.slice(-SAMPLE_LENGTH)}` : text;
-  const code = sample
+  const code = sample(text)
     .replace(COMMENTS_AND_STRINGS, (found) => (found.startsWith("'") ? "''" : " "))
     .replace(/\s{2,}/g, (blanks) => (blanks.includes("\n") ? "\n" : " "))
     .toLowerCase();

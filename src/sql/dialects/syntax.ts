@@ -35,6 +35,9 @@ export interface Syntax {
   /** `.mode` and other lines that the shell handles itself. */
   readonly dotCommands: boolean;
 
+  /** CREATE EXTERNAL TABLE is written with Hive's strings. */
+  readonly hiveDefinitions: boolean;
+
   /** `value:a.b`. */
   readonly colonPaths: boolean;
   /** What `x -> y` is among a function's arguments. */

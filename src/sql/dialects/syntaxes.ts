@@ -18,6 +18,7 @@ const standard: Syntax = {
   databaseLinks: false,
   sqlPlusLines: false,
   dotCommands: false,
+  hiveDefinitions: false,
   colonPaths: false,
   arrow: "lambda",
   ternary: false,
@@ -111,7 +112,7 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
   databricks: spark,
   hive: { ...hive, flatSetOperations: true },
   trino,
-  athena: trino,
+  athena: { ...trino, hiveDefinitions: true },
   duckdb: {
     ...postgres,
     dotCommands: true,

@@ -8,13 +8,27 @@ const SQLCMD =
 const SQL_PLUS =
   /@|(?:rem|remark|pro|prompt|spo|spool|whenever|def|define|undef|undefine|col|column|accept|conn|connect|disconnect|host|pause|ttitle|btitle|break|compute|clear|var|variable|print|show|sho|desc|describe|timing|quit|startup|shutdown)(?=[ \t\r\n;]|$)(?![ \t]*(?::=|\())|set[ \t]+(?!transaction|role|constraint)\w+[ \t]+[^=\s]/iy;
 const DOT_COMMAND = /\.[a-z]{2}/y;
-const BANG_COMMAND = /![a-z]{2}|source[ \t]+[\w./-]+\.sql/iy;
+const BANG_COMMAND = /![a-z ]{2}|dfs[ \t]+-|source[ \t]+[\w./-]+\.sql/iy;
+const ONE_LINE_CALL = /exec(?:ute)?[ \t]+(?!immediate\b)[^\r\n]*[^-,(\s][ \t]*(?=[\r\n]|$)/iy;
+const DIRECTIVE = /\$(?:if|elsif)\b[^;]{0,2000}?\$then\b|\$error\b[^$]{0,2000}\$end\b|\$(?:else|end)\b/iy;
+/** Indented, and with an assignment or a semicolon, a line is PL/SQL whose variable is named like a command. */
+const CODE_LINE = /(?<=[ \t])(?!rem|prompt|set\b|@)[^\r\n]*(?::=|;)/iy;
 const DELIMITER = /delimiter[ \t]+(\S+)/iy;
 const END_OF_DATA = /^\\\.[ \t]*$/gm;
 
 /** The end of a GO line, or -1. */
 export function goEnd(text: string, at: number): number {
   return matchEnd(GO, text, at);
+}
+
+/** SQL*Plus ends EXEC at the end of its line. */
+export function isOneLineCall(text: string, at: number): boolean {
+  return matchEnd(ONE_LINE_CALL, text, at) >= 0;
+}
+
+/** The end of one of PL/SQL's conditional compilation directives, or -1. The code of every arm is read. */
+export function directiveEnd(text: string, at: number): number {
+  return matchEnd(DIRECTIVE, text, at);
 }
 
 export function slashEnd(text: string, at: number): number {
@@ -24,7 +38,7 @@ export function slashEnd(text: string, at: number): number {
 /** The end of a line that a client handles without the server, if one starts between statements at `at`; or -1. */
 export function commandLineEnd(text: string, at: number, syntax: Syntax): number {
   const isCommand =
-    (syntax.sqlPlusLines && matchEnd(SQL_PLUS, text, at) >= 0) ||
+    (syntax.sqlPlusLines && matchEnd(SQL_PLUS, text, at) >= 0 && matchEnd(CODE_LINE, text, at) < 0) ||
     (syntax.dotCommands && matchEnd(DOT_COMMAND, text, at) >= 0) ||
     matchEnd(BANG_COMMAND, text, at) >= 0;
   return isCommand ? lineEnd(text, at, text.length) : sqlcmdLineEnd(text, at);

@@ -9,7 +9,16 @@ import {
   matchEnd,
   startsLine,
 } from "./characters.js";
-import { commandLineEnd, copyDataEnd, delimiterAt, goEnd, slashEnd, sqlcmdLineEnd } from "./client-lines.js";
+import {
+  commandLineEnd,
+  copyDataEnd,
+  delimiterAt,
+  directiveEnd,
+  goEnd,
+  isOneLineCall,
+  slashEnd,
+  sqlcmdLineEnd,
+} from "./client-lines.js";
 import { quotedEnd } from "./quotes.js";
 import { symbolAt } from "./symbols.js";
 import { silentTagEnd, templateEnd } from "./templates.js";
@@ -35,9 +44,11 @@ const DOLLAR_QUOTE = /\$(?:[\p{L}_][\p{L}\w]*)?\$/uy;
 const NUMBER_TEXT =
   /0x[\da-f_]+|0b[01_]+\b|0o[0-7_]+\b|(?:\d+(?:_\d+)*(?:\.(?!\.)(?:\d+(?:_\d+)*)?)?|\.\d+)(?:e[-+]?\d+)?(?:(?:bd|[lsydfkmg])\b)?/iy;
 const STAGE = /@(?:"[^"\n]*"|\{\{[^}\n]*\}\}|[^\s,;()'"])+/y;
-const VARIABLE_TEXT = /@@?(?:[\p{L}\w$#@]+|`[^`\n]*`)|\$[\p{L}\w$]+/uy;
+const VARIABLE_TEXT = /@@?(?:[\p{L}\w$#][\p{L}\w$#@]*|`[^`\n]*`)|\$[\p{L}\w$]+/uy;
 const BRACKET_NAME = /\[[\p{L}_#][\p{L}\w $#-]*\]/uy;
 const EXECUTABLE_COMMENT = /\/\*M?!\d*/y;
+const SENDS_QUERY = /\\(?:g|crosstabview|watch|bind)/iy;
+const NOTEBOOK_CELL = "-- COMMAND ----------";
 const PSQL_COPY = /\\copy\b/iy;
 /** Each unclosed quote costs a pass over the rest of the text, so only so many are looked into. */
 const MAX_REPAIRS = 16;
@@ -117,6 +128,7 @@ class Lexer implements Tokens {
       return this.terminate(BATCH_END, at, at + delimiter.length);
     if (this.tokens.length !== this.statementStart || !startsLine(text, at)) return -1;
     const chosen = delimiterAt(text, at);
+    if (this.syntax.sqlPlusLines && isOneLineCall(text, at)) this.forcedEnd = lineEnd(text, at, text.length);
     if (chosen === undefined) return commandLineEnd(text, at, this.syntax);
     this.delimiter = chosen === ";" ? "" : chosen;
     return this.terminate(BATCH_END, at, lineEnd(text, at, text.length));
@@ -130,7 +142,10 @@ class Lexer implements Tokens {
     let code = 0;
     for (; at < length; at++) {
       code = text.charCodeAt(at);
-      if (!isWordPart(code) && !((code === Char.dollar || code === Char.hash) && this.continuesWord(at)))
+      if (
+        !isWordPart(code) &&
+        !((code === Char.dollar || code === Char.hash || code === Char.at) && this.continuesWord(at))
+      )
         break;
       hash = (Math.imul(hash, 31) + code) | 0;
     }
@@ -158,6 +173,7 @@ class Lexer implements Tokens {
 
   private continuesWord(at: number): boolean {
     const { text } = this;
+    if (text[at] === "@") return this.syntax.databaseLinks || this.syntax.procedures === "batch";
     if (text[at] === "#") return this.syntax.hash === "name" && text[at + 1] !== ">";
     if (this.delimiter !== "" && text.startsWith(this.delimiter, at)) return false;
     return templateEnd(text, at) < 0 && !(this.syntax.dollarQuotes && text[at + 1] === "$");
@@ -185,9 +201,16 @@ class Lexer implements Tokens {
     return isName ? this.word(start) : this.push(NUMBER, start, end);
   }
 
+  /** Athena hands the definition of an external table to Hive, which has escapes. */
+  private quoting(): Syntax {
+    const { syntax } = this;
+    const isHive = syntax.hiveDefinitions && this.tokens[this.statementStart + 1]?.tag === "external";
+    return isHive ? { ...syntax, backslashEscapes: true, doubleQuotedStrings: true } : syntax;
+  }
+
   private quoted(token: Token, start: number): number {
     const opener = this.text.charAt(start);
-    const end = this.missing.has(opener) ? -1 : quotedEnd(this.text, start, this.syntax);
+    const end = this.missing.has(opener) ? -1 : quotedEnd(this.text, start, this.quoting());
     if (end >= 0) return this.push(token, start, end);
     if (++this.repairs > MAX_REPAIRS) this.missing.add(opener);
     const stray = this.repairs > MAX_REPAIRS ? start : this.rewindToStrayQuote(token, start);
@@ -257,7 +280,10 @@ class Lexer implements Tokens {
       case Char.openBracket:
         return this.isBracketName(at) ? this.quoted(QUOTED, at) : -1;
       case Char.minus:
-        return text[at + 1] === "-" ? lineEnd(text, at, text.length) : -1;
+        if (text[at + 1] !== "-") return -1;
+        return text.startsWith(NOTEBOOK_CELL, at)
+          ? this.terminate(BATCH_END, at, lineEnd(text, at, text.length))
+          : lineEnd(text, at, text.length);
       case Char.slash:
         return this.slash(at);
       case Char.star:
@@ -275,6 +301,7 @@ class Lexer implements Tokens {
           ? this.word(at)
           : -1;
       case Char.dollar:
+        if (syntax.sqlPlusLines && directiveEnd(text, at) >= 0) return directiveEnd(text, at);
         if (syntax.dollarQuotes && matchEnd(DOLLAR_QUOTE, text, at) >= 0) return this.quoted(STRING, at);
         return this.pushTo(TEMPLATE, at, templateEnd(text, at)) >= 0
           ? (this.ends.at(-1) ?? at)
@@ -356,13 +383,8 @@ class Lexer implements Tokens {
     const { text } = this;
     if (text[at + 1] === "N" && !isWordPart(text.charCodeAt(at + 2))) return this.push(NUMBER, at, at + 2);
     if (!/[a-zA-Z!?.]/.test(text.charAt(at + 1))) return -1;
-    if (
-      text[at + 1] !== "g" &&
-      text[at + 1] !== "G" &&
-      this.tokens.length !== this.statementStart &&
-      !startsLine(text, at)
-    )
-      return -1;
+    const isAlone = this.tokens.length === this.statementStart || startsLine(text, at);
+    if (!isAlone && matchEnd(SENDS_QUERY, text, at) < 0) return -1;
     const end = lineEnd(text, at, text.length);
     if (matchEnd(PSQL_COPY, text, at) < 0) return this.terminate(BATCH_END, at, end);
     this.terminate(BATCH_END, at, at);

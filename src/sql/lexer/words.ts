@@ -35,7 +35,7 @@ for (const [flag, words] of [
       "system_user current_role current_schema current_catalog current_path current_datetime current_user_id " +
       "current_aws_account current_namespace utc_date utc_time utc_timestamp sysdate systimestamp dbtimezone " +
       "sessiontimezone timestamp time double character any all some variadic multiset cursor columns range new " +
-      "approximate nextval current distinct",
+      "collation with approximate nextval current distinct",
   ],
   [
     BATCH_VERB,

@@ -56,8 +56,10 @@ export function anyIdentifier(p: Parser): Identifier {
     return { text: token.text, key: token.tag, quoted: false, start, end: p.end };
   }
   if (token === QUOTED || token === STRING) {
+    const text = p.contentAt(p.index);
     p.next();
-    return identifierOf(p.contentAt(p.index - 1), { start, end: p.end }, true);
+    if (p.is("uescape")) p.acceptAll("uescape", "<string>");
+    return identifierOf(text, { start, end: p.end }, true);
   }
   const length = token === TEMPLATE || token === VARIABLE ? 1 : placeholderLength(p);
   return length > 0 ? takeAsName(p, length) : p.fail("a name");
@@ -117,6 +119,8 @@ function tableNamePart(p: Parser, parts: Identifier[]): void {
     parts.push(...names.map((text) => identifierOf(text, part)));
   } else if (!part.quoted) {
     while (p.touches() && continuesName(p)) p.seek(p.index + (placeholderLength(p) || 1));
+    // A link's name may have dots of its own.
+    while (p.syntax.databaseLinks && p.is(".") && part.text.includes("@")) p.seek(p.index + 2);
     if (p.end !== part.end) part = identifierOf(p.textFrom(index), { start, end: p.end });
     parts.push(part);
   } else if (p.syntax.pathNames) {
@@ -126,7 +130,7 @@ function tableNamePart(p: Parser, parts: Identifier[]): void {
 
 function continuesName(p: Parser): boolean {
   if (p.has(WORD) || p.token === NUMBER || p.token === TEMPLATE) return true;
-  if (p.token === VARIABLE) return !p.syntax.stages;
+  if (p.token === VARIABLE) return !p.syntax.stages && !p.syntax.formatPaths;
   if (p.isAny("%", "&", "&&")) return placeholderLength(p) > 0;
   if (p.is("-") || p.is(":"))
     return p.touches(1) && (p.syntax.pathNames || p.is("-")) && (p.has(NAME, 1) || p.peek() === "<number>");
@@ -135,7 +139,7 @@ function continuesName(p: Parser): boolean {
 
 export function tableName(p: Parser): Identifier[] {
   if ((p.is("identifier") || p.is("table")) && p.peek() === "(" && isNameArgument(p)) return nameInCall(p);
-  if (p.has(RESERVED) && p.peek() !== ".") p.fail("a table's name");
+  if (p.has(RESERVED) && p.peek() !== "." && !p.is("case")) p.fail("a table's name");
   const parts: Identifier[] = [];
   tableNamePart(p, parts);
   while (p.is(".") || p.is("..")) {
@@ -176,6 +180,8 @@ export function isBareAlias(p: Parser): boolean {
     const isLast = AFTER_ALIAS.has(p.peek()) || p.has(TERMINATOR, 1);
     return isLast && !NEVER_ALIASES.has(p.tag) && !(p.is("final") && p.syntax.inlineAliases);
   }
+  if (p.is("bulk") && p.peek() === "collect") return false;
+  if (p.is("exclude") && p.syntax.bracketNames === "unlessList" && !AFTER_ALIAS.has(p.peek())) return false;
   // Without its semicolon, the next statement's first word would pass for an alias.
   return !(flags & BATCH_VERB && p.has(NAME, 1) && p.startsLine() && !AFTER_ALIAS.has(p.peek()));
 }

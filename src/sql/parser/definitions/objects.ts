@@ -33,7 +33,7 @@ const OTHER_OBJECTS = wordSet(
     "proc procedure profile project projection property provider publication queue quota recipient replication reservation resource restore " +
     "rls role rollback route routine row rule schema search secret security selective semantic sensitivity sequence server service session settings share " +
     "signature smallfile snapshot spatial spfile stage statistics storage streamlit subscription symmetric system tablespace tag task text " +
-    "transform trigger type undo user variable vector volume warehouse workload xml macro stream synonym dictionary flow",
+    "transform trigger type undo user variable vector volume warehouse workload xml macro stream synonym dictionary flow widget",
 );
 
 /** Takes the words before the kind of object. Returns them. */

@@ -69,9 +69,10 @@ export function createRelation(
     node.query = p.query();
     while (!atStatementEnd(p) && isTrailingOption(p)) if (!option(p, node)) skipOne(p);
   }
-  if (!node.query && !node.copies && mayListColumns && !node.locations && p.index === first)
-    p.fail("columns or AS");
-  if (!node.query && object === "view" && !node.copies) p.fail("AS and a query");
+  // Spark may leave the columns to the first write.
+  if (!node.query && p.index === first && !p.syntax.formatPaths) p.fail("columns or AS");
+  if (!node.query && object === "view" && !node.copies && p.tokenAt(first).tag !== "using" && !node.locations)
+    p.fail("AS and a query");
   return finished(p, node, elements);
 }
 

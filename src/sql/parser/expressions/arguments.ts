@@ -17,8 +17,8 @@ const SEPARATORS = wordSet(
 );
 /** Words in the clauses of SQL/JSON, SQL/XML and LISTAGG that take no value. */
 const OPTION_WORDS = wordSet(
-  "null absent on error empty true false unknown with without conditional unconditional wrapper array object " +
-    "keep omit quotes scalar string unique keys format json encoding utf8 pretty ascii strict lax truncate " +
+  "null absent on conversion error empty true false unknown with without conditional unconditional wrapper array object " +
+    "keep omit quotes scalar string unique keys format json encoding utf8 utf16 utf32 pretty ascii strict lax truncate " +
     "overflow count content by ref preserve strip whitespace wellformed no indent mismatch ignore respect nulls " +
     "boolean mode natural language query expansion deterministic yes version standalone",
 );
@@ -47,7 +47,7 @@ export function callArguments(p: Parser, call: Draft<Call>, args: Expression[]):
     if (expectsValue && !startsClause(p, call, args)) {
       argument(p, call, args);
       expectsValue = false;
-    } else if (p.accept(",")) expectsValue = true;
+    } else if (p.accept(",") || (call.name === "openrowset" && p.accept(";"))) expectsValue = true;
     else if (p.is("columns")) return;
     else expectsValue = clause(p, call, args);
   }
@@ -72,6 +72,14 @@ function nameArgument(call: Draft<Call>, position: number, name: string): void {
 }
 
 function argument(p: Parser, call: Draft<Call>, args: Expression[]): void {
+  if (p.has(NAME, 1) && p.peek() !== "as") p.acceptAny("variadic", "evalname");
+  if (p.sees("default", "<string>")) p.next();
+  if (
+    p.is("language") &&
+    p.syntax.procedures === "batch" &&
+    ["<string>", "<number>", "<variable>"].includes(p.peek())
+  )
+    p.next();
   const next = p.peek();
   if (next === "," || next === ")") {
     args.push(args.length === 0 && call.name === "xmlelement" ? takeKeyword(p) : p.expression());
@@ -219,6 +227,7 @@ function clause(p: Parser, call: Draft<Call>, args: Expression[]): boolean {
 function named(p: Parser, call: Draft<Call>, args: Expression[]): void {
   const value = args.at(-1);
   if (call.name === "xmlserialize" || call.name === "weight_string") args.push(typeArgument(p));
+  else if (p.accept("evalname")) args.push(p.expression());
   else if (p.syntax.inlineAliases && value) {
     args[args.length - 1] = {
       kind: "aliased",

@@ -2,9 +2,21 @@ import { isWholeTemplate } from "../../lexer/templates.js";
 import { CLAUSE, NAME, NUMBER, Precedence, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Case, Expression } from "../../tree/expression.js";
+import type { From, SelectItem } from "../../tree/query.js";
+import { QUERY_NESTING } from "../limits.js";
 import { opensQuery, skipBrackets } from "../lookahead.js";
-import { dottedName, tableName } from "../names.js";
-import { callOf, literal, operation, subqueryOf, takeKeyword } from "../nodes.js";
+import { anyIdentifier, dottedName, tableName } from "../names.js";
+import {
+  callOf,
+  derivedOf,
+  literal,
+  operation,
+  queryOf,
+  selectOf,
+  starOf,
+  subqueryOf,
+  takeKeyword,
+} from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { dataType, INTERVAL_UNITS, intervalUnit } from "../types.js";
 import { arrayLiteral, mapLiteral, structLiteral } from "./collections.js";
@@ -37,6 +49,11 @@ export function keywordOperand(p: Parser): Expression | undefined {
       return isWholeTemplate(p.textAt(p.index))
         ? literal("placeholder", p.takeText(), start, p.end)
         : undefined;
+    case "collation":
+      if (!p.acceptAll("collation", "for")) return undefined;
+      return callOf("pg_collation_for", [p.expression(Precedence.prefix)], start, p.end);
+    case "with":
+      return next === "(" ? letExpression(p) : undefined;
     case "exists":
       return opensQuery(p, 1) ? wrappedQuery(p, "exists") : undefined;
     case "array":
@@ -114,6 +131,25 @@ function wrappedQuery(p: Parser, use: "exists" | "array"): Expression {
   const query = p.query();
   p.expect(")");
   return subqueryOf(query, { start, end: p.end }, use);
+}
+
+/** BigQuery's `WITH(a AS x, b AS y, result)`, as a subquery with a level for each name. */
+function letExpression(p: Parser): Expression {
+  const { start } = p;
+  p.seek(p.index + 2);
+  let from: From | undefined;
+  while (p.peek() === "as") {
+    const alias = anyIdentifier(p);
+    p.next();
+    const items: SelectItem[] = [{ value: p.expression(), alias }];
+    if (from) items.unshift({ value: starOf(alias) });
+    from = derivedOf(queryOf(selectOf(items, from, start, p.end)));
+    p.deepen(QUERY_NESTING);
+    p.expect(",");
+  }
+  const value = p.expression();
+  p.expect(")");
+  return subqueryOf(queryOf(selectOf([{ value }], from, start, p.end)));
 }
 
 function caseExpression(p: Parser): Expression {

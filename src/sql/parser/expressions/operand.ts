@@ -115,7 +115,7 @@ function variable(p: Parser, length: number): Expression {
 function named(p: Parser): Expression {
   const first = anyIdentifier(p);
   const { start } = first;
-  if (p.token === STRING && !first.quoted && LITERAL_TYPES.has(first.key)) {
+  if (p.token === STRING && !first.quoted && (LITERAL_TYPES.has(first.key) || first.key.startsWith("_"))) {
     const value = stringLiteral(p);
     return { kind: "cast", value, type: { text: first.text }, start, end: p.end };
   }
@@ -203,7 +203,15 @@ function postfix(p: Parser, base: Expression, start: number): Expression | undef
       if (!p.acceptAll("at", "time", "zone")) return undefined;
       return operation("at time zone", [base, p.expression(Precedence.prefix)], start, p.end);
     default:
-      if (p.peek() !== ")" && p.peek() !== "," && !p.has(RESERVED, 1) && p.peek() !== ";") return undefined;
+      // What is left is `!`: a factorial, unless it is half of a spaced `!=`.
+      if (p.peek() === "=" && !p.syntax.prefixAliases) {
+        p.seek(p.index + 2);
+        return operation("<>", [base, p.expression(Precedence.comparison)], start, p.end);
+      }
+      if (p.has(NAME, 1) && p.touches(1) && p.peek(2) === "(") {
+        p.next();
+        return call(p, [anyIdentifier(p)], start, base);
+      }
       return operation(p.take(), [base], start, p.end);
   }
 }

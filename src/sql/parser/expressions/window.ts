@@ -1,5 +1,6 @@
 import { Precedence } from "../../lexer/token.js";
 import type { Expression, SortKey, Window } from "../../tree/expression.js";
+import { skipBrackets } from "../lookahead.js";
 import { identifier, isName } from "../names.js";
 import { takeKeyword } from "../nodes.js";
 import type { Parser } from "../parser.js";
@@ -12,7 +13,9 @@ export function sortKey(p: Parser): SortKey {
   const value = p.is("all") && p.peek() !== "(" ? takeKeyword(p) : p.expression();
   p.accept("asc");
   const first = p.index;
-  if (!p.accept("desc") && p.is("using") && p.tokenAt(p.index + 1).precedence > 0) p.seek(p.index + 2);
+  if (!p.accept("desc") && p.is("using") && p.peek() !== "operator" && p.tokenAt(p.index + 1).precedence > 0)
+    p.seek(p.index + 2);
+  if (p.acceptAll("using", "operator")) skipBrackets(p);
   if (p.is("nulls")) p.seek(p.index + 2);
   if (p.accept("collate")) p.next();
   if (p.is("with") && p.acceptAll("with", "fill")) {

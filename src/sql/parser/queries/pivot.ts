@@ -105,7 +105,7 @@ export function unpivot(p: Parser, source: From): UnpivotSource {
   const includeNulls = p.acceptAny("include", "exclude") === "include";
   p.accept("nulls");
   p.expect("(");
-  const valueColumns = nameOrNames(p);
+  const valueColumns = p.list(nameOrNames).flat();
   p.expect("for");
   const [nameColumn = p.fail("a column")] = nameOrNames(p);
   p.expect("in");

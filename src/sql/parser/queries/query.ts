@@ -5,12 +5,13 @@ import { anyExpression, orderBy, sortKey } from "../expressions/window.js";
 import { QUERY_NESTING } from "../limits.js";
 import { skipBrackets, skipOptionalParentheses, skipSettings } from "../lookahead.js";
 import { dottedName, tableName } from "../names.js";
-import { operation, queryOf, selectAll, tableOf, takeKeyword } from "../nodes.js";
+import { derivedOf, operation, queryOf, selectAll, tableOf, takeKeyword } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { pipeSteps } from "./pipe.js";
 import { pivotStatement } from "./pivot.js";
 import { fromFirst, into, type Selected, select } from "./select.js";
 import { setOperator } from "./set-operator.js";
+import { tableAlias } from "./table.js";
 import { values } from "./values.js";
 import { withClause } from "./with.js";
 
@@ -36,6 +37,7 @@ export function queryAfter(p: Parser, common: With | undefined, start: number, f
     !body.with &&
     ((body.start === body.body.start && !body.orderBy) || !(common || hasTail(p)));
   let node: Draft<Query> = isOwn ? body : queryOf(body);
+  if (p.is("as") && p.peek(2) === "|>") node = selectAll({ ...derivedOf(node), alias: tableAlias(p) });
   tail(p, node);
   if (p.isAny("union", "intersect", "except") && node.body.kind === "select") {
     // ClickHouse and Hive allow ORDER BY and LIMIT on an arm without parentheses.

@@ -8,6 +8,7 @@ import { anyIdentifier, dottedName, identifier, identifierList, optionalAlias, t
 import { both, callOf, literal, operation, selectOf, starOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { grouping } from "./grouping.js";
+import { model } from "./model.js";
 
 const HINTS = wordSet(
   "high_priority straight_join sql_small_result sql_big_result sql_buffer_result sql_cache sql_no_cache sql_calc_found_rows",
@@ -85,6 +86,13 @@ function scriptTransform(p: Parser, value: Expression): SelectItem {
   return { value, aliases };
 }
 
+/** Hive's MAP and REDUCE are other spellings of SELECT TRANSFORM. */
+function scriptStep(p: Parser): SelectItem {
+  const { start } = p;
+  p.next();
+  return scriptTransform(p, callOf("transform", p.list(anyExpression), start, p.end));
+}
+
 function endsItems(p: Parser): boolean {
   return AFTER_ITEMS.has(p.tag) || p.has(TERMINATOR) || p.sees("group", "by") || p.sees("order", "by");
 }
@@ -155,6 +163,7 @@ function quantifiers(p: Parser, select: Draft<Select>): Expression | undefined {
 export function selectList(p: Parser, from?: From): Selected {
   const select = selectOf([], from, from?.start ?? p.start, p.start);
   // PL/pgSQL's PERFORM is a SELECT whose result is dropped.
+  if (p.isAny("map", "reduce")) return { select: { ...select, items: [scriptStep(p)], end: p.end } };
   if (!p.accept("perform")) p.expect("select");
   const count = quantifiers(p, select);
   // PostgreSQL allows a SELECT with no columns, and PL/pgSQL its INTO before them.
@@ -185,7 +194,7 @@ export function select(p: Parser): Selected {
 
 /** `FROM t`, with or without a SELECT after it. */
 export function fromFirst(p: Parser, from: From): Selected {
-  const selected = p.is("select")
+  const selected = p.isAny("select", "map", "reduce")
     ? selectList(p, from)
     : { select: selectOf([{ value: starOf(from) }], from, from.start, from.end) };
   selectClauses(p, selected.select);
@@ -202,7 +211,7 @@ export function variableTarget(p: Parser): Name {
 }
 
 export function into(p: Parser): Into {
-  p.acceptAll("bulk", "collect");
+  const isBulk = p.acceptAll("bulk", "collect");
   p.expect("into");
   if (p.peek() === "<string>" && p.acceptAny("outfile", "dumpfile")) {
     const location = p.string();
@@ -218,6 +227,8 @@ export function into(p: Parser): Into {
   }
   if (isKeyword()) p.accept("strict");
   const isVariable =
+    isBulk ||
+    p.syntax.bareCalls ||
     p.is(":") ||
     (p.token === VARIABLE && p.peek() !== ".") ||
     (p.inRoutine && p.syntax.procedures !== "batch" && !p.tag.startsWith("#"));
@@ -263,6 +274,9 @@ export function selectClauses(p: Parser, node: Draft<Select>): void {
       case "into":
         if (node.into) return;
         node.into = into(p);
+        break;
+      case "model":
+        model(p, node);
         break;
       case "using":
         if (!p.acceptAll("using", "sample")) return;

@@ -5,7 +5,7 @@ import type { ColumnDefinition } from "../../tree/statement.js";
 import { callArguments } from "../expressions/arguments.js";
 import { callNamed } from "../expressions/call.js";
 import { skipOptions } from "../lookahead.js";
-import { anyIdentifier, optionalAlias } from "../names.js";
+import { anyIdentifier, optionalAlias, tableName } from "../names.js";
 import { callOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { dataType } from "../types.js";
@@ -55,6 +55,9 @@ export function functionSuffixes(p: Parser, source: Draft<FunctionSource>): void
     p.next();
     const word = anyIdentifier(p);
     source.offset = optionalAlias(p) ?? word;
+  } else if (source.call.name === "openxml" && p.peek() !== "(") {
+    p.next();
+    tableName(p);
   } else if (p.peek() === "(" && p.peek(3) !== ")") {
     p.next();
     source.columns = p.parenthesised(declaredColumns).flat();

@@ -1,4 +1,4 @@
-import { NAME, NUMBER, Precedence, QUOTED, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
+import { CLAUSE, NAME, NUMBER, Precedence, QUOTED, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Identifier } from "../../tree/expression.js";
 import type { Alias, From, FunctionSource, Query } from "../../tree/query.js";
@@ -68,6 +68,7 @@ function unaliased(p: Parser): Draft<From> {
   const { start } = p;
   if (p.is("lateral") && (p.peek() === "(" || p.has(NAME, 1))) p.next();
   if (p.is("(")) return parenthesised(p);
+  p.accept("::");
   if (p.is("{") && p.peek() === "oj") {
     p.seek(p.index + 2);
     const inner = nested(p);
@@ -90,7 +91,7 @@ function unaliased(p: Parser): Draft<From> {
     p.next();
     return p.is("(") ? parenthesised(p) : unaliased(p);
   }
-  if (p.is("unpivot") && p.has(NAME, 1) && p.peek(2) === ".") p.next();
+  if (p.is("unpivot") && p.has(NAME, 1) && !p.has(RESERVED, 1) && [".", "as"].includes(p.peek(2))) p.next();
   const name = tableName(p);
   if (p.is("(") && !isHintList(p) && !(p.syntax.procedures === "batch" && p.startsLine() && opensQuery(p)))
     return tableFunction(p, name, start);
@@ -189,7 +190,9 @@ function aliasColumn(p: Parser): Identifier {
 
 export function tableAlias(p: Parser, source?: From): Alias | undefined {
   if (p.is("as") && p.peek() === "of") return undefined;
-  const hasAs = p.accept("as");
+  // Spark names the columns of an inline table without naming the table.
+  const hasAs =
+    p.accept("as") || (source?.kind === "derived" && p.syntax.formatPaths && p.is("(") && !opensQuery(p));
   if (!hasAs && (!isBareAlias(p) || isClause(p))) return undefined;
   const name = hasAs && p.is("(") ? undefined : anyIdentifier(p);
   const hasColumns = p.is("(") && !opensQuery(p) && !(source?.kind === "table" && isHintList(p));
@@ -203,7 +206,6 @@ function isClause(p: Parser): boolean {
   return (
     (p.is("log") && next === "errors") ||
     (p.is("return") && p.syntax.bareCalls) ||
-    (p.is("bulk") && next === "collect") ||
     (p.is("local") && next === "join")
   );
 }
@@ -211,6 +213,7 @@ function isClause(p: Parser): boolean {
 /** Hints, sampling and time travel. Returns the words of those that choose rows. */
 export function tableModifiers(p: Parser): string {
   let words = "";
+  if (p.token === VARIABLE && p.touches() && p.syntax.formatPaths) words = p.takeText();
   while (p.has(NAME) || p.is("(")) {
     const first = p.index;
     if (hint(p)) continue;

@@ -21,7 +21,10 @@ export function values(p: Parser): Values {
   const { start } = p;
   p.next();
   const rows = [row(p)];
-  while ((p.accept(",") && !p.atEnd() && !p.is(")")) || (p.syntax.inlineAliases && p.is("(")))
+  while (
+    (p.peek() !== "values" && p.accept(",") && !p.atEnd() && !p.is(")")) ||
+    (p.syntax.inlineAliases && p.is("("))
+  )
     rows.push(row(p));
   return { kind: "values", rows, start, end: p.end };
 }

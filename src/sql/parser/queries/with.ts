@@ -53,6 +53,10 @@ function isCommonTable(p: Parser): boolean {
 /** At WITH. */
 export function withClause(p: Parser): With {
   p.next();
+  return commonTables(p);
+}
+
+export function commonTables(p: Parser): With {
   let recursive = false;
   const tables: CommonTable[] = [];
   let values: NonNullable<With["values"]>[number][] | undefined;

@@ -160,6 +160,10 @@ function renaming({ call, start, end }: CallStatement): Statement | undefined {
 export function executeStatement(p: Parser): Statement | undefined {
   const isOther =
     p.peek() === "as" || (["task", "alert", "notebook", "job"].includes(p.peek()) && p.syntax.stages);
+  if (p.syntax.sqlPlusLines && p.peek() === ":") {
+    p.next();
+    return p.grammar.statement(p);
+  }
   if (isOther) {
     do p.next();
     while (!atStatementEnd(p));

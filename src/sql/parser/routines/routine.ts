@@ -7,6 +7,8 @@ import { isQueryNext, skipOne, skipOptions } from "../lookahead.js";
 import { anyIdentifier, tableName } from "../names.js";
 import { together } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
+import { queryAfter } from "../queries/query.js";
+import { commonTables } from "../queries/with.js";
 import { closeBlock, oneStatement, script, statementsUntil } from "../script/statements.js";
 import { dataType } from "../types.js";
 import { skipCluster } from "../writes/update.js";
@@ -167,6 +169,7 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
       skipOptions(p);
     } else if (p.isAny("as", "is") || (quotedAt === undefined && startsBody(p))) {
       node.body = plainBody(p, node, p.acceptAny("as", "is") ?? "");
+      if (p.sees("options", "(")) skipOptions(p);
       break;
     } else if (p.isAny("remote", "handler", "soname", "api_integration") || p.sees("using", "jar")) {
       language ??= "external";
@@ -238,6 +241,8 @@ export function inlineRoutines(p: Parser): Statement | undefined {
     p.blocks--;
     p.acceptAny(";", ",");
   } while (p.isAny("function", "procedure"));
-  const rest = p.grammar.statement(p);
+  // Oracle's common tables follow without a WITH of their own.
+  const hasTables = p.peek() === "as" || (p.has(NAME) && p.afterBrackets(1) === "as" && !p.is("select"));
+  const rest = hasTables ? queryAfter(p, commonTables(p), p.start) : p.grammar.statement(p);
   return together(rest ? [...body, rest] : body, start, p.end);
 }

@@ -29,6 +29,7 @@ export function skipStatement(p: Parser): Statement | undefined {
 const BEFORE_PRIVILEGE = wordSet("grant revoke deny , for audit noaudit after before or actions");
 
 function endsHere(p: Parser): boolean {
+  if (p.is("->>") && p.syntax.stages) return true;
   if (p.is("select") && p.peek(-1) === "for" && !["using", "to", "on", "with", "as"].includes(p.peek()))
     return true;
   if (BEFORE_PRIVILEGE.has(p.peek(-1)) || (p.peek(-1) === "with" && p.is("grant"))) return false;
@@ -69,7 +70,7 @@ const SECOND_WORDS: Readonly<Record<string, string>> = {
   add: "jar jars file files archive archives signature counter sensitivity",
   list: "jar jars file files archive archives <variable> <string>",
   ls: "<variable> <string>",
-  remove: "<variable> <string>",
+  remove: "<variable> <string> widget",
   rm: "<variable> <string>",
   put: "file <string>",
   get: "<variable> <string> diagnostics current stacked conversation",
@@ -95,6 +96,7 @@ const SECOND_WORDS: Readonly<Record<string, string>> = {
   move: "next prior first last absolute relative forward backward from in all conversation",
   sync: "schema table",
   compute: "stats incremental",
+  dfs: "-",
   invalidate: "metadata",
   reload: "function functions",
 };

@@ -132,6 +132,11 @@ export function statement(p: Parser): Statement | undefined {
     case "bulk":
     case "import":
       return bulkLoad(p);
+    case "using":
+      // Athena declares a Lambda function before the query that calls it.
+      if (next !== "external" && next !== "function") p.fail("a statement");
+      skipOptions(p);
+      return statement(p);
     case "cache":
       return cache(p);
     case "apply":

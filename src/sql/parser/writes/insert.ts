@@ -40,7 +40,7 @@ export function insert(p: Parser, shared: Shared = {}): Statement {
   const node: Draft<Insert> = {
     kind: "insert",
     with: shared.with,
-    table: tableName(p),
+    ...target(p),
     overwrite,
     start,
     end: start,
@@ -56,6 +56,18 @@ export function insert(p: Parser, shared: Shared = {}): Statement {
   skipWriteOptions(p);
   node.end = p.end;
   return node;
+}
+
+/** Oracle may insert through a query that lists some columns of one table. */
+function target(p: Parser): Pick<Insert, "table" | "columns"> {
+  if (!opensQuery(p)) return { table: tableName(p) };
+  p.next();
+  const { body } = p.query();
+  skipOptions(p, ")");
+  p.expect(")");
+  if (body.kind !== "select" || body.from?.kind !== "table") return p.fail("a query of one table");
+  const columns = body.items.flatMap(({ value }) => (value.kind === "column" ? [lastPart(value.parts)] : []));
+  return { table: body.from.name, columns: columns.length > 0 ? columns : undefined };
 }
 
 function insertColumn(p: Parser): Identifier {
@@ -77,7 +89,7 @@ function partitionValue(p: Parser): NonNullable<Insert["partition"]>[number] {
 
 function targetClauses(p: Parser, node: Draft<Insert>): void {
   for (;;) {
-    if (p.is("(") && !opensQuery(p) && !node.columns) {
+    if (p.is("(") && !opensQuery(p)) {
       if (p.peek() === "*") skipBrackets(p);
       else {
         const columns = p.parenthesised(insertColumn);
@@ -103,7 +115,10 @@ function targetClauses(p: Parser, node: Draft<Insert>): void {
 
 function isInsertAlias(p: Parser, node: Insert): boolean {
   return (
-    !node.alias && !node.columns && isBareAlias(p) && !p.isAny("default", "value", "table", "exec", "execute")
+    !node.alias &&
+    !node.columns &&
+    isBareAlias(p) &&
+    !p.isAny("default", "value", "table", "exec", "execute", "map", "reduce")
   );
 }
 

@@ -94,7 +94,7 @@ export function copy(p: Parser): Statement | undefined {
   p.next();
   if (p.is("files") && p.peek() === "into") p.next();
   if (p.accept("into")) return copyInto(p, start);
-  if (p.sees("from", "database")) return p.fail("a table");
+  if (p.acceptAll("from", "database")) return void skipOptions(p);
   if (p.is("(")) {
     const query = queryInParentheses(p);
     p.expect("to");

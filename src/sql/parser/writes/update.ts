@@ -1,5 +1,5 @@
 import type { From, With } from "../../tree/query.js";
-import type { Delete, Update } from "../../tree/statement.js";
+import type { Assignment, Delete, Update } from "../../tree/statement.js";
 import { orderBy } from "../expressions/window.js";
 import { skipSettings } from "../lookahead.js";
 import type { Draft, Parser } from "../parser.js";
@@ -24,6 +24,19 @@ function rowChoice(p: Parser, node: Draft<Update | Delete>): void {
   node.end = p.end;
 }
 
+/** T-SQL's `SET @variable = column = value` assigns to both. */
+function unchained(written: Assignment): Assignment[] {
+  const { targets, value } = written;
+  if (value.kind !== "operation" || value.operator !== "=" || !targets[0]?.[0]?.text.startsWith("@"))
+    return [written];
+  const [column, assigned] = value.args;
+  if (column?.kind !== "column" || !assigned) return [written];
+  return [
+    { targets, value: assigned },
+    { targets: [column.parts], value: assigned },
+  ];
+}
+
 export function update(p: Parser, common?: With): Update {
   const { start } = p;
   p.next();
@@ -33,7 +46,7 @@ export function update(p: Parser, common?: With): Update {
   skipCluster(p);
   let from = p.accept("from") ? p.grammar.from(p) : undefined;
   p.expect("set");
-  const set = p.list(assignment);
+  const set = p.list(assignment).flatMap(unchained);
   const output = returning(p);
   if (!from && p.accept("from")) from = p.grammar.from(p);
   const node: Draft<Update> = {
