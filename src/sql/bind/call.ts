@@ -48,8 +48,7 @@ export function bindCall(call: Call, scope: Scope): Flow {
 
 function isAggregate(call: Call, traits: FunctionTraits): boolean {
   if (call.distinct || call.filter || call.withinGroup) return true;
-  // In `x = ANY(array)` these are quantifiers, and SQLite's `max(a, b)` compares two values.
-  if (call.name === "any" || call.name === "some") return false;
+  // SQLite's `max(a, b)` compares two values.
   if ((call.name === "max" || call.name === "min") && call.args.length > 1) return false;
   return traits.aggregates === true;
 }

@@ -37,11 +37,11 @@ export function bindCondition(
   return into;
 }
 
-const QUANTIFIERS = new Set(["any", "some", "all"]);
+const QUANTIFIERS = new Set(["any", "all"]);
 
 function isPlainEquality({ operator, args }: Operation): boolean {
   if (operator !== "=" || args.length !== 2) return false;
-  return !args.some((side) => side.kind === "call" && QUANTIFIERS.has(side.name));
+  return !args.some((side) => side.kind === "operation" && QUANTIFIERS.has(side.operator));
 }
 
 function bindEquality(role: Role, equality: Operation, scope: Scope, into: Condition): void {
