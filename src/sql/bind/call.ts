@@ -25,6 +25,7 @@ export function bindCall(call: Call, scope: Scope): Flow {
   }
   scope.insideAggregate = wasInside;
 
+  if (call.over || aggregates) scope.noteUseOfAll();
   if (call.over) {
     scope.windowCalls++;
     return windowResult(call, call.over, traits, parts, scope);
@@ -176,6 +177,6 @@ function windowResult(call: Call, over: Window, traits: FunctionTraits, parts: F
 
   const aggregating = traits.masks ? Role.count : Role.aggregate;
   const result = resultOf(call, traits, traits.aggregates ? aggregating : Role.transform, parts, frame);
-  if (call.name === "row_number") scope.script.rowNumbers.set(result.hash, partitionKeys);
+  if (call.name === "row_number") scope.windowKeys.push([...partitionKeys, result.hash]);
   return result;
 }

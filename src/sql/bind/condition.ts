@@ -4,11 +4,25 @@ import type { Expression, Operation } from "../tree/expression.js";
 import { bindExpression, bindInfluence, operationOn } from "./expression.js";
 import type { Scope } from "./scope.js";
 
-/** A value that a condition sets equal to another, which uses the bindings with ids in this range. */
+/** One side of a comparison, and the range of the ids of the bindings that it uses. */
+export interface Side {
+  readonly flow: Flow;
+  readonly lowest: number;
+  readonly highest: number;
+}
+
+/** A value that a condition sets equal to another. */
 export interface Equality {
   readonly hash: number;
-  readonly otherLowest: number;
-  readonly otherHighest: number;
+  readonly own: Side;
+  readonly other: Side;
+}
+
+export function equalitiesOf(left: Side, right: Side): Equality[] {
+  return [
+    { hash: left.flow.hash, own: left, other: right },
+    { hash: right.flow.hash, own: right, other: left },
+  ];
 }
 
 export interface Condition {
@@ -58,23 +72,14 @@ function bindEquality(role: Role, equality: Operation, scope: Scope, into: Condi
   into.terms.push(
     influence(role, operationOn("=", [left.flow, right.flow])).at(scope.script.locate(equality)),
   );
-  into.equalities.push(
-    { hash: left.flow.hash, otherLowest: right.lowest, otherHighest: right.highest },
-    { hash: right.flow.hash, otherLowest: left.lowest, otherHighest: left.highest },
-  );
+  into.equalities.push(...equalitiesOf(left, right));
 }
 
 /** The keys that are left once a filter has pinned some values to constants. */
-export function keysAfterFilter(keys: readonly Key[], condition: Condition, scope: Scope): readonly Key[] {
-  let result = keys;
-  for (const { hash, otherHighest } of condition.equalities) {
-    if (otherHighest >= 0) continue;
-    result = result.map((key) => key.filter((part) => part !== hash));
-    // Keeping one row number keeps one row of each partition.
-    const partition = scope.script.rowNumbers.get(hash);
-    if (partition) result = [...result, partition];
-  }
-  return result;
+export function keysAfterFilter(keys: readonly Key[], condition: Condition): readonly Key[] {
+  if (keys.length === 0) return keys;
+  const pinned = condition.equalities.filter(({ other }) => other.highest < 0);
+  return keys.map((key) => key.filter((part) => !pinned.some(({ hash }) => hash === part)));
 }
 
 /** Whether the condition lets at most one row of this side through for each row of the other. */

@@ -10,10 +10,10 @@ import {
   rowsAfter,
   rowsFrom,
 } from "../flow/flow.js";
-import { Column, flowsOf, type Key, type Label, NO_KEYS, Relation } from "../flow/relation.js";
+import { Column, flowsOf, type Key, type Label, MOST_KEYS, NO_KEYS, Relation } from "../flow/relation.js";
 import type { Span } from "../tree/expression.js";
 import type { Join, JoinedSource } from "../tree/query.js";
-import { bindCondition, type Condition, isUniqueOn, noCondition } from "./condition.js";
+import { bindCondition, type Condition, equalitiesOf, isUniqueOn, noCondition } from "./condition.js";
 import { operationOn } from "./expression.js";
 import { bindFrom, type RowSet } from "./from.js";
 import { bindUnknown, type Candidate, narrow, openCandidates, useCandidates } from "./names.js";
@@ -47,8 +47,12 @@ function bindJoin(left: RowSet, join: Join, start: number, scope: Scope): RowSet
     ? undefined
     : { left: scope.bindings.slice(start, middle), right: scope.bindings.slice(middle), start, firstRightId };
   const pairs = sides ? pairColumns(join, sides, condition, scope) : [];
-  const pinsRight = condition.equalities.filter((equality) => equality.otherHighest < firstRightId);
-  const pinsLeft = condition.equalities.filter((equality) => equality.otherLowest >= firstRightId);
+  const pinsRight = condition.equalities.filter(
+    ({ own, other }) => own.lowest >= firstRightId && other.highest < firstRightId,
+  );
+  const pinsLeft = condition.equalities.filter(
+    ({ own, other }) => own.highest < firstRightId && other.lowest >= firstRightId,
+  );
   const unique = { left: isUniqueOn(left.keys, pinsLeft), right: isUniqueOn(right.keys, pinsRight) };
 
   const set = sides
@@ -63,9 +67,6 @@ interface Uniqueness {
   readonly left: boolean;
   readonly right: boolean;
 }
-
-// More keys than this are rare, and keeping them all would cost time on long chains.
-const MOST_KEYS = 8;
 
 function innerRows(left: RowSet, right: RowSet, condition: Condition, unique: Uniqueness): RowSet {
   const keys: Key[] = [...(unique.right ? left.keys : []), ...(unique.left ? right.keys : [])];
@@ -127,9 +128,10 @@ function pairColumns(join: Join, sides: Sides, condition: Condition, scope: Scop
   for (const [position, { left, right }] of pairs.entries()) {
     const site = script.locate(join.using?.[position] ?? join);
     condition.terms.push(influence(Role.join, operationOn("=", [left.flow, right.flow])).at(site));
+    const { firstRightId } = sides;
+    const leftSide = { flow: left.flow, lowest: 0, highest: firstRightId - 1 };
     condition.equalities.push(
-      { hash: left.flow.hash, otherLowest: sides.firstRightId, otherHighest: scope.nextId },
-      { hash: right.flow.hash, otherLowest: 0, otherHighest: sides.firstRightId - 1 },
+      ...equalitiesOf(leftSide, { flow: right.flow, lowest: firstRightId, highest: scope.nextId }),
     );
   }
   return pairs;

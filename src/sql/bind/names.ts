@@ -100,7 +100,10 @@ function findUnqualified(label: Label, scope: Scope, hasFields: boolean): Candid
   if (named) return named;
   for (let owner: Scope | undefined = scope; owner; owner = owner.parent) {
     const local = owner.locals?.get(label.key);
-    if (local) return new Column(label, local);
+    if (local) {
+      owner.noteUseOfAll();
+      return new Column(label, local);
+    }
     if (owner.selectList && !owner.insideAggregate && semantics.aliasWinsIn.includes(owner.clause)) {
       const alias = owner.selectList.findAlias(label);
       if (alias) return alias;
@@ -203,6 +206,7 @@ function findSpecial(label: Label, scope: Scope, mayBeColumn: boolean): Column |
 }
 
 function pseudoColumn(label: Label, scope: Scope): Column {
+  scope.noteUseOfAll();
   const countsRows = label.key === "rownum" || HIERARCHY_COLUMNS.has(label.key);
   return new Column(label, computed(Role.transform, label.key, countsRows ? [scope.groupRows] : []));
 }

@@ -92,3 +92,24 @@ export function ambiguousTable(names: readonly string[], span: Span): Problem {
     unbounded: true,
   };
 }
+
+export function unknownTableFunction(name: string, span: Span): Problem {
+  const message = `The definition of ${name} is unknown, so its rows could come from any table.`;
+  return {
+    code: "unknown-routine",
+    message,
+    fix: `Scan the file that creates ${name}.`,
+    span,
+    unbounded: true,
+  };
+}
+
+export function templatedTable(name: string, takenFor: string | undefined, span: Span): Problem {
+  const outcome = takenFor === undefined ? "it could be any table" : `it was taken for ${takenFor}`;
+  const message = `The name ${name} is filled in when it runs; ${outcome}.`;
+  const fix = "Give it an alias in knockon.yml, or scan the rendered SQL.";
+  return { code: "templated-table", message, fix, span, unbounded: takenFor === undefined };
+}
+
+/** Ends a statement that is past one of the binder's limits. */
+export class LimitError extends Error {}

@@ -107,6 +107,8 @@ export class Scope {
   /** The arguments of set-returning functions in the select list. */
   readonly rowMultipliers: Flow[] = [];
 
+  /** A `row_number()` and its partition keys tell rows apart. */
+  readonly windowKeys: Key[] = [];
   /** While it is set, the name of each column that is used is added to it. */
   usedColumns: Label[] | undefined = undefined;
   /** The range of the ids of the bindings that were used since it was last reset. */
@@ -144,6 +146,12 @@ export class Scope {
   noteUse(binding: Binding): void {
     if (binding.id < this.lowestUsed) this.lowestUsed = binding.id;
     if (binding.id > this.highestUsed) this.highestUsed = binding.id;
+  }
+
+  /** For a value that varies from row to row without naming a table. */
+  noteUseOfAll(): void {
+    this.lowestUsed = 0;
+    this.highestUsed = this.nextId;
   }
 
   resetUse(): void {

@@ -1,11 +1,15 @@
-import { computed, copyOf, type Flow, Role } from "../flow/flow.js";
-import { Column, type Label, labelOf } from "../flow/relation.js";
+import { anyOf, computed, copyOf, type Flow, Role } from "../flow/flow.js";
+import { Column, flowsOf, type Label, labelOf } from "../flow/relation.js";
 import type { Expression, Span, Star } from "../tree/expression.js";
 import type { SelectItem } from "../tree/query.js";
 import { bindExpression } from "./expression.js";
 import { bindName } from "./names.js";
+import { LimitError } from "./problems.js";
 import type { Scope } from "./scope.js";
 import { expandStar } from "./star.js";
+
+const MOST_COLUMNS = 100_000;
+const MOST_OPEN_COLUMNS = 32;
 
 /** One output column. It is worked out when first needed, since other clauses may use its alias. */
 interface Slot {
@@ -31,6 +35,7 @@ export class SelectList {
     private readonly scope: Scope,
   ) {
     for (const item of items) this.addItem(item);
+    if (this.slots.length > MOST_COLUMNS) throw new LimitError(`the limit of ${MOST_COLUMNS} columns`);
   }
 
   private addItem(item: SelectItem): void {
@@ -59,7 +64,9 @@ export class SelectList {
     const position = this.byAlias.get(label.key);
     if (position === undefined || this.slots[position]?.busy) return undefined;
     if (position > this.position && !this.scope.script.semantics.forwardAliases) return undefined;
-    return this.columnAt(position);
+    const column = this.columnAt(position);
+    this.scope.noteUseOfAll();
+    return column;
   }
 
   /** The column at a position counted from 1, with the star columns before it, on which that count rests. */
@@ -80,7 +87,7 @@ export class SelectList {
       const column = this.columnAt(position);
       if (column) columns.push(column);
     }
-    return columns;
+    return columns.length > MOST_OPEN_COLUMNS ? withFewerOpenColumns(columns) : columns;
   }
 
   /** The columns that hold no aggregate or window, each with its place. Call `columns` first. */
@@ -116,6 +123,19 @@ export class SelectList {
     scope.insideAggregate = insideAggregate;
     return slot.column;
   }
+}
+
+/** Joining a star to itself doubles its unknown columns, which would never end over many layers. */
+function withFewerOpenColumns(columns: Column[]): Column[] {
+  const open = columns.filter((column) => column.open);
+  if (open.length <= MOST_OPEN_COLUMNS) return columns;
+  const bySource = new Map<unknown, Column[]>();
+  for (const column of open) bySource.set(column.via, [...(bySource.get(column.via) ?? []), column]);
+  return columns.flatMap((column) => {
+    const alike = column.open ? bySource.get(column.via) : undefined;
+    if (!alike) return [column];
+    return alike[0] === column ? [new Column(column, anyOf(flowsOf(alike)), column.via)] : [];
+  });
 }
 
 function bindSlot({ item, label, repeated }: Slot, position: number, scope: Scope): Column {

@@ -1,6 +1,15 @@
 import { knownFieldsOf } from "../flow/fields.js";
 import { computed, constant, type Flow, influence, Role, rowsAfter, rowsFrom } from "../flow/flow.js";
-import { Column, flowsOf, type Key, labelOf, NO_KEYS, ONE_ROW, Relation } from "../flow/relation.js";
+import {
+  Column,
+  flowsOf,
+  type Key,
+  labelOf,
+  MOST_KEYS,
+  NO_KEYS,
+  ONE_ROW,
+  Relation,
+} from "../flow/relation.js";
 import type { Expression, Span } from "../tree/expression.js";
 import type { Grouping, Query, Select } from "../tree/query.js";
 import { bindCondition, keysAfterFilter } from "./condition.js";
@@ -52,6 +61,8 @@ export function bindSelect(select: Select, parent: Scope, query?: Query): Relati
   }
 
   scope.clause = "orderBy";
+  if (scope.windowKeys.length > 0)
+    set = { ...set, keys: [...takeWindowKeys(scope), ...set.keys].slice(0, MOST_KEYS) };
   const output = new Relation(columns, set.rows);
   if (select.distinctOn) {
     const keys = select.distinctOn.map((key) => ({ flow: bindOutputKey(key, output, scope), span: key }));
@@ -77,8 +88,13 @@ function filtered(set: RowSet, expression: Expression, scope: Scope): RowSet {
   const condition = bindCondition(Role.filter, expression, scope);
   return {
     rows: rowsFrom([set.rows, ...condition.terms]),
-    keys: keysAfterFilter(set.keys, condition, scope),
+    keys: keysAfterFilter([...set.keys, ...takeWindowKeys(scope)], condition),
   };
+}
+
+function takeWindowKeys(scope: Scope): Key[] {
+  const keys = scope.windowKeys.splice(0);
+  return scope.rowMultipliers.length > 0 || scope.clause === "where" || scope.clause === "having" ? [] : keys;
 }
 
 function ordinalOf(expression: Expression): number | undefined {
@@ -125,7 +141,7 @@ function groupedByAll(set: RowSet, list: SelectList, scope: Scope): RowSet {
 export function distinctBy(set: RowSet, by: readonly { flow: Flow; span: Span }[], scope: Scope): RowSet {
   const parts = by.map(({ flow, span }) => influence(Role.groupBy, flow).at(scope.script.locate(span)));
   const key: Key = by.map(({ flow }) => flow.hash);
-  return { rows: rowsAfter("group", [set.rows, ...parts]), keys: [...set.keys, key] };
+  return { rows: rowsAfter("group", [set.rows, ...parts]), keys: [key, ...set.keys].slice(0, MOST_KEYS) };
 }
 
 /** In ORDER BY and DISTINCT ON, a number or a bare name means an output column before anything else. */

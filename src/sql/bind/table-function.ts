@@ -1,13 +1,15 @@
-import { knownFieldsOf, storedColumnOf, unknownColumns } from "../flow/fields.js";
+import { columnOf, knownFieldsOf, storedColumnOf, unknownColumns } from "../flow/fields.js";
 import { carried, computed, copyOf, type Flow, influence, Role, rowsAfter } from "../flow/flow.js";
 import { Column, type Label, labelOf, NO_KEYS, Relation } from "../flow/relation.js";
-import { runDynamicQuery } from "../script/dynamic.js";
+import { calledName } from "../script/routine-index.js";
 import { callTableFunction } from "../script/routines.js";
-import type { Call, Expression, Identifier } from "../tree/expression.js";
+import type { Call, Identifier } from "../tree/expression.js";
 import type { FunctionSource, TableSource } from "../tree/query.js";
 import { bindAll, bindExpression } from "./expression.js";
 import { addRelation } from "./from.js";
+import { bindNamedByArgument } from "./named-by-argument.js";
 import { bindName } from "./names.js";
+import { unknownTableFunction } from "./problems.js";
 import type { Binding, Scope } from "./scope.js";
 
 const COLUMNS = new Map<string, readonly string[]>();
@@ -35,37 +37,28 @@ const ALWAYS_GIVEN = new Map([
 const UNNESTS = /^(unnest|(pos)?explode(_outer)?|inline(_outer)?|array_?join)$/;
 const ONE_COLUMN =
   /^(generate_series|generate_subscripts|range|regexp_split_to_table|regexp_matches|string_to_table|jsonb?_object_keys|jsonb_path_query)$/;
-const FILE_READERS =
-  /^(read_(csv|json|ndjson|parquet|xlsx|avro|text|blob|files)(_auto|_objects)?|(parquet|delta|iceberg)_scan|cloud_files|s3|gcs|file|url|hdfs)$/;
-/** These run SQL that is given as a string. */
-const QUERY_RUNNERS = /^(crosstab\d?|dblink|openquery|external_query|query|postgres_query|mysql_query)$/;
+/** Built-in table functions that read nothing but their arguments and the system's own state. */
+const HARMLESS =
+  /^((ml|ai|sys|information_schema|pg_catalog|dbms_\w+|apex_\w+)\.|.*\binformation_schema\.|pg_|duckdb_|pragma_|fn_|st_|ts_|xml|jsonb?_|open(xml|json)$|(stack|nodes|values|repeat|glob|generate\w*|zeros|sequence|aclexplode|vector_search|gap_fill|appends|changes|tumble|hop|skeys|svals|parse_url_tuple|rows from|table)$)/;
 
 export function bindTableFunction(source: FunctionSource, scope: Scope): Binding {
   const { call } = source;
   const { script } = scope;
-  const files = FILE_READERS.test(call.name) ? stringsIn(call.args[0]) : [];
-  if (files.length > 0) {
-    const relations = files.map((location) => script.tables.file(location).read(source));
-    const flow = carried(
-      Role.copy,
-      "files",
-      relations.flatMap(({ open }) => open.map((column) => column.flow)),
-    );
-    const rows = rowsAfter(
-      "files",
-      relations.map((relation) => relation.rows),
-    );
-    const relation =
-      relations.length === 1 && relations[0] ? relations[0] : new Relation([unknownColumns(flow)], rows);
-    return addRelation(relation, source, [call.name], scope);
-  }
+  const named = call.qualifier ? undefined : bindNamedByArgument(call, scope);
+  if (named) return addRelation(withDeclaredColumns(named, source, scope), source, [call.name], scope);
 
   const args = bindArguments(call, scope);
   const defined = callTableFunction(call, args, script);
   if (defined) return addRelation(defined, source, [call.name], scope);
-  const queried = QUERY_RUNNERS.test(call.name) ? runDynamicQuery(call, scope) : undefined;
-  if (queried && !call.name.startsWith("crosstab")) return addRelation(queried, source, [call.name], scope);
-  if (queried) args.push(queried.rows, ...queried.columns.map((column) => column.flow));
+  const isBuiltIn = COLUMNS.has(call.name) || UNNESTS.test(call.name) || ONE_COLUMN.test(call.name);
+  if (
+    !isBuiltIn &&
+    !HARMLESS.test(calledName(call)) &&
+    call.name !== "nodes" &&
+    !scope.script.frame.has(call.name)
+  ) {
+    if (script.routines.find(call).length === 0) script.report(unknownTableFunction(calledName(call), call));
+  }
 
   const site = script.locate(call);
   const rows = rowsAfter(call.name, [computed(Role.join, "arguments", args).at(site)]);
@@ -98,11 +91,10 @@ function bindArguments(call: Call, scope: Scope): Flow[] {
   return args;
 }
 
-function stringsIn(expression: Expression | undefined): string[] {
-  if (expression?.kind === "literal" && expression.type === "string") return [expression.text];
-  return expression?.kind === "operation" && expression.operator === "array"
-    ? expression.args.flatMap(stringsIn)
-    : [];
+function withDeclaredColumns(relation: Relation, source: FunctionSource, scope: Scope): Relation {
+  const [open] = relation.open;
+  if (!source.columns || !open) return relation;
+  return relation.withColumns(source.columns.map(({ name }) => columnOf(open, scope.script.label(name))));
 }
 
 function namedColumn(label: Label, flow: Flow): Column {

@@ -24,7 +24,7 @@ export function structOf(columns: readonly Column[], json = false): Flow {
 }
 
 /** One field of a value, kept apart from its other fields as far as that is known. */
-export function fieldOf(flow: Flow, request: FieldRequest): Flow {
+export function fieldOf(flow: Flow, request: FieldRequest, depth = 0): Flow {
   const { source, shape } = flow;
   if (source) {
     if (source.column === null || (request.json && source.column !== ANY_COLUMN)) return flow;
@@ -35,7 +35,7 @@ export function fieldOf(flow: Flow, request: FieldRequest): Flow {
     request.named?.(child);
     return child.flow;
   }
-  if (flow.keepsFields) return fieldOfParts(flow, request);
+  if (flow.keepsFields) return fieldOfParts(flow, request, depth);
   return (shape && fieldOfShape(shape, request)) ?? computed(Role.transform, request.label.key, [flow]);
 }
 
@@ -51,12 +51,36 @@ function fieldOfShape(shape: Relation, request: FieldRequest): Flow | undefined 
   return flows.length > 1 ? possibly(anyOf(flows)) : flows[0];
 }
 
-function fieldOfParts(flow: Flow, request: FieldRequest): Flow {
-  const memoKey = request.json ? `:${request.label.name}` : `.${request.label.name}`;
+function memoKeyOf({ json, label }: FieldRequest): string {
+  return json ? `:${label.name}` : `.${label.name}`;
+}
+
+const DEEPEST_RECURSION = 200;
+
+/** Takes the field from the deepest flows first, so that a long chain needs no deep recursion. */
+function takeFromBelow(top: Flow, request: FieldRequest): void {
+  const memoKey = memoKeyOf(request);
+  const seen = new Set([top]);
+  const path = [{ flow: top, next: 0 }];
+  for (let step = path.at(-1); step; step = path.at(-1)) {
+    const part = step.flow.parts[step.next++];
+    if (!part) {
+      path.pop();
+      fieldOfParts(step.flow, request, 0);
+    } else if (part.keepsFields && !isIndirect(part.role) && !seen.has(part) && !part.fields?.has(memoKey)) {
+      seen.add(part);
+      path.push({ flow: part, next: 0 });
+    }
+  }
+}
+
+function fieldOfParts(flow: Flow, request: FieldRequest, depth: number): Flow {
+  const memoKey = memoKeyOf(request);
+  if (depth === DEEPEST_RECURSION && !flow.fields?.has(memoKey)) takeFromBelow(flow, request);
   const known = flow.fields?.get(memoKey);
   if (known) return known.flow;
 
-  const select = (part: Flow): Flow => (isIndirect(part.role) ? part : fieldOf(part, request));
+  const select = (part: Flow): Flow => (isIndirect(part.role) ? part : fieldOf(part, request, depth + 1));
   const [only] = flow.parts;
   // A plain copy must hash like what it copies, or a CTE in between would look like a change.
   const plain = flow.parts.length === 1 && only?.hash === flow.hash ? select(only) : undefined;

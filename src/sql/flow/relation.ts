@@ -58,6 +58,8 @@ export class Column implements Label {
 /** Hashes of expressions that together tell rows apart. An empty key means at most one row. */
 export type Key = readonly number[];
 
+/** More keys than this are rare, and keeping them all would cost time on long chains. */
+export const MOST_KEYS = 8;
 export const NO_KEYS: readonly Key[] = [];
 export const ONE_ROW: readonly Key[] = [[]];
 
@@ -123,8 +125,4 @@ export class Relation {
 
 export function flowsOf(columns: readonly Column[]): Flow[] {
   return columns.map((column) => column.flow);
-}
-
-export function hasOneRow(keys: readonly Key[]): boolean {
-  return keys.some((key) => key.length === 0);
 }

@@ -1,13 +1,12 @@
 import { bindExpression } from "../bind/expression.js";
 import { dynamicSql } from "../bind/problems.js";
 import type { Scope } from "../bind/scope.js";
-import type { Relation } from "../flow/relation.js";
 import { parse } from "../parser/index.js";
-import type { Call, Name } from "../tree/expression.js";
+import type { Name } from "../tree/expression.js";
 import type { Execute } from "../tree/statement.js";
 import { tablesNamed } from "../tree/walk.js";
 import type { ScriptState } from "./state.js";
-import { capturing, runForResult, runStatements } from "./statements.js";
+import { capturing, runStatements } from "./statements.js";
 import { UNKNOWN } from "./texts.js";
 import { linkUnread } from "./transfer.js";
 import { assignRow, textsIn } from "./variables.js";
@@ -71,12 +70,4 @@ function linkWhatShows(text: string, execute: Execute, script: ScriptState): voi
   script.within(script.frame, execute, () =>
     linkUnread(read.filter(isWhole), written.filter(isWhole), execute, script),
   );
-}
-
-/** The result of a table function that runs a query given as a string, such as `crosstab`. */
-export function runDynamicQuery(call: Call, scope: Scope): Relation | undefined {
-  const sql = call.name.startsWith("crosstab")
-    ? call.args[0]
-    : call.args.findLast((argument) => argument.kind !== "literal" || argument.type === "string");
-  return sql && runForResult({ kind: "execute", sql, using: [], start: call.start, end: call.end }, scope);
 }

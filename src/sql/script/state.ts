@@ -2,7 +2,7 @@ import { type DialectName, foldCase } from "../../model/platform.js";
 import type { Problem } from "../bind/problems.js";
 import { type Semantics, semanticsOf } from "../dialects/semantics.js";
 import type { Flow } from "../flow/flow.js";
-import type { Column, Key, Label } from "../flow/relation.js";
+import type { Column, Label } from "../flow/relation.js";
 import type { Source } from "../flow/source.js";
 import type { Identifier, Span } from "../tree/expression.js";
 import type { Statement } from "../tree/statement.js";
@@ -23,8 +23,6 @@ export class ScriptState {
   readonly outputs = new Set<Output>();
   readonly jobs = new Map<Job, string | undefined>();
   readonly inlined: ReadonlyMap<string, string> | undefined;
-  /** The partition keys of each `row_number()`, by its hash. */
-  readonly rowNumbers = new Map<number, Key>();
   /** CREATE statements whose table the script drops or renames again. */
   readonly shortLived = new Set<Statement>();
   frame: Frame;

@@ -1,5 +1,5 @@
 import { assertNever } from "../../model/errors.js";
-import { unreadSql } from "../bind/problems.js";
+import { LimitError, unreadSql } from "../bind/problems.js";
 import { Scope } from "../bind/scope.js";
 import type { Relation } from "../flow/relation.js";
 import type { Statement } from "../tree/statement.js";
@@ -27,9 +27,10 @@ export function runScript(statements: readonly Statement[], script: ScriptState)
       script.needs = script.newNeeds();
       run(statement, new Scope(script));
     } catch (error) {
-      if (!isStackOverflow(error)) throw error;
+      if (!isStackOverflow(error) && !(error instanceof LimitError)) throw error;
+      const limit = error instanceof LimitError ? error.message : "the limit on nesting";
       script.control.reset();
-      script.report(unreadSql("This statement is past the limit on nesting.", statement, false));
+      script.report(unreadSql(`This statement is past ${limit}.`, statement, false));
       const { read, written } = tablesNamed([statement]);
       linkUnread(read, written, statement, script);
     }

@@ -1,5 +1,5 @@
 import { foldCase } from "../../model/platform.js";
-import { ambiguousTable } from "../bind/problems.js";
+import { ambiguousTable, templatedTable } from "../bind/problems.js";
 import type { Name } from "../tree/expression.js";
 import type { Use } from "../tree/statement.js";
 import { LastingTable } from "./lasting-table.js";
@@ -9,6 +9,9 @@ import { TemporaryTable } from "./temporary-table.js";
 
 /** Qualifiers that only say that a table is temporary. */
 const TEMPORARY_SCHEMAS = new Set(["pg_temp", "temp", "tempdb", "_session", "global_temp", "session"]);
+
+const TEMPLATE = /\{|%\(|\$\(|^[&:$]/;
+const WHOLE_TEMPLATE = /^(\$?\{.*\}|%\(.*|\$\(.*\)|[&:$].*)$/s;
 
 /** Turns the names in a script into tables. */
 export class Tables {
@@ -92,9 +95,25 @@ export class Tables {
 
   private findLasting(name: Name): LastingTable {
     const spellings = this.spellings(name);
+    const meant = this.behindTemplate(name, spellings[0] ?? "");
+    if (meant) return meant;
     const found = spellings.length > 1 ? spellings.find((spelling) => this.exists(spelling)) : undefined;
     if (!found && spellings.length > 1 && name[0]) this.script.report(ambiguousTable(spellings, name[0]));
     return this.named(found ?? spellings[0] ?? "");
+  }
+
+  /** `{{ schema }}.orders` is probably the one table named orders that is known. */
+  private behindTemplate(name: Name, spelling: string): LastingTable | undefined {
+    const lastTemplate = name.findLastIndex((part) => TEMPLATE.test(part.text));
+    const [first] = name;
+    if (lastTemplate < 0 || !first || this.exists(spelling)) return undefined;
+    const { script } = this;
+    const plain = this.fold(name.slice(lastTemplate + 1)).join(".");
+    const known = plain === "" ? undefined : script.context.catalog?.table(plain);
+    const meant = known?.schema && !TEMPLATE.test(known.name) ? known.name : undefined;
+    const isWholeName = plain === "" && WHOLE_TEMPLATE.test(name.at(-1)?.text ?? "");
+    if (meant !== undefined || isWholeName) script.report(templatedTable(spelling, meant, first));
+    return meant === undefined ? undefined : this.named(meant);
   }
 
   private exists(spelling: string): boolean {

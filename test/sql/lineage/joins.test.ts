@@ -101,6 +101,24 @@ testLineage([
     edges: { "(rows)": "t rows, u rows inert" },
   },
   {
+    name: "a row number is no key once a join repeats its rows",
+    sql: "select a from t left join (select r.id from (select id, row_number() over (partition by id) n from u) r, v where n = 1) f on f.id = t.id",
+    edges: { "(rows)": "t rows, t.id join, u rows, u.id filter, u.id join, v rows" },
+  },
+  {
+    name: "a count is no constant",
+    sql: "select a from t left join (select id, x from u group by id, x having x = count(*)) g on g.id = t.id",
+    edges: {
+      "(rows)": "t rows, t.id join, u rows, u.id filter, u.id group_by, u.id join, u.x filter, u.x group_by",
+    },
+  },
+  {
+    name: "QUALIFY leaves one row of each partition",
+    dialect: "snowflake",
+    sql: "select x from t left join (select * from u qualify row_number() over (partition by id order by y) = 1) f using (id)",
+    edges: onlyLeftRows,
+  },
+  {
     name: "half a key is no key",
     sql: "select a from t left join (select distinct id, x from u) d on d.id = t.id",
     edges: { "(rows)": "t rows, t.id join, u rows, u.id group_by, u.id join, u.x group_by" },
