@@ -33,7 +33,7 @@ export function deriveClaim(claim: Claim, analyser?: Analyser): Finding {
   const gaps = [...(claim.gaps ?? []), ...(sql?.gaps ?? [])].map(({ unbounded: _, ...gap }) => gap);
   for (const draft of drafts.values()) {
     draft.gaps.push(...gaps);
-    mentions.push(...draft.mentions());
+    mentions.push(...draft.mentions(draft.heading.modeKnown === true && draft.heading.mode === "append"));
   }
   return {
     document: "",

@@ -89,9 +89,14 @@ export class Draft {
   }
 
   finish(): DerivedOutput {
-    const inputs = this.inputs().map(({ name, edges }) =>
-      edges.every(({ subtype }) => subtype === "OPAQUE") ? { ...name, opaque: true } : name,
-    );
+    // A job also needs the tables that it only names, but its own output is no input just for being named.
+    const inputs = [...this.slices.values()]
+      .filter(({ name, edges }) => edges.length > 0 || nameKey(name) !== nameKey(this.output.name))
+      .map(({ name, edges }) =>
+        edges.length > 0 && edges.every(({ subtype }) => subtype === "OPAQUE")
+          ? { ...name, opaque: true }
+          : name,
+      );
     const { alignments, hashes } = this;
     const gaps = uniqueBy(this.gaps, (gap) => JSON.stringify(gap));
     return {
@@ -100,9 +105,11 @@ export class Draft {
     };
   }
 
-  mentions(): Mention[] {
+  mentions(isExtraWriter: boolean): Mention[] {
     const { name: output } = this.output;
-    const mentions: Mention[] = [{ type: "use", ...this.output, written: true }];
+    const mentions: Mention[] = [
+      { type: "use", ...this.output, written: true, extra: isExtraWriter || undefined },
+    ];
     mentions.push(...columnsMention(output, this.written));
     for (const { use, name, edges, reads } of this.slices.values()) {
       const feedsNamesake =

@@ -3,7 +3,7 @@ import type { Finding, Note } from "../model/knowledge/fact.js";
 import type { Ddl, Mention } from "../model/knowledge/mention.js";
 import { isUndoScript } from "../model/knowledge/migration.js";
 import { hasSuffix, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
-import { ANY_COLUMN, type Gap, type Place, type WriteMode } from "../model/lineage.js";
+import type { Gap, Place, WriteMode } from "../model/lineage.js";
 import type { JobObservation, SqlText } from "../model/observation.js";
 import type { SchemaChange, Script, ScriptAnalysis } from "../sql/types.js";
 import type { Consultation } from "./consultation.js";
@@ -26,7 +26,14 @@ export function deriveJob(
   if (job.sql && script && consultation) reading.readSql(job.sql, { script, consultation });
   reading.readStated(consultation);
   const drafts = [...reading.drafts.values()];
-  const mentions = [...reading.mentions, ...drafts.flatMap((draft) => draft.mentions())];
+  const defined = new Set(
+    reading.mentions.flatMap((each) =>
+      each.type === "ddl" && each.ddl.action === "define" ? [nameKey(each.name)] : [],
+    ),
+  );
+  const isExtraWriter = ({ output }: Draft): boolean =>
+    job.sql !== undefined && !defined.has(nameKey(output.name));
+  const mentions = [...reading.mentions, ...drafts.flatMap((draft) => draft.mentions(isExtraWriter(draft)))];
   const sound = drafts.filter(({ gaps }) => !gaps.some(isSyntaxGap)).map(({ output }) => output.name);
   return {
     document,
@@ -66,30 +73,19 @@ class JobReading {
     this.scriptGaps = analysis.gaps;
     this.readOutputs(sql, analysis);
     if (isUndoScript(this.document)) return;
-    for (const change of analysis.schemaChanges) this.readChange(sql, change, consultation);
+    for (const change of analysis.schemaChanges) this.readChange(sql, change);
     for (const { name, text } of analysis.routines) {
       this.mentions.push({ type: "routine", name: this.tableName(sql, name), text });
     }
     if (!sql.target) return;
 
-    const filled = analysis.outputs.find(({ dataset }) => dataset === sql.target?.name);
+    const filled = analysis.outputs.some(({ dataset }) => dataset === sql.target?.name);
     // A file of DDL or DML in a folder of models has no SELECT to make a table of.
     const isUnreadModel = analysis.outputs.length === 0 && analysis.gaps.some(isSyntaxGap);
     if (!filled && !isUnreadModel && !this.job.dependsOn?.length) return;
     const target = this.draftFor({ name: this.tableName(sql, sql.target.name), dialect }, "overwrite");
     // The whole text is there to fill the target, so all that is unknown about it concerns the target.
     target.gaps.push(...analysis.gaps);
-    if (filled && !analysis.schemaChanges.some(({ table }) => table === filled.dataset)) {
-      const columns = filled.columns.filter((name) => name !== ANY_COLUMN).map((name) => ({ name }));
-      const partial = columns.length < filled.columns.length || columns.length === 0 || undefined;
-      const ddl = {
-        action: "define",
-        kind: filled.kind,
-        schema: { columns, partial },
-        derived: true,
-      } as const;
-      this.addDdl(sql, target.output.name, ddl, filled.at);
-    }
   }
 
   readStated(consultation?: Consultation): void {
@@ -146,36 +142,12 @@ class JobReading {
     }
   }
 
-  private readChange(sql: SqlText, change: SchemaChange, consultation: Consultation): void {
-    const { table, at, ...ddl } = change;
+  private readChange({ dialect, ...sql }: SqlText, { table, at, ...change }: SchemaChange): void {
+    // The analyser has already defined a renamed table's new name, as a copy of the old.
+    let ddl: Ddl = change.action === "rename" ? { action: "drop" } : change;
+    const keepsOldRows = this.job.traits?.fixedColumns;
+    if (ddl.action === "define" && keepsOldRows) ddl = { ...ddl, inferredKeys: undefined };
     const name = this.tableName(sql, table);
-    if (ddl.action !== "rename") {
-      const derived = ddl.action === "define" && this.drafts.has(nameKey(name));
-      this.addDdl(sql, name, derived ? { ...ddl, derived } : ddl, at);
-      return;
-    }
-    const { dialect } = sql;
-    const renamed = this.tableName(sql, ddl.to);
-    const { schema = { columns: [], partial: true }, derived } = consultation.ask("table", name);
-    this.addDdl(sql, renamed, { action: "define", kind: "table", schema, derived }, at);
-    this.addDdl(sql, name, { action: "drop" }, at);
-    if (!derived || this.drafts.has(nameKey(renamed))) return;
-    // What another script put in the table must still reach the readers of its new name.
-    const draft = this.draftFor({ name: renamed, dialect }, "overwrite", at);
-    const copy = { type: "DIRECT", subtype: "IDENTITY", certainty: "exact", star: true, at } as const;
-    for (const column of [
-      ...schema.columns.map((each) => each.name),
-      ...(schema.partial ? [ANY_COLUMN] : []),
-    ]) {
-      draft.addEdge({ name, dialect }, { ...copy, from: column, to: column });
-    }
-    draft.addEdge(
-      { name, dialect },
-      { from: null, to: null, type: "INDIRECT", subtype: "ROWS", certainty: "exact", at },
-    );
-  }
-
-  private addDdl({ dialect }: SqlText, name: Name, ddl: Ddl, at: Place): void {
     this.mentions.push({
       type: "ddl",
       name,
@@ -187,7 +159,7 @@ class JobReading {
     });
   }
 
-  private tableName({ namespace, target }: SqlText, name: string): Name {
+  private tableName({ namespace, target }: Pick<SqlText, "namespace" | "target">, name: string): Name {
     return nameIn(name === target?.name ? target : { namespace, name }, this.job.environment);
   }
 

@@ -20,14 +20,13 @@ import {
   namespaceKey,
   stemOf,
 } from "../model/knowledge/names.js";
-import { ddlOf, reportedSchema, schemaOf } from "../model/knowledge/schema.js";
+import { reportedSchema, schemaOf } from "../model/knowledge/schema.js";
 import { type DialectName, foldCase, PLATFORMS } from "../model/platform.js";
 import type { RoutineSource } from "../sql/types.js";
 
 export interface Answer {
   readonly schema?: TableSchema;
-  /** A scanned query fills the table. */
-  readonly derived?: boolean;
+
   readonly routines?: readonly RoutineSource[];
   readonly found?: boolean;
   readonly digest: string;
@@ -202,8 +201,8 @@ export function forAnalyser(schema: TableSchema, dialect: DialectName): TableSch
 function tableIn(family: KnownFamily, name: Name, dialect: DialectName): Omit<Answer, "digest"> {
   const mentions = meaningIn(family, name, dialect)?.identity?.mentions ?? [];
   const schema = schemaOf(mentions, (column) => reportedColumnName(column, dialect));
-  const derived = ddlOf(mentions).some(({ ddl }) => ddl.action === "define" && ddl.derived);
-  return { schema: schema && forAnalyser(schema, dialect), derived: derived || undefined };
+
+  return { schema: schema && forAnalyser(schema, dialect) };
 }
 
 function routinesIn(family: KnownFamily, wanted: Name): Omit<Answer, "digest"> {

@@ -7,7 +7,9 @@ export function asWritten(analysis: ScriptAnalysis, writtenAs: SqlText["writtenA
   if (!writtenAs) return analysis;
   const move = <Placed extends { readonly at?: Place }>(placed: Placed): Placed => {
     const line = placed.at && writtenAs.lines[placed.at.line - 1];
-    return line ? { ...placed, at: { ...placed.at, file: writtenAs.file, line } } : placed;
+    return line
+      ? { ...placed, at: { file: writtenAs.file, line, column: writtenAs.column ?? placed.at?.column } }
+      : placed;
   };
   return {
     ...analysis,

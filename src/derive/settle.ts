@@ -1,4 +1,4 @@
-import { append, compareText, ensure, groupBy } from "../model/knowledge/collections.js";
+import { compareText, ensure, groupBy } from "../model/knowledge/collections.js";
 import type { Basis, Fact, Finding, Ledger } from "../model/knowledge/fact.js";
 import { filingOf, type Mention, type Seen } from "../model/knowledge/mention.js";
 import { stemOf } from "../model/knowledge/names.js";
@@ -13,7 +13,7 @@ import { keepUnreadable } from "./failed-parse.js";
 import { deriveJob } from "./job.js";
 import { Knowledge } from "./knowledge.js";
 import { deriveObservation } from "./observation.js";
-import { componentsInOrder } from "./order.js";
+import { type Step, stepsInOrder } from "./order.js";
 
 export interface Changes {
   /** Facts to derive: new ones, edited ones, and those that an older analyser read. */
@@ -144,43 +144,45 @@ class Settling {
 
   private async analyseInOrder(scope: readonly Task[]): Promise<void> {
     const { knowledge } = this;
-    const definers = new Map<string, Task[]>();
-    for (const task of scope) for (const stem of knowledge.kin(task.defines)) append(definers, stem, task);
-    // Stems are nodes too, so that many definers and many users of one stem need no edge for each pair.
-    const components = componentsInOrder<Task | string>(scope.toSorted(byDocument), (node) =>
-      typeof node === "string" ? (definers.get(node) ?? []) : node.uses,
-    );
-
+    const lostSupport = (task: Task): boolean =>
+      [...knowledge.kin(task.defines)].some((stem) => knowledge.shaken.has(stem));
     let done = 0;
-    for (const component of components) {
-      const tasks = component.filter((node) => typeof node !== "string").sort(byDocument);
-      if (component.length > 1) await this.analyseCycle(tasks);
-      else for (const task of tasks) if (this.isStale(task)) await this.analyse(task);
+    for (const step of this.stepsOf(scope)) {
+      const { tasks, isCycle } = step;
+      if (tasks.some((task) => this.isStale(task) || (isCycle && lostSupport(task)))) await this.take(step);
       // A syntax tree is large, and most are needed only once.
       for (const task of tasks) task.script = undefined;
       done += tasks.length;
-      if (tasks.length > 0) this.changes.onProgress?.(done, scope.length);
+      this.changes.onProgress?.(done, scope.length);
     }
     knowledge.shaken.clear();
   }
 
-  /** Starts from nothing, so that the result is the one that a fresh scan would reach. */
-  private async analyseCycle(tasks: readonly Task[]): Promise<void> {
-    const { knowledge } = this;
-    const lostSupport = (task: Task): boolean =>
-      [...knowledge.kin(task.defines)].some((stem) => knowledge.shaken.has(stem));
-    if (!tasks.some((task) => lostSupport(task) || this.isStale(task))) return;
+  private stepsOf(tasks: readonly Task[]): Step<Task>[] {
+    return stepsInOrder(tasks.toSorted(byDocument), ({ defines }) => this.knowledge.kin(defines));
+  }
+
+  /** A cycle starts from nothing, so that its result is the one that a fresh scan would reach. */
+  private async take({ tasks, isCycle }: Step<Task>): Promise<void> {
     for (const task of tasks) await this.recall(task);
-    for (const task of tasks) knowledge.blank(task.id);
+    if (isCycle) for (const task of tasks) this.knowledge.blank(task.id);
     for (const task of tasks) await this.analyse(task);
-    for (let round = 0; round <= tasks.length; round++) {
-      let settled = true;
+    if (!isCycle) return;
+
+    // Until a script is analysed we only guess what it needs, and the cycle may turn out to be smaller.
+    const steps = tasks.length > 1 ? this.stepsOf(tasks) : [];
+    if (steps.length > 1) {
+      for (const step of steps)
+        if (step.isCycle || step.tasks.some((task) => this.isStale(task))) await this.take(step);
+      return;
+    }
+    for (let round = 0, settled = false; !settled && round <= tasks.length; round++) {
+      settled = true;
       for (const task of tasks) {
         if (!this.isStale(task)) continue;
         settled = false;
         await this.analyse(task);
       }
-      if (settled) return;
     }
   }
 

@@ -115,7 +115,10 @@ const cases = [
       "m/2.sql": "alter table old rename to new",
       "v.sql": "create view v as select * from new",
     },
-    expected: { datasets: ["new", "v"], direct: ["new.x -> v.x"] },
+    expected: {
+      records: [{ name: "new" }, { name: "old", dropped: true }, { name: "v" }],
+      direct: ["new.x -> v.x", "old.x -> new.x"],
+    },
   },
   {
     name: "a clean-up script erases nothing",

@@ -54,9 +54,9 @@ const cases = [
     events: [
       complete("a", day(1), ["x"], ["y"]),
       complete("b", day(1), [table("y", { namespace: "postgresql://DB" })], ["z"]),
-      complete("c", day(1), [table("z", { namespace: "postgres://dev:5432" })], []),
+      complete("c", day(1), [table("z", { namespace: "postgres://test:5432" })], []),
     ],
-    expected: { records: [{ name: "x" }, { name: "y" }, { name: "z" }, { name: "z" }] },
+    expected: { records: [{ name: "x" }, { name: "y", aliases: [{}] }, { name: "z" }, { name: "z" }] },
   },
   {
     name: "an empty terminal event removes nothing",

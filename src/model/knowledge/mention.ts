@@ -11,6 +11,8 @@ export interface UseMention {
   readonly type: "use";
   readonly name: Name;
   readonly written?: boolean;
+  /** It writes to a table that it does not define. */
+  readonly extra?: boolean;
   readonly kind?: DatasetKind;
   /** The name comes from SQL in this dialect, so its case is already as the platform keeps it. */
   readonly dialect?: DialectName;
@@ -57,8 +59,8 @@ export type Ddl =
       readonly kind: DatasetKind;
       readonly schema: TableSchema;
       readonly description?: string;
-      /** A query fills it. */
-      readonly derived?: boolean;
+      /** Keys that hold while nothing else writes to the table. */
+      readonly inferredKeys?: readonly (readonly string[])[];
     }
   | { readonly action: "addColumn" | "retypeColumn"; readonly column: Column }
   | { readonly action: "dropColumn"; readonly column: string }

@@ -77,7 +77,10 @@ export function schemaOf(
     columns = mergeColumns(columns, schema.columns, "add");
   }
   columns = mergeColumns(columns, documented, whole.length > 0 ? "describe" : "add");
-  const keys = [...sources, ...profiles].flatMap((source) => source.uniqueKeys ?? []);
+  const [only] = changes;
+  const hasOneWriter = changes.length === 1 && !ofType(mentions, "use").some(({ mention }) => mention.extra);
+  const inferred = hasOneWriter && only?.ddl.action === "define" ? (only.ddl.inferredKeys ?? []) : [];
+  const keys = [...[...sources, ...profiles].flatMap((source) => source.uniqueKeys ?? []), ...inferred];
   if (columns.length === 0 && keys.length === 0) return undefined;
   const spell = columnSpeller(columns);
   const uniqueKeys = uniqueBy(

@@ -60,6 +60,7 @@ export function shownName({ names, mentions }: Identity, at: number): Name {
       isShown("table"),
       dialect || isShown("table") || !name.name.includes("/") ? name.name.split(".").length : 0,
       has("profile", "ddl"),
+      Number(ofType(own, "use").some(({ mention }) => mention.written)),
       Number(name.name === (rule === "upper" ? name.name.toUpperCase() : name.name.toLowerCase())),
     ];
   };
