@@ -63,19 +63,28 @@ function byFormat(files: readonly SourceFile[]): Map<Format | undefined, SourceF
   const groups = new Map<Format | undefined, SourceFile[]>();
   for (const file of files) {
     const format = FORMATS.find((candidate) => candidate.recognises(file));
-    if (!format && file.named) {
-      const problem = `${file.path} is ${file.head().trim() ? "of no kind that we know" : "empty"}.`;
-      throw new KnockonError(
-        "unknown-format",
-        problem,
-        `${WHAT_WE_READ} If it is SQL, end its name in .sql.`,
-      );
-    }
+    if (!format && file.named) throw unknownFormat(file);
     const group = groups.get(format) ?? [];
     groups.set(format, group);
     group.push(file);
   }
   return groups;
+}
+
+function unknownFormat(file: SourceFile): KnockonError {
+  if (file.head().trim() === "") {
+    return new KnockonError(
+      "unknown-format",
+      `${file.path} is empty or damaged.`,
+      "Export or copy it again.",
+    );
+  }
+  const fix = file.extension === ".sql" ? "Save it as plain text." : "If it is SQL, end its name in .sql.";
+  return new KnockonError(
+    "unknown-format",
+    `${file.path} is of no kind that we know.`,
+    `${WHAT_WE_READ} ${fix}`,
+  );
 }
 
 function nothingFound(paths: readonly string[], passedOver: number): KnockonError {

@@ -156,6 +156,13 @@ test.each([
   ).toEqual(keys);
 });
 
+test("Python's NaN and Infinity do not cost the manifest", async () => {
+  const meta = { low: "@-Infinity", ratio: "@NaN", text: 'a \\" NaN' };
+  const text = JSON.stringify(manifestOf([node("model.a", { sql, meta })])).replace(/"@([^"]+)"/g, "$1");
+  const { datasets } = await read([], { files: { "target/manifest.json": text } });
+  expect(datasets[0].meta).toEqual({ low: null, ratio: null, text: meta.text });
+});
+
 test("owners, tiers and tags come from meta, config and groups", async () => {
   const group = node("group.money", {
     owner: { name: "Finance", email: "finance@example.com", slack: "#money" },

@@ -1,7 +1,8 @@
+import { dirname, join } from "node:path";
 import { KnockonError } from "../../model/errors.js";
 import { type DialectName, findDialect } from "../../model/platform.js";
-import { reasonOf, type SourceFile } from "../files/file.js";
-import { isObject, type JsonObject } from "../files/json.js";
+import { kindAt, reasonOf, type SourceFile } from "../files/file.js";
+import { isObject, type JsonObject, parseJson } from "../files/json.js";
 
 const ARTIFACTS = {
   manifest: { file: "manifest.json", command: "dbt compile", holds: "nodes" },
@@ -16,6 +17,11 @@ const SCHEMA_URL = /"dbt_schema_version"\s*:\s*"[^"]*?dbt\\?\/([a-z-]+)\\?\/v\d+
 /** Tools that sort or rewrite keys move `metadata` far from the start. */
 const OTHER_FIRST_KEY =
   /^\s*\{\s*"(?:child_map|nodes|sources|disabled|docs|exposures|macros|errors|args|elapsed_time|results)"/;
+
+/** The artifact's path in a folder, plain or gzipped. */
+export function artifactIn(folder: string, name: string): string | undefined {
+  return [join(folder, name), join(folder, `${name}.gz`)].find((path) => kindAt(path) === "file");
+}
 
 const kindsByFile = new WeakMap<SourceFile, ArtifactKind | undefined>();
 
@@ -32,6 +38,8 @@ function kindByContent(file: SourceFile): ArtifactKind | undefined {
   const stated = SCHEMA_URL.exec(text)?.[1];
   if (stated) return KINDS.find((kind) => kind === stated);
   // One that is damaged, or was written with no metadata, is known by its name and where it is.
+  if (file.name === ARTIFACTS["run-results"].file && artifactIn(dirname(file.path), "manifest.json"))
+    return "run-results";
   const expected =
     file.named || /[\\/]target[\\/][^\\/]+$/.test(file.path) || /"(model|source)\.[^"]+"\s*:/.test(text);
   return expected ? KINDS.find((kind) => ARTIFACTS[kind].file === file.name) : undefined;
@@ -51,7 +59,7 @@ export function parseArtifact(file: SourceFile, kind: ArtifactKind): JsonObject 
   const text = file.text();
   let json: unknown;
   try {
-    json = JSON.parse(text);
+    json = parseJson(text);
   } catch (cause) {
     throw badArtifact(file, kind, `is cut off or is not valid JSON (${reasonOf(cause)})`, cause);
   }

@@ -6,9 +6,8 @@ import { configFormat } from "../config/format.js";
 import { fingerprintOf, kindAt, SourceFile } from "../files/file.js";
 import { type Findings, type Format, mergeFindings, type ScanContext } from "../format.js";
 import type { EventFile, Notice } from "../types.js";
-import { adapterOf, artifactKind, nearestDialect } from "./artifact.js";
+import { adapterOf, artifactIn, artifactKind, nearestDialect } from "./artifact.js";
 import {
-  artifactIn,
   editedSince,
   isCompiledOutput,
   manifestOfProject,

@@ -4,7 +4,7 @@ import { foldersAbove } from "../config/find.js";
 import { kindAt, pathWithin, SourceFile } from "../files/file.js";
 import { entriesIn } from "../files/walk.js";
 import type { ToolProject } from "../format.js";
-import { artifactKind } from "./artifact.js";
+import { artifactIn, artifactKind } from "./artifact.js";
 
 export const PROJECT_FILE = "dbt_project.yml";
 
@@ -32,11 +32,6 @@ function pathsUnder(key: string, settings: string): string[] {
   const entries = value.replace(/(^|\s)#.*/g, "").split(/[[\],\n]/);
   const paths = entries.map((entry) => entry.replace(/^\s*(- )?\s*["']?|["']?\s*$/g, ""));
   return value.includes("{{") ? [] : paths.filter((path) => path !== "");
-}
-
-/** The artifact's path in a folder, plain or gzipped. */
-export function artifactIn(folder: string, name: string): string | undefined {
-  return [join(folder, name), join(folder, `${name}.gz`)].find((path) => kindAt(path) === "file");
 }
 
 /** Where the project's manifest is: its target folder, else where packages publish their docs. */

@@ -96,7 +96,7 @@ function readStart(path: string): Buffer {
 }
 
 export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return (error instanceof Error ? error.message : String(error)).replace(/\s+/g, " ");
 }
 
 export function unreadable(path: string, cause: unknown): KnockonError {

@@ -1,4 +1,5 @@
 import { reasonOf } from "./file.js";
+import { parseJson } from "./json.js";
 
 /** One value of a file, or the text that should have been one. */
 export type JsonValue = { readonly line: number } & (
@@ -13,7 +14,7 @@ interface Piece {
 
 function parse({ text, line }: Piece): JsonValue {
   try {
-    return { line, value: JSON.parse(text) };
+    return { line, value: parseJson(text) };
   } catch (error) {
     return { line, problem: `This is cut off or is not valid JSON (${reasonOf(error)}).`, text };
   }

@@ -3,6 +3,21 @@ export type JsonObject = Readonly<Record<string, unknown>>;
 
 const NOTHING: JsonObject = Object.freeze({});
 
+/** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (!/NaN|Infinity/.test(text)) throw error;
+    let isInString = false;
+    const mended = text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+      if (token === '"') isInString = !isInString;
+      return isInString || /^["\\]/.test(token) ? token : "null";
+    });
+    return JSON.parse(mended);
+  }
+}
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

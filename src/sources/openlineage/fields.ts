@@ -81,7 +81,7 @@ export function facetIn(facets: JsonObject, key: string): JsonObject | undefined
 }
 
 export function oneOf<T extends string>(choices: readonly T[], value: unknown): T | undefined {
-  const word = typeof value === "string" ? value.toUpperCase() : undefined;
+  const word = typeof value === "string" ? value.trim().toUpperCase() : undefined;
   return word === undefined
     ? undefined
     : choices.find((choice) => choice === value || choice.toUpperCase() === word);
