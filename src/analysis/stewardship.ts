@@ -46,8 +46,7 @@ export class Stewards {
   }
 
   contactsOf(owner: string): Record<string, string> {
-    const known = this.owners.filter((entry) => entry.owner === owner);
-    return Object.fromEntries(known.flatMap((entry) => Object.entries(entry.contacts)));
+    return { ...this.owners.findLast((entry) => entry.owner === owner)?.contacts };
   }
 }
 

@@ -3,7 +3,7 @@ import { Stewards } from "../analysis/stewardship.js";
 import { GraphReader } from "../graph/reader.js";
 import type { GraphView } from "../model/graph.js";
 import type { History } from "../model/history.js";
-import { loadStewardship } from "../sources/config/load.js";
+import { type ConfiguredStewardship, loadStewardship } from "../sources/config/load.js";
 import type { Store } from "../store/store.js";
 import type { ViewOptions } from "./contract.js";
 import { timeOf } from "./parameters.js";
@@ -22,7 +22,7 @@ export async function ask<T>(
   options: ViewOptions,
   question: (context: StoredContext) => Promise<T>,
 ): Promise<T> {
-  const onDisk = await loadStewardship(cwd, store.home);
+  const onDisk = await stewardshipOnDisk(cwd, store.home);
   return store.read(viewOf(options), async (graph, history) => {
     const stored = (await graph.rules()).filter((rule) => rule.document !== onDisk?.document);
     const stewards = new Stewards(
@@ -31,6 +31,13 @@ export async function ask<T>(
     );
     return question({ reader: new GraphReader(graph), stewards, history });
   });
+}
+
+async function stewardshipOnDisk(
+  cwd: string,
+  home: string | undefined,
+): Promise<ConfiguredStewardship | undefined> {
+  return (await loadStewardship(cwd, home)) ?? (home === undefined ? undefined : loadStewardship(home, home));
 }
 
 function viewOf({ asOf, since, confirmedOnly }: ViewOptions): GraphView {

@@ -2,7 +2,7 @@ import type { GraphNode, Link } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
 import { isWithin } from "./names.js";
 import type { GraphReader } from "./reader.js";
-import { extend, type Spot, type Trail } from "./trail.js";
+import { extend, type Hop, type Spot, type Trail } from "./trail.js";
 
 /** A cycle that wraps a column in a struct would otherwise make its field's name grow for ever. */
 const MAX_FIELD_DEPTH = 12;
@@ -50,13 +50,18 @@ export function excludes(link: Link, column: string): boolean {
   return link.except?.some((name) => isWithin(column, name)) ?? false;
 }
 
+/** It stands for a copy of each unknown column, under that column's own name. */
+export function keepsNames({ from, to, subtype }: Hop): boolean {
+  return from.column === ANY_COLUMN && to.column === ANY_COLUMN && subtype === "IDENTITY";
+}
+
 function cross(trail: Trail, link: Link, direction: Direction): Crossing | undefined {
   const [near, far] = direction === "downstream" ? [link.from, link.to] : [link.to, link.from];
   const { column } = trail;
   const certain = link.certainty === "exact" && link.subtype !== "OPAQUE";
   if (near.column === ANY_COLUMN && link.subtype !== "OPAQUE") {
     if (column === null || excludes(link, column)) return undefined;
-    if (link.star && far.column === ANY_COLUMN) {
+    if (keepsNames(link)) {
       const from = { dataset: link.from.dataset, column };
       const to = { dataset: link.to.dataset, column };
       const end = direction === "downstream" ? to : from;

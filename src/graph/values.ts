@@ -1,6 +1,6 @@
 import type { DatasetId, Link } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
-import { crossingsOf, excludes, loadCrossings } from "./crossings.js";
+import { crossingsOf, excludes, keepsNames, loadCrossings } from "./crossings.js";
 import { rootOf } from "./names.js";
 import type { GraphReader } from "./reader.js";
 import { keyOf, spread, startAt, type Trail } from "./trail.js";
@@ -29,12 +29,12 @@ export function valuesDownstream(reader: GraphReader, seeds: readonly Trail[]): 
 }
 
 function starKey({ hop }: Trail): string {
-  return hop?.star ? JSON.stringify(hop.except ?? []) : String(hop?.subtype);
+  return hop && keepsNames(hop) ? JSON.stringify(hop.except ?? []) : String(hop?.subtype);
 }
 
 /** The named columns that an arrival at `*` may stand for. Each takes the arrival's place on the path. */
 async function behindStars(reader: GraphReader, arrivals: readonly Trail[]): Promise<Trail[]> {
-  const starred = arrivals.filter((trail) => trail.hop?.star);
+  const starred = arrivals.filter(({ hop }) => hop && keepsNames(hop));
   await reader.linksInto.load(
     starred.flatMap((trail) => reader.nodes.of(trail.dataset)).map((node) => node.id),
   );
@@ -42,7 +42,7 @@ async function behindStars(reader: GraphReader, arrivals: readonly Trail[]): Pro
     const named = reader.nodes
       .of(trail.dataset)
       .flatMap(({ column }) => (column === null || column === ANY_COLUMN ? [] : [column]));
-    if (trail.hop?.star) return throughStar(reader, trail, named);
+    if (trail.hop && keepsNames(trail.hop)) return throughStar(reader, trail, named);
     const columns = trail.hop?.subtype === "OPAQUE" ? [...named, null] : named;
     return columns.map((column) => ({ ...trail, column, certain: false }));
   });
@@ -54,7 +54,8 @@ function throughStar(reader: GraphReader, trail: Trail, named: readonly string[]
     reader.nodesAt(trail.dataset, column).flatMap((node) => reader.linksInto.of(node.id));
   const stars = linksInto(ANY_COLUMN);
   const own = stars.filter((link) => link.derivation === trail.hop?.derivation);
-  const certain = trail.certain && new Set(own.map((link) => link.from.dataset)).size === 1;
+  const certain =
+    trail.certain && new Set(own.filter((link) => link.star).map((link) => link.from.dataset)).size <= 1;
   return named
     .filter((column) => !linksInto(rootOf(column)).some((link) => link.derivation === trail.hop?.derivation))
     .filter((column) => !own.every((link) => excludes(link, column)))

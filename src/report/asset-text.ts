@@ -8,6 +8,7 @@ import { gapLines } from "./gaps.js";
 import { contactsText } from "./impact-words.js";
 import { dim, heading, type Line, type Piece, styled, table } from "./terminal.js";
 import {
+  briefPlaceText,
   columnsText,
   count,
   edgeKind,
@@ -56,12 +57,13 @@ export function* upstreamText({ asset, upstream, hidden, gaps }: Upstream, full:
     yield ["  ", styled("bold", dataset), `  ${facts.filter(Boolean).join(" · ")}`];
     yield ["    ", dim("uses   "), columnsText(ancestor, full ? Number.POSITIVE_INFINITY : 8)];
     for (const edge of full ? path : path.slice(0, 1)) {
-      const step = `${endText(shorten(edge.from))} → ${endText(shorten(edge.to))}`;
+      const from = edge === path[0] ? (edge.from.column ?? "(rows)") : endText(shorten(edge.from));
+      const step = `${from} → ${endText(shorten(edge.to))}`;
       yield [
         "    ",
         dim(edge === path[0] ? "via    " : "       "),
         step,
-        dim(`  ${edgeKind(edge)}  ${placeText(edge.at)}`),
+        dim(`  ${edgeKind(edge)}  ${briefPlaceText(edge.at, full)}`),
       ];
     }
   }

@@ -1,5 +1,5 @@
 import type { Affected, Effect, Impact } from "../analysis/impact/types.js";
-import type { Ref } from "../model/lineage.js";
+import type { Edge, Ref } from "../model/lineage.js";
 import { gapLines } from "./gaps.js";
 import {
   changeText,
@@ -12,6 +12,7 @@ import {
 } from "./impact-words.js";
 import { dim, heading, type Line, type Piece, type Style, styled, table } from "./terminal.js";
 import {
+  briefPlaceText,
   columnsText,
   count,
   edgeKind,
@@ -28,18 +29,23 @@ const EFFECT_STYLES: Record<Effect, Style> = {
   changes: "cyan",
   possible: "magenta",
 };
-const IN_DETAIL = 12;
+const IN_DETAIL = 10;
 const MOST_STEPS = 4;
 const MOST_COLUMNS = 6;
 const INDENT = " ".repeat(12);
 
-type Shorten = (ref: Ref) => Ref;
+interface Layout {
+  readonly full: boolean;
+  readonly shorten: (ref: Ref) => Ref;
+  /** The steps that earlier consumers' paths have shown. */
+  readonly told: Set<string>;
+}
 
-/** The triage list. Unless `full`, the less urgent consumers get one line each, and long paths are folded. */
+/** The triage list. Unless `full`, the less urgent consumers get one line each, and paths are folded. */
 export function* impactText(impact: Impact, full: boolean): Generator<Line> {
   const verdict = styled(isAllClear(impact) ? "green" : undefined, verdictText(impact));
   yield [styled("bold", `${changeText(impact, refText)}: `), verdict];
-  const shorten = shortenerFor(impact);
+  const layout = { full, shorten: shortenerFor(impact), told: new Set<string>() };
   // What breaks is what someone must mend, so it is spelled out wherever it ranks.
   const inDetail = (consumer: Affected, rank: number): boolean =>
     full || rank < IN_DETAIL || consumer.effect === "breaks";
@@ -50,8 +56,8 @@ export function* impactText(impact: Impact, full: boolean): Generator<Line> {
     for (const [rank, consumer] of impact.affected.entries()) {
       if (consumer.tier !== tier) continue;
       if (inDetail(consumer, rank))
-        yield* [...(written++ > 0 ? [[]] : []), ...consumerLines(consumer, shorten, full)];
-      else brief.push(briefRow(consumer, shorten));
+        yield* [...(written++ > 0 ? [[]] : []), ...consumerLines(consumer, layout)];
+      else brief.push(briefRow(consumer, layout));
     }
     if (written > 0 && brief.length > 0) yield [];
     yield* table(brief);
@@ -73,12 +79,20 @@ function ownersText({ owners }: Affected): string {
   return owners.join(", ") || "no owner";
 }
 
-function briefRow(consumer: Affected, shorten: Shorten): Piece[] {
-  const name = refText(shorten({ dataset: consumer.dataset, column: null }));
-  return [effectPiece(consumer), name, ownersText(consumer), dim(placeText(consumer.at))];
+function briefRow(consumer: Affected, { shorten }: Layout): Piece[] {
+  const { dataset, effect, at } = consumer;
+  const detail = { possible: reasonText(consumer), changes: columnsText(consumer, 2) };
+  const note = effect === "possible" || effect === "changes" ? detail[effect] : briefPlaceText(at);
+  return [
+    effectPiece(consumer),
+    refText(shorten({ dataset, column: null })),
+    ownersText(consumer),
+    dim(note),
+  ];
 }
 
-function* consumerLines(consumer: Affected, shorten: Shorten, full: boolean): Generator<Line> {
+function* consumerLines(consumer: Affected, layout: Layout): Generator<Line> {
+  const { shorten, full } = layout;
   const { dataset, kind, environment, at } = consumer;
   const short = refText(shorten({ dataset, column: null }));
   const facts = [kind, environment, ownersText(consumer)].filter(Boolean).join(" · ");
@@ -90,23 +104,33 @@ function* consumerLines(consumer: Affected, shorten: Shorten, full: boolean): Ge
   if (columns) yield [INDENT, dim("affects  "), columns];
   const status = statusText(consumer.status);
   if (status) yield [INDENT, dim("state    "), status];
-  yield* pathLines(consumer, shorten, full);
+  yield* pathLines(consumer, layout);
   if (!full) return;
   const reasons = consumer.scoreReasons.map(({ points, reason }) => `${reason} +${points}`);
   yield [INDENT, dim("score    "), `${consumer.score}: ${reasons.join(", ")}`];
 }
 
-function* pathLines({ path }: Affected, shorten: Shorten, full: boolean): Generator<Line> {
-  const [first] = path;
+/** Most paths begin alike, so each starts where it leaves those above it. */
+function* pathLines({ path }: Affected, { shorten, full, told }: Layout): Generator<Line> {
+  const keyOf = ({ from, to }: Edge): string => JSON.stringify([from, to]);
+  const firstNew = path.findIndex((edge) => !told.has(keyOf(edge)));
+  const steps = full ? path : path.slice(firstNew);
+  const [first] = steps;
   if (!first) return;
-  const rows = path.map((edge) => [
+  const rows = steps.map((edge) => [
     `→ ${endText(shorten(edge.to))}`,
     dim(edgeKind(edge)),
-    dim(placeText(edge.at)),
+    dim(briefPlaceText(edge.at, full)),
   ]);
   const skipped = full || rows.length <= MOST_STEPS + 1 ? 0 : rows.length - MOST_STEPS;
   if (skipped > 0) rows.splice(MOST_STEPS / 2, skipped, [dim(`… ${skipped} more steps`)]);
-  yield [INDENT, dim("path     "), endText(shorten(first.from))];
+  for (const edge of steps) told.add(keyOf(edge));
+  yield [
+    INDENT,
+    dim("path     "),
+    steps.length < path.length && dim("as above, to "),
+    endText(shorten(first.from)),
+  ];
   yield* table(rows, `${INDENT}         `);
 }
 
@@ -134,7 +158,7 @@ function* ownerLines({ notify }: Impact): Generator<Line> {
       entry.owner ?? styled("yellow", "(no owner)"),
       styled(entry.tier === "critical" ? "red" : undefined, entry.tier),
       countsText(entry.counts),
-      dim(entry.owner === null ? "name owners under `assets` in knockon.yml" : contactsText(entry)),
+      dim(entry.owner === null ? "set owners in knockon.yml" : contactsText(entry)),
     ]),
   );
 }

@@ -37,14 +37,14 @@ function textOf(piece: Piece): string {
 }
 
 /** One long cell must not push a whole column off the screen. */
-const WIDEST_COLUMN = 64;
+const WIDEST_COLUMN = 88;
 
 export function table(rows: readonly (readonly Piece[])[], indent = "  "): Line[] {
   const widths: number[] = [];
   for (const row of rows) {
     for (const [index, cell] of row.entries()) {
       const { length } = printable(textOf(cell));
-      widths[index] = Math.max(widths[index] ?? 0, Math.min(length, WIDEST_COLUMN));
+      widths[index] = Math.max(widths[index] ?? 0, length > WIDEST_COLUMN ? 1 : length);
     }
   }
   return rows.map((row) => [

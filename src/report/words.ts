@@ -16,6 +16,14 @@ export function placeText(at: Place | undefined): string {
   return at.file === undefined ? `line ${at.line}` : `${at.file}:${at.line}`;
 }
 
+const LONGEST_PLACE = 40;
+
+/** For places that only give context. The line at fault is always given whole. */
+export function briefPlaceText(at: Place | undefined, full = false): string {
+  const text = placeText(at);
+  return full || text.length <= LONGEST_PLACE ? text : text.replace(/^.*\//, "…/");
+}
+
 export function refText({ dataset, column }: Ref): string {
   return `${dataset ?? "(result)"}${column === null ? "" : `.${column}`}`;
 }

@@ -1,4 +1,4 @@
-import Fastify, { type FastifyInstance } from "fastify";
+import Fastify, { type FastifyInstance, LogController } from "fastify";
 import { openProject, type ProjectOptions } from "../app/project.js";
 import type { Project } from "../app/questions.js";
 import { KnockonError } from "../model/errors.js";
@@ -64,7 +64,7 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
 function buildApp(project: Project, level: string, isDraining: () => boolean): FastifyInstance {
   const app = Fastify({
     logger: { level, stream: process.stderr },
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     // A logger for each request costs intake more than its request id is worth.
     childLoggerFactory: (logger) => logger,
     requestTimeout: REQUEST_TIMEOUT_MS,

@@ -1,5 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { copying, runEvent, scanned } from "../support/workspace.js";
+import { resolveAsset } from "../../src/analysis/asset/resolve.js";
+import { impactOf } from "../../src/analysis/impact/impact.js";
+import { openProject } from "../../src/app/project.js";
+import { ask } from "../../src/app/questions.js";
+import { copying, runEvent, scanned, WAREHOUSE, writeInto } from "../support/workspace.js";
 
 const short = (name) => name.split(".").at(-1);
 
@@ -24,107 +28,113 @@ function pipeline(models, { known = true } = {}) {
 
 // biome-ignore format: rows
 const cases = [
-  { name: "a job that names the column breaks, and all behind it are blocked", ask: "drop src.x",
+  { name: "a job that names the column breaks, and all behind it are blocked", question: "drop src.x",
     models: { a: "select id, x from src", b: "select x + 1 as z from a", c: "select id from a", d: "select y from src" },
     expected: ["a breaks: x", "b blocked: z", "c blocked"] },
-  { name: "a drop passes through stars to the first job that names it", ask: "drop src.x",
+  { name: "a drop passes through stars to the first job that names it", question: "drop src.x",
     models: { a: "select * from src", b: "select * from a", c: "select x from b", d: "select y from b" },
     expected: ["a changes: x", "b changes: x", "c breaks: x"] },
-  { name: "the same with unknown schemas", ask: "drop src.x", known: false,
+  { name: "the same with unknown schemas", question: "drop src.x", known: false,
     models: { a: "select * from src", b: "select * from a", c: "select x from b", d: "select y from b" },
     expected: ["a changes: x", "b changes: x", "c breaks: x"] },
-  { name: "a star's exception stops it", ask: "values src.x", known: false, dialect: "duckdb",
+  { name: "a star's exception stops it", question: "values src.x", known: false, dialect: "duckdb",
     models: { a: "select * exclude (x) from src", b: "select * from src" },
     expected: ["b changes: x"] },
-  { name: "a broken job keeps its old output, so a later reader is only blocked", ask: "drop src.x",
+  { name: "a broken job keeps its old output, so a later reader is only blocked", question: "drop src.x",
     models: { a: "select * from src where x > 0", b: "select x from a" },
     expected: ["a breaks: x (rows)", "b blocked: x (rows)"] },
-  { name: "a column that is named and not used still breaks", ask: "drop src.x",
+  { name: "a column that is named and not used still breaks", question: "drop src.x",
     models: { a: "with unused as (select id, x from src) select id from unused" },
     expected: ["a breaks"] },
-  { name: "its values, though, go nowhere", ask: "values src.x",
+  { name: "its values, though, go nowhere", question: "values src.x",
     models: { a: "with unused as (select id, x from src) select id from unused" },
     expected: [] },
-  { name: "a UNION breaks when one side loses a column", ask: "drop src.x",
+  { name: "a UNION breaks when one side loses a column", question: "drop src.x",
     models: { a: "select * from src union all select 1, 2, 3" },
     expected: ["a breaks: x"] },
-  { name: "a UNION whose sides both lose it lines up, however long each way is", ask: "drop src.x",
+  { name: "a UNION whose sides both lose it lines up, however long each way is", question: "drop src.x",
     models: { a: "select * from src", b: "select * from a", u: "select * from src union all select * from b", v: "select x from u" },
     expected: ["a changes: x", "b changes: x", "u changes: x", "v breaks: x"] },
-  { name: "unless the job on one side breaks", ask: "drop src.x",
+  { name: "unless the job on one side breaks", question: "drop src.x",
     models: { a: "select * from src order by x", u: "select * from src union all select * from a" },
     effects: ["a breaks", "u breaks"] },
-  { name: "a rename keeps positions", ask: "rename src.x",
+  { name: "values reach a UNION through its later sides, under their own name", question: "values src.x", known: false,
+    models: { u: "select * from other union all select * from src", v: "select x from u", w: "select y from u" },
+    expected: ["u possible/changes: x", "v possible/changes: x"] },
+  { name: "a procedure fails as a whole when a table that it reads is dropped", question: "drop src",
+    models: { p: "create procedure p() language sql as $$ insert into a select x from src; insert into b select z from other $$" },
+    effects: ["a breaks", "b breaks"] },
+  { name: "a rename keeps positions", question: "rename src.x",
     models: { a: "select 1 as p, 2 as q, 3 as r union all select * from src" },
     expected: [] },
-  { name: "an INSERT no longer lines up", ask: "drop src.x",
+  { name: "an INSERT no longer lines up", question: "drop src.x",
     models: { t: "create table t (p int, q int, r int)", fill: "insert into t (p, q, r) select * from src" },
     effects: ["t breaks"] },
-  { name: "a drop changes the rows of DISTINCT *", ask: "drop src.x",
+  { name: "a drop changes the rows of DISTINCT *", question: "drop src.x",
     models: { a: "select distinct * from src", b: "select count(*) as n from a" },
     expected: ["a changes: x (rows)", "b changes: n (rows)"] },
-  { name: "a rename does not", ask: "rename src.x",
+  { name: "a rename does not", question: "rename src.x",
     models: { a: "select distinct * from src", b: "select count(*) as n from a" },
     expected: ["a changes: x"] },
-  { name: "a whole-row value changes with a rename", ask: "rename src.x",
+  { name: "a whole-row value changes with a rename", question: "rename src.x",
     models: { a: "select to_json(s) as doc from src s" },
     expected: ["a changes: doc"] },
-  { name: "a filter's column changes rows, and rows change aggregates", ask: "values src.x",
+  { name: "a filter's column changes rows, and rows change aggregates", question: "values src.x",
     models: { a: "select id, y from src where x > 0", b: "select y from a", c: "select sum(y) as total from b" },
     expected: ["a changes: (rows)", "b changes: (rows)", "c changes: total (rows)"] },
-  { name: "rows leave copied columns alone", ask: "rows src",
+  { name: "rows leave copied columns alone", question: "rows src",
     models: { a: "select x from src" },
     expected: ["a changes: (rows)"] },
-  { name: "a whole dataset is all of its columns and rows", ask: "values src",
+  { name: "a whole dataset is all of its columns and rows", question: "values src",
     models: { a: "select x, 1 as one from src" },
     expected: ["a changes: x (rows)"] },
-  { name: "also behind a star that cannot be expanded", ask: "values src", known: false,
+  { name: "also behind a star that cannot be expanded", question: "values src", known: false,
     models: { a: "select *, 1 as one from src", b: "select max(x) as m from a" },
     expected: ["a changes: * (rows)", "b changes: m (rows)"] },
-  { name: "data does not cross an unused CTE", ask: "values src",
+  { name: "data does not cross an unused CTE", question: "values src",
     models: { a: "with unused as (select * from src) select 1 as one" },
     expected: [] },
-  { name: "lateness does", ask: "late src",
+  { name: "lateness does", question: "late src",
     models: { a: "with unused as (select * from src) select 1 as one", b: "select one from a" },
     expected: ["a blocked", "b blocked"] },
-  { name: "a dropped dataset breaks every reader", ask: "drop src",
+  { name: "a dropped dataset breaks every reader", question: "drop src",
     models: { a: "select count(*) as n from src", b: "select * from src", c: "select y from b" },
     effects: ["a breaks", "b breaks", "c blocked"] },
-  { name: "a type is like values", ask: "type src.x",
+  { name: "a type is like values", question: "type src.x",
     models: { a: "select x, y from src" },
     expected: ["a changes: x"] },
-  { name: "a name that two unknown tables could hold is possible", ask: "drop src.x", known: false,
+  { name: "a name that two unknown tables could hold is possible", question: "drop src.x", known: false,
     models: { a: "select x from src, other", b: "select x from a" },
     expected: ["a possible/breaks: x", "b possible/blocked: x"] },
-  { name: "a certain path beats a shorter doubtful one", ask: "values src.x", known: false,
+  { name: "a certain path beats a shorter doubtful one", question: "values src.x", known: false,
     models: { a: "select x as p from src", b: "select p as q from a", c: "select x + b.q as z from src, other, b" },
     expected: ["a changes: p", "b changes: q", "c changes: z"] },
-  { name: "a cycle ends, and the asset is not its own consumer", ask: "values src.x",
+  { name: "a cycle ends, and the asset is not its own consumer", question: "values src.x",
     models: { a: "select x from src", back: "insert into src (x) select x from a" },
     expected: ["a changes: x"] },
-  { name: "unless another of its columns changes", ask: "values src.x",
+  { name: "unless another of its columns changes", question: "values src.x",
     models: { copy: "update src set y = x" },
     expected: ["src changes: y"] },
-  { name: "or its own job breaks", ask: "drop src.x",
+  { name: "or its own job breaks", question: "drop src.x",
     models: { copy: "update src set y = x" },
     effects: ["src breaks"] },
-  { name: "a field reaches its parent's readers and not its siblings'", ask: "values src.s.p", known: false, dialect: "bigquery",
+  { name: "a field reaches its parent's readers and not its siblings'", question: "values src.s.p", known: false, dialect: "bigquery",
     models: { a: "select t.s from src t", p: "select a.s.p as v from a", q: "select a.s.q as v from a" },
     expected: ["a changes: s", "p changes: v"] },
-  { name: "a dropped field breaks only those who name it", ask: "drop src.s.p", known: false, dialect: "bigquery",
+  { name: "a dropped field breaks only those who name it", question: "drop src.s.p", known: false, dialect: "bigquery",
     models: { a: "select t.s from src t", p: "select a.s.p as v from a", q: "select a.s.q as v from a" },
     expected: ["a changes: s", "p breaks: v"] },
-  { name: "a dropped parent breaks those who name a field", ask: "drop src.s", known: false, dialect: "bigquery",
+  { name: "a dropped parent breaks those who name a field", question: "drop src.s", known: false, dialect: "bigquery",
     models: { p: "select t.s.p as v from src t" },
     expected: ["p breaks: v"] },
-  { name: "names of Object's own are ordinary", ask: "drop src.__proto__", known: false,
+  { name: "names of Object's own are ordinary", question: "drop src.__proto__", known: false,
     models: { constructor: "select __proto__ from src" },
     expected: ["constructor breaks: __proto__"] },
 ];
 
-test.each(cases)("$name", async ({ models, known, dialect, ask, expected, effects }) => {
+test.each(cases)("$name", async ({ models, known, dialect, question, expected, effects }) => {
   const { knockon } = await scanned(pipeline(models, { known }), dialect);
-  const [change, asset] = ask.split(" ");
+  const [change, asset] = question.split(" ");
   const impact = await knockon.impact(asset, { change });
   const described = describeImpact(impact);
   expect(effects ? described.map((line) => line.split(":")[0]) : described).toEqual(effects ?? expected);
@@ -147,6 +157,35 @@ test("a job that only writes the column is listed apart", async () => {
   const { affected, writers } = await knockon.impact("src.x", { change: "drop" });
   expect(affected).toEqual([]);
   expect(writers).toMatchObject([{ column: { column: "x" }, at: { file: "fill.sql" } }]);
+});
+
+test("changes that are made together are judged together", async () => {
+  const { folder } = await scanned(
+    pipeline({ twin: "select 1 as id, 2 as x, 3 as y", u: "select * from src union all select * from twin" }),
+  );
+  const project = await openProject({ cwd: folder, db: ".knockon/lineage.db" });
+  const dropping = (...assets) =>
+    ask(project, {}, async (context) => {
+      const changes = [];
+      for (const asset of assets) changes.push({ ...(await resolveAsset(context, asset)), kind: "drop" });
+      return describeImpact(await impactOf(context, changes));
+    });
+  expect([await dropping("src.x"), await dropping("src.x", "twin.x")]).toEqual([
+    ["u breaks: x"],
+    ["u changes: x"],
+  ]);
+  await project.store.close();
+});
+
+test("a run that reports a star's columns by name does not make them break", async () => {
+  const { knockon, folder } = await scanned({});
+  writeInto(folder, {
+    "knockon.yml": `dialect: postgres\nnamespace: ${WAREHOUSE}\n`,
+    "a.sql": "create table d.s.src (x int); create table d.s.a as select * from d.s.src",
+  });
+  await knockon.scan();
+  await knockon.ingest(runEvent("stage", ["d.s.src"], [copying("d.s.a", { x: "d.s.src.x" })]));
+  expect(describeImpact(await knockon.impact("src.x", { change: "drop" }))).toEqual(["a changes: x"]);
 });
 
 test("a long chain is walked to its end", async () => {

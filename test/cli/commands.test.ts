@@ -40,7 +40,29 @@ test("impact is a triage list", async () => {
   const { folder } = await scanned(FILES);
   const { stdout, stderr } = await command(folder, ["impact", "orders.amount", "--change", "drop"]);
   expect(stderr).toBe("");
-  expect(stdout).toMatchInlineSnapshot();
+  expect(stdout).toMatchInlineSnapshot(`
+    "If raw.orders.amount is dropped: 1 breaks, 1 is blocked (1 critical).
+
+    CRITICAL
+      blocked   mart.revenue  table · finance
+                waits for sales, which breaks
+                affects  net
+                path     orders.amount
+                         → sales.amount  identity     models/sales.sql:2
+                         → revenue.net   aggregation  models/revenue.sql:1
+
+    INFORMATIONAL
+      breaks    stg.sales  table · no owner
+                names amount at models/sales.sql:2
+                affects  amount
+                path     orders.amount
+                         → sales.amount  identity  models/sales.sql:2
+
+    Who to tell
+      finance     critical       1 is blocked
+      (no owner)  informational  1 breaks      set owners in knockon.yml
+    "
+  `);
 });
 
 test.each([

@@ -39,8 +39,13 @@ function trailInto(job: DerivationRecord, { loss, crossings }: Contact, certain:
   );
   const crossing = usable.find(({ link }) => link.at?.line === at?.line) ?? usable[0];
   if (crossing) return { ...crossing.trail, certain: loss.certain && certain };
+  return trailOfMention(job, loss, certain, at);
+}
+
+/** Stands in for a link where a job names something that its output does not use. */
+export function trailOfMention(job: DerivationRecord, from: Trail, certain: boolean, at?: Place): Trail {
   const hop: Hop = {
-    from: loss,
+    from,
     to: { dataset: job.output, column: null },
     type: "INDIRECT",
     subtype: "ROWS",
@@ -49,7 +54,7 @@ function trailInto(job: DerivationRecord, { loss, crossings }: Contact, certain:
     derivation: job.id,
     ...(at && { at }),
   };
-  return extend(loss, hop, hop.to, certain);
+  return extend(from, hop, hop.to, certain);
 }
 
 function namedInCode(reader: GraphReader, job: DerivationRecord, contact: Contact): Fault[] {

@@ -29,18 +29,17 @@ export async function jobsAtRisk(
     },
     lossKey,
   );
-  await reader.reads.load(
-    reach.flatMap((loss) => reader.nodesAt(loss.dataset, loss.column)).map(({ id }) => id),
-  );
+  const nodes = [
+    ...reach.flatMap((loss) => reader.nodesAt(loss.dataset, loss.column)),
+    ...removed.flatMap((id) => reader.nodes.of(id)),
+  ].map(({ id }) => id);
+  await reader.reads.load(nodes);
 
   const touched = [...new Set([...reach.map((loss) => loss.dataset), ...removed])];
   await reader.readers.load(touched);
   const jobs = new Map(touched.flatMap((id) => reader.readers.of(id)).map((job) => [job.id, job]));
-  // A job that only writes a column does not read its table.
-  const naming = reach
-    .flatMap((loss) => reader.nodesAt(loss.dataset, loss.column))
-    .flatMap((node) => reader.reads.of(node.id).map((read) => read.derivation))
-    .filter((id) => !jobs.has(id));
+  // A job can name a column of a table that is not among its inputs: to write it, or in another statement.
+  const naming = nodes.flatMap((id) => reader.reads.of(id)).map((read) => read.derivation);
   await reader.derivations.load(naming);
   for (const id of naming) jobs.set(id, reader.derivation(id));
 

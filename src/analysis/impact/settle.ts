@@ -5,7 +5,7 @@ import type { GraphReader } from "../../graph/reader.js";
 import { crossTable } from "../../graph/tables.js";
 import { isBetter, startAt, type Trail } from "../../graph/trail.js";
 import type { DatasetId, DerivationId, DerivationRecord, ReadLink } from "../../model/graph.js";
-import { type Contact, type Fault, faultsOf } from "./faults.js";
+import { type Contact, type Fault, faultsOf, trailOfMention } from "./faults.js";
 import { type JobsAtRisk, jobsAtRisk } from "./jobs-at-risk.js";
 import { carry, type Loss, lossKey } from "./losses.js";
 
@@ -28,8 +28,7 @@ export async function settle(
 ): Promise<Settlement> {
   const trial = new Trial(reader, await jobsAtRisk(reader, losses, removed));
   for (const loss of losses) trial.suffer(loss);
-  for (const dataset of removed)
-    trial.failReaders(startAt({ dataset, column: null }), (name) => `reads ${name}`);
+  for (const dataset of removed) trial.remove(dataset);
   return trial.run();
 }
 
@@ -87,12 +86,31 @@ class Trial {
     }
   }
 
-  failReaders(trail: Trail, explain: (name: string) => string): void {
+  remove(dataset: DatasetId): void {
+    const { reader } = this;
+    const start = startAt({ dataset, column: null });
+    const explain = (name: string): string => `reads ${name}`;
+    this.#failReaders(start, explain);
+    const reason = explain(lastPart(reader.dataset(dataset).name));
+    for (const { derivation, certainty, at } of reader.nodes
+      .of(dataset)
+      .flatMap(({ id }) => reader.reads.of(id))) {
+      const job = reader.derivation(derivation);
+      if (job.output === dataset) continue;
+      this.#inherit(derivation, { trail: trailOfMention(job, start, certainty === "exact", at), reason, at });
+    }
+  }
+
+  #inherit(job: DerivationId, fault: Fault): void {
+    append(this.#inherited, job, fault);
+    this.#pending.add(job);
+  }
+
+  #failReaders(trail: Trail, explain: (name: string) => string): void {
     const reason = explain(lastPart(this.reader.dataset(trail.dataset).name));
     for (const link of this.atRisk.tableLinks.get(trail.dataset) ?? []) {
       if (link.to.dataset === trail.dataset) continue;
-      append(this.#inherited, link.derivation, { trail: crossTable(trail, link), reason, at: link.at });
-      this.#pending.add(link.derivation);
+      this.#inherit(link.derivation, { trail: crossTable(trail, link), reason, at: link.at });
     }
   }
 
@@ -114,7 +132,7 @@ class Trial {
     }
     if (fault && fault !== known) {
       this.#faults.set(job.id, fault);
-      if (job.traits.ephemeral) this.failReaders(fault.trail, (name) => `inlines ${name}, which breaks`);
+      if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `inlines ${name}, which breaks`);
     }
     if (fault?.trail.certain) return;
     for (const { loss, crossings } of contacts) {
