@@ -3,6 +3,8 @@ import { availableParallelism, cpus } from "node:os";
 
 const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["scan", () => import("./scan.js")],
+  ["sql", () => import("./sql.js")],
+  ["size", () => import("./size.js")],
   ["intake", () => import("./intake.js")],
 ]);
 

@@ -1,0 +1,92 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { hasCorpus } from "../test/support/corpus.js";
+import { inScratchFolder, median, report } from "./measure.js";
+import { dbtModels, type Query, tpcDs } from "./sql/workloads.js";
+
+const WARM_SECONDS = 5;
+const COLD_RUNS = 5;
+const SQLGLOT_HOME = join(import.meta.dirname, "../node_modules/.cache/sqlglot");
+
+function succeeds(command: string, ...args: string[]): boolean {
+  return spawnSync(command, args, { stdio: "ignore" }).status === 0;
+}
+
+/** A Python that has sqlglot: the one named by KNOCKON_BENCH_PYTHON, or one installed from conda-forge. */
+function findPython(): string | undefined {
+  if (process.env.KNOCKON_BENCH_PYTHON) return process.env.KNOCKON_BENCH_PYTHON;
+  const python = join(SQLGLOT_HOME, "bin/python");
+  const installed =
+    existsSync(python) ||
+    succeeds("micromamba", "create", "-y", "-p", SQLGLOT_HOME, "-c", "conda-forge", "python=3.12", "sqlglot");
+  return installed ? python : undefined;
+}
+
+interface Timing {
+  readonly warm: number;
+  readonly cold: number;
+  readonly answered: number;
+}
+
+/** Warm is the median pass within one process. Cold is a whole new process that makes one pass. */
+function time(command: readonly string[], workload: string): Timing {
+  // One core for each, so that V8's background compiler and collector give us no second one.
+  const [program = "", ...args] = succeeds("taskset", "-c", "0", "true")
+    ? ["taskset", "-c", "0", ...command]
+    : command;
+  const launch = (seconds: number): { passes: number[]; answered: number; wall: number } => {
+    const start = performance.now();
+    const output = execFileSync(program, [...args, workload, String(seconds)], { encoding: "utf8" });
+    return { ...JSON.parse(output), wall: performance.now() - start };
+  };
+  const first = launch(0);
+  const more = Array.from({ length: first.wall < 3000 ? COLD_RUNS - 1 : 0 }, () => launch(0).wall);
+  const { passes, answered } = launch(Math.max(WARM_SECONDS, (first.wall / 1000) * 1.2));
+  return {
+    warm: median(passes.length > 1 ? passes.slice(1) : passes),
+    cold: median([first.wall, ...more]),
+    answered,
+  };
+}
+
+function compare(name: string, queries: readonly Query[], python: string | undefined, folder: string): void {
+  const workload = join(folder, "workload.json");
+  writeFileSync(workload, JSON.stringify(queries));
+  const javascript = [process.execPath, join(import.meta.dirname, "sql/run-javascript.mjs")];
+  const rivals: [string, string[]][] = [["@polyglot-sql/sdk", [...javascript, "polyglot"]]];
+  if (python) {
+    const script = [python, join(import.meta.dirname, "sql/run_sqlglot.py")];
+    rivals.unshift(
+      ["sqlglot", [...script, "lineage"]],
+      ["sqlglot, parse and qualify only", [...script, "qualify"]],
+    );
+  }
+
+  console.log(`  ${name}: ${queries.length} queries`);
+  const ours = time([...javascript, "knockon"], workload);
+  const show = ({ warm, cold }: Timing): string => `${warm.toFixed(0)} / ${cold.toFixed(0)} ms`;
+  report("knockon (warm / cold)", show(ours), `answers ${ours.answered}`);
+  for (const [rival, command] of rivals) {
+    const theirs = time(command, workload);
+    const ratios = `${(theirs.warm / ours.warm).toFixed(1)}x warm, ${(theirs.cold / ours.cold).toFixed(1)}x cold`;
+    report(rival, show(theirs), `answers ${theirs.answered}; ${ratios}`);
+  }
+}
+
+export async function run(): Promise<void> {
+  if (!hasCorpus) return;
+  const python = findPython();
+  if (python)
+    execFileSync(python, ["-c", "import sqlglot; print('  sqlglot', sqlglot.__version__)"], {
+      stdio: "inherit",
+    });
+  else
+    console.warn(
+      "  sqlglot is left out: install micromamba, or set KNOCKON_BENCH_PYTHON to a Python that has it.",
+    );
+  await inScratchFolder((folder) => {
+    compare("TPC-DS", tpcDs(), python, folder);
+    compare("dbt models", dbtModels(), python, folder);
+  });
+}
