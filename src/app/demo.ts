@@ -1,9 +1,8 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Results } from "./contract.js";
 import { packageFolder } from "./installation.js";
 import { open } from "./knockon.js";
+import { locateStore } from "./project.js";
 
 export const DEMO_ASSET = "raw.orders.discount_amount";
 
@@ -13,22 +12,14 @@ export interface Demo {
   readonly impact: Results["impact"];
 }
 
-/** Scans the bundled shop as any project is scanned, into a store that is then thrown away. */
-export async function runDemo(): Promise<Demo> {
+/** Scans the bundled shop as any project is scanned. Without `db`, the store is only in memory. */
+export async function runDemo(db = ":memory:"): Promise<Demo> {
   const folder = join(packageFolder(), "examples", "shop");
-  const scratch = await mkdtemp(join(tmpdir(), "knockon-demo-"));
+  const knockon = await open({ db: locateStore({ db }), cwd: folder });
   try {
-    const knockon = await open({ db: join(scratch, "lineage.db"), cwd: folder });
-    try {
-      return {
-        folder,
-        scan: await knockon.scan(),
-        impact: await knockon.impact(DEMO_ASSET, { change: "drop" }),
-      };
-    } finally {
-      await knockon.close();
-    }
+    const scan = await knockon.scan();
+    return { folder, scan, impact: await knockon.impact(DEMO_ASSET, { change: "drop" }) };
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    await knockon.close();
   }
 }

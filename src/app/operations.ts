@@ -49,7 +49,11 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
     summary: "What a change does downstream, and whom to tell",
     parameters: {
       asset,
-      change: { type: "choice", choices: CHANGE_KINDS, description: "the kind of change, values by default" },
+      change: {
+        type: "choice",
+        choices: CHANGE_KINDS,
+        description: "the kind of change (values by default)",
+      },
       effect: { type: "list", choices: EFFECTS, description: "only these effects" },
       ...filters,
       ...place,

@@ -15,7 +15,7 @@ export interface ProjectOptions {
 
 const DEFAULT_STORE = join(".knockon", "lineage.db");
 
-function locateStore({ db, cwd = "." }: ProjectOptions): string {
+export function locateStore({ db, cwd = "." }: ProjectOptions): string {
   const location = db ?? (process.env.KNOCKON_DB || undefined);
   if (location === "") {
     throw new KnockonError("bad-option", "The store's name is empty.", "Give a file or a postgres:// URL.");

@@ -39,7 +39,7 @@ export function markdownText(text: string): string {
 
 /** In a code span where that is sure to hold it, even in a table. */
 export function markdownName(name: string): string {
-  return /^[\p{L}\p{N}_.*/:@#$ -]+$/u.test(name) ? `\`${name}\`` : markdownText(name);
+  return /^[\p{L}\p{N}_.*/:@#$() -]+$/u.test(name) ? `\`${name}\`` : markdownText(name);
 }
 
 export function mermaidLabel(text: string): string {

@@ -1,14 +1,7 @@
 import type { Affected, Impact } from "../analysis/impact/types.js";
 import type { Place, Ref } from "../model/lineage.js";
 import { markdownName, markdownText } from "./escape.js";
-import {
-  changeText,
-  contactsText,
-  countsText,
-  reasonText,
-  shortenerFor,
-  verdictText,
-} from "./impact-words.js";
+import { changeText, countsText, reasonText, shortenerFor, verdictText } from "./impact-words.js";
 import { columnsText, endText, hiddenText, placeText, refText, statusText } from "./words.js";
 
 const MOST_COLUMNS = 12;
@@ -36,8 +29,8 @@ export function* impactMarkdown(impact: Impact): Generator<string> {
   yield* section(
     "Who to tell",
     notify.map((entry) => {
-      const contacts = contactsText(entry) && ` (${markdownText(contactsText(entry))})`;
-      return `${markdownText(entry.owner ?? "No owner")}${contacts}: ${countsText(entry.counts)}`;
+      const contacts = Object.values(entry.contacts).map(markdownName).join(", ");
+      return `${markdownText(entry.owner ?? "No owner")}${contacts && ` (${contacts})`}: ${countsText(entry.counts)}`;
     }),
   );
   yield* section(

@@ -24,10 +24,14 @@ export function changeText({ changes }: Impact, nameOf: (ref: Ref) => string): s
   return changes.map((change) => CHANGE_WORDS[change.change].join(nameOf(change))).join("; ");
 }
 
-export function countsText(counts: Record<Effect, number>): string {
+/** With `noun`, the first count names what is counted: "1 consumer breaks, 2 are blocked". */
+export function countsText(counts: Record<Effect, number>, noun?: string): string {
   return Object.entries(EFFECT_WORDS)
-    .filter(([effect]) => counts[effect as Effect] > 0)
-    .map(([effect, words]) => count(counts[effect as Effect], ...words))
+    .map(([effect, words]) => ({ amount: counts[effect as Effect], words }))
+    .filter(({ amount }) => amount > 0)
+    .map(({ amount, words: [one, many] }, index) =>
+      noun && index === 0 ? count(amount, `${noun} ${one}`, `${noun}s ${many}`) : count(amount, one, many),
+    )
     .join(", ");
 }
 
@@ -43,7 +47,7 @@ export function verdictText(impact: Impact): string {
   const none = hidden.byFilters > 0 ? "no consumer passes the filters" : "no known consumer is affected";
   const broken = tests.filter(({ effect }) => effect === "breaks").length;
   const parts = [
-    summary.total > 0 ? countsText(summary) + critical : none,
+    summary.total > 0 ? countsText(summary, "consumer") + critical : none,
     writers.length > 0 && `${count(writers.length, "job that writes it fails", "jobs that write it fail")}`,
     broken > 0 && count(broken, "test breaks", "tests break"),
     gaps.length > 0 && `${count(gaps.length, "blind spot")} may hide ${summary.total > 0 ? "more" : "some"}`,

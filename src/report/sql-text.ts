@@ -24,7 +24,7 @@ export function* sqlText({
   for (const edge of edges) {
     const columns = targets.get(edge.to.dataset) ?? new Map<string | null, Edge[]>();
     const sources = columns.get(edge.to.column) ?? [];
-    sources.push(edge);
+    sources.push({ ...edge, at: edge.at && { ...edge.at, file: undefined } });
     targets.set(edge.to.dataset, columns.set(edge.to.column, sources));
   }
   for (const [dataset, columns] of targets) {

@@ -233,7 +233,9 @@ describe("dbt", () => {
       config: { materialized: "table", ...config },
       depends_on: {
         nodes: Object.keys(models).flatMap((other) =>
-          new RegExp(`(d\\.s\\.|cte__)${other}\\b`).test(sql) ? `model.shop.${other}` : [],
+          new RegExp(`(d\\.s\\.|cte__)${other}\\b`).test(sql.replace(/^with .*\)/, ""))
+            ? `model.shop.${other}`
+            : [],
         ),
       },
     });

@@ -1,10 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { command, spawnCommand } from "../support/command.js";
+import { CLI, command, spawnCommand } from "../support/command.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";
 import { runEvent, scanned, scratchFolder } from "../support/workspace.js";
 
@@ -21,8 +22,30 @@ test("the demo ends in a ranked impact, and leaves nothing behind", async () => 
     env: { TMPDIR: temporary, KNOCKON_DB: "kept.db" },
   });
   expect(code).toBe(0);
-  expect(stdout).toMatch(/is dropped: \d+ break.*\n\nCRITICAL\n[\s\S]*\.sql:\d+[\s\S]*Who to tell/);
+  expect(stdout).toMatch(
+    /is dropped: \d+ consumers? break.*\n\nCRITICAL\n[\s\S]*\.sql:\d+[\s\S]*Who to tell/,
+  );
   expect([...readdirSync(folder), ...readdirSync(temporary)]).toEqual([]);
+});
+
+test("the demo can be kept, to ask it more", async () => {
+  const folder = scratchFolder();
+  await command(folder, ["demo", "--db", "shop.db"]);
+  expect((await command(folder, ["show", "vat_by_country", "--db", "shop.db"])).stdout).toMatch(
+    /tier +critical/,
+  );
+});
+
+test.skipIf(process.platform !== "linux").each([
+  [{ TERM: "xterm" }, true],
+  [{ TERM: "xterm", NO_COLOR: "1" }, false],
+])("on a terminal with %j, colour is %s", (env, coloured) => {
+  const line = `"${process.execPath}" "${CLI}" demo`;
+  const output = execFileSync("script", ["-qec", line, "/dev/null"], {
+    env: { PATH: process.env.PATH, ...env },
+    encoding: "utf8",
+  });
+  expect([output.includes("CRITICAL"), output.includes("\x1b[31m")]).toEqual([true, coloured]);
 });
 
 test("init, scan and impact take a folder of SQL to an answer, from any of its folders", async () => {
@@ -32,7 +55,7 @@ test("init, scan and impact take a folder of SQL to an answer, from any of its f
   expect((await command(folder, ["init"])).stderr).toMatch(/already exists/);
   expect((await command(folder, ["scan"])).stdout).toMatch(/3 datasets/);
   expect((await command(join(folder, "models"), ["impact", "orders.amount"])).stdout).toMatch(
-    /change: 2 change\./,
+    /change: 2 consumers change\./,
   );
 });
 
@@ -41,7 +64,7 @@ test("impact is a triage list", async () => {
   const { stdout, stderr } = await command(folder, ["impact", "orders.amount", "--change", "drop"]);
   expect(stderr).toBe("");
   expect(stdout).toMatchInlineSnapshot(`
-    "If raw.orders.amount is dropped: 1 breaks, 1 is blocked (1 critical).
+    "If raw.orders.amount is dropped: 1 consumer breaks, 1 is blocked (1 critical).
 
     CRITICAL
       blocked   mart.revenue  table · finance

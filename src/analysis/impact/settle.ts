@@ -132,7 +132,8 @@ class Trial {
     }
     if (fault && fault !== known) {
       this.#faults.set(job.id, fault);
-      if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `inlines ${name}, which breaks`);
+      const state = fault.trail.certain ? "breaks" : "may break";
+      if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `inlines ${name}, which ${state}`);
     }
     if (fault?.trail.certain) return;
     for (const { loss, crossings } of contacts) {

@@ -46,7 +46,8 @@ export async function consequencesOf(reader: GraphReader, changes: readonly Chan
   for (const fault of faults) ledger.record("breaks", fault.trail, () => fault.reason, fault);
   const holdUps = new Map<Trail | undefined, { dataset: DatasetId; state: string }>();
   for (const trail of seeds.late) holdUps.set(trail, { dataset: trail.dataset, state: "is late" });
-  for (const trail of broken) holdUps.set(trail, { dataset: trail.dataset, state: "breaks" });
+  for (const trail of broken)
+    holdUps.set(trail, { dataset: trail.dataset, state: trail.certain ? "breaks" : "may break" });
   for (const trail of stale) {
     const holdUp = holdUps.get(trail.previous);
     if (!holdUp) throw new Error("A stale dataset waits for nothing.");

@@ -42,7 +42,7 @@ export async function demo(_: string[], __: object, globals: Globals): Promise<v
   refuseServer(globals, "demo");
   const { DEMO_ASSET, runDemo } = await import("../../app/demo.js");
   const { impactText } = await import("../../report/impact-text.js");
-  const { folder, scan: scanned, impact } = await runDemo();
+  const { folder, scan: scanned, impact } = await runDemo(globals.db);
   const typed = (command: string): Line[] => [[], [dim("$ "), styled("bold", `knockon ${command}`)]];
   await printResult(globals, impact, () => [
     [`A small shop's pipeline, in ${folder}`],
@@ -51,10 +51,9 @@ export async function demo(_: string[], __: object, globals: Globals): Promise<v
     ...typed(`impact ${DEMO_ASSET} --change drop`),
     ...impactText(impact, false),
     [],
-    [
-      dim(
-        "Nothing was stored. In your own project: knockon scan . && knockon impact TABLE.COLUMN --change drop",
-      ),
-    ],
+    globals.db === undefined
+      ? [dim("Nothing was stored. To keep it and ask more: knockon demo --db shop.db")]
+      : [],
+    [dim("In your own project: knockon scan . && knockon impact TABLE.COLUMN --change drop")],
   ]);
 }
