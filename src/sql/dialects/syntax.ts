@@ -1,3 +1,5 @@
+import type { Extensions } from "./syntax-extensions.js";
+
 /** Where a function takes a bare date part. With `arity`, only when it has that many arguments. */
 export interface DatePartArgument {
   readonly position: number;
@@ -5,7 +7,7 @@ export interface DatePartArgument {
 }
 
 /** The points on which dialects contradict each other. Everything else is accepted in all of them. */
-export interface Syntax {
+export interface Syntax extends Extensions {
   /** `"text"` is a string and not a name. */
   readonly doubleQuotedStrings: boolean;
   readonly backslashEscapes: boolean;
@@ -42,6 +44,8 @@ export interface Syntax {
   readonly colonPaths: boolean;
   /** What `x -> y` is among a function's arguments. */
   readonly arrow: "lambda" | "json" | "either";
+  /** Which words before a string give its type, as in `DATE '2020-01-01'`. */
+  readonly typedLiterals: "none" | "temporal" | "common" | "any";
   /** `condition ? a : b`. */
   readonly ternary: boolean;
   /** `(expression AS name)` anywhere, and `WITH expression AS name`. */
@@ -64,15 +68,10 @@ export interface Syntax {
   /** `csv.name` and its like in FROM are files. */
   readonly formatPaths: boolean;
 
-  /**
-   * `batch` is T-SQL: no semicolons are needed, IF takes one statement and a body runs to the batch's end.
-   * `declarative` is PL/SQL and PL/pgSQL, where DECLARE opens a section. In `compound`, it is a statement.
-   */
-  readonly procedures: "batch" | "declarative" | "compound";
-  /** `name;` and `name(arguments);` call a procedure. */
-  readonly bareCalls: boolean;
-  /** In a routine, `EXECUTE expression` is dynamic SQL. */
-  readonly bareExecute: boolean;
+  /** The language of routines. `batch` needs no semicolons, its IF takes one statement and its bodies run to GO. */
+  readonly procedures: "batch" | "plsql" | "plpgsql" | "compound";
+  /** DECLARE opens a section that runs to BEGIN, and is not a statement by itself. */
+  readonly declareSections: boolean;
   /** Outside a routine, `SET name = value` assigns to a variable and not to an option. */
   readonly setsVariables: boolean;
   /** Outside a routine, BEGIN may open a block and not only a transaction. */

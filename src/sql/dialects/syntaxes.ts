@@ -1,8 +1,10 @@
 import type { DialectName } from "../../model/platform.js";
 import type { Syntax } from "./syntax.js";
 import { DATE_PARTS } from "./syntax-date-parts.js";
+import { NO_EXTENSIONS } from "./syntax-extensions.js";
 
 const standard: Syntax = {
+  ...NO_EXTENSIONS,
   doubleQuotedStrings: false,
   backslashEscapes: false,
   tripleQuotes: false,
@@ -21,6 +23,7 @@ const standard: Syntax = {
   hiveDefinitions: false,
   colonPaths: false,
   arrow: "lambda",
+  typedLiterals: "common",
   ternary: false,
   inlineAliases: false,
   prefixAliases: false,
@@ -33,8 +36,7 @@ const standard: Syntax = {
   flatSetOperations: false,
   formatPaths: false,
   procedures: "compound",
-  bareCalls: false,
-  bareExecute: false,
+  declareSections: false,
   setsVariables: false,
   topLevelBlocks: true,
 };
@@ -44,9 +46,13 @@ const postgres: Syntax = {
   nestedComments: true,
   arrow: "json",
   niladic: ["user", "current_role", "current_schema", "current_catalog", "system_user"],
-  procedures: "declarative",
-  bareExecute: true,
+  procedures: "plpgsql",
+  declareSections: true,
+  typedLiterals: "any",
   topLevelBlocks: false,
+  factorial: true,
+  emptySelect: true,
+  compositeTargets: true,
 };
 
 const hive: Syntax = {
@@ -54,6 +60,10 @@ const hive: Syntax = {
   doubleQuotedStrings: true,
   backslashEscapes: true,
   digitNames: true,
+  scriptSteps: true,
+  alterLists: true,
+  databaseIsSchema: true,
+  classFunctions: true,
 };
 
 const spark: Syntax = {
@@ -62,6 +72,10 @@ const spark: Syntax = {
   colonPaths: true,
   dateParts: DATE_PARTS.arithmetic,
   formatPaths: true,
+  inlineTables: true,
+  streamSources: true,
+  versionSuffixes: true,
+  inferredColumns: true,
 };
 
 const trino: Syntax = { ...standard, niladic: ["current_schema", "current_catalog", "current_path"] };
@@ -75,6 +89,7 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     arrow: "either",
     dateParts: DATE_PARTS.any,
     niladic: ["current_role", "current_schema", "current_catalog", "system_user"],
+    alterLists: true,
   },
   postgres,
   redshift: {
@@ -85,6 +100,8 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     convertTypeFirst: true,
     niladic: ["user", "current_schema", "current_user_id", "current_aws_account", "current_namespace"],
     dateParts: DATE_PARTS.first,
+    trailingExclude: true,
+    typedLiterals: "common",
   },
   snowflake: {
     ...standard,
@@ -93,8 +110,12 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     stages: true,
     colonPaths: true,
     dateParts: DATE_PARTS.firstAndTruncate,
-    procedures: "declarative",
+    declareSections: true,
     setsVariables: true,
+    typedLambdas: true,
+    alterLists: true,
+    resultSets: true,
+    chainedStatements: true,
   },
   bigquery: {
     ...standard,
@@ -107,6 +128,8 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     niladic: ["current_datetime"],
     dateParts: DATE_PARTS.last,
     setsVariables: true,
+    modelArguments: true,
+    partitionExpressions: true,
   },
   spark,
   databricks: spark,
@@ -120,16 +143,29 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     prefixAliases: true,
     columnsExpression: true,
     niladic: ["current_role", "current_schema", "current_catalog"],
+    postfixNotNull: true,
+    quotedFiles: true,
+    macros: true,
+    emptySelect: false,
+    typedLiterals: "common",
   },
   mysql: {
     ...hive,
     dollarQuotes: false,
     hash: "comment",
     executableComments: true,
+    typedLiterals: "temporal",
     arrow: "json",
     niladic: ["utc_date", "utc_time", "utc_timestamp"],
     dateParts: DATE_PARTS.arithmetic,
     topLevelBlocks: false,
+    namedPartitions: true,
+    columnsThenSelect: true,
+    scheduledEvents: true,
+    bareBodies: true,
+    alterLists: false,
+    scriptSteps: false,
+    classFunctions: false,
   },
   tsql: {
     ...standard,
@@ -138,10 +174,13 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     hash: "name",
     nestedComments: true,
     equalsAliases: true,
+    typedLiterals: "none",
     convertTypeFirst: true,
     niladic: ["user", "system_user"],
     dateParts: DATE_PARTS.first,
     procedures: "batch",
+    parseIsCast: true,
+    alterLists: true,
   },
   oracle: {
     ...standard,
@@ -151,8 +190,10 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     sqlPlusLines: true,
     niladic: ["user", "uid", "sysdate", "systimestamp", "sessiontimezone", "dbtimezone"],
     flatSetOperations: true,
-    procedures: "declarative",
-    bareCalls: true,
+    procedures: "plsql",
+    declareSections: true,
+    flashback: true,
+    namedPartitions: true,
   },
   clickhouse: {
     ...standard,
@@ -167,6 +208,12 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     parametricCalls: true,
     dateParts: DATE_PARTS.arithmetic,
     topLevelBlocks: false,
+    operatorsAsCalls: true,
+    columnTransformers: true,
+    armsHaveTails: true,
+    formatClause: true,
+    tableEngines: true,
+    lambdaFunctions: true,
   },
   sqlite: {
     ...standard,
@@ -174,7 +221,9 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     bracketNames: "always",
     dotCommands: true,
     arrow: "json",
+    typedLiterals: "none",
     flatSetOperations: true,
     topLevelBlocks: false,
+    postfixNotNull: true,
   },
 };

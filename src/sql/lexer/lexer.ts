@@ -42,7 +42,7 @@ import { internWord } from "./words.js";
 const STRING_PREFIX = /(?:[nebxru]|rb|br|n?q|_(?:utf|latin|bin|ascii|ucs)\w*)(?=['"])|u&(?=['"])/iy;
 const DOLLAR_QUOTE = /\$(?:[\p{L}_][\p{L}\w]*)?\$/uy;
 const NUMBER_TEXT =
-  /0x[\da-f_]+|0b[01_]+\b|0o[0-7_]+\b|(?:\d+(?:_\d+)*(?:\.(?!\.)(?:\d+(?:_\d+)*)?)?|\.\d+)(?:e[-+]?\d+)?(?:(?:bd|[lsydfkmg])\b)?/iy;
+  /0x[\da-f_]+|0b[01_]+\b|0o[0-7_]+\b|(?:\d+(?:_\d+)*(?:\.(?!\.)(?:\d+(?:_\d+)*)?)?|\.\d+)(?:e[-+]?\d+(?:_\d+)*)?(?:(?:bd|[lsydfkmg])\b)?/iy;
 const STAGE = /@(?:"[^"\n]*"|\{\{[^}\n]*\}\}|[^\s,;()'"])+/y;
 const VARIABLE_TEXT = /@@?(?:[\p{L}\w$#][\p{L}\w$#@]*|`[^`\n]*`)|\$[\p{L}\w$]+/uy;
 const BRACKET_NAME = /\[[\p{L}_#][\p{L}\w $#-]*\]/uy;

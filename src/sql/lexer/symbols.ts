@@ -1,3 +1,4 @@
+import { matchEnd } from "./characters.js";
 import { POSTFIX, Precedence, TERMINATOR, type Token } from "./token.js";
 
 // Written as literals, which the engine interns, so that tags compare by identity.
@@ -9,12 +10,12 @@ const GROUPS: readonly (readonly [precedence: number, flags: number, symbols: re
   [Precedence.comparison, 0, ["=", "==", "<>", "!=", "^=", "~=", "<", ">", "<=", ">=", "<=>", "!<", "!>"]],
   [Precedence.other, 0, [
     "||", "|", "&", "&&", "<<", ">>", ">>>", "<<=", ">>=", "->", "->>", "#", "#>", "#>>", "#-", "##", "@>", "<@",
-    "@@", "@@@", "@?", "?", "??", "?|", "?&", "?#", "?-|", "?||", "~", "~*", "!~", "!~*", "~~", "~~*", "!~~", "!~~*", "~~~",
+    "@@", "@@@", "@?", "?", "??", "?|", "?&", "?#", "?-|", "~", "~*", "!~", "!~*", "~~", "~~*", "!~~", "!~~*", "~~~",
     "<->", "<#>", "<+>", "<<->", "<->>", "-|-", "&<", "&>", "&<|", "|&>", "<<|", "|>>", "^@", "&&&", "%>", "<^", ">^", "#=",
     "<%", "<<%", "%>>", "<<<->", "<->>>", "~<~", "~>~", "~<=~", "~>=~",
   ]],
   [Precedence.sum, 0, ["+", "-"]],
-  [Precedence.product, 0, ["*", "/", "%", "//"]],
+  [Precedence.product, 0, ["*", "/", "%", "%%", "//"]],
   [Precedence.power, 0, ["^", "**"]],
 ];
 
@@ -25,6 +26,9 @@ for (const [precedence, flags, symbols] of GROUPS) {
 }
 for (const group of SYMBOLS) group.sort((a, b) => b.tag.length - a.tag.length);
 
+/** What starts like one symbol and is two: `a<@b`, `a<%s` and `?||b`. */
+const TWO_SYMBOLS = /<@(?!array\b)[a-z_@]|<%[s(]|\?\|\|/iy;
+
 export function symbolAt(text: string, at: number): Token | undefined {
   const candidates = SYMBOLS[text.charCodeAt(at)];
   if (candidates === undefined) return undefined;
@@ -32,7 +36,9 @@ export function symbolAt(text: string, at: number): Token | undefined {
   for (let index = 0; index < candidates.length; index++) {
     const symbol = candidates[index] as Token;
     const { tag } = symbol;
-    if (tag.length === 1 || (tag.charCodeAt(1) === second && text.startsWith(tag, at))) return symbol;
+    if (tag.length === 1) return symbol;
+    if (tag.charCodeAt(1) === second && text.startsWith(tag, at) && matchEnd(TWO_SYMBOLS, text, at) < 0)
+      return symbol;
   }
   return undefined;
 }

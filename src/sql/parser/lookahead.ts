@@ -1,5 +1,6 @@
 import { BATCH_VERB, INVALID, NAME, RESERVED, TERMINATOR } from "../lexer/token.js";
 import { wordSet } from "../lexer/words.js";
+import { isLabel } from "./names.js";
 import type { Parser } from "./parser.js";
 
 const AFTER_QUERY = wordSet(") union intersect except minus order limit offset fetch |> for");
@@ -61,6 +62,13 @@ export function skipOne(p: Parser): void {
 
 const OBJECTS = wordSet("table view or temp temporary materialized index unique schema function procedure");
 
+/** At WITH: whether it starts a query, and not a list of options. */
+export function startsCommonTable(p: Parser): boolean {
+  if (p.peek() === "recursive") return true;
+  const as = p.peek(2) === "(" ? p.closerOf(p.index + 2) + 1 - p.index : 2;
+  return as > 0 && p.peek(as) === "as" && opensQuery(p, as + 1);
+}
+
 /** Whether these words can only start a statement. */
 function isSurelyStatement(p: Parser): boolean {
   switch (p.tag) {
@@ -83,17 +91,16 @@ function isSurelyStatement(p: Parser): boolean {
         !(p.is("drop") && p.peek(2) !== "if" && p.peek() !== "table" && p.peek() !== "view")
       );
     case "with":
-      return p.peek(2) === "as" && p.peek(3) === "(" && opensQuery(p, 3);
+      return startsCommonTable(p);
     default:
       return false;
   }
 }
 
 function isBatchStatement(p: Parser): boolean {
-  if (p.peek() === ":" && p.has(NAME) && p.startsLine()) return true;
+  if (isLabel(p)) return true;
   if (!p.has(BATCH_VERB)) return false;
-  if (p.is("update") || p.is("delete"))
-    return p.peek(-1) !== "on" || (p.startsLine() && !["cascade", "no", "set"].includes(p.peek()));
+  if (p.is("update") || p.is("delete")) return !["cascade", "no", "set"].includes(p.peek());
   if (p.is("set")) return p.peek() !== "(" && p.peek() !== "null" && p.peek() !== "default";
   if (p.is("rollback")) return p.peek(-1) !== "with";
   if (p.is("execute") || p.is("exec")) return p.peek(-1) !== "with" && p.peek(-1) !== ",";

@@ -19,6 +19,11 @@ import type { Parser } from "./parser.js";
 const DBT_RELATION =
   /^\{\{-?\s*(ref|source)\s*\(\s*['"]([^'"]+)['"]\s*(?:,\s*['"]([^'"]+)['"]\s*)?(?:,[^)]*)?\)\s*-?\}\}$/;
 const AFTER_ALIAS = wordSet(", ) from on where");
+const AFTER_TABLE = wordSet("join left right inner full cross group order limit using union having set when");
+/** Clause words that people do choose as aliases. */
+const PLAIN_NOUNS = wordSet(
+  "model output start cluster sort partition window format settings sample final connect option lock pivot unpivot exception",
+);
 const NEVER_ALIASES = wordSet("end loop do values all distinct");
 
 /** How many tokens make up the `:x`, `&x`, `%s`, `%(x)s` or `?` that starts here; 0 if none does. */
@@ -130,7 +135,7 @@ function tableNamePart(p: Parser, parts: Identifier[]): void {
 
 function continuesName(p: Parser): boolean {
   if (p.has(WORD) || p.token === NUMBER || p.token === TEMPLATE) return true;
-  if (p.token === VARIABLE) return !p.syntax.stages && !p.syntax.formatPaths;
+  if (p.token === VARIABLE) return !p.syntax.stages && !p.syntax.versionSuffixes;
   if (p.isAny("%", "&", "&&")) return placeholderLength(p) > 0;
   if (p.is("-") || p.is(":"))
     return p.touches(1) && (p.syntax.pathNames || p.is("-")) && (p.has(NAME, 1) || p.peek() === "<number>");
@@ -170,18 +175,25 @@ function nameInCall(p: Parser): Identifier[] {
     : [identifierOf(p.textFrom(index), { start, end: p.end })];
 }
 
+/** Whether `name:` is next. In `RETURN :x`, the colon belongs to what follows it. */
+export function isLabel(p: Parser): boolean {
+  return p.peek() === ":" && p.has(NAME) && (p.touches(1) || !p.touches(2));
+}
+
 /** Whether the current token is an alias written without AS. */
 export function isBareAlias(p: Parser): boolean {
   const { flags } = p.token;
   if ((flags & (NAME | RESERVED)) !== NAME) return false;
-  if (p.syntax.procedures === "batch" && (flags & BATCH_VERB || (p.peek() === ":" && p.startsLine())))
-    return false;
+  if (p.syntax.procedures === "batch" && (flags & BATCH_VERB || isLabel(p))) return false;
   if (flags & CLAUSE) {
-    const isLast = AFTER_ALIAS.has(p.peek()) || p.has(TERMINATOR, 1);
-    return isLast && !NEVER_ALIASES.has(p.tag) && !(p.is("final") && p.syntax.inlineAliases);
+    const isLast =
+      AFTER_ALIAS.has(p.peek()) ||
+      p.has(TERMINATOR, 1) ||
+      (PLAIN_NOUNS.has(p.tag) && AFTER_TABLE.has(p.peek()));
+    return isLast && !NEVER_ALIASES.has(p.tag) && !(p.is("final") && p.syntax.tableEngines);
   }
-  if (p.is("bulk") && p.peek() === "collect") return false;
-  if (p.is("exclude") && p.syntax.bracketNames === "unlessList" && !AFTER_ALIAS.has(p.peek())) return false;
+  if (p.sees("bulk", "collect") || p.sees("insert", "into") || p.sees("insert", "overwrite")) return false;
+  if (p.is("exclude") && p.syntax.trailingExclude && !AFTER_ALIAS.has(p.peek())) return false;
   // Without its semicolon, the next statement's first word would pass for an alias.
   return !(flags & BATCH_VERB && p.has(NAME, 1) && p.startsLine() && !AFTER_ALIAS.has(p.peek()));
 }

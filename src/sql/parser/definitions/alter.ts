@@ -40,7 +40,7 @@ class Actions {
       const isVerb =
         p.isAny("add", "drop", "alter", "modify", "change", "rename", "replace", "set") ||
         !(verb === "add" || verb === "drop" || verb === "alter");
-      if (isVerb || p.syntax.executableComments || (p.syntax.bareExecute && verb !== "drop")) verb = p.take();
+      if (isVerb || !p.syntax.alterLists) verb = p.take();
       verb = this.action(verb);
       while (!p.is(",") && !atStatementEnd(p) && !this.isNextAction()) this.rest();
     } while (p.accept(",") || this.isNextAction());
@@ -48,11 +48,7 @@ class Actions {
 
   private isNextAction(): boolean {
     const { p } = this;
-    return (
-      p.syntax.databaseLinks &&
-      p.isAny("add", "modify", "drop") &&
-      (p.peek() === "(" || p.peek() === "column")
-    );
+    return p.isAny("add", "modify", "drop") && (p.peek() === "(" || p.peek() === "column");
   }
 
   /** Passes over options, watching for those that move rows. */
@@ -60,7 +56,7 @@ class Actions {
     const { p } = this;
     if (p.acceptAll("with", "table")) this.exchange(tableName(p));
     else if (p.acceptAll("to", "table")) this.alterations.push({ action: "giveRows", other: tableName(p) });
-    else if (p.syntax.inlineAliases && p.is("from") && p.has(NAME, 1)) {
+    else if (p.syntax.tableEngines && p.is("from") && p.has(NAME, 1)) {
       p.next();
       this.alterations.push({ action: "takeRows", other: tableName(p) });
     } else skipOne(p);
@@ -68,8 +64,7 @@ class Actions {
 
   private exchange(other: Name): void {
     this.alterations.push({ action: "takeRows", other });
-    if (!this.p.syntax.backslashEscapes || this.p.syntax.executableComments)
-      this.alterations.push({ action: "giveRows", other });
+    if (this.p.syntax.namedPartitions) this.alterations.push({ action: "giveRows", other });
   }
 
   /** Returns the verb that a following item without one would continue. */
@@ -88,8 +83,8 @@ class Actions {
             query: p.query(),
             end: p.end,
           });
-        else if (p.is("(")) p.parenthesised(() => this.retype(verb));
-        else this.retype(verb);
+        else if (p.is("(")) p.parenthesised(() => this.retype());
+        else this.retype();
         return "";
       case "change":
         this.change();
@@ -118,7 +113,7 @@ class Actions {
         alterations.push({ action: "giveRows", other: tableName(p) });
         return "";
       case "attach":
-        if (!p.syntax.inlineAliases && p.accept("partition"))
+        if (!p.syntax.tableEngines && p.accept("partition"))
           alterations.push({ action: "takeRows", other: tableName(p) });
         return "";
       case "inherit":
@@ -187,7 +182,7 @@ class Actions {
     return { ...lastPart(parts), text, key: text.toLowerCase(), start: parts[0]?.start ?? 0 };
   }
 
-  private retype(verb: string): void {
+  private retype(): void {
     const { p } = this;
     const isColumn = p.accept("column");
     p.acceptAll("if", "exists");
@@ -213,7 +208,7 @@ class Actions {
     if (!isColumn && isOther) return;
     const name = this.columnName();
     const isStated = p.accept("type") || p.acceptAll("set", "data", "type") || p.acceptAll("set", "type");
-    const isImplied = (verb === "modify" || !p.syntax.bareExecute) && p.has(NAME) && !NOT_TYPES.has(p.tag);
+    const isImplied = p.has(NAME) && !NOT_TYPES.has(p.tag);
     if (isStated || isImplied)
       this.alterations.push({ action: "retypeColumn", column: { name, type: dataType(p) } });
     else if (p.isAny("drop", "set", "add")) p.next();
@@ -223,8 +218,11 @@ class Actions {
   private change(): void {
     const { p } = this;
     p.accept("column");
-    if (NOT_TYPES.has(p.peek()) || (p.peek() === "type" && p.has(NAME, 2) && p.syntax.formatPaths)) {
-      this.retype("alter");
+    if (
+      NOT_TYPES.has(p.peek()) ||
+      (p.peek() === "type" && p.peek(3) !== "(" && p.has(NAME, 2) && !p.syntax.namedPartitions)
+    ) {
+      this.retype();
       return;
     }
     const old = this.columnName();

@@ -116,9 +116,9 @@ export function isConstraint(p: Parser): boolean {
 function isIndex(p: Parser): boolean {
   if (SIZED_TYPES.test(p.peek()) || !p.has(NAME, 1)) return false;
   if (p.peek(2) === "(")
-    return p.peek(3) !== "<number>" && p.peek(3) !== "<string>" && (!p.syntax.inlineAliases || !p.is("key"));
+    return p.peek(3) !== "<number>" && p.peek(3) !== "<string>" && (!p.syntax.tableEngines || !p.is("key"));
   const isSkipIndex =
-    p.is("index") && p.syntax.inlineAliases && (p.peek(3) === "type" || p.afterBrackets(3) === "type");
+    p.is("index") && p.syntax.tableEngines && (p.peek(3) === "type" || p.afterBrackets(3) === "type");
   return (
     isSkipIndex ||
     ["using", "clustered", "nonclustered", "hash"].includes(p.peek(2)) ||

@@ -33,7 +33,7 @@ const OTHER_OBJECTS = wordSet(
     "proc procedure profile project projection property provider publication queue quota recipient replication reservation resource restore " +
     "rls role rollback route routine row rule schema search secret security selective semantic sensitivity sequence server service session settings share " +
     "signature smallfile snapshot spatial spfile stage statistics storage streamlit subscription symmetric system tablespace tag task text " +
-    "transform trigger type undo user variable vector volume warehouse workload xml macro stream synonym dictionary flow widget",
+    "transform trigger type undo user variable vector volume warehouse workload xml macro stream synonym dictionary flow widget namespace",
 );
 
 /** Takes the words before the kind of object. Returns them. */
@@ -47,7 +47,7 @@ function modifiers(p: Parser): string[] {
     else if (
       MODIFIERS.has(p.tag) &&
       isKindOrModifier(p.peek()) &&
-      !(p.is("event") && p.syntax.executableComments)
+      !(p.is("event") && p.syntax.scheduledEvents)
     )
       words.push(p.take());
     else return words;
@@ -103,8 +103,8 @@ export function create(p: Parser): Statement | undefined {
   if (p.accept("synonym")) return createSynonym(p, start);
   if (p.is("index") && words.includes("unique")) return uniqueIndex(p, start);
   if (p.is("package") || p.sees("type", "body")) return createPackage(p, start);
-  if (p.is("rule") && p.syntax.bareExecute) return createRule(p, start);
-  if (p.isAny("task", "pipe", "alert", "flow") || (p.is("event") && p.syntax.executableComments))
+  if (p.is("rule") && p.syntax.procedures === "plpgsql") return createRule(p, start);
+  if (p.isAny("task", "pipe", "alert", "flow") || (p.is("event") && p.syntax.scheduledEvents))
     return createTask(p, start);
   return executable(p, words, start);
 }
@@ -112,7 +112,7 @@ export function create(p: Parser): Statement | undefined {
 /** A trained model is a table made from its training data. */
 function createModel(p: Parser, start: number): Statement {
   p.next();
-  if (p.syntax.pathNames || p.peek() !== "from") return createRelation(p, "table", false, start);
+  if (p.syntax.modelArguments || p.peek() !== "from") return createRelation(p, "table", false, start);
   const name = tableName(p);
   p.next();
   const source = p.is("<string>") ? undefined : p.grammar.from(p);

@@ -2,7 +2,15 @@ import { NAME, RESERVED, STRING } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Identifier, Name } from "../../tree/expression.js";
 import type { ColumnDefinition, Create } from "../../tree/statement.js";
-import { atStatementEnd, isQueryNext, opensQuery, skipBrackets, skipOne, skipOptions } from "../lookahead.js";
+import {
+  atStatementEnd,
+  isQueryNext,
+  opensQuery,
+  skipBrackets,
+  skipOne,
+  skipOptions,
+  startsCommonTable,
+} from "../lookahead.js";
 import { anyIdentifier, splitName, tableName } from "../names.js";
 import { selectAll, tableOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
@@ -56,7 +64,7 @@ export function createRelation(
       tableElements(p, elements);
       mayListColumns = false;
     } else if (!origin(p, node) && !option(p, node)) {
-      if (NOT_OPTIONS.has(p.tag) && !p.syntax.bareExecute && !p.syntax.inlineAliases)
+      if (NOT_OPTIONS.has(p.tag) && p.peek(-1) !== "values" && !p.syntax.tableEngines)
         p.fail("an option or AS");
       skipOne(p);
       if (p.is("(") && !opensQuery(p) && !(mayListColumns && isColumnList(p))) skipBrackets(p);
@@ -64,13 +72,13 @@ export function createRelation(
   }
   const locations = [...(node.locations ?? []), ...locationsIn(p, first)];
   if (locations.length > 0) node.locations = locations;
-  if (isQueryStart(p) && (!p.is("select") || mayListColumns || p.syntax.executableComments)) {
+  if (isQueryStart(p) && (!p.is("select") || mayListColumns || p.syntax.columnsThenSelect)) {
     p.accept("as");
     node.query = p.query();
     while (!atStatementEnd(p) && isTrailingOption(p)) if (!option(p, node)) skipOne(p);
   }
   // Spark may leave the columns to the first write.
-  if (!node.query && p.index === first && !p.syntax.formatPaths) p.fail("columns or AS");
+  if (!node.query && p.index === first && !p.syntax.inferredColumns) p.fail("columns or AS");
   if (!node.query && object === "view" && !node.copies && p.tokenAt(first).tag !== "using" && !node.locations)
     p.fail("AS and a query");
   return finished(p, node, elements);
@@ -92,8 +100,7 @@ function isColumnList(p: Parser): boolean {
 
 function isQueryStart(p: Parser): boolean {
   if (p.is("select") || opensQuery(p)) return true;
-  if (!p.is("as"))
-    return p.is("with") && p.peek(2) === "as" && opensQuery(p, 3) && p.syntax.procedures !== "batch";
+  if (!p.is("as")) return p.is("with") && startsCommonTable(p) && p.syntax.procedures !== "batch";
   p.next();
   const found = isQueryNext(p) || p.is("(");
   p.seek(p.index - 1);
@@ -139,7 +146,7 @@ function origin(p: Parser, node: Draft<Create>): boolean {
   } else if (p.accept("inherits")) for (const name of p.parenthesised(tableName)) inherits(node, name);
   else if (p.acceptAll("for", "exchange", "with", "table")) copies(node, tableName(p), false);
   else if (p.acceptAll("using", "template")) node.query = p.is("(") ? p.query() : p.fail("a query");
-  else if (p.syntax.inlineAliases && p.is("to") && node.object === "view" && p.has(NAME, 1)) {
+  else if (p.syntax.tableEngines && p.is("to") && node.object === "view" && p.has(NAME, 1)) {
     p.next();
     node.writesTo = tableName(p);
   } else if (
@@ -158,11 +165,11 @@ function origin(p: Parser, node: Draft<Create>): boolean {
 /** ClickHouse's `AS other_table` and `AS table_function(...)`. */
 function asTable(p: Parser, node: Draft<Create>): boolean {
   if (p.peek() === "execute") p.fail("a query, as a prepared statement is not followed");
-  if (!p.syntax.inlineAliases)
+  if (!p.syntax.tableEngines)
     return ["node", "edge", "filetable"].includes(p.peek()) ||
       p.peek(-1) === "of" ||
       node.object === "view" ||
-      p.syntax.databaseLinks
+      p.peek(-1) === "store"
       ? false
       : p.fail("a query after AS");
   p.next();
@@ -215,7 +222,7 @@ function option(p: Parser, node: Draft<Create>): boolean {
   } else if (
     p.acceptAll("cluster", "by") ||
     p.acceptAll("clustered", "by") ||
-    (p.syntax.pathNames && p.acceptAll("partition", "by"))
+    (p.syntax.partitionExpressions && p.acceptAll("partition", "by"))
   ) {
     addOptionColumns(node, keyNames(p));
   } else if (SIMPLE_KEYS.has(p.tag) && p.peek() === "(") {
@@ -229,7 +236,7 @@ function option(p: Parser, node: Draft<Create>): boolean {
   )
     return true;
   else
-    return p.acceptAll("on", "commit", "drop") || (p.syntax.inlineAliases && p.acceptAll("delete", "where"));
+    return p.acceptAll("on", "commit", "drop") || (p.syntax.tableEngines && p.acceptAll("delete", "where"));
   return true;
 }
 

@@ -144,7 +144,7 @@ function prefixedArgument(p: Parser, call: Call, position: number): Expression |
     return { kind: "lambda", parameters, body: p.expression(), start, end: p.end };
   }
   const isXmlName = p.is("name") && position === 0 && call.name.startsWith("xml");
-  if (!isXmlName && !(p.isAny("model", "connection") && p.syntax.pathNames)) return undefined;
+  if (!isXmlName && !(p.isAny("model", "connection") && p.syntax.modelArguments)) return undefined;
   p.next();
   tableName(p);
   return literal("keyword", p.textFrom(index).toLowerCase(), start, p.end);
@@ -165,7 +165,7 @@ function lambda(p: Parser, call: Call, position: number): Expression | undefined
   let arrow = index + 1;
   if (p.is("(")) arrow = p.closerOf(index) + 1;
   else if (!p.has(NAME)) return undefined;
-  else if (syntax.stages && p.has(WORD, 1)) arrow = Math.max(index + 1, p.closerOf(index + 2)) + 1;
+  else if (syntax.typedLambdas && p.has(WORD, 1)) arrow = Math.max(index + 1, p.closerOf(index + 2)) + 1;
   if (arrow <= index || p.tokenAt(arrow).tag !== "->") return undefined;
   if (syntax.arrow === "either") {
     const isPath =

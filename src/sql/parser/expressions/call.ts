@@ -22,7 +22,7 @@ export function callNamed(name: Name, args: readonly Expression[], start: number
 export function call(p: Parser, name: Name, start: number, receiver?: Expression): Expression {
   const { key } = lastPart(name);
   if (name.length === 1 && !receiver) {
-    if (CASTS.has(key) && (!key.endsWith("parse") || p.syntax.convertTypeFirst)) return cast(p, key, start);
+    if (CASTS.has(key) && (!key.endsWith("parse") || p.syntax.parseIsCast)) return cast(p, key, start);
     if (key === "convert" || key === "try_convert") return convert(p, key, start);
     if (key === "identifier" && p.sees("(", "<string>", ")")) {
       p.next();
@@ -41,7 +41,7 @@ export function call(p: Parser, name: Name, start: number, receiver?: Expression
     p.next();
     callArguments(p, node, args);
     p.expect(")");
-  } while (p.is("(") && (p.syntax.parametricCalls || (p.syntax.bareCalls && p.touches())));
+  } while (p.is("(") && (p.syntax.parametricCalls || (p.syntax.procedures === "plsql" && p.touches())));
   p.colonEnds = colonEnds;
   if (args.length > 1 || key === "identity") markKeywordArguments(p, key, args);
   if (p.has(NAME)) suffixes(p, node, args);

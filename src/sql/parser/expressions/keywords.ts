@@ -1,5 +1,5 @@
 import { isWholeTemplate } from "../../lexer/templates.js";
-import { CLAUSE, NAME, NUMBER, Precedence, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
+import { CLAUSE, NAME, NUMBER, Precedence, RESERVED, STRING, VARIABLE, WORD } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Case, Expression } from "../../tree/expression.js";
 import type { From, SelectItem } from "../../tree/query.js";
@@ -63,6 +63,7 @@ export function keywordOperand(p: Parser): Expression | undefined {
       return tag === "array" ? array(p) : undefined;
     case "struct":
     case "row":
+      if (next === "(" && p.afterBrackets(1) === "over") return undefined;
       return next === "(" || (tag === "struct" && (next === "<" || next === "<>"))
         ? structLiteral(p)
         : undefined;
@@ -185,7 +186,7 @@ function quantified(p: Parser): Expression | undefined {
     previous.precedence === Precedence.other ||
     previous.tag === ")";
   if (!isOperand || (p.peek() !== "(" && p.peek() !== "unnest")) return undefined;
-  if (p.syntax.inlineAliases && !opensQuery(p, 1) && p.peek(2) !== "[") return undefined;
+  if (p.syntax.operatorsAsCalls && !opensQuery(p, 1) && p.peek(2) !== "[") return undefined;
   const word = p.take();
   return operation(word === "some" ? "any" : word, [p.expression(Precedence.prefix)], start, p.end);
 }
@@ -196,8 +197,9 @@ function interval(p: Parser): Expression | undefined {
   const isSigned = (next === "-" || next === "+") && hasUnitAhead(p);
   const isBound = next === "?" || next === ":" || next === "%" || next === "<template>" || next === "case";
   if (!startsOperand(p) && !isSigned && !isBound) return undefined;
-  // MySQL has a function of this name.
-  if (next === "(" && p.peek(2) !== "<number>" && !hasUnitAhead(p)) return undefined;
+  // MySQL has a function of this name, and many a table a column.
+  const needsUnit = next === "(" ? p.peek(2) !== "<number>" : p.has(WORD, 1) && next !== "case";
+  if (needsUnit && !hasUnitAhead(p)) return undefined;
   p.next();
   if (p.sees("(", "<number>", ")") && p.peek(3) === "<string>") skipBrackets(p);
   const isText = p.token === STRING && (p.peek() !== "||" || !hasUnitAhead(p));

@@ -25,8 +25,8 @@ const PREFIXES = wordSet("- + ~ @ |/ ||/ @-@ !! @@ # **");
 const LITERAL_TYPES = wordSet(
   "date time timestamp timestamptz timetz datetime timestamp_ntz timestamp_ltz timestamp_tz json jsonb numeric " +
     "bignumeric decimal bigdecimal uuid bool boolean int integer bigint smallint tinyint real float float4 float8 int2 " +
-    "int4 int8 double text varchar char bytea inet cidr point box circle polygon line lseg path bit xml money " +
-    "ipaddress varbinary name regclass oid tsquery tsvector macaddr",
+    "int4 int8 double varchar char bytea inet cidr bit  " +
+    "ipaddress varbinary",
 );
 const CURSOR_ATTRIBUTES = wordSet("found notfound rowcount isopen bulk_rowcount bulk_exceptions");
 
@@ -51,7 +51,7 @@ function primary(p: Parser): Expression {
     if (
       token.flags & RESERVED &&
       p.peek() !== "." &&
-      !(p.syntax.inlineAliases && p.peek() === "(" && p.isAny("and", "or"))
+      !(p.syntax.operatorsAsCalls && p.peek() === "(" && p.isAny("and", "or"))
     )
       p.fail("an expression");
     return named(p);
@@ -91,8 +91,7 @@ function stringLiteral(p: Parser): Expression {
   const { start } = p;
   let text = p.string();
   // On one line, a second string is an alias where strings may be aliases.
-  while (p.token === STRING && (p.startsLine() || (p.syntax.backslashEscapes && !p.syntax.stages)))
-    text += p.string();
+  while (p.token === STRING && (p.startsLine() || p.syntax.doubleQuotedStrings)) text += p.string();
   p.acceptAll("uescape", "<string>");
   return literal("string", text, start, p.end);
 }
@@ -111,11 +110,19 @@ function variable(p: Parser, length: number): Expression {
   return literal("placeholder", name.text, start, p.end);
 }
 
+/** Whether a word before a string is its type. If not, the word is a column and the string its alias. */
+function typesLiteral(p: Parser, word: string): boolean {
+  const { typedLiterals } = p.syntax;
+  if (typedLiterals === "temporal")
+    return word === "date" || word === "time" || word === "timestamp" || word.startsWith("_");
+  return typedLiterals === "any" || (typedLiterals === "common" && LITERAL_TYPES.has(word));
+}
+
 /** A column, a qualified star, a call or a typed literal. */
 function named(p: Parser): Expression {
   const first = anyIdentifier(p);
   const { start } = first;
-  if (p.token === STRING && !first.quoted && (LITERAL_TYPES.has(first.key) || first.key.startsWith("_"))) {
+  if (p.token === STRING && !first.quoted && typesLiteral(p, first.key)) {
     const value = stringLiteral(p);
     return { kind: "cast", value, type: { text: first.text }, start, end: p.end };
   }
@@ -131,7 +138,7 @@ function named(p: Parser): Expression {
     if (p.acceptAll("(", "+", ")")) return { kind: "column", parts, outerJoin: true, start, end: p.end };
     // Without semicolons, a parenthesis on the next line may open another statement.
     if (!(p.syntax.procedures === "batch" && p.startsLine() && opensQuery(p))) return call(p, parts, start);
-  } else if (p.tag === "%" && CURSOR_ATTRIBUTES.has(p.peek()) && p.syntax.bareCalls) {
+  } else if (p.tag === "%" && CURSOR_ATTRIBUTES.has(p.peek()) && p.syntax.procedures === "plsql") {
     const at = p.index - 1;
     p.seek(p.index + 2);
     if (p.is("(")) p.parenthesised((p) => p.expression());
@@ -204,7 +211,7 @@ function postfix(p: Parser, base: Expression, start: number): Expression | undef
       return operation("at time zone", [base, p.expression(Precedence.prefix)], start, p.end);
     default:
       // What is left is `!`: a factorial, unless it is half of a spaced `!=`.
-      if (p.peek() === "=" && !p.syntax.prefixAliases) {
+      if (p.peek() === "=" && !p.syntax.factorial) {
         p.seek(p.index + 2);
         return operation("<>", [base, p.expression(Precedence.comparison)], start, p.end);
       }

@@ -42,7 +42,7 @@ function precedenceAt(p: Parser): number {
   if ((flags & NAME) === 0) {
     if (p.tag === "?" && p.syntax.ternary) return Precedence.or;
     // Snowflake chains statements with `->>`.
-    return p.tag === "->>" && p.syntax.stages ? 0 : precedence;
+    return p.tag === "->>" && p.syntax.chainedStatements ? 0 : precedence;
   }
   const next = p.peek();
   switch (p.tag) {
@@ -53,8 +53,9 @@ function precedenceAt(p: Parser): number {
     case "notnull":
       return precedence;
     case "not":
-      if (next === "null") return p.syntax.dotCommands ? precedence : 0;
-      return PATTERN_MATCHES.has(next) || ["in", "between", "similar", "member", "submultiset"].includes(next)
+      if (next === "null") return p.syntax.postfixNotNull ? precedence : 0;
+      return PATTERN_MATCHES.has(next) ||
+        ["in", "between", "similar", "sounds", "member", "submultiset"].includes(next)
         ? precedence
         : 0;
     case "similar":
@@ -132,7 +133,10 @@ function predicate(p: Parser, left: Expression, start: number): Expression {
     // Oracle and T-SQL allow a space inside `>=` and `<>`.
     if ((symbol === ">" || symbol === "<") && (p.is("=") || p.is(">"))) symbol += p.take();
     const right = expression(p, Precedence.comparison);
-    return operation(SPELLINGS.get(symbol) ?? symbol, [left, right], start, p.end);
+    const operator = SPELLINGS.get(symbol) ?? symbol;
+    const isQuantified = right.kind === "operation" && (right.operator === "any" || right.operator === "all");
+    if (isQuantified) return operation(`${operator} ${right.operator}`, [left, ...right.args], start, p.end);
+    return operation(operator, [left, right], start, p.end);
   }
   p.accept("global");
   const not = p.accept("not") ? "not " : "";
@@ -189,7 +193,8 @@ function test(p: Parser, args: Expression[]): string {
   }
   if (p.accept("json")) {
     while (JSON_WORDS.has(p.tag)) p.next();
-    if (p.peek() === "unique" && p.acceptAny("with", "without")) p.next();
+    if (p.peek() === "unique") p.acceptAny("with", "without");
+    p.accept("unique");
     p.accept("keys");
   } else if (p.accept("of")) {
     p.accept("type");

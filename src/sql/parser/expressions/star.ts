@@ -25,11 +25,12 @@ function modifiers(p: Parser, node: Draft<Star>): void {
   for (; ; node.end = p.end) {
     const hasList = p.peek() === "(" && !opensQuery(p, 1);
     const hasItem = hasList || (p.has(NAME, 1) && !p.has(RESERVED, 1));
-    const isBareExcept = p.syntax.inlineAliases && hasItem && p.peek() !== "all" && p.peek() !== "distinct";
+    const isBareExcept =
+      p.syntax.columnTransformers && hasItem && p.peek() !== "all" && p.peek() !== "distinct";
     if ((p.is("exclude") && hasItem) || (p.is("except") && (hasList || isBareExcept))) {
       p.next();
       p.accept("strict");
-      if (p.sees("(", "<string>") && p.syntax.inlineAliases)
+      if (p.sees("(", "<string>") && p.syntax.columnTransformers)
         node.pattern = { syntax: "unknown", text: p.parenthesised((p) => p.string()).join() };
       else node.except = [...(node.except ?? []), ...oneOrMany(p, dottedName)];
     } else if (p.is("replace") && hasItem) {
@@ -96,6 +97,6 @@ export function columnsExpression(p: Parser): Star {
   p.expect(")");
   node.repeats = true;
   node.end = p.end;
-  if (p.syntax.inlineAliases) modifiers(p, node);
+  if (p.syntax.columnTransformers) modifiers(p, node);
   return node;
 }

@@ -82,8 +82,14 @@ function join(p: Parser, wordCount: number): Join {
   );
   if (modifiers.length > 0) node.modifiers = modifiers.join(" ");
   if (words.includes("natural")) node.natural = true;
-  else if (!isApply) {
-    if (type !== "cross" && !node.modifiers && wordsBeforeJoin(p) >= 0 && hasLateCondition(p)) {
+  if (!isApply && !(node.natural && p.is("on"))) {
+    if (
+      type !== "cross" &&
+      !node.natural &&
+      !node.modifiers &&
+      wordsBeforeJoin(p) >= 0 &&
+      hasLateCondition(p)
+    ) {
       p.descend();
       node.source = joinsAfter(p, node.source, false);
       p.depth--;

@@ -68,10 +68,12 @@ export function pivot(p: Parser, source: From): PivotSource {
   p.next();
   p.accept("xml");
   p.expect("(");
+  const aggregates = [item(p)];
+  while (p.accept(",") && !p.is("for")) aggregates.push(item(p));
   const node: Draft<PivotSource> = {
     kind: "pivot",
     source,
-    aggregates: p.list(item),
+    aggregates,
     keys: [],
     start: source.start,
     end: p.end,
@@ -95,7 +97,7 @@ function unpivotGroup(p: Parser): readonly Expression[] {
     p.expression();
   } else if (p.token === STRING || p.token === NUMBER || p.is("as")) {
     p.accept("as");
-    p.next();
+    p.expression();
   } else optionalAlias(p);
   return group.map((value) => (value.kind === "aliased" ? value.value : value));
 }

@@ -76,8 +76,11 @@ function term(p: Parser): QueryBody {
       return inner;
     }
     case "values":
-    case "value":
-      return values(p);
+    case "value": {
+      const rows = values(p);
+      const alias = p.syntax.inlineTables && p.is("as") ? tableAlias(p) : undefined;
+      return alias ? selectAll({ ...derivedOf(queryOf(rows)), alias }).body : rows;
+    }
     case "from":
       p.next();
       return limited(fromFirst(p, p.grammar.from(p)));
@@ -113,7 +116,7 @@ function combined(first: QueryBody, rest: Arm[], end: number): SetOperation {
   return { kind: "setOperation", first: first.first, rest: arms, start: first.start, end };
 }
 
-function setOperations(p: Parser, first: QueryBody, armsHaveTails = p.syntax.inlineAliases): QueryBody {
+function setOperations(p: Parser, first: QueryBody, armsHaveTails = p.syntax.armsHaveTails): QueryBody {
   let operator = setOperator(p);
   if (!operator) return first;
   const rest: Arm[] = [];
@@ -186,7 +189,7 @@ function options(p: Parser, node: Draft<Query>): boolean {
   if (p.is("for")) return forClause(p, node);
   if (p.peek() === "(" && p.acceptAny("option", "interpolate")) skipBrackets(p);
   else if (p.peek(2) === "=" && p.accept("settings")) skipSettings(p);
-  else if (p.syntax.inlineAliases && p.has(NAME, 1) && p.accept("format")) p.next();
+  else if (p.syntax.formatClause && p.has(NAME, 1) && p.accept("format")) p.next();
   else if (p.token === TEMPLATE || p.is("interpolate")) p.next();
   else return p.acceptAll("lock", "in", "share", "mode") || p.acceptAll("with", "totals");
   return true;

@@ -2,10 +2,10 @@ import { NAME, NUMBER, RESERVED, STRING, TERMINATOR, VARIABLE } from "../../lexe
 import { wordSet } from "../../lexer/words.js";
 import type { Expression, Identifier, Name } from "../../tree/expression.js";
 import type { From, Into, Select, SelectItem } from "../../tree/query.js";
-import { anyExpression, over } from "../expressions/window.js";
+import { anyExpression, orderBy, over } from "../expressions/window.js";
 import { opensQuery, skipBrackets, skipOptions } from "../lookahead.js";
 import { anyIdentifier, dottedName, identifier, identifierList, optionalAlias, tableName } from "../names.js";
-import { both, callOf, literal, operation, selectOf, starOf } from "../nodes.js";
+import { both, callOf, literal, operation, queryOf, selectOf, starOf, subqueryOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { grouping } from "./grouping.js";
 import { model } from "./model.js";
@@ -44,7 +44,10 @@ export function selectItem(p: Parser): SelectItem {
     const value = assignedValue(p, { kind: "variable", name: key, start, end });
     return { value, alias: optionalAlias(p), assignTo: key };
   }
-  if ((syntax.equalsAliases && p.peek() === "=") || (syntax.prefixAliases && p.peek() === ":")) {
+  if (
+    (syntax.equalsAliases && p.peek() === "=") ||
+    (syntax.prefixAliases && p.peek() === ":" && !p.has(RESERVED))
+  ) {
     if (token.flags & NAME || token === STRING) {
       const alias = anyIdentifier(p);
       p.next();
@@ -149,7 +152,13 @@ function quantifiers(p: Parser, select: Draft<Select>): Expression | undefined {
     } else if (p.is("with") && p.peek(2) === "options") {
       p.seek(p.index + 3);
       skipBrackets(p);
-    } else if ((p.is("all") && p.peek() !== "," && p.peek() !== "from") || HINTS.has(p.tag)) p.next();
+    } else if (
+      (p.is("all") || HINTS.has(p.tag)) &&
+      p.peek() !== "," &&
+      p.peek() !== "from" &&
+      !p.has(TERMINATOR, 1)
+    )
+      p.next();
     else {
       const found = top(p);
       if (!found) break;
@@ -168,7 +177,7 @@ export function selectList(p: Parser, from?: From): Selected {
   const count = quantifiers(p, select);
   // PostgreSQL allows a SELECT with no columns, and PL/pgSQL its INTO before them.
   if (p.is("into") && p.inRoutine) select.into = into(p);
-  if (!(p.syntax.bareExecute && endsItems(p))) select.items = selectItems(p);
+  if (!(p.syntax.emptySelect && endsItems(p))) select.items = selectItems(p);
   if (p.is("exclude")) excludeFromStars(p, select);
   select.end = p.end;
   return { select, top: count };
@@ -192,6 +201,19 @@ export function select(p: Parser): Selected {
   return selected;
 }
 
+/** PL/pgSQL runs an expression as a SELECT, so it may go on with FROM and the rest. */
+export function withImpliedSelect(p: Parser, value: Expression): Expression {
+  if (p.syntax.procedures !== "plpgsql" || !p.isAny("from", "where", "as")) return value;
+  const node = selectOf([{ value, alias: optionalAlias(p) }], undefined, value.start, value.end);
+  if (p.accept("from")) node.from = p.grammar.from(p);
+  selectClauses(p, node);
+  const query = queryOf(node);
+  query.orderBy = orderBy(p);
+  if (p.accept("limit")) query.limit = [p.expression()];
+  query.end = p.end;
+  return subqueryOf(query);
+}
+
 /** `FROM t`, with or without a SELECT after it. */
 export function fromFirst(p: Parser, from: From): Selected {
   const selected = p.isAny("select", "map", "reduce")
@@ -203,7 +225,7 @@ export function fromFirst(p: Parser, from: From): Selected {
 
 export function variableTarget(p: Parser): Name {
   const name = dottedName(p);
-  while (p.is("[") || (p.is("(") && p.syntax.bareCalls)) {
+  while (p.is("[") || (p.is("(") && p.syntax.procedures === "plsql")) {
     skipBrackets(p);
     while (p.accept(".")) anyIdentifier(p);
   }
@@ -228,7 +250,7 @@ export function into(p: Parser): Into {
   if (isKeyword()) p.accept("strict");
   const isVariable =
     isBulk ||
-    p.syntax.bareCalls ||
+    p.syntax.procedures === "plsql" ||
     p.is(":") ||
     (p.token === VARIABLE && p.peek() !== ".") ||
     (p.inRoutine && p.syntax.procedures !== "batch" && !p.tag.startsWith("#"));

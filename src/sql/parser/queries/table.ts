@@ -37,6 +37,7 @@ export function reshaped(p: Parser, source: From): From {
     else break;
     p.deepen(2);
     result.alias = tableAlias(p);
+    tableModifiers(p);
     result.end = p.end;
   }
   return result;
@@ -86,7 +87,7 @@ function unaliased(p: Parser): Draft<From> {
   if (p.sees("table", "(") && !isNameArgument(p)) return tableCall(p);
   if (
     p.isAny("only", "stream") &&
-    (p.peek() === "(" || (p.has(NAME, 1) && !p.has(RESERVED, 1) && (p.is("only") || p.syntax.formatPaths)))
+    (p.peek() === "(" || (p.has(NAME, 1) && !p.has(RESERVED, 1) && (p.is("only") || p.syntax.streamSources)))
   ) {
     p.next();
     return p.is("(") ? parenthesised(p) : unaliased(p);
@@ -111,7 +112,7 @@ function unaliased(p: Parser): Draft<From> {
     skipBrackets(p);
     while (p.accept(".")) name.push(anyIdentifier(p));
   }
-  if (p.is("*") && p.syntax.bareExecute) p.next();
+  if (p.is("*") && p.syntax.procedures !== "batch") p.next();
   return tableOf(name);
 }
 
@@ -119,7 +120,7 @@ function isFile(p: Parser): boolean {
   if (p.token === VARIABLE) return p.syntax.stages && p.textAt(p.index).startsWith("@");
   if (p.peek() === ".") return false;
   if (p.token === STRING) return !p.syntax.doubleQuotedStrings && /[./@]/.test(p.contentAt(p.index));
-  return p.token === QUOTED && p.syntax.prefixAliases && FILE_NAME.test(p.contentAt(p.index));
+  return p.token === QUOTED && p.syntax.quotedFiles && FILE_NAME.test(p.contentAt(p.index));
 }
 
 function isHintList(p: Parser): boolean {
@@ -192,7 +193,7 @@ export function tableAlias(p: Parser, source?: From): Alias | undefined {
   if (p.is("as") && p.peek() === "of") return undefined;
   // Spark names the columns of an inline table without naming the table.
   const hasAs =
-    p.accept("as") || (source?.kind === "derived" && p.syntax.formatPaths && p.is("(") && !opensQuery(p));
+    p.accept("as") || (source?.kind === "derived" && p.syntax.inlineTables && p.is("(") && !opensQuery(p));
   if (!hasAs && (!isBareAlias(p) || isClause(p))) return undefined;
   const name = hasAs && p.is("(") ? undefined : anyIdentifier(p);
   const hasColumns = p.is("(") && !opensQuery(p) && !(source?.kind === "table" && isHintList(p));
@@ -203,9 +204,11 @@ export function tableAlias(p: Parser, source?: From): Alias | undefined {
 function isClause(p: Parser): boolean {
   const next = p.peek();
   if (p.is("<template>")) return p.peek(-1) !== ")" && next !== "on";
+  if (p.isAny("map", "reduce") && p.syntax.scriptSteps && p.has(NAME, 1) && !p.has(RESERVED | CLAUSE, 1))
+    return true;
   return (
     (p.is("log") && next === "errors") ||
-    (p.is("return") && p.syntax.bareCalls) ||
+    (p.is("return") && p.syntax.procedures === "plsql") ||
     (p.is("local") && next === "join")
   );
 }
@@ -213,7 +216,7 @@ function isClause(p: Parser): boolean {
 /** Hints, sampling and time travel. Returns the words of those that choose rows. */
 export function tableModifiers(p: Parser): string {
   let words = "";
-  if (p.token === VARIABLE && p.touches() && p.syntax.formatPaths) words = p.takeText();
+  if (p.token === VARIABLE && p.touches() && p.syntax.versionSuffixes) words = p.takeText();
   while (p.has(NAME) || p.is("(")) {
     const first = p.index;
     if (hint(p)) continue;
@@ -242,7 +245,7 @@ function hint(p: Parser): boolean {
 
 function sampling(p: Parser): boolean {
   const next = p.peek();
-  if (p.is("final")) return p.syntax.inlineAliases && p.accept("final");
+  if (p.is("final")) return p.syntax.tableEngines && p.accept("final");
   if (next === "(" || next === "for" || next === "by") {
     if (
       p.isAny("partition", "subpartition") &&
@@ -270,7 +273,7 @@ function sampling(p: Parser): boolean {
   if (p.token === NUMBER) {
     p.expression(p.peek() === "%" ? Precedence.product : Precedence.comparison);
     p.acceptAny("%", "percent", "rows");
-    if (p.syntax.inlineAliases && p.accept("offset")) p.expression();
+    if (p.syntax.tableEngines && p.accept("offset")) p.expression();
   }
   skipOptionalParentheses(p);
   if (p.peek() === "(" && p.acceptAny("repeatable", "seed")) skipBrackets(p);
@@ -305,7 +308,7 @@ function timeTravel(p: Parser): boolean {
     if (p.acceptAll("period", "for")) p.next();
     const isRange = !p.acceptAll("as", "of") && p.acceptAny("between", "from") !== undefined;
     if (p.acceptAll("period", "for")) p.next();
-    else if (p.syntax.databaseLinks) p.acceptAny("scn", "timestamp");
+    else if (p.syntax.flashback) p.acceptAny("scn", "timestamp");
     point(p);
     if (isRange && p.acceptAny("and", "to")) point(p);
   }

@@ -23,7 +23,7 @@ export function values(p: Parser): Values {
   const rows = [row(p)];
   while (
     (p.peek() !== "values" && p.accept(",") && !p.atEnd() && !p.is(")")) ||
-    (p.syntax.inlineAliases && p.is("("))
+    (p.syntax.formatClause && p.is("("))
   )
     rows.push(row(p));
   return { kind: "values", rows, start, end: p.end };

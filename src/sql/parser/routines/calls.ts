@@ -4,7 +4,7 @@ import type { Alteration, CallStatement, Execute, Statement } from "../../tree/s
 import { call, callNamed } from "../expressions/call.js";
 import { atStatementEnd, skipBrackets, skipOptions } from "../lookahead.js";
 import { anyIdentifier, lastPart, splitName, tableName } from "../names.js";
-import { literal } from "../nodes.js";
+import { evaluation, literal } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { variableTarget } from "../queries/select.js";
 
@@ -108,7 +108,7 @@ export function execute(p: Parser, isSource = false): CallStatement | Execute {
     skipOptions(p);
     return { kind: "execute", sql, using: [], start, end: p.end };
   }
-  if (p.syntax.bareExecute && p.inRoutine) return dynamicSql(p, start);
+  if (p.syntax.procedures === "plpgsql" && p.inRoutine) return dynamicSql(p, start);
   if (p.is("(")) {
     const [sql = p.fail("SQL"), ...values] = p
       .parenthesised((p) => [p.expression(), p.acceptAny("output", "out")] as const)
@@ -122,7 +122,7 @@ export function execute(p: Parser, isSource = false): CallStatement | Execute {
     return { kind: "execute", sql: text, using: values.map((value) => ({ value })), start, end: p.end };
   }
   const isBatch =
-    isSource || p.syntax.procedures === "batch" || (p.peek(-1) === "exec" && !p.syntax.bareCalls);
+    isSource || p.syntax.procedures === "batch" || (p.peek(-1) === "exec" && p.syntax.procedures !== "plsql");
   const called = isBatch ? batchCall(p, start) : procedureCall(p, start);
   skipExecuteOptions(p);
   if (p.accept("using")) p.list(binding);
@@ -159,7 +159,10 @@ function renaming({ call, start, end }: CallStatement): Statement | undefined {
 
 export function executeStatement(p: Parser): Statement | undefined {
   const isOther =
-    p.peek() === "as" || (["task", "alert", "notebook", "job"].includes(p.peek()) && p.syntax.stages);
+    p.peek() === "as" ||
+    (["task", "alert", "notebook", "job"].includes(p.peek()) &&
+      p.has(NAME, 2) &&
+      p.syntax.procedures !== "batch");
   if (p.syntax.sqlPlusLines && p.peek() === ":") {
     p.next();
     return p.grammar.statement(p);
@@ -169,7 +172,16 @@ export function executeStatement(p: Parser): Statement | undefined {
     while (!atStatementEnd(p));
     return undefined;
   }
-  return withRenames(execute(p));
+  const runsPrepared =
+    p.is("execute") &&
+    !(p.syntax.procedures === "plpgsql" && p.inRoutine) &&
+    p.syntax.procedures !== "batch" &&
+    p.syntax.procedures !== "plsql";
+  const node = execute(p);
+  // A prepared statement was read where it was prepared.
+  if (runsPrepared && node.kind === "callStatement" && !node.call.qualifier)
+    return evaluation(node.call.args, node.start, node.end);
+  return withRenames(node);
 }
 
 function withRenames(node: CallStatement | Execute): Statement {

@@ -8,6 +8,7 @@ import { isQueryNext, skipOptions } from "../lookahead.js";
 import { anyIdentifier, identifier } from "../names.js";
 import { together } from "../nodes.js";
 import type { Parser } from "../parser.js";
+import { withImpliedSelect } from "../queries/select.js";
 import { oneStatement } from "../script/statements.js";
 import { dataType } from "../types.js";
 import { dynamicSql } from "./calls.js";
@@ -68,11 +69,12 @@ export function variable(p: Parser): Statement | undefined {
   const isAlias = p.acceptAll("alias", "for");
   if (!isAlias) {
     p.accept("constant");
-    if (p.has(NAME) && !p.is("default")) dataType(p);
+    if ((p.has(NAME) && !p.is("default")) || p.token === VARIABLE) dataType(p);
     if (p.accept("collate")) p.next();
     if (!p.acceptAll("not", "null")) p.accept("null");
   }
-  const value = isAlias || p.acceptAny(":=", "=", "default") ? p.expression() : undefined;
+  const value =
+    isAlias || p.acceptAny(":=", "=", "default") ? withImpliedSelect(p, p.expression()) : undefined;
   return together(
     names.map((name) => ({ kind: "declare", name, value, start, end: p.end })),
     start,

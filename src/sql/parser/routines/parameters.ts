@@ -18,7 +18,7 @@ export function parameter(p: Parser): Parameter {
   let found = mode(p);
   const isTyped = p.has(NAME, 1) && !SECOND_TYPE_WORDS.includes(p.peek()) && p.peek() !== "default";
   // PostgreSQL's parameters may be types alone, and a macro's names alone.
-  const isNamed = p.token === VARIABLE || isTyped || !p.syntax.bareExecute || p.syntax.prefixAliases;
+  const isNamed = p.token === VARIABLE || isTyped || p.syntax.procedures !== "plpgsql" || p.syntax.macros;
   const name = isNamed ? anyIdentifier(p) : undefined;
   found ??= mode(p);
   p.acceptAny("as", "nocopy");

@@ -4,11 +4,11 @@ import type { Expression } from "../../tree/expression.js";
 import type { Statement } from "../../tree/statement.js";
 import { anyExpression } from "../expressions/window.js";
 import { atStatementEnd, isQueryNext, opensQuery, skipOptions } from "../lookahead.js";
-import { anyIdentifier, dottedName, lastPart } from "../names.js";
+import { anyIdentifier, dottedName, isLabel, lastPart } from "../names.js";
 import { evaluation, subqueryOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
-import { variableTarget } from "../queries/select.js";
+import { variableTarget, withImpliedSelect } from "../queries/select.js";
 import { skipStatement } from "../script/skip.js";
 import { assignment } from "../writes/clauses.js";
 import { block, caseStatement, forLoop, ifStatement, loop, tryCatch } from "./blocks.js";
@@ -33,7 +33,7 @@ function begin(p: Parser): Statement | undefined {
 function declare(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
-  const isSection = p.syntax.procedures === "declarative" && (p.inRoutine || p.syntax.topLevelBlocks);
+  const isSection = p.syntax.declareSections && (p.inRoutine || p.syntax.topLevelBlocks);
   return isSection ? declaredBlock(p, start) : declareStatement(p, start);
 }
 
@@ -41,7 +41,7 @@ function declare(p: Parser): Statement | undefined {
 function doStatement(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
-  if (p.syntax.executableComments) return evaluation(p.list(anyExpression), start, p.end);
+  if (p.token !== STRING && !p.is("language")) return evaluation(p.list(anyExpression), start, p.end);
   const before = p.accept("language") ? anyIdentifier(p).key : undefined;
   const language = before ?? (p.peek() === "language" ? p.peek(2).replace("<string>", "plpgsql") : "plpgsql");
   if (p.token !== STRING || language !== "plpgsql") p.fail("a block of PL/pgSQL in quotes");
@@ -53,16 +53,21 @@ function doStatement(p: Parser): Statement | undefined {
 function returnStatement(p: Parser): Statement {
   const { start } = p;
   p.next();
-  if (p.syntax.bareExecute && p.accept("query"))
+  if (p.syntax.procedures === "plpgsql" && p.accept("query"))
     return { kind: "return", value: cursorQuery(p), start, end: p.end };
-  if (p.syntax.bareExecute) p.accept("next");
+  if (p.syntax.procedures === "plpgsql") p.accept("next");
   const isBatch = p.syntax.procedures === "batch";
   // In T-SQL, only a function's RETURN takes a query; after any other, one is the next statement.
   const takesQuery = !isBatch || p.peek(-2) === "as" || p.peek(-2) === "table";
   if (takesQuery && isQueryNext(p) && (!p.is("(") || isBatch))
     return { kind: "return", value: p.query(), start, end: p.end };
-  const isBare = p.atEnd() || (isBatch && (p.has(BATCH_VERB) || p.is("with") || p.peek() === ":"));
-  return { kind: "return", value: isBare ? undefined : p.expression(), start, end: p.end };
+  const isBare = p.atEnd() || (isBatch && (p.has(BATCH_VERB) || p.is("with") || isLabel(p)));
+  return {
+    kind: "return",
+    value: isBare ? undefined : withImpliedSelect(p, p.expression()),
+    start,
+    end: p.end,
+  };
 }
 
 function open(p: Parser): Statement | undefined {
@@ -156,18 +161,21 @@ function isAssignment(p: Parser): boolean {
     index = tag === "." ? index + 2 : p.closerOf(index) + 1;
   }
   const { tag } = p.tokenAt(index);
-  return tag === ":=" || (tag === "=" && p.inRoutine && p.syntax.bareExecute);
+  return tag === ":=" || (tag === "=" && p.inRoutine && p.syntax.procedures === "plpgsql");
 }
 
 function assign(p: Parser): Statement {
   const { start } = p;
   const isResult =
-    p.syntax.stages &&
+    p.syntax.resultSets &&
     p.peek() === ":=" &&
     (p.peek(2) === "async" ||
       (p.peek(2) === "(" &&
         ["execute", "call", "show", "insert", "update", "delete", "merge"].includes(p.peek(3))));
-  if (!isResult) return { kind: "assign", ...assignment(p), start, end: p.end };
+  if (!isResult) {
+    const { targets, value } = assignment(p);
+    return { kind: "assign", targets, value: withImpliedSelect(p, value), start, end: p.end };
+  }
   const name = anyIdentifier(p);
   p.next();
   return resultSetValue(p, name, start);
@@ -175,7 +183,7 @@ function assign(p: Parser): Statement {
 
 /** Passes over `<<label>>` or `label:`. Returns whether there was one. */
 function label(p: Parser): boolean {
-  const length = p.is("<<") && p.peek(2) === ">>" ? 3 : p.has(NAME) && p.peek() === ":" ? 2 : 0;
+  const length = p.is("<<") && p.peek(2) === ">>" ? 3 : isLabel(p) ? 2 : 0;
   p.seek(p.index + length);
   return length > 0;
 }
@@ -190,7 +198,7 @@ export function proceduralStatement(p: Parser): Statement | undefined {
   const { start } = p;
   if (
     (p.has(NAME) || p.is(":") || p.token === VARIABLE) &&
-    !p.isAny("if", "while", "elsif", "return", "case", "perform", "assert") &&
+    !p.isAny("if", "while", "return", "case", "perform", "assert") &&
     isAssignment(p)
   )
     return assign(p);
@@ -262,10 +270,11 @@ function rareStatement(p: Parser): Statement | undefined {
     p.is("end") &&
     p.blocks === 0 &&
     !p.inRoutine &&
-    (p.syntax.bareExecute || p.syntax.dotCommands || p.peek() === "transaction");
+    ((!p.syntax.topLevelBlocks && !p.syntax.bareBodies) || p.peek() === "transaction");
   if (endsTransaction || p.sees("end", "conversation") || (p.is("await") && p.inRoutine))
     return skipStatement(p);
-  if (p.syntax.bareCalls && p.inRoutine && p.has(NAME) && !p.is("end")) return procedureCall(p, start);
+  if (p.syntax.procedures === "plsql" && p.inRoutine && p.has(NAME) && !p.is("end"))
+    return procedureCall(p, start);
   if (p.syntax.procedures === "batch" && /^(?:sp|xp|usp)_/.test(p.tag)) return implicitCall(p);
   return p.fail("a statement");
 }

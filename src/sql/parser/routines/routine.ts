@@ -3,8 +3,8 @@ import { wordSet } from "../../lexer/words.js";
 import type { Name } from "../../tree/expression.js";
 import type { Routine, Statement } from "../../tree/statement.js";
 import { tableElements } from "../definitions/columns.js";
-import { isQueryNext, skipOne, skipOptions } from "../lookahead.js";
-import { anyIdentifier, tableName } from "../names.js";
+import { isQueryNext, skipOne, skipOptions, startsCommonTable } from "../lookahead.js";
+import { anyIdentifier, isLabel, tableName } from "../names.js";
 import { together } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
@@ -31,12 +31,13 @@ export function routineOf(object: Routine["object"], name: Name, start: number):
 function declarationOrRoutine(p: Parser): Statement | undefined {
   const { start } = p;
   while (
-    p.syntax.bareCalls &&
+    p.syntax.procedures === "plsql" &&
     METHOD_WORDS.has(p.tag) &&
     (METHOD_WORDS.has(p.peek()) || ["function", "procedure"].includes(p.peek()))
   )
     p.next();
-  if (!p.isAny("function", "procedure") || !p.has(NAME, 1) || !p.syntax.bareCalls) return declaration(p);
+  if (!p.isAny("function", "procedure") || !p.has(NAME, 1) || p.syntax.procedures !== "plsql")
+    return declaration(p);
   const node = createRoutine(p, p.take() === "function" ? "function" : "procedure", start);
   // One that is only announced is defined later.
   return node.body.length > 0 || node.foreignLanguage ? node : undefined;
@@ -65,9 +66,9 @@ function returned(p: Parser): Statement {
 
 /** The statements of the string that is next. */
 export function quotedBody(p: Parser, language: string, isFunction = false): Statement[] {
-  const isPostgres = language === "plpgsql";
+  const isProcedural = language === "plpgsql";
   const inner = p.insideString(
-    isPostgres ? { ...p.syntax, procedures: "declarative", bareExecute: true } : p.syntax,
+    isProcedural ? { ...p.syntax, procedures: "plpgsql", declareSections: true } : p.syntax,
   );
   // PL/pgSQL's options, such as `#variable_conflict use_column`.
   while (inner.tag.startsWith("#")) inner.seek(inner.index + (inner.is("#") ? 3 : 2));
@@ -84,7 +85,7 @@ export function quotedBody(p: Parser, language: string, isFunction = false): Sta
         : returned(p),
     );
   // A function in plain SQL has no variables, so INTO and EXECUTE mean what they do outside one.
-  inner.inRoutine = isPostgres || !p.syntax.bareExecute;
+  inner.inRoutine = isProcedural || p.syntax.procedures !== "plpgsql";
   return body.concat(script(inner));
 }
 
@@ -113,8 +114,8 @@ export function plainBody(p: Parser, node: Routine, introducer: string): readonl
   const body: Statement[] = [];
   p.inRoutine = true;
   p.descend(2);
-  if (p.syntax.procedures === "batch") body.push(...statementsUntil(p, []));
-  else if (introducer !== "" && (p.syntax.bareCalls || introducer === "is") && !p.is("declare"))
+  if (p.syntax.procedures === "batch") for (const inner of statementsUntil(p, [])) body.push(inner);
+  else if (introducer !== "" && (p.syntax.procedures === "plsql" || introducer === "is") && !p.is("declare"))
     body.push(declaredBlock(p, start));
   else if (node.object === "function" && introducer === "as" && !p.isAny("begin", "declare")) {
     body.push(p.accept("table") || (node.returnsTable && isQueryNext(p)) ? p.query() : returned(p));
@@ -126,12 +127,12 @@ export function plainBody(p: Parser, node: Routine, introducer: string): readonl
 }
 
 function startsBody(p: Parser): boolean {
-  if (p.is("return")) return !p.syntax.bareCalls;
-  if (p.peek() === ":" && p.has(NAME) && !p.syntax.colonPaths) return true;
-  if (p.is("set")) return p.syntax.executableComments;
+  if (p.is("return")) return p.syntax.procedures !== "plsql";
+  if (isLabel(p)) return true;
+  if (p.is("set")) return p.syntax.bareBodies;
   return (
     (STATEMENT_STARTS.has(p.tag) && !p.isAny("comment", "execute", "from", "table", "with", "#")) ||
-    (p.is("with") && p.peek(2) === "as" && p.peek(3) === "(")
+    (p.is("with") && startsCommonTable(p))
   );
 }
 
@@ -144,7 +145,7 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
   p.acceptAll(";", "<number>");
   if (p.is("(")) node.parameters = parameters(p);
   else if (p.token === VARIABLE) node.parameters = p.list(parameter);
-  else if (p.syntax.inlineAliases && p.accept("as")) return lambdaFunction(p, node);
+  else if (p.syntax.lambdaFunctions && p.accept("as")) return lambdaFunction(p, node);
   let language: string | undefined;
   let quotedAt: number | undefined;
   while (
@@ -154,13 +155,13 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
       (p.is("call") || (p.startsLine() && p.isAny("create", "select", "insert", "drop", "alter")))
     )
   ) {
-    if (p.accept("returns") || (p.syntax.bareCalls && p.accept("return"))) {
+    if (p.accept("returns") || (p.syntax.procedures === "plsql" && p.accept("return"))) {
       if (!p.acceptAll("self", "as", "result")) returnType(p, node);
     } else if (p.accept("language")) language = anyIdentifier(p).key;
     else if (p.acceptAll("execute", "as") || p.acceptAll("exec", "as")) p.next();
     else if (
       p.isAny("as", "is") &&
-      (p.peek() === "<string>" || (p.peek() === "<quoted>" && !p.syntax.bareCalls))
+      (p.peek() === "<string>" || (p.peek() === "<quoted>" && p.syntax.procedures !== "plsql"))
     ) {
       quotedAt = p.index + 1;
       p.seek(p.index + 2);
@@ -177,7 +178,8 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
     } else skipOne(p);
   }
   // In Hive and Spark, the string names a class.
-  if (quotedAt !== undefined && (p.syntax.digitNames || p.tokenAt(quotedAt) === QUOTED)) language ??= "java";
+  if (quotedAt !== undefined && (p.syntax.classFunctions || p.tokenAt(quotedAt) === QUOTED))
+    language ??= "java";
   if (language !== undefined && !SQL_LANGUAGES.has(language)) node.foreignLanguage = language;
   else if (quotedAt !== undefined && p.tokenAt(quotedAt) === STRING) {
     const resume = p.index;
@@ -187,7 +189,7 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
   }
   if (object === "function") node.body = withResult(node.body);
   // DuckDB lists a macro's overloads. Each gives its result for some calls.
-  while (p.sees(",", "(") && p.syntax.prefixAliases) {
+  while (p.sees(",", "(") && p.syntax.macros) {
     p.next();
     node.parameters = [...node.parameters, ...parameters(p).slice(node.parameters.length)];
     p.expect("as");

@@ -2,7 +2,7 @@ import { STRING } from "../../lexer/token.js";
 import type { Expression } from "../../tree/expression.js";
 import type { Routine, Statement } from "../../tree/statement.js";
 import { skipOne, skipOptions } from "../lookahead.js";
-import { tableName } from "../names.js";
+import { isLabel, tableName } from "../names.js";
 import type { Draft, Parser } from "../parser.js";
 import { closeBlock, statementsUntil } from "../script/statements.js";
 import { blockBody } from "./blocks.js";
@@ -64,7 +64,7 @@ export function createTrigger(p: Parser, start: number): Routine {
   while (
     isBatch
       ? !p.is("as") || p.peek(-1) === "execute" || p.peek(-1) === "exec"
-      : !BODY_STARTS.includes(p.tag) && p.peek() !== ":"
+      : !BODY_STARTS.includes(p.tag) && !isLabel(p)
   ) {
     if (p.accept("when")) condition = p.expression();
     else if (!isBatch && p.accept("execute")) {

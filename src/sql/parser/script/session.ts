@@ -22,12 +22,12 @@ export function use(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
   const hasName =
-    (p.has(NAME, 1) || p.peek() === "<string>" || p.peek() === "<variable>") && !p.startsLine(1);
+    (p.has(NAME, 1) || ["<string>", "<variable>", "&", ":"].includes(p.peek())) && !p.startsLine(1);
   if (hasName && p.isAny("role", "warehouse", "secondary")) return skipStatement(p);
   let level = hasName ? LEVELS.get(p.tag) : undefined;
   if (level) p.next();
   // In Spark and MySQL, a database is what others call a schema.
-  if (level === "database" && p.peek(-1) === "database" && p.syntax.digitNames) level = "schema";
+  if (level === "database" && p.peek(-1) === "database" && p.syntax.databaseIsSchema) level = "schema";
   return { kind: "use", level: level ?? "either", names: [tableName(p)], start, end: p.end };
 }
 
@@ -58,6 +58,11 @@ export function set(p: Parser): Statement | undefined {
     skipOptions(p, "for");
     p.expect("for");
     return { kind: "cursor", name, query: p.query(), start, end: p.end };
+  }
+  if (isVariable && p.peek() === "to") {
+    const name = anyIdentifier(p);
+    p.next();
+    return { kind: "assign", targets: [[name]], value: p.expression(), start, end: p.end };
   }
   if (isVariable || assigns(p)) {
     const body = [assign(p)];

@@ -1,4 +1,4 @@
-import { INVALID, NAME, STRING } from "../../lexer/token.js";
+import { BATCH_VERB, CLAUSE, INVALID, NAME, RESERVED, STRING, TERMINATOR } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Expression } from "../../tree/expression.js";
 import type { Statement } from "../../tree/statement.js";
@@ -19,17 +19,32 @@ export function skipStatement(p: Parser): Statement | undefined {
       continue;
     }
     if (p.token === INVALID && /['"`]/.test(p.textAt(p.index))) p.fail("an option");
+    if (p.index > closer && isProse(p)) p.fail("an option");
     if (p.is("(")) closer = Math.max(closer, p.closerOf(p.index) || p.fail("an option"));
     p.next();
   }
   return evaluation(subqueries, start, p.end);
 }
 
+const PROSE_ONLY = wordSet("the me please this these those my our your was were we you what how");
+
+function isProse(p: Parser): boolean {
+  if (p.isAny(".", "?", "!"))
+    return p.touches() && p.has(NAME, -1) && (!p.touches(1) || p.has(TERMINATOR, 1));
+  return (
+    PROSE_ONLY.has(p.tag) &&
+    p.has(NAME, 1) &&
+    !p.has(RESERVED | CLAUSE | BATCH_VERB, 1) &&
+    !p.touches() &&
+    !["to", "owner"].includes(p.peek())
+  );
+}
+
 /** A verb after one of these is a privilege or an event, and starts no statement. */
 const BEFORE_PRIVILEGE = wordSet("grant revoke deny , for audit noaudit after before or actions");
 
 function endsHere(p: Parser): boolean {
-  if (p.is("->>") && p.syntax.stages) return true;
+  if (p.is("->>") && p.syntax.chainedStatements) return true;
   if (p.is("select") && p.peek(-1) === "for" && !["using", "to", "on", "with", "as"].includes(p.peek()))
     return true;
   if (BEFORE_PRIVILEGE.has(p.peek(-1)) || (p.peek(-1) === "with" && p.is("grant"))) return false;
@@ -112,7 +127,7 @@ const secondWords = new Map<string, ReadonlySet<string>>();
 
 export function isSkippable(p: Parser): boolean {
   const next = p.peek();
-  if (next === ":=" || (next === "." && p.syntax.bareCalls)) return false;
+  if (next === ":=" || (next === "." && p.syntax.procedures === "plsql")) return false;
   if (p.isAny("grant", "revoke", "deny")) return namesGrantee(p);
   if (SHORT.has(p.tag))
     return !(PROSE.has(next) && p.has(NAME, 2) && !["to", "where", "zorder", "in"].includes(p.peek(2)));

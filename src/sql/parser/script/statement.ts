@@ -6,7 +6,7 @@ import { alter, create, drop, truncate } from "../definitions/objects.js";
 import { createRelation } from "../definitions/table.js";
 import { QUERY_NESTING } from "../limits.js";
 import { skipOptions } from "../lookahead.js";
-import { tableName } from "../names.js";
+import { isLabel, tableName } from "../names.js";
 import { selectAll, tableOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
@@ -149,7 +149,7 @@ export function statement(p: Parser): Statement | undefined {
       return explain(p);
     default:
       if (p.token === TEMPLATE && next !== "(") p.fail("a statement, as a template's SQL is unknown,");
-      return isSkippable(p) && !(next === ":" && p.touches(1)) && !p.sees("continue", "when")
+      return isSkippable(p) && !isLabel(p) && !p.sees("continue", "when")
         ? skipStatement(p)
         : proceduralStatement(p);
   }

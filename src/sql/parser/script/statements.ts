@@ -2,7 +2,9 @@ import { BATCH_END, BATCH_VERB, END } from "../../lexer/token.js";
 import type { Expression } from "../../tree/expression.js";
 import type { Statement } from "../../tree/statement.js";
 import { atStatementEnd } from "../lookahead.js";
+import { isLabel } from "../names.js";
 import { Failure, type Parser } from "../parser.js";
+import { withImpliedSelect } from "../queries/select.js";
 import { unread } from "./unread.js";
 
 type Rule = (p: Parser) => Statement | undefined;
@@ -35,7 +37,11 @@ function resynchronise(p: Parser, first: number): void {
         ? ["select", "exec", "execute", "insert", "update", "delete", "values"]
         : [];
   let openCases = 0;
-  for (p.seek(first + 1); !p.atEnd(); p.seek(Math.max(p.index, p.closerOf(p.index)) + 1)) {
+  for (
+    p.seek(first + 1);
+    p.token !== END && !(p.atEnd() && p.index >= failedAt);
+    p.seek(Math.max(p.index, p.closerOf(p.index)) + 1)
+  ) {
     const { tag } = p;
     if (tag === "case") openCases++;
     else if (openCases > 0 && (tag === "end" || tag === "else")) openCases -= tag === "end" ? 1 : 0;
@@ -65,11 +71,11 @@ function expectEnd(p: Parser): void {
   if (p.atEnd() || p.peek(-1) === ";" || p.peek(-1) === "<batch>") return;
   if (
     p.syntax.procedures === "batch" &&
-    (p.has(BATCH_VERB) || p.isAny("with", "(", "enable", "disable", "send", "receive") || p.peek() === ":")
+    (p.has(BATCH_VERB) || p.isAny("with", "(", "enable", "disable", "send", "receive") || isLabel(p))
   )
     return;
   if (p.blocks > 0 && p.is("end")) return;
-  if (p.syntax.stages && p.accept("->>")) return;
+  if (p.syntax.chainedStatements && p.accept("->>")) return;
   if (
     !p.startsLine() ||
     !(atStatementEnd(p) || p.has(BATCH_VERB)) ||
@@ -134,11 +140,9 @@ export function closeBlock(p: Parser, body: Statement[], ...words: string[]): vo
 export function condition(p: Parser, body: Statement[], ...enders: string[]): Expression | undefined {
   let value: Expression | undefined;
   const isEnd = (): boolean =>
-    enders.length === 0
-      ? p.has(BATCH_VERB) || p.isAny("with", ";") || p.peek() === ":"
-      : enders.includes(p.tag);
+    enders.length === 0 ? p.has(BATCH_VERB) || p.isAny("with", ";") || isLabel(p) : enders.includes(p.tag);
   const read = (): void => {
-    const found = p.expression();
+    const found = withImpliedSelect(p, p.expression());
     if (!isEnd()) p.fail(enders[0]?.toUpperCase() ?? "a statement");
     value = found;
   };

@@ -25,7 +25,7 @@ export function assignment(p: Parser): Assignment {
     return { targets, value: p.expression() };
   }
   const target = dottedName(p);
-  if (p.is("(") && target.length > 1 && !p.syntax.bareCalls) {
+  if (p.is("(") && target.length > 1 && p.syntax.procedures !== "plsql") {
     // T-SQL's `SET document.modify(...)` and `.WRITE(...)` change a value in place.
     return { targets: [target.slice(0, -1)], value: call(p, target, start) };
   }
@@ -60,7 +60,7 @@ export function returning(p: Parser, found?: readonly Returning[]): readonly Ret
     if (p.accept("output")) clauses = [...(clauses ?? []), output(p)];
     else if (
       p.accept("returning") ||
-      (p.syntax.bareCalls && p.accept("return")) ||
+      (p.syntax.procedures === "plsql" && p.accept("return")) ||
       p.acceptAll("then", "return")
     ) {
       if (p.acceptAll("with", "action") && p.accept("as")) p.next();

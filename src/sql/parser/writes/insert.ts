@@ -49,6 +49,7 @@ export function insert(p: Parser, shared: Shared = {}): Statement {
   node.returning = returning(p);
   if (p.accept("set")) setAsRow(p, node);
   else if (p.isAny("exec", "execute")) node.source = execute(p, true);
+  else if (p.sees("format", "values") && p.accept("format")) node.source = p.query();
   else if (p.is("format") || p.sees("from", "infile")) return fromFiles(p, node);
   else if (!p.acceptAll("default", "values")) node.source = source(p, shared.from);
   conflicts(p, node);
@@ -77,7 +78,7 @@ function insertColumn(p: Parser): Identifier {
     else if (p.accept(".")) {
       // In PostgreSQL the dot leads to a field of the column; elsewhere it follows the table.
       const next = anyIdentifier(p);
-      if (!p.syntax.bareExecute) name = next;
+      if (!p.syntax.compositeTargets) name = next;
     }
   }
   return name;
@@ -99,7 +100,7 @@ function targetClauses(p: Parser, node: Draft<Insert>): void {
     else if (p.isAny("partition", "subpartition") && p.peek() === "(") {
       p.next();
       // In MySQL and Oracle these are the names of partitions, and not of columns.
-      if (p.syntax.executableComments || p.syntax.databaseLinks) skipBrackets(p);
+      if (p.syntax.namedPartitions) skipBrackets(p);
       else node.partition = p.parenthesised(partitionValue);
     } else if (p.acceptAll("by", "name")) node.byName = true;
     else if (p.acceptAll("replace", "where") || p.acceptAll("replace", "on"))
