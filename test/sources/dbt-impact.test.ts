@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { effectsOf, scanned } from "./scanned.js";
-import { catalogOf, folderOf, manifestOf, node } from "./support.js";
+import { catalogOf, describeEdge, folderOf, manifestOf, node } from "./support.js";
 
 const ORDERS = '"db"."raw"."orders"';
 const parents = ["source.raw.orders"];
@@ -194,4 +194,36 @@ test.each([
   );
   expect((await knockon.export()).gaps).toEqual([]);
   expect(await effectsOf(knockon, drop)).toEqual(effects);
+});
+
+test.each([
+  { name: "pasted in, on Snowflake", adapter: "snowflake", pasted: true },
+  { name: "named but not yet pasted in", adapter: "postgres", pasted: false },
+])("one ephemeral model is traced through another that is $name", async ({ adapter, pasted }) => {
+  const first = "select amount as gross from db.raw.orders";
+  const second = "select gross as total from __dbt__cte__first";
+  const config = { materialized: "ephemeral" };
+  const last = `with __dbt__cte__first as (${first}), __dbt__cte__second as (${second})
+    select * from (select total from __dbt__cte__second)`;
+  const nodes = [
+    node("source.raw.orders", { relation_name: "db.raw.orders" }),
+    node("model.first", { sql: first, parents, config }),
+    node("model.second", {
+      sql: pasted ? `with __dbt__cte__first as (${first}) ${second}` : second,
+      parents: ["model.first"],
+      config,
+    }),
+    node("model.last", { sql: last, parents: ["model.second"], relation_name: "db.mart.last" }),
+  ];
+  const { edges } = await (await scanned(folderOf({ "manifest.json": manifestOf(nodes, adapter) }))).export();
+  expect(
+    edges
+      .filter(({ subtype }) => subtype !== "ROWS")
+      .map((edge) => describeEdge(edge).toLowerCase())
+      .sort(),
+  ).toEqual([
+    "gross <- db.raw.orders.amount identity",
+    "total <- db.mart.first.gross identity",
+    "total <- db.mart.second.total identity",
+  ]);
 });

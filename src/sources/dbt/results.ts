@@ -33,9 +33,12 @@ interface Outcome {
 }
 
 function buildOutcome(result: JsonObject, node: DbtNode, project: DbtProject): Outcome {
-  const rows = numberOf(objectOf(result.adapter_response).rows_affected) ?? -1;
-  // A view reports -1, or the one row of its status message.
-  const isCounted = rows >= 0 && node.config.materialized !== "view" && result.status === "success";
+  const response = objectOf(result.adapter_response);
+  const rows = numberOf(response.rows_affected) ?? -1;
+  // Snowflake answers a CREATE with one row that says "success".
+  const isStatusRow = response.code === "SUCCESS" && rows === 1;
+  const isCounted =
+    rows >= 0 && !isStatusRow && node.config.materialized !== "view" && result.status === "success";
   const outputFacets = isCounted ? { outputStatistics: facet("outputStatistics", { rowCount: rows }) } : {};
   const outputs = isRelation(node) ? [{ ...project.datasetOf(node), outputFacets }] : [];
   return { failed: result.status !== "success", outputs };
