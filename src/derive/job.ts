@@ -145,7 +145,7 @@ class JobReading {
   private readChange({ dialect, ...sql }: SqlText, { table, at, ...change }: SchemaChange): void {
     // The analyser has already defined a renamed table's new name, as a copy of the old.
     let ddl: Ddl = change.action === "rename" ? { action: "drop" } : change;
-    const keepsOldRows = this.job.traits?.fixedColumns;
+    const keepsOldRows = this.job.traits?.accumulates;
     if (ddl.action === "define" && keepsOldRows) ddl = { ...ddl, inferredKeys: undefined };
     const name = this.tableName(sql, table);
     this.mentions.push({

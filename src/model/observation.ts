@@ -69,6 +69,8 @@ export interface OutputTraits {
   readonly fixedColumns?: boolean;
   /** The job fails when a column's type changes. */
   readonly fixedTypes?: boolean;
+  /** It keeps rows from earlier runs, so what makes its query's rows unique does not make its own so. */
+  readonly accumulates?: boolean;
 }
 
 export interface JobObservation {

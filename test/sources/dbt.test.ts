@@ -100,13 +100,13 @@ describe("names", () => {
 test.each([
   [{ materialized: "table" }, undefined],
   [{ materialized: "ephemeral" }, { ephemeral: true }],
-  [{ materialized: "incremental" }, { fixedColumns: true }],
+  [{ materialized: "incremental" }, { fixedColumns: true, accumulates: true }],
   [
     { materialized: "incremental", on_schema_change: "fail" },
-    { fixedColumns: true, fixedTypes: true },
+    { fixedColumns: true, fixedTypes: true, accumulates: true },
   ],
-  [{ materialized: "incremental", on_schema_change: "append_new_columns" }, undefined],
-  [{ materialized: "incremental", on_schema_change: "sync_all_columns" }, undefined],
+  [{ materialized: "incremental", on_schema_change: "append_new_columns" }, { accumulates: true }],
+  [{ materialized: "incremental", on_schema_change: "sync_all_columns" }, { accumulates: true }],
   [
     { materialized: "view", contract: { enforced: true } },
     { fixedColumns: true, fixedTypes: true },

@@ -18,7 +18,16 @@ const AWKWARD = {
   "broken.sql": "create table lost as select a from t where (",
 };
 
+const ENVIRONMENTS = {
+  "knockon.yml": `dialect: postgres
+sources: [prod, { path: dev, environment: dev }]
+consumers: [{ name: board, reads: only_dev.b }, { name: draft, environment: dev, reads: v.a }]`,
+  "prod/a.sql": "create view v as select a from t; create view w as select a from only_prod",
+  "dev/a.sql": "create view v as select b as a from t; create view w as select b from only_dev",
+};
+
 test.each([
+  { name: "two environments", path: () => folderOf(ENVIRONMENTS), assets: ["only_dev.b", "only_prod.a"] },
   { name: "the demo", path: () => SHOP, assets: ["raw.orders.discount_amount", "raw.orders.is_test"] },
   {
     name: "stars, unions and gaps",

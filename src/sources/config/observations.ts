@@ -1,5 +1,12 @@
+import type { QualifiedName } from "../../model/dataset.js";
 import { ANY_COLUMN, type Edge, type Place, type Read, type Ref } from "../../model/lineage.js";
-import type { NameAsGiven, Observation, Stewardship } from "../../model/observation.js";
+import type {
+  JobObservation,
+  NameAsGiven,
+  Observation,
+  StatedLineage,
+  Stewardship,
+} from "../../model/observation.js";
 import { present, textsOf } from "../files/json.js";
 import { opaqueEdge, rowsEdge, statedLineage } from "../stated.js";
 import type { KeyPath } from "./problems.js";
@@ -78,6 +85,10 @@ function lineageBetween(
   return { edges, reads };
 }
 
+function declaredJob(job: QualifiedName, lineage: StatedLineage, environment?: string): JobObservation {
+  return { type: "job", job, origin: "declared", stated: [lineage], ...present({ environment }) };
+}
+
 function consumerObservations(consumer: Consumer, path: KeyPath, placeOf: PlaceOf): Observation[] {
   const at = placeOf(path);
   const dataset = { namespace: consumer.namespace ?? NAMESPACE, name: consumer.name };
@@ -91,11 +102,14 @@ function consumerObservations(consumer: Consumer, path: KeyPath, placeOf: PlaceO
   const kind = consumer.kind ?? "application";
   return [
     { type: "dataset", dataset, kind, ...stewardshipOf(consumer), ...present({ meta }), at },
-    { type: "job", job: dataset, origin: "declared", stated: [statedLineage(dataset, edges, reads)], at },
+    { ...declaredJob(dataset, statedLineage(dataset, edges, reads), consumer.environment), at },
   ];
 }
 
-function edgeObservations(declared: readonly DeclaredEdge[], placeOf: PlaceOf): Observation[] {
+function edgeObservations(
+  { edges: declared = [], environment }: ConfigData,
+  placeOf: PlaceOf,
+): Observation[] {
   // All the edges into one dataset are one job, as a job makes each of its outputs in one way.
   const byTarget = new Map<string, { target: End; edges: Edge[]; reads: Read[] }>();
   for (const [index, edge] of declared.entries()) {
@@ -110,12 +124,9 @@ function edgeObservations(declared: readonly DeclaredEdge[], placeOf: PlaceOf): 
   }
   return [...byTarget].map(([name, { target, edges, reads }]) => {
     const output = { namespace: target.table.namespace ?? "", name: target.table.dataset };
-    const stated = [{ ...statedLineage(output, edges, reads), mode: "append" as const }];
+    const lineage: StatedLineage = { ...statedLineage(output, edges, reads), mode: "append" };
     return {
-      type: "job",
-      job: { namespace: NAMESPACE, name: `edges into ${name}` },
-      origin: "declared",
-      stated,
+      ...declaredJob({ namespace: NAMESPACE, name: `edges into ${name}` }, lineage, environment),
       at: target.at,
     };
   });
@@ -137,8 +148,8 @@ export function observationsOf(data: ConfigData, placeOf: PlaceOf): Observation[
     ),
     ...(data.aliases ?? []).map((names): Observation => ({ type: "alias", names: names.map(nameOf) })),
     ...(data.consumers ?? []).flatMap((consumer, index) =>
-      consumerObservations(consumer, ["consumers", index], placeOf),
+      consumerObservations({ environment: data.environment, ...consumer }, ["consumers", index], placeOf),
     ),
-    ...edgeObservations(data.edges ?? [], placeOf),
+    ...edgeObservations(data, placeOf),
   ];
 }

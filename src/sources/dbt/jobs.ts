@@ -1,10 +1,12 @@
 import type { Place } from "../../model/lineage.js";
 import type { JobObservation, SqlText } from "../../model/observation.js";
-import { objectsOf, present, textOf } from "../files/json.js";
+import { objectsOf, present, textOf, textsOf } from "../files/json.js";
 import { matchLines } from "./lines.js";
 import { compiledSql, type DbtNode, type DbtProject, rawCode } from "./project.js";
 
 const INLINED_PREFIX = "__dbt__cte__";
+const CTE_NAME = /__dbt__cte__[\p{L}\p{N}_]+/gu;
+const CTE_DEFINITION = /__dbt__cte__[\p{L}\p{N}_]+(?=["`\]]?\s+(?:as|AS)\s*\()/gu;
 
 /** What all of a project's jobs have in common. */
 export function jobFor(node: DbtNode, project: DbtProject, suffix = ""): JobObservation {
@@ -20,22 +22,36 @@ export function declaredSql(text: string, project: DbtProject, at: Place): SqlTe
   return { ...project.sqlOf(text, file), writtenAs: { file, lines, column: at.column } };
 }
 
-/** The ephemeral models that dbt pasted into this SQL, each under its CTE's name. */
-function inlinedIn(text: string, node: DbtNode, project: DbtProject): Record<string, string> | undefined {
-  if (!text.includes(INLINED_PREFIX)) return undefined;
+/**
+ * Finds the ephemeral models in compiled SQL. A pasted one is listed under its CTE's name. One that is only
+ * named, as with --no-inject-ephemeral-ctes, is given its dataset's name in the text.
+ */
+function withEphemerals(
+  compiled: string,
+  node: DbtNode,
+  project: DbtProject,
+): Pick<SqlText, "text" | "inlined"> {
+  if (!compiled.includes(INLINED_PREFIX)) return { text: compiled };
   const isEphemeral = (parent: DbtNode): boolean => parent.config.materialized === "ephemeral";
   const ancestors = new Set(project.parentsOf(node).filter(isEphemeral));
+  const byCte = new Map<string, DbtNode>();
   for (const ancestor of ancestors) {
+    for (const name of textsOf([ancestor.name, ancestor.json.alias]))
+      byCte.set(INLINED_PREFIX + name, ancestor);
     for (const parent of project.parentsOf(ancestor).filter(isEphemeral)) ancestors.add(parent);
   }
-  const cteNames = new Set(text.match(/__dbt__cte__[\p{L}\p{N}_]+/gu));
-  // One that was not compiled by itself is better traced through its pasted copy.
-  const entries = [...ancestors].filter(compiledSql).flatMap((model) => {
-    const names = [model.json.alias, model.name].map((name) => INLINED_PREFIX + name);
-    const name = names.find((candidate) => cteNames.has(candidate));
-    return name ? [[name, project.datasetOf(model).name]] : [];
+
+  const pasted = new Set(compiled.match(CTE_DEFINITION));
+  const text = compiled.replace(CTE_NAME, (name) => {
+    const model = pasted.has(name) ? undefined : byCte.get(name);
+    return model ? project.sqlNameOf(model) : name;
   });
-  return Object.fromEntries(entries);
+  // One that was not compiled by itself is better traced through its pasted copy.
+  const inlined = [...byCte].filter(([name, model]) => pasted.has(name) && compiledSql(model));
+  return {
+    text,
+    inlined: Object.fromEntries(inlined.map(([name, model]) => [name, project.datasetOf(model).name])),
+  };
 }
 
 /** Blanks the pasted CTEs, whose lines belong to other files. */
@@ -55,7 +71,7 @@ export function compiledQuery(node: DbtNode, project: DbtProject, declaredAt?: P
   const source = project.fileOf(node);
   const usual = `target/compiled/${textOf(node.json.package_name) ?? project.name}/${node.json.original_file_path ?? node.id}`;
   const file = project.shown((textOf(node.json.compiled_path) ?? usual).replaceAll("\\", "/"));
-  const context = present({ target: project.datasetOf(node), inlined: inlinedIn(text, node, project) });
+  const context = { target: project.datasetOf(node), ...withEphemerals(text, node, project) };
   if (declaredAt) return { ...declaredSql(text, project, declaredAt), ...context };
 
   if (node.json.test_metadata) return { ...project.sqlOf(text, file), ...context };

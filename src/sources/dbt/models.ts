@@ -20,15 +20,19 @@ const TABLE_SETTINGS: Readonly<Partial<Record<DialectName, readonly string[]>>> 
 };
 const NOT_COLUMNS = /^(dist:(all|even|auto)|sort:auto)$/i;
 
-function traitsOf({ config, json }: DbtNode): OutputTraits | undefined {
+function traitsOf({ type, config, json }: DbtNode): OutputTraits | undefined {
   if (config.materialized === "ephemeral") return { ephemeral: true };
-  if (objectOf(config.contract ?? json.contract).enforced === true)
-    return { fixedColumns: true, fixedTypes: true };
-  if (config.materialized !== "incremental" || config.full_refresh === true) return undefined;
-  // `ignore`, the default, inserts the old table's columns by name. The other two insert the query's.
-  const onChange = config.on_schema_change ?? "ignore";
-  if (onChange === "append_new_columns" || onChange === "sync_all_columns") return undefined;
-  return onChange === "fail" ? { fixedColumns: true, fixedTypes: true } : { fixedColumns: true };
+  const isContracted = objectOf(config.contract ?? json.contract).enforced === true;
+  const isIncremental = config.materialized === "incremental" && config.full_refresh !== true;
+  // `ignore`, the default, inserts the old table's columns by name. `append_new_columns`,
+  // `sync_all_columns` and snapshots insert the query's, and so survive the loss of one.
+  const onChange = isIncremental ? (config.on_schema_change ?? "ignore") : undefined;
+  const traits = present({
+    fixedColumns: isContracted || onChange === "ignore" || onChange === "fail" || undefined,
+    fixedTypes: isContracted || onChange === "fail" || undefined,
+    accumulates: isIncremental || type === "snapshot" || undefined,
+  });
+  return Object.keys(traits).length > 0 ? traits : undefined;
 }
 
 function columnSettings({ config }: DbtNode, dialect: DialectName): readonly string[] {

@@ -1,4 +1,5 @@
 import type { Alignment, Edge, EdgeSubtype, Gap, Place, Read, Ref } from "../../model/lineage.js";
+import type { OutputTraits } from "../../model/observation.js";
 import type { ReportedLineage } from "../../model/run.js";
 import { type JsonObject, listOf, objectOf, objectsOf, present, textOf, textsOf } from "../files/json.js";
 import type { Table } from "../stated.js";
@@ -17,6 +18,7 @@ const SUBTYPES: readonly EdgeSubtype[] = [
   "ROWS",
   "OPAQUE",
 ];
+const TRAITS: readonly (keyof OutputTraits)[] = ["ephemeral", "fixedColumns", "fixedTypes", "accumulates"];
 const NOWHERE: Place = { line: 1, column: 1 };
 
 function flag(value: unknown): true | undefined {
@@ -99,16 +101,12 @@ export function ownLineage(json: JsonObject, output: Table): ReportedLineage | u
   const edges = json.edges.flatMap((edge) => edgeOf(objectOf(edge), output) ?? []);
   const reads = objectsOf(json.reads).flatMap((read) => readOf(read) ?? []);
   if (edges.length < json.edges.length || reads.length < listOf(json.reads).length) return undefined;
-  const { ephemeral, fixedColumns, fixedTypes } = objectOf(json.traits);
+  const traits = TRAITS.filter((trait) => objectOf(json.traits)[trait] === true);
   return {
     edges,
     reads,
     complete: true,
-    traits: present({
-      ephemeral: flag(ephemeral),
-      fixedColumns: flag(fixedColumns),
-      fixedTypes: flag(fixedTypes),
-    }),
+    traits: Object.fromEntries(traits.map((trait) => [trait, true])),
     ...present({
       mode: oneOf(["overwrite", "append"], json.mode),
       alignments: objectsOf(json.alignments).map(alignmentOf),

@@ -152,7 +152,8 @@ export async function graphToEvents(
   graph: LineageGraph,
   describe: (record: DatasetRecord) => DatasetRecord = (record) => record,
 ): Promise<object[]> {
-  const datasets = new Map((await graph.allDatasets()).map((record) => [record.id, describe(record)]));
+  const datasets = new Map((await graph.allDatasets()).map((record) => [record.id, record]));
+  const environmentOf = (id: DatasetId): string | undefined => datasets.get(id)?.environment;
   const ids = [...datasets.keys()];
   const nodes = (await graph.nodesOf(ids)).map(({ id }) => id);
   const derivations = await graph.derivationsWriting(ids);
@@ -178,18 +179,40 @@ export async function graphToEvents(
       const inputs = inputsOf(makers).map((input) => ({ ...input, type: "DATASET" }));
       return { ...nameOf(id, datasets), type: "DATASET", inputs };
     });
-    const facets = entries.length > 1 ? { lineage: facet("lineage", { entries: canonical(entries) }) } : {};
+    const environment = environmentOf(own[0]?.output ?? -1);
+    const facets = present({
+      lineage: entries.length > 1 ? facet("lineage", { entries: canonical(entries) }) : undefined,
+      tags: environment && facet("jobTags", { tags: [{ key: "environment", value: environment }] }),
+    });
+    const inputs = own
+      .flatMap((derivation) => derivation.inputs)
+      .map((id) => {
+        const elsewhere = environmentOf(id) !== environment && {
+          environment: environmentOf(id) ?? "production",
+        };
+        return {
+          ...nameOf(id, datasets),
+          ...(elsewhere && { facets: { knockon_dataset: facet("knockon_dataset", elsewhere) } }),
+        };
+      });
     return eventOf(latest(own), {
       job: { ...own[0]?.job, facets },
-      inputs: inputsOf(own),
+      inputs: canonical(inputs),
       outputs: canonical(outputs),
     });
   }
 
   const datasetEvents = [...datasets.values()].map((record) =>
-    eventOf(exportedAt, { dataset: { ...nameOf(record.id, datasets), facets: datasetFacets(record) } }),
+    eventOf(exportedAt, {
+      dataset: {
+        ...nameOf(record.id, datasets),
+        facets: datasetFacets({ ...describe(record), environment: record.environment }),
+      },
+    }),
   );
-  const jobs = groupBy(derivations, ({ job }) => JSON.stringify([job.namespace, job.name]));
+  const jobs = groupBy(derivations, ({ job, output }) =>
+    JSON.stringify([job.namespace, job.name, environmentOf(output)]),
+  );
   const gaps = canonical(await graph.looseGaps());
   const gapsJob = {
     namespace: "knockon",
