@@ -11,6 +11,10 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   packages: "external",
+  // Less text to scan at start-up. Names stay, so that a stack trace can still be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   metafile: true,
   logLevel: "warning",
 });

@@ -44,13 +44,23 @@ function tableSchema(table: string, given: GivenSchema[string], rule: CaseRule):
   }
   const names: readonly string[] = Array.isArray(given) ? given : Object.keys(given);
   const types: readonly string[] = Array.isArray(given) ? [] : Object.values(given);
-  const columns = names.map((name, position): Column => {
-    const folded = foldTyped(name, rule);
-    // With both "id" and "ID" in the table, each is meant as it stands.
-    return {
-      name: rule === "upper" && folded !== name && names.includes(folded) ? name : folded,
+  const joined = names.join("\n");
+  // The usual case, checked for the whole table at once.
+  const isFolded =
+    rule === "upper"
+      ? joined === joined.toUpperCase()
+      : rule !== "insensitive" || joined === joined.toLowerCase();
+  const columns = names.map(
+    (name, position): Column => ({
+      name: isFolded ? name : foldColumn(name, names, rule),
       type: types[position],
-    };
-  });
+    }),
+  );
   return { columns };
+}
+
+function foldColumn(name: string, names: readonly string[], rule: CaseRule): string {
+  const folded = foldTyped(name, rule);
+  // With both "id" and "ID" in the table, each is meant as it stands.
+  return rule === "upper" && folded !== name && names.includes(folded) ? name : folded;
 }

@@ -58,6 +58,7 @@ export class Column implements Label {
 /** Hashes of expressions that together tell rows apart. An empty key means at most one row. */
 export type Key = readonly number[];
 
+export const NO_COLUMNS: readonly Column[] = [];
 /** More keys than this are rare, and keeping them all would cost time on long chains. */
 export const MOST_KEYS = 8;
 export const NO_KEYS: readonly Key[] = [];
@@ -79,12 +80,16 @@ export class Relation {
   private openColumns: readonly Column[] | undefined = undefined;
 
   constructor(
-    readonly columns: readonly Column[],
+    private readonly listed: readonly Column[],
     readonly rows: Flow,
     readonly keys: readonly Key[] = NO_KEYS,
     /** One bit for each table beneath it, to tell when a join has the same table on both sides. */
     readonly origins = 0n,
   ) {}
+
+  get columns(): readonly Column[] {
+    return this.listed;
+  }
 
   get open(): readonly Column[] {
     this.openColumns ??= this.columns.filter((column) => column.open);
@@ -93,13 +98,13 @@ export class Relation {
 
   /** Exact spelling decides only between names that differ in case alone: catalogs often get case wrong. */
   find(label: Label): Column | undefined {
-    if (this.columns.length >= INDEXED_FROM) {
+    if (this.listed.length >= INDEXED_FROM) {
       this.index ??= this.buildIndex();
       const column = this.index.get(label.key);
       if (!column || !this.hasTwins) return column;
     }
     let found: Column | undefined;
-    for (const column of this.columns) {
+    for (const column of this.listed) {
       if (column.key !== label.key) continue;
       if (column.name === label.name) return column;
       found ??= column;

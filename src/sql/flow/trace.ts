@@ -1,5 +1,5 @@
 import type { Span } from "../tree/expression.js";
-import { type Flow, Role, SiteRank } from "./flow.js";
+import { type Flow, Role } from "./flow.js";
 import type { Source } from "./source.js";
 
 /** One way in which a source reaches a value. */
@@ -15,6 +15,7 @@ export interface Hit {
 
 const POSSIBLE = 16;
 const ROLE_BITS = POSSIBLE - 1;
+const ROWS = Role.rows;
 
 function isMasking(role: number): boolean {
   return role === Role.mask || role === Role.count;
@@ -42,46 +43,66 @@ function compose(outer: number, inner: number): number {
   );
 }
 
+/** The state after each role, for each state before it. */
+const NEXT_STATE = Uint8Array.from({ length: 2 * POSSIBLE * POSSIBLE }, (_, index) => {
+  const state = index >> 4;
+  const role = index & ROLE_BITS;
+  return role === Role.possible ? state | POSSIBLE : (state & POSSIBLE) | compose(state & ROLE_BITS, role);
+});
+
+/** Work that is put off, since flows can be far deeper than the call stack. */
+interface Pending {
+  readonly flow: Flow;
+  readonly state: number;
+  readonly place: Flow | undefined;
+}
+
+const DEEPEST_RECURSION = 200;
 let visit = 0;
 
 /** Every source beneath a flow: at most one direct hit on each, and one for each indirect role. */
-export function trace(root: Flow, role: Role = Role.copy): Hit[] {
+export function trace(root: Flow): Hit[] {
   visit++;
   const hits: Hit[] = [];
-  // Parallel stacks, since flows can be far deeper than the call stack.
-  const flows = [root];
-  const states: number[] = [role];
-  const places: (Flow | undefined)[] = [undefined];
-
-  for (let flow = flows.pop(); flow; flow = flows.pop()) {
-    const outer = states.pop() ?? 0;
-    let place = places.pop();
-    const outerRole = outer & ROLE_BITS;
-    const state =
-      flow.role === Role.possible ? outer | POSSIBLE : (outer & POSSIBLE) | compose(outerRole, flow.role);
-
-    if (flow.visit !== visit) {
-      flow.visit = visit;
-      flow.visitedAs = 0;
-    }
-    if (flow.visitedAs & (1 << state)) continue;
-    flow.visitedAs |= 1 << state;
-
-    // The innermost expression says most about a source, until a condition takes over.
-    if (flow.site && (outerRole <= Role.rows || !place)) {
-      const rank = place?.siteRank ?? SiteRank.none;
-      if (flow.siteRank >= rank || (state & ROLE_BITS) === Role.rows) place = flow;
-    }
-    if (flow.source) record(hits, flow.source, state, place?.site);
-    for (let index = flow.parts.length - 1; index >= 0; index--) {
-      const part = flow.parts[index];
-      if (!part) continue;
-      flows.push(part);
-      states.push(state);
-      places.push(place);
-    }
-  }
+  const pending: Pending[] = [];
+  descend(root, Role.copy, undefined, 0, hits, pending);
+  for (let next = pending.pop(); next; next = pending.pop())
+    descend(next.flow, next.state, next.place, 0, hits, pending);
   return hits;
+}
+
+function descend(
+  flow: Flow,
+  outer: number,
+  outerPlace: Flow | undefined,
+  depth: number,
+  hits: Hit[],
+  pending: Pending[],
+): void {
+  const state = NEXT_STATE[(outer << 4) | flow.role] ?? 0;
+  if (flow.visit !== visit) {
+    flow.visit = visit;
+    flow.visitedAs = 1 << state;
+  } else if (flow.visitedAs & (1 << state)) return;
+  else flow.visitedAs |= 1 << state;
+
+  // The innermost expression says most about a source, until a condition takes over.
+  let place = outerPlace;
+  if (
+    flow.site &&
+    (!place ||
+      ((outer & ROLE_BITS) <= ROWS && (flow.siteRank >= place.siteRank || (state & ROLE_BITS) === ROWS)))
+  ) {
+    place = flow;
+  }
+  if (flow.source) record(hits, flow.source, state, place?.site);
+  const { parts } = flow;
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index];
+    if (!part || (part.parts.length === 0 && !part.source)) continue;
+    if (depth < DEEPEST_RECURSION) descend(part, state, place, depth + 1, hits, pending);
+    else pending.push({ flow: part, state, place });
+  }
 }
 
 function record(hits: Hit[], source: Source, state: number, site: Span | undefined): void {

@@ -71,9 +71,11 @@ export class EdgeMaker {
       return;
     }
     const to: Ref = { dataset: this.output.dataset, column: name };
+    const passing = writes.some((write) => write.via)
+      ? new Map(writes.map((write) => [write.via, write]))
+      : undefined;
     for (const hit of trace(flow)) {
-      const passed = hit.role < Role.rows ? writes.find((write) => write.via === hit.source) : undefined;
-      this.addEdge(hit, to, passed);
+      this.addEdge(hit, to, hit.role < Role.rows ? passing?.get(hit.source) : undefined);
     }
   }
 
@@ -95,14 +97,15 @@ export class EdgeMaker {
     }
     this.linked.add(dataset);
 
+    const { at, expression } = this.places.cite(site);
     const edge: Draft = {
       from: isOpaque ? dataset.column(ANY_COLUMN).ref : source.ref,
       to: isOpaque ? { dataset: to.dataset, column: ANY_COLUMN } : to,
       type: role < Role.rows ? "DIRECT" : "INDIRECT",
       subtype: SUBTYPES[role],
       certainty: hit.possible ? "possible" : "exact",
-      expression: this.places.excerpt(site),
-      at: this.places.of(site),
+      expression,
+      at,
     };
     if (role === Role.mask || role === Role.count) edge.masking = true;
     if (passed) edge.star = true;

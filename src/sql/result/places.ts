@@ -3,9 +3,15 @@ import type { Span } from "../tree/expression.js";
 
 const LONGEST_EXPRESSION = 160;
 
+export interface Citation {
+  readonly at: Place;
+  readonly expression: string;
+}
+
 /** Turns offsets in a script into lines and columns. */
 export class Places {
   private readonly lineStarts = [0];
+  private readonly citations = new Map<Span, Citation>();
 
   constructor(
     private readonly text: string,
@@ -16,6 +22,16 @@ export class Places {
     for (let at = text.indexOf(lineEnd); at >= 0; at = text.indexOf(lineEnd, at + 1))
       this.lineStarts.push(at + 1);
     if (text.startsWith("\uFEFF")) this.lineStarts[0] = 1;
+  }
+
+  /** One condition can be behind hundreds of edges, so each is worked out once. */
+  cite(span: Span): Citation {
+    let citation = this.citations.get(span);
+    if (!citation) {
+      citation = { at: this.of(span), expression: this.excerpt(span) };
+      this.citations.set(span, citation);
+    }
+    return citation;
   }
 
   of({ start }: Span): Place {
@@ -31,7 +47,7 @@ export class Places {
     return file === undefined ? { line: low + 1, column } : { file, line: low + 1, column };
   }
 
-  excerpt({ start, end }: Span): string {
+  private excerpt({ start, end }: Span): string {
     if (end - start <= LONGEST_EXPRESSION) return this.text.slice(start, end);
     const cut = start + LONGEST_EXPRESSION - 1;
     const splitsPair = (this.text.charCodeAt(cut) & 0xfc00) === 0xdc00;

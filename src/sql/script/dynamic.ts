@@ -4,9 +4,9 @@ import type { Scope } from "../bind/scope.js";
 import { parse } from "../parser/index.js";
 import type { Name } from "../tree/expression.js";
 import type { Execute } from "../tree/statement.js";
-import { tablesNamed } from "../tree/walk.js";
 import type { ScriptState } from "./state.js";
 import { capturing, runStatements } from "./statements.js";
+import { tablesSeen } from "./tables-seen.js";
 import { UNKNOWN } from "./texts.js";
 import { linkUnread } from "./transfer.js";
 import { assignRow, textsIn } from "./variables.js";
@@ -65,7 +65,7 @@ function numberParameters(text: string, hasValues: boolean): { sql: string; para
 
 function linkWhatShows(text: string, execute: Execute, script: ScriptState): void {
   script.report(dynamicSql(execute));
-  const { read, written } = tablesNamed(parse(text.replaceAll(UNKNOWN, HOLE), script.dialect));
+  const { read, written } = tablesSeen(parse(text.replaceAll(UNKNOWN, HOLE), script.dialect));
   const isWhole = (name: Name): boolean => !name.some((part) => part.key.includes(HOLE));
   script.within(script.frame, execute, () =>
     linkUnread(read.filter(isWhole), written.filter(isWhole), execute, script),

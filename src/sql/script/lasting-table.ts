@@ -1,8 +1,8 @@
 import type { TableSchema } from "../../model/dataset.js";
-import { ANY_COLUMN } from "../../model/lineage.js";
 import { NOTHING, rowsFrom } from "../flow/flow.js";
-import { Column, type Key, type Label, labelOf, OPEN, Relation } from "../flow/relation.js";
+import { Column, type Label, labelOf, Relation } from "../flow/relation.js";
 import { Dataset } from "../flow/source.js";
+import { StoredRelation } from "../flow/stored-relation.js";
 import type { Span } from "../tree/expression.js";
 import { Output } from "./output.js";
 import type { ScriptState } from "./state.js";
@@ -145,33 +145,11 @@ export class LastingTable implements Table {
   }
 
   private stored(): Relation {
-    this.relation ??= this.buildRelation();
+    const { dataset, schema, definition } = this;
+    this.relation ??= new StoredRelation(dataset, schema, [
+      ...(schema?.uniqueKeys ?? []),
+      ...(definition?.inferredKeys ?? []),
+    ]);
     return this.relation;
-  }
-
-  private buildRelation(): Relation {
-    const { dataset, schema } = this;
-    const columns: Column[] = [];
-    for (const { name, type } of schema?.columns ?? []) {
-      const source = dataset.column(name);
-      source.type = type;
-      // BigQuery's catalogs list each field of a struct as if it were a column.
-      const dot = name.indexOf(".");
-      if (dot > 0 && dataset.column(name.slice(0, dot)).type !== undefined) continue;
-      columns.push(new Column(labelOf(name), source.flow, source, type));
-    }
-    dataset.partial = schema?.partial === true && columns.length > 0;
-    if (dataset.partial || columns.length === 0) {
-      const unknown = dataset.column(ANY_COLUMN);
-      columns.push(new Column(OPEN, unknown.flow, unknown));
-    }
-    const keys = [...(schema?.uniqueKeys ?? []), ...(this.definition?.inferredKeys ?? [])].map(
-      (names): Key =>
-        names.map((name) => {
-          const key = name.toLowerCase();
-          return (columns.find((column) => column.key === key)?.flow ?? dataset.column(name).flow).hash;
-        }),
-    );
-    return new Relation(columns, dataset.rows.flow, keys, dataset.origin);
   }
 }

@@ -3,7 +3,6 @@ import { LimitError, unreadSql } from "../bind/problems.js";
 import { Scope } from "../bind/scope.js";
 import type { Relation } from "../flow/relation.js";
 import type { Statement } from "../tree/statement.js";
-import { tablesNamed } from "../tree/walk.js";
 import { findShortLived, runAlter, runRemove } from "./alter.js";
 import { runCreate, unionOf } from "./define.js";
 import { runExecute } from "./dynamic.js";
@@ -13,6 +12,7 @@ import { runMerge } from "./merge.js";
 import { runDelete, runUpdate } from "./modify.js";
 import { runCall, runDefinition } from "./routines.js";
 import type { ScriptState } from "./state.js";
+import { tablesSeen } from "./tables-seen.js";
 import { linkUnread, runTransfer, runUnread } from "./transfer.js";
 import { runAssign, runCursor, runDeclare, runFetch, runQuery } from "./variables.js";
 import { emitResult } from "./write.js";
@@ -31,7 +31,7 @@ export function runScript(statements: readonly Statement[], script: ScriptState)
       const limit = error instanceof LimitError ? error.message : "the limit on nesting";
       script.control.reset();
       script.report(unreadSql(`This statement is past ${limit}.`, statement, false));
-      const { read, written } = tablesNamed([statement]);
+      const { read, written } = tablesSeen([statement]);
       linkUnread(read, written, statement, script);
     }
   }
