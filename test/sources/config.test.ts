@@ -110,6 +110,12 @@ test("stewardship is loaded from above a folder", async () => {
   expect(await loadStewardship(folderOf())).toBeUndefined();
 });
 
+test("every example in the manual is accepted", async () => {
+  const examples = [...readFileSync(inRepository("docs/config.md"), "utf8").matchAll(/```yaml\n([^`]+)```/g)];
+  expect(examples.length).toBeGreaterThan(5);
+  for (const [, example] of examples) await expect(read(example)).resolves.toBeInstanceOf(Array);
+});
+
 describe("a drafted config", () => {
   const files = {
     "sql: raw/a.sql": "select 1",

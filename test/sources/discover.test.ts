@@ -267,6 +267,16 @@ describe("with no dialect", () => {
     ]);
   });
 
+  test.each([
+    [".", ["sql:snowflake", "sql:snowflake"]],
+    ["b.sql", ["sql:ansi"]],
+  ])("files that showed none move with new evidence only when all are scanned: %s", async (path, formats) => {
+    const stored = [{ path: "./a.sql", format: "sql:ansi" }];
+    expect(
+      formatsOf(await discoverIn(folderOf({ "a.sql": SQL, "b.sql": SNOWFLAKE }), [path], { stored })),
+    ).toEqual(formats);
+  });
+
   test("plain SQL joins the dbt project beside it", async () => {
     expect(formatsOf(await discoverIn(folderOf({ ...DBT, "ddl/a.sql": SQL })))).toEqual([
       "sql:postgres",

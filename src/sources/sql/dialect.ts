@@ -48,13 +48,15 @@ export async function chooseDialects(
   const given = options.dialect === undefined ? undefined : requireDialect(options.dialect);
   const stored = new Map(options.stored?.map((document) => [document.path, document]));
   const dialects = new Map<SourceFile, DialectName>();
-  const fresh: SourceFile[] = [];
+  const open: SourceFile[] = [];
   for (const file of files) {
+    const dialect = given ?? workspace.settingsOf(file.path).dialect;
     const earlier = stored.get(workspace.documentPath(file.path));
-    const dialect = given ?? workspace.settingsOf(file.path).dialect ?? (earlier && dialectOf(earlier));
-    if (dialect) dialects.set(file, dialect);
-    else fresh.push(file);
+    const chosen = dialect ?? (earlier && dialectOf(earlier));
+    if (chosen) dialects.set(file, chosen);
+    if (!dialect) open.push(file);
   }
+  let fresh = open.filter((file) => !dialects.has(file));
   if (fresh.length === 0) return { dialects, notices: [] };
 
   const scanned = new Set(files.map((file) => workspace.documentPath(file.path)));
@@ -62,7 +64,15 @@ export async function chooseDialects(
   const neighbours = [...stored.values()].filter(
     ({ path }) => scanned.has(path) || folders.has(folderOf(path)),
   );
-  const inherited = commonest(neighbours);
+  let inherited = commonest(neighbours);
+  // `ansi` was for want of evidence. New files may bring some, and the set can move if all of it is here.
+  const isAllHere = [...stored.values()].every(
+    ({ path, format }) => format !== "sql:ansi" || scanned.has(path),
+  );
+  if (inherited === "ansi" && isAllHere) {
+    inherited = undefined;
+    fresh = open.filter((file) => (dialects.get(file) ?? "ansi") === "ansi");
+  }
   const guessed = inherited ?? (await guessDialectOf(fresh));
   const known = guessed === "ansi" && !inherited ? commonest([...documents, ...stored.values()]) : inherited;
   const dialect = known ?? guessed;
