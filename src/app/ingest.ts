@@ -10,7 +10,7 @@ import type { IngestResult } from "./ingest-result.js";
 const queues = new WeakMap<Store, IntakeQueue>();
 
 function queueOf(store: Store): IntakeQueue {
-  return ensure(queues as Map<Store, IntakeQueue>, store, () => new IntakeQueue(store));
+  return ensure(queues, store, () => new IntakeQueue(store));
 }
 
 /** Takes OpenLineage events. Calls made together share one commit, and each resolves once that is durable. */

@@ -3,7 +3,14 @@ import { ensure, unique, uniqueBy, withoutBlanks } from "../model/knowledge/coll
 import type { ColumnEdge, DerivedOutput, Note, Recipe, Slice } from "../model/knowledge/fact.js";
 import type { LinkMention, Mention } from "../model/knowledge/mention.js";
 import { endingOf, type Name, nameKey, stemOf } from "../model/knowledge/names.js";
-import { ANY_COLUMN, type Derivation, type Gap, type LogicHashes, type Ref } from "../model/lineage.js";
+import {
+  ANY_COLUMN,
+  type Derivation,
+  type Gap,
+  type LogicHashes,
+  type Place,
+  type Ref,
+} from "../model/lineage.js";
 import type { DialectName } from "../model/platform.js";
 
 /** A dataset as one job names it. */
@@ -19,6 +26,7 @@ export type Heading = Omit<Recipe, "output" | "inputs" | "alignments" | "hashes"
 export class Draft {
   readonly gaps: Gap[] = [];
   private readonly slices = new Map<string, Slice & { readonly use: Use }>();
+  private readonly slicesByUse = new Map<Use, Slice>();
   private readonly alignments: Recipe["alignments"][number][] = [];
   private readonly written = new Set<string>();
   private hashes?: LogicHashes;
@@ -32,22 +40,38 @@ export class Draft {
   add(
     lineage: Partial<Derivation> & { columns?: readonly string[] },
     useOf: (ref: Ref) => Use | undefined,
+    place: (at: Place) => Place = (at) => at,
   ): void {
     for (const edge of lineage.edges ?? []) {
       const use = useOf(edge.from);
-      if (use) this.addEdge(use, { ...edge, from: edge.from.column, to: edge.to.column });
+      const { from, to, type, subtype, certainty, masking, star, except, inert, expression, at } = edge;
+      // Spelling the fields out gives all edges one shape, which is much faster than a spread.
+      if (use)
+        this.addEdge(use, {
+          from: from.column,
+          to: to.column,
+          type,
+          subtype,
+          certainty,
+          masking,
+          star,
+          except,
+          inert,
+          expression,
+          at: at && place(at),
+        });
     }
     for (const read of lineage.reads ?? []) {
       const use = useOf(read);
       const { column, certainty, written, at } = read;
-      if (use) this.sliceOf(use).reads.push({ column, certainty, written, at });
+      if (use) this.sliceOf(use).reads.push({ column, certainty, written, at: place(at) });
     }
     for (const { construct, sides, at } of lineage.alignments ?? []) {
       const columnsOf = (ref: Ref): { name: Name; column: string | null }[] => {
         const use = useOf(ref);
         return use ? [{ name: this.sliceOf(use).name, column: ref.column }] : [];
       };
-      this.alignments.push({ construct, sides: sides.map((side) => side.flatMap(columnsOf)), at });
+      this.alignments.push({ construct, sides: sides.map((side) => side.flatMap(columnsOf)), at: place(at) });
     }
     for (const column of lineage.columns ?? []) this.written.add(column);
     this.gaps.push(...(lineage.gaps ?? []));
@@ -116,15 +140,10 @@ export class Draft {
         edges.length > 0 && name.name !== output.name && stemOf(name.name) === stemOf(output.name);
       const rebuilds = feedsNamesake && this.heading.mode === "overwrite";
       mentions.push({ type: "use", ...use, feeds: rebuilds ? [output.name] : undefined });
-      const certain = [...edges.map((edge) => ({ ...edge, column: edge.from })), ...reads].filter(
-        ({ certainty }) => certainty === "exact",
-      );
-      mentions.push(
-        ...columnsMention(
-          name,
-          certain.map(({ column }) => column),
-        ),
-      );
+      const certain = new Set<string | null>();
+      for (const { from, certainty } of edges) if (certainty === "exact") certain.add(from);
+      for (const { column, certainty } of reads) if (certainty === "exact") certain.add(column);
+      mentions.push(...columnsMention(name, certain));
     }
     return mentions;
   }
@@ -137,7 +156,9 @@ export class Draft {
   }
 
   private sliceOf(use: Use): Slice {
-    return ensure(this.slices, nameKey(use.name), () => ({ use, name: use.name, edges: [], reads: [] }));
+    return ensure(this.slicesByUse, use, () =>
+      ensure(this.slices, nameKey(use.name), () => ({ use, name: use.name, edges: [], reads: [] })),
+    );
   }
 }
 

@@ -9,7 +9,7 @@ import type { SchemaChange, Script, ScriptAnalysis } from "../sql/types.js";
 import type { Consultation } from "./consultation.js";
 import { withColumnsFound } from "./declared.js";
 import { Draft, type Use } from "./draft.js";
-import { asWritten } from "./places.js";
+import { asWritten, gapsAsWritten } from "./places.js";
 
 export interface Analyser {
   readonly script: Script;
@@ -60,20 +60,18 @@ class JobReading {
 
   readSql(sql: SqlText, { script, consultation }: Analyser): void {
     const { dialect, file, defaultDatabase, defaultSchema, inlined } = sql;
-    const analysis = asWritten(
-      script.analyse({
-        ...{ file, defaultDatabase, defaultSchema, inlined, target: sql.target?.name },
-        catalog: {
-          table: (name) => ({ name, schema: consultation.ask("table", this.tableName(sql, name)).schema }),
-          routines: (name) => consultation.ask("routine", this.tableName(sql, name)).routines ?? [],
-        },
-      }),
-      sql.writtenAs,
-    );
-    this.scriptGaps = analysis.gaps;
+    const analysis = script.analyse({
+      ...{ file, defaultDatabase, defaultSchema, inlined, target: sql.target?.name },
+      catalog: {
+        table: (name) => ({ name, schema: consultation.ask("table", this.tableName(sql, name)).schema }),
+        routines: (name) => consultation.ask("routine", this.tableName(sql, name)).routines ?? [],
+      },
+    });
+    this.scriptGaps = gapsAsWritten(analysis.gaps, sql);
     this.readOutputs(sql, analysis);
     if (isUndoScript(this.document)) return;
-    for (const change of analysis.schemaChanges) this.readChange(sql, change);
+    for (const change of analysis.schemaChanges)
+      this.readChange(sql, { ...change, at: asWritten(change.at, sql) });
     for (const { name, text } of analysis.routines) {
       this.mentions.push({ type: "routine", name: this.tableName(sql, name), text });
     }
@@ -85,7 +83,7 @@ class JobReading {
     if (!filled && !isUnreadModel && !this.job.dependsOn?.length) return;
     const target = this.draftFor({ name: this.tableName(sql, sql.target.name), dialect }, "overwrite");
     // The whole text is there to fill the target, so all that is unknown about it concerns the target.
-    target.gaps.push(...analysis.gaps);
+    target.gaps.push(...this.scriptGaps);
   }
 
   readStated(consultation?: Consultation): void {
@@ -136,9 +134,13 @@ class JobReading {
         resultCounts.set(source, count);
         use = { name: this.tableName(sql, count > 1 ? `${source}#${count}` : source), kind: "query" };
       } else use = useOf(output.dataset);
-      const draft = this.draftFor(use, output.mode, output.at, output.routine);
+      const draft = this.draftFor(use, output.mode, asWritten(output.at, sql), output.routine);
       if (output.kind === "view") draft.heading = { ...draft.heading, definesView: true };
-      draft.add(output, ({ dataset }) => (dataset === null ? undefined : useOf(dataset)));
+      draft.add(
+        { ...output, gaps: gapsAsWritten(output.gaps, sql) },
+        ({ dataset }) => (dataset === null ? undefined : useOf(dataset)),
+        (at) => asWritten(at, sql),
+      );
     }
   }
 

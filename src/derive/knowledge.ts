@@ -5,6 +5,7 @@ import type { Ledger, Question, Saying } from "../model/knowledge/fact.js";
 import { Families, type KnownFamily } from "../model/knowledge/families.js";
 import { identify, type Meaning } from "../model/knowledge/identity.js";
 import {
+  encoded,
   filingOf,
   type Mention,
   ofType,
@@ -38,9 +39,12 @@ export class Knowledge {
   readonly touched = new Set<string>();
   readonly shaken = new Set<string>();
   private readonly families = new Families();
+  private readonly reportedStems = new Set<string>();
   private readonly speakers = new Map<string, Map<string, Seen>>();
   private readonly said = new Map<string, readonly SeenMention[]>();
   private readonly answers = new WeakMap<KnownFamily, Map<string, Answer>>();
+
+  private readonly schemas = new Map<string, Answer>();
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -70,7 +74,7 @@ export class Knowledge {
   async replace(fact: string, mentions: readonly Mention[], seen: Seen | undefined): Promise<void> {
     const deciding = seen ? mentions.filter((mention) => mention.type !== "columns") : [];
     await this.load(deciding.flatMap(stemsTiedBy));
-    const next = deciding.map((mention) => ({ id: digest(mention), mention, seen: 0, ...seen }));
+    const next = deciding.map((mention) => ({ id: encoded(mention).id, mention, seen: 0, ...seen }));
     const staying = new Set(next.map(({ id }) => id));
     for (const old of this.saidBy(fact)) if (!staying.has(old.id)) this.leave(fact, old);
     for (const each of next) if (this.join(fact, each)) this.touch(each.mention);
@@ -101,13 +105,10 @@ export class Knowledge {
 
   answer({ about, name }: Question, dialect: DialectName): Answer {
     const family = this.families.of(stemOf(name.name));
-    const answers = ensure(this.answers as Map<KnownFamily, Map<string, Answer>>, family, () => new Map());
+    const answers = ensure(this.answers, family, () => new Map());
     return ensure(answers, `${about} ${dialect} ${nameKey(name)}`, () => {
-      const found = { table: tableIn, routine: routinesIn, reference: referenceIn }[about](
-        family,
-        name,
-        dialect,
-      );
+      if (about === "table") return this.tableIn(family, name, dialect);
+      const found = about === "routine" ? routinesIn(family, name) : referenceIn(family, name, dialect);
       return { ...found, digest: digest(found) };
     });
   }
@@ -115,7 +116,8 @@ export class Knowledge {
   /** The claims that would change a schema in these stems' families, were a run to make them again. */
   dissenters(stems: Iterable<string>): Set<string> {
     const dissenters = new Set<string>();
-    for (const family of new Set([...stems].map((stem) => this.families.of(stem)))) {
+    const reported = [...this.kin(stems)].filter((stem) => this.reportedStems.has(stem));
+    for (const family of new Set(reported.map((stem) => this.families.of(stem)))) {
       for (const { mentions } of family.identities) {
         const current = JSON.stringify(reportedSchema(mentions));
         for (const { id, mention } of ofType(mentions, "report")) {
@@ -127,11 +129,25 @@ export class Knowledge {
     return dissenters;
   }
 
+  /** Every new reader changes a table's family, and none changes its schema, so that is kept by what shapes it. */
+  private tableIn(family: KnownFamily, name: Name, dialect: DialectName): Answer {
+    const mentions = (meaningIn(family, name, dialect)?.identity?.mentions ?? []).filter(
+      ({ mention }) => mention.type !== "use" || mention.extra,
+    );
+    const key = dialect + mentions.map(({ id, seen, confirmed }) => `${id} ${seen} ${confirmed}`).join();
+    return ensure(this.schemas, key, () => {
+      const merged = schemaOf(mentions, (column) => reportedColumnName(column, dialect));
+      const schema = merged && forAnalyser(merged, dialect);
+      return { schema, digest: digest({ schema }) };
+    });
+  }
+
   /** Whether this changes what is known. */
   private join(fact: string, each: SeenMention): boolean {
     const speakers = ensure(this.speakers, each.id, () => new Map());
     const isNew = speakers.size === 0;
     speakers.set(fact, each);
+    if (each.mention.type === "report") this.reportedStems.add(filingOf(each.mention).stem);
     // Only for events' descriptions does it matter when they were said.
     if (!isNew && each.mention.type !== "report") return false;
     this.families.add({ id: each.id, mention: each.mention, ...latest(speakers.values()) });
@@ -196,13 +212,6 @@ export function forAnalyser(schema: TableSchema, dialect: DialectName): TableSch
     partial: schema.partial,
     uniqueKeys: schema.uniqueKeys?.map((key) => key.map(fold)),
   });
-}
-
-function tableIn(family: KnownFamily, name: Name, dialect: DialectName): Omit<Answer, "digest"> {
-  const mentions = meaningIn(family, name, dialect)?.identity?.mentions ?? [];
-  const schema = schemaOf(mentions, (column) => reportedColumnName(column, dialect));
-
-  return { schema: schema && forAnalyser(schema, dialect) };
 }
 
 function routinesIn(family: KnownFamily, wanted: Name): Omit<Answer, "digest"> {

@@ -14,7 +14,11 @@ export function groupBy<Key, Value>(
 }
 
 /** The value under `key`, made first if there is none. */
-export function ensure<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+export function ensure<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: NoInfer<Value>): unknown },
+  key: NoInfer<Key>,
+  make: () => NoInfer<Value>,
+): Value {
   let value = map.get(key);
   if (value === undefined) {
     value = make();

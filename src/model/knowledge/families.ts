@@ -10,6 +10,8 @@ export interface KnownFamily extends Family {
 /** Mentions in memory, by stem. A family is worked out when it is first needed, and again after it changes. */
 export class Families {
   private readonly mentions = new Map<string, Map<string, SeenMention>>();
+  /** By stem and mention, the other stems that the mention names. */
+  private readonly ties = new Map<string, Map<string, readonly string[]>>();
   private readonly families = new Map<string, KnownFamily>();
   private readonly loaded = new Set<string>();
 
@@ -28,19 +30,25 @@ export class Families {
   }
 
   add(seen: SeenMention): void {
-    ensure(this.mentions, filingOf(seen.mention).stem, () => new Map()).set(seen.id, seen);
-    this.forget(seen);
+    const { stem } = filingOf(seen.mention);
+    const tied = stemsTiedBy(seen.mention);
+    ensure(this.mentions, stem, () => new Map()).set(seen.id, seen);
+    if (tied.length > 1) ensure(this.ties, stem, () => new Map()).set(seen.id, tied);
+    this.forget(tied);
   }
 
-  remove(seen: SeenMention): void {
-    this.mentions.get(filingOf(seen.mention).stem)?.delete(seen.id);
-    this.forget(seen);
+  remove({ id, mention }: SeenMention): void {
+    const { stem } = filingOf(mention);
+    this.mentions.get(stem)?.delete(id);
+    this.ties.get(stem)?.delete(id);
+    this.forget(stemsTiedBy(mention));
   }
 
   /** The stems of the family, without the cost of working it out. */
   stemsWith(stem: string): readonly string[] {
     const known = this.families.get(stem);
     if (known) return known.stems;
+    if (!this.ties.has(stem)) return [stem];
     const stems = new Set([stem]);
     for (const each of stems) for (const tied of this.tiedTo(each)) stems.add(tied);
     return [...stems];
@@ -57,14 +65,11 @@ export class Families {
   }
 
   private tiedTo(stem: string): string[] {
-    const mentions = [...(this.mentions.get(stem)?.values() ?? [])];
-    return mentions.flatMap(({ mention }) => stemsTiedBy(mention));
+    return [...(this.ties.get(stem)?.values() ?? [])].flat();
   }
 
-  private forget({ mention }: SeenMention): void {
-    if (this.families.size === 0) return;
-    for (const stem of stemsTiedBy(mention)) {
+  private forget(stems: readonly string[]): void {
+    for (const stem of stems)
       for (const each of this.families.get(stem)?.stems ?? []) this.families.delete(each);
-    }
   }
 }

@@ -30,6 +30,20 @@ export function identify(unordered: Iterable<SeenMention>): Family {
   const mentions = [...unordered]
     .filter(({ mention }) => mention.type !== "routine")
     .sort((left, right) => compareText(left.id, right.id));
+  return withOneName(mentions) ?? withSeveralNames(mentions);
+}
+
+/** By far the commonest family, in which there is nothing to decide. */
+function withOneName(mentions: SeenMention[]): Family | undefined {
+  const only = mentions[0]?.mention.name;
+  const isOnly = ({ namespace, name, environment }: Name): boolean =>
+    name === only?.name && namespace === only.namespace && environment === only.environment;
+  if (!only?.namespace || !mentions.every(({ mention }) => isOnly(mention.name))) return undefined;
+  const meaning = { identity: { names: [only], possibleNames: [], mentions }, candidates: [] };
+  return { identities: [meaning.identity], meaningOf: (name) => (isOnly(name) ? meaning : undefined) };
+}
+
+function withSeveralNames(mentions: readonly SeenMention[]): Family {
   const spellings = new Map<string, Spelling>();
   const spellingOf = (name: Name): Spelling =>
     ensure(spellings, nameKey(name), () => ({ name, defined: false, exact: false, feeds: [] }));

@@ -3,7 +3,8 @@ import type { Place } from "../lineage.js";
 import type { Stewardship } from "../observation.js";
 import type { DialectName } from "../platform.js";
 import type { Lifecycle } from "../run.js";
-import { unique } from "./collections.js";
+import { ensure, unique } from "./collections.js";
+import { digestText } from "./digest.js";
 import { endingOf, type Name, stemOf } from "./names.js";
 
 /** A job reads or writes the dataset. */
@@ -133,6 +134,16 @@ export function ofType<Type extends Mention["type"]>(
   );
 }
 
+const encodings = new WeakMap<Mention, { readonly id: string; readonly body: string }>();
+
+/** A mention's id is a hash of its content. */
+export function encoded(mention: Mention): { readonly id: string; readonly body: string } {
+  return ensure(encodings, mention, () => {
+    const body = JSON.stringify(mention);
+    return { id: digestText(body), body };
+  });
+}
+
 /** Where a mention is kept. */
 export function filingOf(mention: Mention): { readonly stem: string; readonly ending: string } {
   const text = mention.type === "label" ? mention.label : mention.name.name;
@@ -141,6 +152,7 @@ export function filingOf(mention: Mention): { readonly stem: string; readonly en
 
 /** The stems that this mention ties into one family. */
 export function stemsTiedBy(mention: Mention): string[] {
+  if (mention.type === "use" || mention.type === "ddl") return [stemOf(mention.name.name)];
   const texts = [mention.name.name];
   if (mention.type === "link") texts.push(mention.other.name);
   if (mention.type === "label") texts.push(mention.label);

@@ -37,9 +37,9 @@ const COMMON_ENDING = /^(sql|csv|tsv|txt|jsonl?|parquet|avro|orc|gz|xlsx?|v\d+)$
  * one stem, so it never needs the whole estate. That is why a file's extension alone is no stem.
  */
 export function stemOf(name: string): string {
-  const parts = (name.split("/").findLast(Boolean) ?? "").toLowerCase().split(".");
-  const last = parts.at(-1) ?? "";
-  return COMMON_ENDING.test(last) ? parts.slice(-2).join(".") : last;
+  const leaf = name.includes("/") ? (name.split("/").findLast(Boolean) ?? "") : name;
+  const ending = endingOf(leaf);
+  return COMMON_ENDING.test(ending) ? leaf.toLowerCase().split(".").slice(-2).join(".") : ending;
 }
 
 /** What has no environment is taken to be production. */

@@ -82,7 +82,7 @@ export function schemaOf(
   const inferred = hasOneWriter && only?.ddl.action === "define" ? (only.ddl.inferredKeys ?? []) : [];
   const keys = [...[...sources, ...profiles].flatMap((source) => source.uniqueKeys ?? []), ...inferred];
   if (columns.length === 0 && keys.length === 0) return undefined;
-  const spell = columnSpeller(columns);
+  const spell = columnSpeller(keys.length > 0 ? columns : []);
   const uniqueKeys = uniqueBy(
     keys.map((key) => key.map(spell)),
     (key) => JSON.stringify(key),
@@ -143,12 +143,14 @@ function altered(schema: TableSchema, ddl: Ddl): TableSchema {
 }
 
 function mergeColumns(known: readonly Column[], more: readonly Column[], mode: "add" | "describe"): Column[] {
+  if (more.length === 0) return [...known];
   const spell = columnSpeller(known);
   const merged = new Map(known.map((column) => [column.name, column]));
   for (const column of more) {
     const name = spell(column.name);
     const earlier = merged.get(name);
-    if (earlier || mode === "add") merged.set(name, { ...withoutBlanks(column), ...earlier, name });
+    if (earlier) merged.set(name, { ...column, ...withoutBlanks(earlier) });
+    else if (mode === "add") merged.set(name, name === column.name ? column : { ...column, name });
   }
   return [...merged.values()];
 }

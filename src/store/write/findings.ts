@@ -1,7 +1,7 @@
 import { unique } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { AnalysedFact, Finding } from "../../model/knowledge/fact.js";
-import { filingOf } from "../../model/knowledge/mention.js";
+import { encoded, filingOf } from "../../model/knowledge/mention.js";
 import { type Name, nameKey } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { indexKey, type Row, type Session } from "../database/database.js";
@@ -49,8 +49,7 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
   const sayings: Row[] = [];
   for (const [fact, finding] of findings) {
     for (const mention of finding.mentions) {
-      const body = JSON.stringify(mention);
-      const id = digestText(body);
+      const { id, body } = encoded(mention);
       const same = standing.get(id + fact);
       if (same) {
         ended.delete(same);
