@@ -15,6 +15,8 @@ const AWKWARD = {
     create table both_sides as select * from t union all select * from u;
     create table unused as with x as (select b from t) select md5("__proto__"::text) as "__proto__" from t;
     create table open_ended as select * from unknown;`,
+  "first.sql": "truncate u; insert into u (c) select a from t; update u set d = c + 1 where e > 0",
+  "second.sql": "truncate u; insert into u (e) select b from t; select c from u",
   "broken.sql": "create table lost as select a from t where (",
 };
 

@@ -1,4 +1,5 @@
 import type { Column, TableSchema } from "../../model/dataset.js";
+import { uniqueBy } from "../../model/knowledge/collections.js";
 import type { DatasetObservation } from "../../model/observation.js";
 import type { DialectName } from "../../model/platform.js";
 import {
@@ -99,11 +100,6 @@ function labelsOf({ id, type, name, json }: DbtNode): string[] {
   return [...(isLatest ? [name] : []), `${name}.v${json.version}`, `${name}_v${json.version}`, id];
 }
 
-function distinct<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  const seen = new Set<string>();
-  return items.filter((item) => !seen.has(keyOf(item)) && seen.add(keyOf(item)));
-}
-
 /** One observation for each relation, however many nodes name it. */
 export function tableObservations(
   project: DbtProject,
@@ -142,11 +138,11 @@ export function tableObservations(
       ...present({
         tags: [...new Set(said.flatMap(({ tags = [] }) => tags))],
         schema,
-        documentedColumns: distinct(
+        documentedColumns: uniqueBy(
           documented.map((column) => ({ ...column, name: spell(column.name) })),
           ({ name }) => name,
         ),
-        uniqueKeys: distinct(
+        uniqueKeys: uniqueBy(
           keys.map((key) => key.map(spell)),
           String,
         ),

@@ -8,6 +8,7 @@ import type {
   Link,
   ReadLink,
 } from "../../model/graph.js";
+import { groupBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
 import { eventOf, facet } from "../../model/openlineage.js";
 import { present } from "../files/json.js";
@@ -19,16 +20,6 @@ interface Making {
   readonly derivations: readonly DerivationRecord[];
   readonly links: readonly Link[];
   readonly reads: readonly ReadLink[];
-}
-
-function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    groups.set(keyOf(item), group);
-    group.push(item);
-  }
-  return groups;
 }
 
 /** Without repeats, and in an order that does not depend on the store's ids. */
