@@ -18,7 +18,7 @@ export interface Syntax extends Extensions {
   /** `[name]`. With `unlessList`, only where a subscript or an array cannot be meant. */
   readonly bracketNames: "always" | "never" | "unlessList";
   /** What `#` starts. */
-  readonly hash: "comment" | "name" | "operator";
+  readonly hash: "comment" | "name" | "position" | "operator";
   /** `// comment`. */
   readonly slashComments: boolean;
   readonly nestedComments: boolean;

@@ -141,6 +141,7 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     dotCommands: true,
     arrow: "either",
     prefixAliases: true,
+    hash: "position",
     columnsExpression: true,
     niladic: ["current_role", "current_schema", "current_catalog"],
     postfixNotNull: true,

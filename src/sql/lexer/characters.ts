@@ -13,6 +13,7 @@ export const Char = {
   closeParen: 41,
   star: 42,
   plus: 43,
+  comma: 44,
   minus: 45,
   dot: 46,
   slash: 47,
@@ -27,6 +28,15 @@ export const Char = {
   openBrace: 123,
   closeBrace: 125,
 } as const;
+
+export const LETTER = 1;
+export const DIGIT = 2;
+/** The class of each ASCII character, or 0. A look-up is quicker than a call before the code is optimised. */
+export const CLASSES = new Uint8Array(128)
+  .fill(DIGIT, 48, 58)
+  .fill(LETTER, 65, 91)
+  .fill(LETTER, 95, 96)
+  .fill(LETTER, 97, 123);
 
 export function isDigit(code: number): boolean {
   return code >= 48 && code <= 57;
@@ -55,14 +65,10 @@ export function isWordPart(code: number): boolean {
   return isLetter(code) || isDigit(code);
 }
 
-export function lineEnd(text: string, from: number, limit: number): number {
-  let at = from;
-  while (at < limit) {
-    const code = text.charCodeAt(at);
-    if (code === Char.newline || code === Char.carriageReturn) break;
-    at++;
-  }
-  return at;
+const REST_OF_LINE = /[^\r\n]*/y;
+
+export function lineEnd(text: string, from: number): number {
+  return matchEnd(REST_OF_LINE, text, from);
 }
 
 /** The end of a sticky pattern's match at `at`, or -1. */

@@ -1,5 +1,5 @@
 import type { Syntax } from "../dialects/syntax.js";
-import { lineEnd, matchEnd } from "./characters.js";
+import { lineEnd, matchEnd, startsLine } from "./characters.js";
 
 const GO = /go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?=--|\/\*|[\r\n]|$)/iy;
 const SLASH = /\/[ \t]*(?=[\r\n]|$)/y;
@@ -14,7 +14,26 @@ const DIRECTIVE = /\$(?:if|elsif)\b[^;]{0,2000}?\$then\b|\$error\b[^$]{0,2000}\$
 /** Indented, and with an assignment or a semicolon, a line is PL/SQL whose variable is named like a command. */
 const CODE_LINE = /(?<=[ \t])(?!rem|prompt|set\b|@)[^\r\n]*(?::=|;)/iy;
 const DELIMITER = /delimiter[ \t]+(\S+)/iy;
+const BACKSLASH_COMMAND = /\\([a-z]+|[!?.])/iy;
 const END_OF_DATA = /^\\\.[ \t]*$/gm;
+
+/** Databricks puts this comment between the cells of a notebook. */
+export const NOTEBOOK_CELL = "-- COMMAND ----------";
+
+/** What a backslash starts: psql's `\copy`, another command of psql or mysql, or MySQL's `\N`. */
+export function backslashCommand(
+  text: string,
+  at: number,
+  isBetweenStatements: boolean,
+): "copy" | "other" | "null" | undefined {
+  BACKSLASH_COMMAND.lastIndex = at;
+  const word = BACKSLASH_COMMAND.exec(text)?.[1];
+  if (word === undefined) return undefined;
+  if (word === "N") return "null";
+  const sendsQuery = /^(?:g|crosstabview|watch|bind)/i.test(word);
+  if (!sendsQuery && !isBetweenStatements && !startsLine(text, at)) return undefined;
+  return word.toLowerCase() === "copy" ? "copy" : "other";
+}
 
 /** The end of a GO line, or -1. */
 export function goEnd(text: string, at: number): number {
@@ -41,11 +60,11 @@ export function commandLineEnd(text: string, at: number, syntax: Syntax): number
     (syntax.sqlPlusLines && matchEnd(SQL_PLUS, text, at) >= 0 && matchEnd(CODE_LINE, text, at) < 0) ||
     (syntax.dotCommands && matchEnd(DOT_COMMAND, text, at) >= 0) ||
     matchEnd(BANG_COMMAND, text, at) >= 0;
-  return isCommand ? lineEnd(text, at, text.length) : sqlcmdLineEnd(text, at);
+  return isCommand ? lineEnd(text, at) : sqlcmdLineEnd(text, at);
 }
 
 export function sqlcmdLineEnd(text: string, at: number): number {
-  return matchEnd(SQLCMD, text, at) < 0 ? -1 : lineEnd(text, at, text.length);
+  return matchEnd(SQLCMD, text, at) < 0 ? -1 : lineEnd(text, at);
 }
 
 /** The new delimiter, if a DELIMITER line starts at `at`. */

@@ -4,7 +4,7 @@ import { POSTFIX, Precedence, TERMINATOR, type Token } from "./token.js";
 // Written as literals, which the engine interns, so that tags compare by identity.
 // biome-ignore format: a table reads better in rows
 const GROUPS: readonly (readonly [precedence: number, flags: number, symbols: readonly string[]])[] = [
-  [0, 0, ["(", ")", "]", "{", "}", ",", "=>", ":=", "|>", "..", "@", "$", "|/", "||/", "@-@", "!!"]],
+  [0, 0, ["(", ")", "]", "{", "}", "=>", ":=", "|>", "..", "@", "$", "|/", "||/", "@-@", "!!"]],
   [0, TERMINATOR, [";"]],
   [0, POSTFIX, [".", "[", "::", "?::", ":", "!"]],
   [Precedence.comparison, 0, ["=", "==", "<>", "!=", "^=", "~=", "<", ">", "<=", ">=", "<=>", "!<", "!>"]],
@@ -19,6 +19,8 @@ const GROUPS: readonly (readonly [precedence: number, flags: number, symbols: re
   [Precedence.power, 0, ["^", "**"]],
 ];
 
+export const COMMA: Token = { tag: ",", text: ",", flags: 0, precedence: 0 };
+
 /** By first character, longest first. */
 const SYMBOLS: Token[][] = Array.from({ length: 128 }, () => []);
 for (const [precedence, flags, symbols] of GROUPS) {
@@ -30,9 +32,10 @@ for (const group of SYMBOLS) group.sort((a, b) => b.tag.length - a.tag.length);
 const TWO_SYMBOLS = /<@(?!array\b)[a-z_@]|<%[s(]|\?\|\|/iy;
 
 export function symbolAt(text: string, at: number): Token | undefined {
-  const candidates = SYMBOLS[text.charCodeAt(at)];
-  if (candidates === undefined) return undefined;
-  const second = text.charCodeAt(at + 1);
+  const first = text.charCodeAt(at);
+  if (first >= 128) return undefined;
+  const candidates = SYMBOLS[first] as Token[];
+  const second = at + 1 < text.length ? text.charCodeAt(at + 1) : 0;
   for (let index = 0; index < candidates.length; index++) {
     const symbol = candidates[index] as Token;
     const { tag } = symbol;

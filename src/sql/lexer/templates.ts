@@ -2,7 +2,7 @@ import { Char, isWordPart, matchEnd } from "./characters.js";
 
 /** `{{ x }}`, `${x}`, `$(x)`, `#{x}`, `{x}` and `{x:Type}`. Bounded, so that unclosed ones cost linear time. */
 const TEMPLATE =
-  /\{\{(?:(?!\{\{)[\s\S]){0,20000}?\}\}|[$#]\{(?:[^{}\n]|\$\{[^{}\n]{0,200}\}){0,200}\}|\$\(\w+\)|\{(?:[\w.]*|[\w.]+\[[^\]\n]{1,80}\])\}|\{\w+: ?(?:U?Int\d|Float\d|String|Date|Identifier|Array\(|Map\(|Tuple\(|UUID|Bool|Decimal|Nullable\()[^{}\n]{0,80}\}/y;
+  /\{\{(?:(?!\{\{)[\s\S]){0,20000}?\}\}|[$#]\{(?:[^{}\n]|\$\{[^{}\n]{0,200}\}){0,200}\}|\$\(\w+\)|(?<!map ?)\{(?:[\w.]*|[\w.]+\[[^\]\n]{1,80}\])\}|\{\w+: ?(?:U?Int\d|Float\d|String|Date|Identifier|Array\(|Map\(|Tuple\(|UUID|Bool|Decimal|Nullable\()[^{}\n]{0,80}\}/iy;
 const JINJA_TAG =
   /\{%[-+]?\s*set\s+\w+\s*-?%\}(?:(?!\{%[-+]?\s*set\b)[\s\S])*?\{%[-+]?\s*endset\s*-?%\}|\{%(?:(?!\{%)[\s\S])*?%\}|\{#(?:(?!\{#)[\s\S])*?#\}|\{\{-?\s*config\s*\((?:(?!\{\{\s*config)[\s\S])*?\)\s*-?\}\}(?!["'])/y;
 

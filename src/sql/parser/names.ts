@@ -79,8 +79,13 @@ export function isName(p: Parser): boolean {
   return (p.token.flags & (NAME | RESERVED)) === NAME;
 }
 
+/** A trigger's `:new` and `:old` are the rows that others call `new` and `old`. */
+export function withoutColon(name: Identifier): Identifier {
+  return name.key === ":new" || name.key === ":old" ? identifierOf(name.text.slice(1), name) : name;
+}
+
 export function dottedName(p: Parser): Identifier[] {
-  const parts = [identifier(p)];
+  const parts = [withoutColon(identifier(p))];
   while (p.is(".") && p.peek() !== "*") {
     p.next();
     parts.push(anyIdentifier(p));
@@ -165,14 +170,11 @@ export function isNameArgument(p: Parser): boolean {
 }
 
 function nameInCall(p: Parser): Identifier[] {
-  const { index, start } = p;
-  p.seek(index + 2);
+  p.seek(p.index + 2);
   const isConstant = p.token === STRING;
   const inner = anyIdentifier(p);
   p.expect(")");
-  return isConstant
-    ? splitName(inner.text, inner, false)
-    : [identifierOf(p.textFrom(index), { start, end: p.end })];
+  return isConstant ? splitName(inner.text, inner, false) : [inner];
 }
 
 /** Whether `name:` is next. In `RETURN :x`, the colon belongs to what follows it. */
@@ -192,8 +194,9 @@ export function isBareAlias(p: Parser): boolean {
       (PLAIN_NOUNS.has(p.tag) && AFTER_TABLE.has(p.peek()));
     return isLast && !NEVER_ALIASES.has(p.tag) && !(p.is("final") && p.syntax.tableEngines);
   }
-  if (p.sees("bulk", "collect") || p.sees("insert", "into") || p.sees("insert", "overwrite")) return false;
-  if (p.is("exclude") && p.syntax.trailingExclude && !AFTER_ALIAS.has(p.peek())) return false;
+  const { tag } = p;
+  if (tag === "bulk" || tag === "insert") return !["collect", "into", "overwrite"].includes(p.peek());
+  if (tag === "exclude" && p.syntax.trailingExclude && !AFTER_ALIAS.has(p.peek())) return false;
   // Without its semicolon, the next statement's first word would pass for an alias.
   return !(flags & BATCH_VERB && p.has(NAME, 1) && p.startsLine() && !AFTER_ALIAS.has(p.peek()));
 }

@@ -43,6 +43,10 @@ export class Parser {
   index = 0;
   token: Token = END;
   tag = "";
+  /** The current token's start. */
+  start = 0;
+  /** The previous token's end. */
+  end = 0;
   inRoutine = false;
   /** How many blocks are open. */
   blocks = 0;
@@ -105,11 +109,15 @@ export class Parser {
     this.index = Math.min(index, this.tokens.length - 1);
     this.token = this.tokens[this.index] as Token;
     this.tag = this.token.tag;
+    this.start = this.starts[this.index] as number;
+    this.end = this.index === 0 ? 0 : (this.ends[this.index - 1] as number);
   }
 
   next(): void {
     if (this.token === END) return;
-    this.token = this.tokens[++this.index] as Token;
+    this.end = this.ends[this.index++] as number;
+    this.start = this.starts[this.index] as number;
+    this.token = this.tokens[this.index] as Token;
     this.tag = this.token.tag;
   }
 
@@ -118,16 +126,6 @@ export class Parser {
     const { tag } = this;
     this.next();
     return tag;
-  }
-
-  /** The current token's start. */
-  get start(): number {
-    return this.starts[this.index] as number;
-  }
-
-  /** The previous token's end. */
-  get end(): number {
-    return this.index === 0 ? 0 : (this.ends[this.index - 1] as number);
   }
 
   startOf(index: number): number {
@@ -139,7 +137,8 @@ export class Parser {
   }
 
   peek(ahead = 1): string {
-    return this.tokenAt(this.index + ahead).tag;
+    const index = this.index + ahead;
+    return index >= 0 && index < this.tokens.length ? (this.tokens[index] as Token).tag : END.tag;
   }
 
   has(flags: number, ahead = 0): boolean {

@@ -8,7 +8,7 @@ const DATE_PARTS = wordSet(
     "wy woy weekofyear isoweek iso_week isowk isoww weekiso week_iso weekofyeariso weekofyear_iso day days d dd dayofmonth " +
     "dayofweek weekday dow dw dayofweekiso weekday_iso dow_iso dw_iso isodow dayofyear yearday doy dy yearofweek yearofweekiso " +
     "hour hours h hh hr hrs minute minutes mi min mins n second seconds s ss sec secs millisecond milliseconds ms msec " +
-    "msecs millisec millisecs microsecond microseconds mcs us usec usecs microsec microsecs frac_second nanosecond nanoseconds ns nsec " +
+    "msecs msecond mseconds millisecon usecond useconds dayofweek_iso millisec millisecs microsecond microseconds mcs us usec usecs microsec microsecs frac_second nanosecond nanoseconds ns nsec " +
     "nanosec nsecond nseconds nanosecs epoch epoch_second epoch_seconds epoch_millisecond epoch_milliseconds epoch_microsecond " +
     "epoch_microseconds epoch_nanosecond epoch_nanoseconds timezone timezone_hour timezone_minute tzh tzm tz tzoffset " +
     "decade decades dec decs century centuries c cent cents millennium millennia mil mils",
@@ -47,11 +47,14 @@ export function markKeywordArguments(p: Parser, name: string, args: Expression[]
   const rules = p.syntax.dateParts.get(name);
   const first = args[0];
   if (!rules || (first?.kind === "literal" && DATE_PARTS.has(first.text.toLowerCase()))) return;
+  let best: { position: number; part: string } | undefined;
   for (const { position, arity } of rules) {
     const value = args[position];
     const part = value && (arity ?? args.length) === args.length ? datePart(value) : undefined;
-    if (!value || part === undefined) continue;
-    args[position] = literal("keyword", part, value.start, value.end);
-    return;
+    // Where a part may stand in two places, `month` is likelier to be one than `d` is.
+    if (part !== undefined && (!best || (best.part.length < 3 && part.length >= 3)))
+      best = { position, part };
   }
+  const value = best && args[best.position];
+  if (best && value) args[best.position] = literal("keyword", best.part, value.start, value.end);
 }

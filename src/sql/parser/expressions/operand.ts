@@ -12,7 +12,14 @@ import {
 import { wordSet } from "../../lexer/words.js";
 import type { Expression, Identifier } from "../../tree/expression.js";
 import { opensQuery } from "../lookahead.js";
-import { anyIdentifier, dottedName, placeholderLength, splitName, takeAsName } from "../names.js";
+import {
+  anyIdentifier,
+  dottedName,
+  placeholderLength,
+  splitName,
+  takeAsName,
+  withoutColon,
+} from "../names.js";
 import { columnOf, identifierOf, literal, operation, subqueryOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { dataType, intervalUnit } from "../types.js";
@@ -104,9 +111,9 @@ function variable(p: Parser, length: number): Expression {
     while (p.is(".") && p.has(NAME, 1)) p.seek(p.index + 2);
   } else if (p.is(".") && (key === ":new" || key === ":old")) {
     p.next();
-    return columnOf([identifierOf(name.text.slice(1), name), anyIdentifier(p)]);
+    return columnOf([withoutColon(name), anyIdentifier(p)]);
   } else if (p.is("(") && p.touches()) return call(p, [name], start);
-  else if (/^[@:$]/.test(key) && !isQuoted) return { kind: "variable", name: key, start, end: p.end };
+  else if (/^[@:$#]/.test(key) && !isQuoted) return { kind: "variable", name: key, start, end: p.end };
   return literal("placeholder", name.text, start, p.end);
 }
 

@@ -151,7 +151,7 @@ function addLimit(node: Draft<Query>, value: Expression): void {
 function tail(p: Parser, node: Draft<Query>): void {
   while (p.has(NAME)) {
     const { start } = p;
-    if (p.is("order")) node.orderBy = orderBy(p);
+    if (p.is("order")) node.orderBy = [...(orderBy(p) ?? []), ...(node.orderBy ?? [])];
     else if (p.accept("limit")) {
       for (const value of p.list(count)) addLimit(node, value);
     } else if (p.accept("offset")) {

@@ -7,7 +7,7 @@ import { Failure, type Parser } from "../parser.js";
 
 const FUNCTIONS_WITH_FROM = wordSet("extract trim substring overlay position");
 const NOT_NAMES = wordSet(
-  "set values lateral table unnest if of stdin function partition overwrite directory all first statistics",
+  "set values lateral table unnest if of stdin function partition overwrite directory all first statistics the for to in is by",
 );
 const BEFORE_TARGET = wordSet("into update overwrite insert merge delete truncate copy");
 const BEFORE_SOURCE = wordSet("from join using clone like");
