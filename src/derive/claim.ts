@@ -109,7 +109,7 @@ function mentionsOf(claim: Claim, dataset: ClaimedDataset, isOutput: boolean): M
     type: "report" as const,
     name,
     ...{ kind, labels, owners, tier, tags, description },
-    schema: columns && withoutBlanks({ columns, partial }),
+    schema: columns && lifecycle !== "DROP" ? withoutBlanks({ columns, partial }) : undefined,
     lifecycle: isOutput ? lifecycle : undefined,
     planned: (isOutput && claim.ran) || undefined,
   });

@@ -1,14 +1,15 @@
 import type { TableSchema } from "../model/dataset.js";
-import { compareText, ensure, uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
+import { append, compareText, ensure, uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
 import { digest } from "../model/knowledge/digest.js";
 import type { Ledger, Question, Saying } from "../model/knowledge/fact.js";
 import { Families, type KnownFamily } from "../model/knowledge/families.js";
-import { identify, type Meaning } from "../model/knowledge/identity.js";
+import { type Identity, identify, type Meaning } from "../model/knowledge/identity.js";
 import {
   encoded,
   filingOf,
   type Mention,
   ofType,
+  type ReportMention,
   type Seen,
   type SeenMention,
   stemsTiedBy,
@@ -39,7 +40,8 @@ export class Knowledge {
   readonly touched = new Set<string>();
   readonly shaken = new Set<string>();
   private readonly families = new Families();
-  private readonly reportedStems = new Set<string>();
+  /** By stem, the schemas that claims give, dormant ones too. */
+  private readonly claimedSchemas = new Map<string, { fact: string; mention: ReportMention }[]>();
   private readonly speakers = new Map<string, Map<string, Seen>>();
   private readonly said = new Map<string, readonly SeenMention[]>();
   private readonly answers = new WeakMap<KnownFamily, Map<string, Answer>>();
@@ -51,7 +53,9 @@ export class Knowledge {
   load(stems: Iterable<string>): Promise<void> {
     return this.families.load(stems, async (wanted) => {
       for (const saying of await this.ledger.sayingsAbout(wanted)) {
-        if (!this.said.has(saying.fact)) this.join(saying.fact, saying);
+        if (this.said.has(saying.fact)) continue;
+        this.noteSchema(saying.fact, saying.mention);
+        if (!saying.dormant) this.join(saying.fact, saying);
       }
     });
   }
@@ -72,6 +76,7 @@ export class Knowledge {
   }
 
   async replace(fact: string, mentions: readonly Mention[], seen: Seen | undefined): Promise<void> {
+    for (const mention of mentions) this.noteSchema(fact, mention);
     const deciding = seen ? mentions.filter((mention) => mention.type !== "columns") : [];
     await this.load(deciding.flatMap(stemsTiedBy));
     const next = deciding.map((mention) => ({ id: encoded(mention).id, mention, seen: 0, ...seen }));
@@ -116,17 +121,22 @@ export class Knowledge {
   /** The claims that would change a schema in these stems' families, were a run to make them again. */
   dissenters(stems: Iterable<string>): Set<string> {
     const dissenters = new Set<string>();
-    const reported = [...this.kin(stems)].filter((stem) => this.reportedStems.has(stem));
-    for (const family of new Set(reported.map((stem) => this.families.of(stem)))) {
-      for (const { mentions } of family.identities) {
-        const current = JSON.stringify(reportedSchema(mentions));
-        for (const { id, mention } of ofType(mentions, "report")) {
-          if (!mention.schema || JSON.stringify(mention.schema) === current) continue;
-          for (const fact of this.speakers.get(id)?.keys() ?? []) dissenters.add(fact);
-        }
+    const current = new Map<Identity | undefined, string>();
+    for (const stem of this.kin(stems)) {
+      for (const { fact, mention } of this.claimedSchemas.get(stem) ?? []) {
+        const identity = this.families.of(stem).meaningOf(mention.name)?.identity;
+        const schema = ensure(current, identity, () =>
+          JSON.stringify(reportedSchema(identity?.mentions ?? []) ?? { columns: [] }),
+        );
+        if (JSON.stringify(mention.schema) !== schema) dissenters.add(fact);
       }
     }
     return dissenters;
+  }
+
+  private noteSchema(fact: string, mention: Mention): void {
+    if (mention.type === "report" && mention.schema)
+      append(this.claimedSchemas, filingOf(mention).stem, { fact, mention });
   }
 
   /** Every new reader changes a table's family, and none changes its schema, so that is kept by what shapes it. */
@@ -147,7 +157,7 @@ export class Knowledge {
     const speakers = ensure(this.speakers, each.id, () => new Map());
     const isNew = speakers.size === 0;
     speakers.set(fact, each);
-    if (each.mention.type === "report") this.reportedStems.add(filingOf(each.mention).stem);
+
     // Only for events' descriptions does it matter when they were said.
     if (!isNew && each.mention.type !== "report") return false;
     this.families.add({ id: each.id, mention: each.mention, ...latest(speakers.values()) });

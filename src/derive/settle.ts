@@ -30,7 +30,7 @@ export interface Settlement {
   /** By fact, for each one that was derived. */
   readonly findings: ReadonlyMap<string, Finding>;
   readonly analysed: number;
-  /** Claims whose schema for some dataset is not the current one. */
+  /** Claims whose schema for some dataset is not the one that analyses now rest on. */
   readonly dissenters: ReadonlySet<string>;
 }
 
@@ -61,7 +61,7 @@ class Settling {
   private readonly tasks = new Map<string, Task>();
   private readonly users = new Map<string, Set<Task>>();
   private readonly stemsAsked = new Set<string>();
-  private readonly everTouched = new Set<string>();
+
   private readonly analysed = new Set<string>();
   private readonly replaced: ReadonlySet<string>;
   private sightings = new Map<string, Seen>();
@@ -82,7 +82,9 @@ class Settling {
       await this.analyseInOrder(await this.downstreamOf(seeds));
       seeds = [];
     }
-    const dissenters = this.knowledge.dissenters(this.everTouched);
+    // A schema that no analysis consults can change freely.
+    const consulted = [...this.users.keys()].filter((stem) => this.knowledge.isLoaded(stem));
+    const dissenters = this.knowledge.dissenters(consulted);
     return { findings: this.findings, analysed: this.analysed.size, dissenters };
   }
 
@@ -125,7 +127,7 @@ class Settling {
     await knowledge.load(knowledge.touched);
     const touched = knowledge.kin(knowledge.touched);
     const shaken = knowledge.kin(knowledge.shaken);
-    for (const stem of touched) this.everTouched.add(stem);
+
     knowledge.touched.clear();
     const users = await this.usersOf(touched);
     return users.filter((task) => task.uses.some((stem) => shaken.has(stem)) || this.isStale(task, touched));

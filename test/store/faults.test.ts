@@ -63,6 +63,14 @@ onBothStores((newLocation) => {
     expect(await runCount(store)).toBe(1);
   });
 
+  test("a statement that fails is never acknowledged, though nothing waited for it", async () => {
+    const location = await newLocation();
+    const store = await open(location);
+    await query(location, "insert into changes values (1, 0, 'in the way')");
+    await expect(ingest(store, [run(1)])).rejects.toThrow(/unique/i);
+    expect(await runCount(store)).toBe(0);
+  });
+
   test("a scan that fails on bad input leaves the store as it was", async () => {
     const store = await open(await newLocation());
     await scanTexts(store, { "a.sql": "create table a as select x from b" });

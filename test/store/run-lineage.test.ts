@@ -226,6 +226,16 @@ const cases = [
     expected: { direct: ["a.x -> b.x"] },
   },
   {
+    name: "SQL follows a schema that a new run's START brings back",
+    events: [
+      complete("copy", day(1), ["a"], ["b"], { sql: "select * from a" }),
+      event("START", "read", day(2), [table("a", { columns: "x" })]),
+      complete("read", day(2, "09:00"), [table("a", { columns: "y" })]),
+      event("START", "read", day(3), [table("a", { columns: "x" })]),
+    ],
+    expected: { direct: ["a.x -> b.x"] },
+  },
+  {
     name: "SQL adds the filters that column lineage leaves out",
     events: [
       complete("a", day(1), ["x"], [table("y", { from: { b: "x.a" } })], {

@@ -130,6 +130,8 @@ export interface Finding {
 
 export interface Saying extends SeenMention {
   readonly fact: string;
+  /** It is a claim that no run makes at present, such as what a START said before the rest of its run came. */
+  readonly dormant: boolean;
 }
 
 export interface AnalysedFact {

@@ -25,8 +25,19 @@ export async function migrate(database: Database, create: boolean): Promise<void
     for (const statement of due.flatMap((migration) => migration.split(";"))) {
       if (statement.trim()) await session.run(adapt(statement, database.engine));
     }
+    if (database.engine === "postgres") await compressQuickly(session);
     await session.run("update state set version = ?", MIGRATIONS.length);
   });
+}
+
+/** PostgreSQL's default compression takes longer than all else that storing an event costs. */
+async function compressQuickly(session: Session): Promise<void> {
+  const offered = await session.all(
+    "select 1 from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)",
+  );
+  for (const table of offered.length > 0 ? ["events", "edges", "facts", "derivations"] : []) {
+    await session.run(`alter table ${table} alter column body set compression lz4`);
+  }
 }
 
 function adapt(statement: string, engine: Database["engine"]): string {

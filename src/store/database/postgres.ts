@@ -1,18 +1,16 @@
 import pg from "pg";
 import { KnockonError } from "../../model/errors.js";
-import { type Database, matchesNothing, type Parameter, type Row, type Session, Turns } from "./database.js";
+import { type Database, type Session, Turns } from "./database.js";
 import { storeBusy, storeUnavailable } from "./errors.js";
-import { KEYS, type Table } from "./schema.js";
-import { insertStatement, type OnConflict } from "./statements.js";
+import { PostgresSession } from "./postgres-session.js";
 
 /** Every writer holds this advisory lock until it commits, so revisions are numbered in commit order. */
 const WRITER_LOCK = 0x6b6e6f636b;
-/** Our queries are index look-ups, which compiling only slows. */
-const SETTINGS = "set local search_path = knockon; set local jit = off";
+/** Our queries are index look-ups. Compiling only slows them, and they must not wait for statistics. */
+const SETTINGS = "set local search_path = knockon; set local jit = off; set local enable_seqscan = off";
 const LOCK_NOT_AVAILABLE = "55P03";
 /** Connection, authorisation, unknown database, resources, shutdown, I/O, a read-only standby, no rights. */
 const UNAVAILABLE = /^(08|28|3D|53|57|58|25006|42501)/;
-const ROWS_PER_STATEMENT = 2000;
 
 export function openPostgres(url: string): Database {
   return new PostgresDatabase(url);
@@ -44,7 +42,7 @@ class PostgresDatabase implements Database {
     const pool = (max: number): pg.Pool =>
       new pg.Pool({
         ...{ connectionString: url, fallback_application_name: "knockon", types, max },
-        ...{ connectionTimeoutMillis: 4000, keepAlive: true, allowExitOnIdle: true },
+        ...{ connectionTimeoutMillis: 4000, keepAlive: true, allowExitOnIdle: true, pipeline: true },
       })
         // A lost connection fails its next query, and the pool then makes another.
         .on("error", () => undefined)
@@ -81,16 +79,15 @@ class PostgresDatabase implements Database {
     begin: string,
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
-    const explain = (error: unknown): never => {
+    const client = await pool.connect().catch((error) => {
       throw this.explained(error);
-    };
-    const client = await pool.connect().catch(explain);
-    const send: Send = (text, values) => client.query(text, values).catch(explain);
+    });
+    const session = new PostgresSession(client, (error) => this.explained(error));
     let broken = false;
     try {
-      await send(begin);
-      const result = await work(new PostgresSession(send));
-      await send("commit");
+      await session.run(begin);
+      const result = await work(session);
+      await session.all("commit");
       return result;
     } catch (error) {
       await client.query("rollback").catch(() => {
@@ -111,74 +108,5 @@ class PostgresDatabase implements Database {
     }
     const fix = "Check that PostgreSQL is running, that the database exists, and that this user may use it.";
     return storeUnavailable(this.location, error, fix);
-  }
-}
-
-type Send = (text: string, values?: unknown[]) => Promise<pg.QueryResult>;
-
-class PostgresSession implements Session {
-  private readonly turns = new Turns();
-
-  constructor(private readonly send: Send) {}
-
-  async all<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
-    if (matchesNothing(parameters)) return [];
-    let count = 0;
-    const text = sql.replace(/ in \?|\?/g, (mark) => (mark === "?" ? `$${++count}` : ` = any($${++count})`));
-    return (await this.turns.take(() => this.send(text, parameters))).rows;
-  }
-
-  async run(sql: string, ...parameters: Parameter[]): Promise<void> {
-    await this.all(sql, ...parameters);
-  }
-
-  async insert(table: Table, rows: readonly Row[]): Promise<void> {
-    await this.put(table, rows, "ignore", "");
-  }
-
-  async insertNew(table: Table, rows: readonly Row[]): Promise<Set<string>> {
-    return new Set((await this.put(table, rows, "ignore", " returning id")).map(({ id }) => id));
-  }
-
-  async upsert(table: Table, rows: readonly Row[]): Promise<void> {
-    await this.put(table, rows, "replace", "");
-  }
-
-  async remove(table: Table, keys: readonly Row[]): Promise<void> {
-    const columns = KEYS[table];
-    const match = columns.map((column) => `${table}.${column} = doomed.${column}`).join(" and ");
-    await this.inChunks(keys, columns, (values) => {
-      return `delete from ${table} using (${values}) as doomed (${columns.join(", ")}) where ${match}`;
-    });
-  }
-
-  private put(
-    table: Table,
-    rows: readonly Row[],
-    on: OnConflict,
-    returning: string,
-  ): Promise<{ id: string }[]> {
-    const columns = Object.keys(rows[0] ?? {});
-    return this.inChunks(rows, columns, (values) => insertStatement(table, columns, values, on) + returning);
-  }
-
-  /** Rows go as VALUES, because arrays would have every quote in their JSON escaped and parsed again. */
-  private async inChunks(
-    rows: readonly Row[],
-    columns: readonly string[],
-    statement: (values: string) => string,
-  ): Promise<{ id: string }[]> {
-    const results: { id: string }[] = [];
-    for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
-      const chunk = rows.slice(start, start + ROWS_PER_STATEMENT);
-      let count = 0;
-      const mark = (row: Row, column: string): string =>
-        `$${++count}${typeof row[column] === "number" ? "::bigint" : ""}`;
-      const tuples = chunk.map((row) => `(${columns.map((column) => mark(row, column)).join()})`);
-      const values = chunk.flatMap((row) => columns.map((column) => row[column]));
-      const result = await this.turns.take(() => this.send(statement(`values ${tuples.join()}`), values));
-      results.push(...result.rows);
-    }
-    return results;
   }
 }

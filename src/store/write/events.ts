@@ -45,7 +45,10 @@ export async function recordEvents(session: Session, arrivals: readonly Arrival[
     sighted,
   );
   for (const { id } of known) made.delete(id);
-  const stirred = known.filter(({ id, dissent }) => dissent !== null || revoked.has(id)).map(({ id }) => id);
+  const isReplacedByNew = (id: string): boolean => made.size > 0 && withdrawn.has(id);
+  const stirred = known
+    .filter(({ id, dissent }) => dissent !== null || revoked.has(id) || isReplacedByNew(id))
+    .map(({ id }) => id);
   return { fresh: new Set(fresh), claims: await recordClaims(session, made, fresh), stirred, sighted };
 }
 
@@ -54,7 +57,7 @@ interface Claims {
   readonly made: Map<string, readonly string[]>;
   /** Those that a run made before these events. */
   readonly withdrawn: Set<string>;
-  /** Those of a run that had seemed to succeed, or whose success came at another time. */
+  /** Those of a run that had seemed to succeed, and has now failed. */
   readonly revoked: Set<string>;
 }
 
@@ -66,12 +69,13 @@ async function recordRuns(session: Session, arrivals: readonly Arrival[]): Promi
     keys,
   );
   const logs = new Map<string, RunLog>();
+  const succeeded = new Map<string, string>();
   const outdated = new Map<string, Row>();
   for (const { id, fact_id, body } of stored) {
     const log = RunLog.parse(body);
     logs.set(id, log);
     claims.withdrawn.add(fact_id);
-    if (log.state === "COMPLETE") claims.revoked.add(fact_id);
+    if (log.state === "COMPLETE") succeeded.set(id, fact_id);
     for (const { confirmed, at } of log.sightings) {
       outdated.set(`${fact_id} ${confirmed} ${at} ${id}`, { fact_id, confirmed, at, witness: id });
     }
@@ -91,6 +95,8 @@ async function recordRuns(session: Session, arrivals: readonly Arrival[]): Promi
     const { parts } = log;
     const claim = claimIdOf(parts);
     claims.made.set(claim, parts);
+    const earlier = succeeded.get(id);
+    if (earlier && log.state !== "COMPLETE") claims.revoked.add(earlier);
     for (const { confirmed, at } of log.sightings) {
       const stands = outdated.delete(`${claim} ${confirmed} ${at} ${id}`);
       if (!stands) sightings.push({ fact_id: claim, confirmed, at, witness: id });

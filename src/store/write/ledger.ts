@@ -25,8 +25,7 @@ export class StoredLedger implements Ledger {
 
   async sayingsAbout(stems: readonly string[]): Promise<Saying[]> {
     const sql = `${SAYINGS} and m.stem in ? and m.type <> 'columns'`;
-    const rows = await this.session.all<SayingRow>(sql, stems.map(indexKey));
-    return sayingsIn(rows.filter(({ seen }) => seen !== null));
+    return sayingsIn(await this.session.all<SayingRow>(sql, stems.map(indexKey)));
   }
 
   async sayingsBy(facts: readonly string[]): Promise<Saying[]> {
@@ -75,6 +74,7 @@ function sayingsIn(rows: readonly SayingRow[]): Saying[] {
     id,
     mention: ensure(parsed, id, () => JSON.parse(body)),
     fact,
+    dormant: seen === null,
     seen: seen ?? 0,
     confirmed: confirmed ?? undefined,
   }));

@@ -19,7 +19,6 @@ import { recordRefusals } from "./refusals.js";
 
 /** A follower that falls further behind than this has to load the graph afresh. */
 const CHANGES_KEPT = 10_000;
-const PRUNE_EVERY = 1000;
 
 /** All that can be done to a store, inside one transaction. */
 export class Writer {
@@ -95,15 +94,17 @@ export class Writer {
   /** The last step before the commit. Writers take turns, so revisions are in commit order and have no holes. */
   async logChanges(): Promise<void> {
     if (!this.changed) return;
-    const [state] = await this.session.all<{ revision: number }>(
-      "update state set revision = revision + 1 returning revision",
-    );
-    const revision = state?.revision ?? 0;
+    const { session } = this;
     const body = JSON.stringify({ facts: [...this.changedFacts] });
-    await this.session.insert("changes", [{ revision, at: Date.now(), body }]);
-    if (revision % PRUNE_EVERY === 0) {
-      await this.session.run("delete from changes where revision <= ?", revision - CHANGES_KEPT);
-    }
+    await session.run("update state set revision = revision + 1 where id = 1");
+    await session.run(
+      "insert into changes values ((select revision from state where id = 1), ?, ?)",
+      Date.now(),
+      body,
+    );
+    await session.run(
+      `delete from changes where revision = (select revision - ${CHANGES_KEPT} from state where id = 1)`,
+    );
   }
 
   /** Later than any earlier scan's time even if clocks disagree, so that no interval is empty or reversed. */
