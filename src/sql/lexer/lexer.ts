@@ -42,6 +42,9 @@ import {
 import { TokenList } from "./token-list.js";
 import { internWord } from "./words.js";
 
+// Until the lexer is optimised, which takes longer than most runs, a pattern is much quicker than a loop.
+const BLANKS = /[\0- ]*/y;
+const WORD_REST = /\w*/y;
 const STRING_PREFIX = /(?:[nebxru]|rb|br|n?q|_(?:utf|latin|bin|ascii|ucs)\w{0,8})(?=['"])|u&(?=['"])/iy;
 const DOLLAR_QUOTE = /\$(?:[a-z_\xc0-\uffff][\w\xc0-\uffff]*)?\$/iy;
 const NUMBER_TEXT =
@@ -76,7 +79,11 @@ class Lexer {
     let at = 0;
     while (at < length) {
       let code = text.charCodeAt(at);
-      while (code <= 32 && ++at < length) code = text.charCodeAt(at);
+      if (code <= 32 && ++at < length) code = text.charCodeAt(at);
+      if (code <= 32) {
+        at = matchEnd(BLANKS, text, at);
+        code = at < length ? text.charCodeAt(at) : 0;
+      }
       if (at > this.forcedEnd) {
         at = this.terminate(BATCH_END, at, at);
         continue;
@@ -88,6 +95,8 @@ class Lexer {
       if (end >= 0) at = end;
       else if (kind === LETTER) at = this.word(at);
       else if (code === Char.comma) at = list.push(COMMA, at, at + 1);
+      else if (code === Char.openParen || code === Char.closeParen)
+        at = list.pushParenthesis(code === Char.openParen, at);
       else at = kind === DIGIT ? this.number(at) : this.other(code, at);
     }
     list.push(END, length, length);
@@ -117,20 +126,17 @@ class Lexer {
   private word(start: number): number {
     const { text } = this;
     const { length } = text;
-    let hash = text.charCodeAt(start);
-    let at = start + 1;
+    let at = start;
     let code = 0;
-    for (; at < length; at++) {
-      code = text.charCodeAt(at);
-      if (
-        code < 128 ? CLASSES[code] === 0 && (code < 35 || !this.continuesWord(code, at)) : isWideSpace(code)
-      )
-        break;
-      hash = (hash * 31 + code) & 0xffffff;
-    }
-    const end = code > 32 ? this.prefixed(code, start, at) : -1;
+    do {
+      WORD_REST.lastIndex = at + 1;
+      WORD_REST.test(text);
+      at = WORD_REST.lastIndex;
+      code = at < length ? text.charCodeAt(at) : 0;
+    } while (code > 34 && (code < 37 || code === 64 || code > 127) && this.continuesWord(code, at));
+    const end = code > 32 && (code < 40 || code === 123) ? this.prefixed(code, start, at) : -1;
     if (end >= 0) return end;
-    const word = internWord(text, start, at, hash);
+    const word = internWord(text.slice(start, at));
     if (word.tag === "go" && this.endsBatch(start))
       return this.terminate(BATCH_END, start, goEnd(text, start));
     return this.list.push(word, start, at);
@@ -138,6 +144,7 @@ class Lexer {
 
   private continuesWord(code: number, at: number): boolean {
     const { text, syntax } = this;
+    if (code > 127) return !isWideSpace(code);
     if (code === Char.at) return syntax.databaseLinks || syntax.procedures === "batch";
     if (code === Char.hash) return syntax.hash === "name" && text[at + 1] !== ">";
     if (code !== Char.dollar || (this.delimiter !== "" && text.startsWith(this.delimiter, at))) return false;
@@ -189,9 +196,8 @@ class Lexer {
     const symbol = symbolAt(this.text, at);
     if (symbol === undefined) return isWideSpace(code) ? at + 1 : list.push(INVALID, at, at + 1);
     if (code === Char.semicolon) return this.terminate(symbol, at, at + 1);
-    if (code === Char.openParen || code === Char.openBracket || code === Char.openBrace) list.openBracket();
-    else if (code === Char.closeParen || code === Char.closeBracket || code === Char.closeBrace)
-      list.closeBracket();
+    if (code === Char.openBracket || code === Char.openBrace) list.openBracket();
+    else if (code === Char.closeBracket || code === Char.closeBrace) list.closeBracket();
     return list.push(symbol, at, at + symbol.tag.length);
   }
 

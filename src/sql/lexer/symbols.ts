@@ -4,7 +4,7 @@ import { POSTFIX, Precedence, TERMINATOR, type Token } from "./token.js";
 // Written as literals, which the engine interns, so that tags compare by identity.
 // biome-ignore format: a table reads better in rows
 const GROUPS: readonly (readonly [precedence: number, flags: number, symbols: readonly string[]])[] = [
-  [0, 0, ["(", ")", "]", "{", "}", "=>", ":=", "|>", "..", "@", "$", "|/", "||/", "@-@", "!!"]],
+  [0, 0, ["]", "{", "}", "=>", ":=", "|>", "..", "@", "$", "|/", "||/", "@-@", "!!"]],
   [0, TERMINATOR, [";"]],
   [0, POSTFIX, [".", "[", "::", "?::", ":", "!"]],
   [Precedence.comparison, 0, ["=", "==", "<>", "!=", "^=", "~=", "<", ">", "<=", ">=", "<=>", "!<", "!>"]],
@@ -19,6 +19,8 @@ const GROUPS: readonly (readonly [precedence: number, flags: number, symbols: re
   [Precedence.power, 0, ["^", "**"]],
 ];
 
+export const OPEN: Token = { tag: "(", text: "(", flags: 0, precedence: 0 };
+export const CLOSE: Token = { tag: ")", text: ")", flags: 0, precedence: 0 };
 export const COMMA: Token = { tag: ",", text: ",", flags: 0, precedence: 0 };
 
 /** By first character, longest first. */

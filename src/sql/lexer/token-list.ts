@@ -1,3 +1,4 @@
+import { CLOSE, OPEN } from "./symbols.js";
 import { END, NAME, RESERVED, type Token, type Tokens, VARIABLE } from "./token.js";
 
 /** The tokens read so far, with their brackets paired. */
@@ -22,6 +23,12 @@ export class TokenList implements Tokens {
   /** Adds the token unless `end` is -1, which says that there is none. */
   pushIfFound(token: Token, start: number, end: number): number {
     return end < 0 ? end : this.push(token, start, end);
+  }
+
+  pushParenthesis(opens: boolean, at: number): number {
+    if (opens) this.openBracket();
+    else this.closeBracket();
+    return this.push(opens ? OPEN : CLOSE, at, at + 1);
   }
 
   /** Called before the bracket is pushed, as is `closeBracket`. */

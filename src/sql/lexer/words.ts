@@ -64,9 +64,9 @@ for (const [precedence, words] of [
   for (const word of words.split(" ")) PRECEDENCES.set(word, precedence);
 }
 
-const SLOTS = 1 << 14;
-/** The last word seen with each hash. A clash only costs making the word again. */
-const recent: (Token | undefined)[] = new Array(SLOTS).fill(undefined);
+/** Past this many words, all are forgotten, so that a server's memory stays bounded. */
+const MAX_WORDS = 50_000;
+const known = new Map<string, Token>();
 
 /** A property key is the engine's one copy of that string: it compares by identity and holds no script alive. */
 function internalised(text: string): string {
@@ -75,20 +75,20 @@ function internalised(text: string): string {
   return Object.keys(holder)[0] ?? text;
 }
 
-export function internWord(source: string, start: number, end: number, hash: number): Token {
-  const slot = (hash ^ (hash >>> 14)) & (SLOTS - 1);
-  const known = recent[slot];
-  if (known !== undefined && known.text.length === end - start) {
-    const text = known.text;
-    let at = start;
-    while (at < end && source.charCodeAt(at) === text.charCodeAt(at - start)) at++;
-    if (at === end) return known;
-  }
-  const text = internalised(source.slice(start, end));
+export function internWord(written: string): Token {
+  return known.get(written) ?? newWord(internalised(written));
+}
+
+function newWord(text: string): Token {
   const lower = text.toLowerCase();
   const tag = lower === text ? text : internalised(lower);
-  const flags = WORD | NAME | (FLAGS.get(tag) ?? 0);
-  const word = { tag, text, flags, precedence: PRECEDENCES.get(tag) ?? 0 };
-  recent[slot] = word;
+  const word = {
+    tag,
+    text,
+    flags: WORD | NAME | (FLAGS.get(tag) ?? 0),
+    precedence: PRECEDENCES.get(tag) ?? 0,
+  };
+  if (known.size >= MAX_WORDS) known.clear();
+  known.set(text, word);
   return word;
 }

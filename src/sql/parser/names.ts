@@ -148,6 +148,7 @@ function continuesName(p: Parser): boolean {
 }
 
 export function tableName(p: Parser): Identifier[] {
+  if (p.token.flags === (WORD | NAME) && p.peek() === ",") return [anyIdentifier(p)];
   if ((p.is("identifier") || p.is("table")) && p.peek() === "(" && isNameArgument(p)) return nameInCall(p);
   if (p.has(RESERVED) && p.peek() !== "." && !p.is("case")) p.fail("a table's name");
   const parts: Identifier[] = [];

@@ -72,6 +72,14 @@ function nameArgument(call: Draft<Call>, position: number, name: string): void {
 }
 
 function argument(p: Parser, call: Draft<Call>, args: Expression[]): void {
+  const next = p.peek();
+  if (next === "," || next === ")") {
+    args.push(args.length === 0 && call.name === "xmlelement" ? takeKeyword(p) : p.expression());
+  } else introducedArgument(p, call, args);
+}
+
+/** An argument that may have a name or a keyword before its value. */
+function introducedArgument(p: Parser, call: Draft<Call>, args: Expression[]): void {
   if (p.has(NAME, 1) && p.peek() !== "as") p.acceptAny("variadic", "evalname");
   if (p.sees("default", "<string>")) p.next();
   if (
@@ -81,10 +89,6 @@ function argument(p: Parser, call: Draft<Call>, args: Expression[]): void {
   )
     p.next();
   const next = p.peek();
-  if (next === "," || next === ")") {
-    args.push(args.length === 0 && call.name === "xmlelement" ? takeKeyword(p) : p.expression());
-    return;
-  }
   if ((next === "=>" || next === ":=") && (p.has(NAME) || p.token === VARIABLE || p.token === STRING)) {
     nameArgument(call, args.length, anyIdentifier(p).key);
     p.next();

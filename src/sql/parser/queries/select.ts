@@ -97,7 +97,12 @@ function scriptStep(p: Parser): SelectItem {
 }
 
 function endsItems(p: Parser): boolean {
-  return AFTER_ITEMS.has(p.tag) || p.has(TERMINATOR) || p.sees("group", "by") || p.sees("order", "by");
+  const { tag, flags } = p.token;
+  return (
+    AFTER_ITEMS.has(tag) ||
+    (flags & TERMINATOR) !== 0 ||
+    ((tag === "group" || tag === "order") && p.peek() === "by")
+  );
 }
 
 export function selectItems(p: Parser): SelectItem[] {

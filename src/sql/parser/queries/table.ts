@@ -1,4 +1,14 @@
-import { CLAUSE, NAME, NUMBER, Precedence, QUOTED, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
+import {
+  CLAUSE,
+  NAME,
+  NUMBER,
+  Precedence,
+  QUOTED,
+  RESERVED,
+  STRING,
+  VARIABLE,
+  WORD,
+} from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Identifier } from "../../tree/expression.js";
 import type { Alias, From, FunctionSource, Query } from "../../tree/query.js";
@@ -12,6 +22,10 @@ import { pivot, unpivot } from "./pivot.js";
 import { functionSuffixes, rowsFrom, tableFunction } from "./table-function.js";
 import { values } from "./values.js";
 
+const SOURCE_WORDS = wordSet("rows table only stream");
+const MODIFIER_STARTS = wordSet(
+  "( with use force ignore indexed not holdlock final partition subpartition tablesample sample at before changes end for version timestamp system_time system_version versions as",
+);
 const FILE_FORMATS = wordSet("parquet csv json orc text avro delta binaryfile xml");
 const TABLE_HINTS = wordSet(
   "nolock readuncommitted readcommitted updlock rowlock tablock tablockx holdlock readpast noexpand xlock paglock index",
@@ -30,7 +44,7 @@ export function table(p: Parser): From {
 
 export function reshaped(p: Parser, source: From): From {
   let result: Draft<From> = source;
-  while (p.has(NAME)) {
+  while (p.token.flags & CLAUSE) {
     if (p.is("pivot") && (p.peek() === "(" || p.peek() === "xml")) result = pivot(p, result);
     else if (p.is("unpivot") && (p.peek() === "(" || p.peek(2) === "nulls")) result = unpivot(p, result);
     else if (p.sees("match_recognize", "(")) result = matchRecognize(p, result);
@@ -45,7 +59,7 @@ export function reshaped(p: Parser, source: From): From {
 
 export function tablePrimary(p: Parser): From {
   const source = unaliased(p);
-  if (p.tag === "," || p.tag === ")") return source;
+  if (p.tag === "," || p.tag === ")" || p.tag === "where") return source;
   if (source.kind === "function") functionSuffixes(p, source);
   const before = tableModifiers(p);
   const alias = tableAlias(p, source);
@@ -67,6 +81,7 @@ export function tablePrimary(p: Parser): From {
 
 function unaliased(p: Parser): Draft<From> {
   const { start } = p;
+  if (p.token.flags === (WORD | NAME) && !SOURCE_WORDS.has(p.tag)) return namedSource(p);
   if (p.is("lateral") && (p.peek() === "(" || p.has(NAME, 1))) p.next();
   if (p.is("(")) return parenthesised(p);
   p.accept("::");
@@ -93,7 +108,13 @@ function unaliased(p: Parser): Draft<From> {
     return p.is("(") ? parenthesised(p) : unaliased(p);
   }
   if (p.is("unpivot") && p.has(NAME, 1) && !p.has(RESERVED, 1) && [".", "as"].includes(p.peek(2))) p.next();
+  return namedSource(p);
+}
+
+function namedSource(p: Parser): Draft<From> {
+  const { start } = p;
   const name = tableName(p);
+  if (p.tag === "," || (p.token.flags & NAME && name.length === 1)) return tableOf(name);
   if (p.is("(") && !isHintList(p) && !(p.syntax.procedures === "batch" && p.startsLine() && opensQuery(p)))
     return tableFunction(p, name, start);
   const [format, path] = name;
@@ -217,7 +238,7 @@ function isClause(p: Parser): boolean {
 export function tableModifiers(p: Parser): string {
   let words = "";
   if (p.token === VARIABLE && p.touches() && p.syntax.versionSuffixes) words = p.takeText();
-  while (p.has(NAME) || p.is("(")) {
+  while (MODIFIER_STARTS.has(p.tag)) {
     const first = p.index;
     if (hint(p)) continue;
     if (!sampling(p) && !timeTravel(p)) break;
