@@ -1,8 +1,8 @@
-import { append, uniqueBy } from "../graph/collections.js";
 import type { Direction } from "../graph/crossings.js";
-import { compareText, hasSuffix, lastPart } from "../graph/names.js";
+import { hasSuffix, lastPart } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import type { DatasetId, DatasetRecord, DerivationId } from "../model/graph.js";
+import { append, compareText, uniqueBy } from "../model/knowledge/collections.js";
 import type { Gap } from "../model/lineage.js";
 import type { Stewards } from "./stewardship.js";
 

@@ -1,9 +1,8 @@
-import { append, uniqueBy } from "../graph/collections.js";
-import { compareText } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import { edgeOf, refOf } from "../graph/trail.js";
 import type { Column, DatasetKind, QualifiedName, Tier } from "../model/dataset.js";
 import type { DatasetId, DatasetRecord, GraphNode, Link } from "../model/graph.js";
+import { append, compareText, uniqueBy } from "../model/knowledge/collections.js";
 import type { Edge, Gap, Ref } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
 import { columnNames } from "./asset/resolve.js";

@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import { compareText, lastPart, suffixesOf } from "../graph/names.js";
+import { lastPart, suffixesOf } from "../graph/names.js";
+import { compareText } from "../model/knowledge/collections.js";
 
 const MOST_SUGGESTIONS = 5;
 

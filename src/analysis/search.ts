@@ -1,7 +1,8 @@
-import { compareText, hasSuffix, lastPart, namesOf } from "../graph/names.js";
+import { hasSuffix, lastPart, namesOf } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import { type DatasetKind, TIERS } from "../model/dataset.js";
 import type { DatasetRecord } from "../model/graph.js";
+import { compareText } from "../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../model/lineage.js";
 import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";

@@ -1,10 +1,11 @@
 import { nodesAround } from "../graph/crossings.js";
-import { compareText, isWithin } from "../graph/names.js";
+import { isWithin } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import { refOf } from "../graph/trail.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { DerivationRecord } from "../model/graph.js";
 import type { Page, SchemaVersion } from "../model/history.js";
+import { compareText } from "../model/knowledge/collections.js";
 import type { Gap, Place, Read, Ref, WriteMode } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
 import type { Asset } from "./asset/resolve.js";

@@ -1,6 +1,4 @@
-import { append } from "../graph/collections.js";
 import { crossingsOf, loadCrossings } from "../graph/crossings.js";
-import { compareText } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import {
   derivationsOn,
@@ -13,6 +11,7 @@ import {
   type Trail,
 } from "../graph/trail.js";
 import type { DatasetId, Link } from "../model/graph.js";
+import { append, compareText } from "../model/knowledge/collections.js";
 import { ANY_COLUMN, type Certainty, type Edge, type Gap, type Ref } from "../model/lineage.js";
 import type { Asset } from "./asset/resolve.js";
 import { blindSpots } from "./blind-spots.js";

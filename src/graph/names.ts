@@ -32,8 +32,3 @@ export function rootOf(field: string): string {
 export function namesOf(dataset: DatasetRecord): string[] {
   return [dataset.name, ...dataset.aliases.map((alias) => alias.name), ...dataset.labels];
 }
-
-/** The same on every machine, unlike `localeCompare`. */
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
-}

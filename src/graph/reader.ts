@@ -8,8 +8,8 @@ import type {
   Link,
   ReadLink,
 } from "../model/graph.js";
-import { append } from "./collections.js";
-import { compareText, isWithin, rootOf } from "./names.js";
+import { append, compareText } from "../model/knowledge/collections.js";
+import { isWithin, rootOf } from "./names.js";
 
 /** Fetches what a whole frontier lacks in one call, and then answers without waiting. */
 class Groups<T> {

@@ -19,7 +19,7 @@ export function* impactMarkdown(impact: Impact): Generator<string> {
   }
   if (hiddenText(impact.hidden)) yield `\n${hiddenText(impact.hidden)}\n`;
   yield* section(
-    "Jobs that write it by name",
+    "Jobs that write to it",
     writers.map(({ job, at }) => `${markdownName(job.name)}${atText(at)}`),
   );
   yield* section(

@@ -136,7 +136,7 @@ function* pathLines({ path }: Affected, { shorten, full, told }: Layout): Genera
 
 function* writerLines({ writers }: Impact): Generator<Line> {
   if (writers.length === 0) return;
-  yield* heading("Jobs that write it by name, and must change with it");
+  yield* heading("Jobs that write to it, and must change with it");
   yield* table(writers.map(({ job, at }) => [job.name, styled("cyan", placeText(at))]));
 }
 

@@ -64,6 +64,10 @@ const cases = [
   { name: "a procedure fails as a whole when a table that it reads is dropped", question: "drop src",
     models: { p: "create procedure p() language sql as $$ insert into a select x from src; insert into b select z from other $$" },
     effects: ["a breaks", "b breaks"] },
+  ...["insert into a (x) select 1", "update a set x = 1", "update a set y = 1 where x > 0", "delete from a where x > 0"].map((later) => (
+  { name: `a script that goes on to ${later} passes no loss on`, question: "drop src.x",
+    models: { a: `create table a as select * from src; ${later}`, b: "select x from a" },
+    effects: ["a breaks", "b blocked"] })),
   { name: "a rename keeps positions", question: "rename src.x",
     models: { a: "select 1 as p, 2 as q, 3 as r union all select * from src" },
     expected: [] },
@@ -150,13 +154,20 @@ test("a break cites the line that names the column", async () => {
   expect(broken).toMatchObject({ reason: "names x", at: { file: "a.sql", line: 4, column: 3 } });
 });
 
-test("a job that only writes the column is listed apart", async () => {
+test.each([
+  ["drop", "src.x", ["named.sql", "placed.sql"]],
+  ["rename", "src.x", ["named.sql"]],
+  ["drop", "src", ["named.sql", "other.sql", "placed.sql"]],
+])("on a %s of %s, jobs that only write to it are listed apart", async (change, asset, files) => {
   const { knockon } = await scanned(
-    pipeline({ fill: "insert into src (id, x) select 1, 2", a: "select id from src" }),
+    pipeline({
+      named: "insert into src (id, x) select 1, 2",
+      placed: "insert into src select p, q, r from ext",
+      other: "insert into src (y) select r from ext",
+    }),
   );
-  const { affected, writers } = await knockon.impact("src.x", { change: "drop" });
-  expect(affected).toEqual([]);
-  expect(writers).toMatchObject([{ column: { column: "x" }, at: { file: "fill.sql" } }]);
+  const { affected, writers } = await knockon.impact(asset, { change });
+  expect([affected, writers.map(({ at }) => at.file)]).toEqual([[], files]);
 });
 
 test("changes that are made together are judged together", async () => {
@@ -263,6 +274,9 @@ describe("dbt", () => {
       models: { a: { sql: all, materialized: "incremental" } }, expected: ["a breaks: x"] },
     { name: "unless it syncs its columns", change: "drop",
       models: { a: { sql: all, materialized: "incremental", on_schema_change: "sync_all_columns" } }, expected: ["a changes: x"] },
+    { name: "one that reads its old self still passes the loss on", change: "drop",
+      models: { a: { sql: `${all} where id > (select max(x) from d.s.a)`, materialized: "incremental", on_schema_change: "sync_all_columns" }, b: { sql: "select x from d.s.a" } },
+      expected: ["a breaks: x (rows)", "b breaks: x (rows)"] },
     { name: "a contract breaks on a type, unless a cast fixes it", change: "type",
       models: { a: { sql: "select x from d.s.src" }, b: { sql: "select x from d.s.a", contract }, c: { sql: "select cast(x as text) as x from d.s.a", contract } },
       expected: ["a changes: x", "b breaks: x", "c changes: x"] },

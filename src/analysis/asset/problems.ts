@@ -1,6 +1,7 @@
-import { compareText, namesOf } from "../../graph/names.js";
+import { namesOf } from "../../graph/names.js";
 import { KnockonError } from "../../model/errors.js";
 import type { DatasetRecord } from "../../model/graph.js";
+import { compareText } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 import { nearest } from "../nearest.js";
 import { isIn, NAMESPACE_SEPARATOR, type Reading, type Spelling } from "./spelling.js";
@@ -57,7 +58,7 @@ export function unknownAsset(
     return new KnockonError(
       "unknown-asset",
       `${problem}: there is no lineage here.`,
-      "Run `knockon scan` first.",
+      "Run `knockon scan` first, or ask about another time.",
     );
   }
   const records = all.filter((record) => isIn(record, namespace) && record.kind !== "test");

@@ -105,7 +105,7 @@ function misaligned(
   const suspects = lost.toSorted((a, b) => b.length - a.length).flat();
   const culprit = suspects.find(({ loss }) => loss.certain) ?? suspects[0];
   if (!culprit || !outcomes.includes(true)) return [];
-  const reason = `its ${construct} no longer lines up: a * loses ${culprit.loss.column}`;
+  const reason = `its ${construct.replace(/^an? /, "")} no longer lines up: a * loses ${culprit.loss.column}`;
   return [{ trail: trailInto(job, culprit, !outcomes.includes(false), at), reason, at }];
 }
 

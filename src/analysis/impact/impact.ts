@@ -1,8 +1,6 @@
-import { append, uniqueBy } from "../../graph/collections.js";
-import { compareText } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { pathBuilder, refOf, type Trail } from "../../graph/trail.js";
-import type { ReadLink } from "../../model/graph.js";
+import { append, compareText } from "../../model/knowledge/collections.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
 import { pageOf, passes } from "../filters.js";
@@ -10,8 +8,9 @@ import { summariseStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
 import type { Fault } from "./faults.js";
 import { type Contender, scorer } from "./rank.js";
-import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell, Writer } from "./types.js";
+import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell } from "./types.js";
 import { type Consequence, consequencesOf } from "./walk.js";
+import { writersOf } from "./writers.js";
 
 interface Judged extends Contender {
   readonly evidence: Fault;
@@ -29,8 +28,8 @@ export async function impactOf(
   changes: readonly Change[],
   filters: ImpactFilters = {},
 ): Promise<Impact> {
-  const { consumers, writes, derivations } = await consequencesOf(reader, changes);
-  await reader.derivations.load([...derivations, ...writes.map((write) => write.derivation)]);
+  const { consumers, derivations } = await consequencesOf(reader, changes);
+  await reader.derivations.load(derivations);
   const judged = consumers.map((consequence) => judge(reader, stewards, consequence));
   const isTest = ({ summary }: Judged): boolean => summary.kind === "test";
   const ranked = rank(judged.filter((consumer) => !isTest(consumer)));
@@ -52,7 +51,7 @@ export async function impactOf(
     },
     affected: page.map((consumer, index) => ({ ...present(consumer), ...statuses[index] })),
     tests: rank(judged.filter(isTest)).map(present),
-    writers: writersOf(reader, writes),
+    writers: await writersOf(reader, changes),
     notify: whomToTell(stewards, listed),
     hidden: { byFilters: ranked.length - listed.length, byPaging: listed.length - page.length },
     gaps: await blindSpots(reader, stewards, {
@@ -143,16 +142,6 @@ function countEffects(consumers: readonly Judged[]): Record<Effect, number> {
   const counts = { breaks: 0, blocked: 0, changes: 0, possible: 0 };
   for (const { effect } of consumers) counts[effect]++;
   return counts;
-}
-
-function writersOf(reader: GraphReader, writes: readonly ReadLink[]): Writer[] {
-  return uniqueBy(writes, (write) => `${write.derivation}:${write.node.id}`)
-    .map(({ derivation, node, at }) => ({
-      job: reader.derivation(derivation).job,
-      column: refOf(reader, node),
-      ...(at && { at }),
-    }))
-    .sort((a, b) => compareText(a.job.name, b.job.name));
 }
 
 /** In the order of each owner's most urgent consumer. */

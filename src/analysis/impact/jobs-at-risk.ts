@@ -1,9 +1,10 @@
-import { append, dependencyOrder } from "../../graph/collections.js";
 import { crossingsOf, loadCrossings } from "../../graph/crossings.js";
+import { dependencyOrder } from "../../graph/order.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { tableLinks } from "../../graph/tables.js";
 import { spread } from "../../graph/trail.js";
 import type { DatasetId, DerivationRecord, Link } from "../../model/graph.js";
+import { append } from "../../model/knowledge/collections.js";
 import { carry, type Loss, lossKey } from "./losses.js";
 
 export interface JobsAtRisk {

@@ -1,10 +1,10 @@
-import { append } from "../../graph/collections.js";
 import { crossingsOf } from "../../graph/crossings.js";
 import { isWithin, lastPart } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { crossTable } from "../../graph/tables.js";
 import { isBetter, startAt, type Trail } from "../../graph/trail.js";
 import type { DatasetId, DerivationId, DerivationRecord, ReadLink } from "../../model/graph.js";
+import { append } from "../../model/knowledge/collections.js";
 import { type Contact, type Fault, faultsOf, trailOfMention } from "./faults.js";
 import { type JobsAtRisk, jobsAtRisk } from "./jobs-at-risk.js";
 import { carry, type Loss, lossKey } from "./losses.js";
@@ -13,8 +13,6 @@ export interface Settlement {
   readonly faults: ReadonlyMap<DerivationId, Fault>;
   /** The changes themselves, and what they take from the outputs of jobs that survive. */
   readonly losses: readonly Loss[];
-  /** Where jobs name a changed column as the target of a write. */
-  readonly writes: readonly ReadLink[];
 }
 
 /**
@@ -35,7 +33,6 @@ export async function settle(
 class Trial {
   readonly #faults = new Map<DerivationId, Fault>();
   readonly #losses = new Map<string, Loss>();
-  readonly #writes: ReadLink[] = [];
   readonly #contacts = new Map<DerivationId, Map<string, Contact>>();
   readonly #inherited = new Map<DerivationId, Fault[]>();
   readonly #pending = new Set<DerivationId>();
@@ -55,7 +52,7 @@ class Trial {
         tried = true;
       }
     }
-    return { faults: this.#faults, losses: [...this.#losses.values()], writes: this.#writes };
+    return { faults: this.#faults, losses: [...this.#losses.values()] };
   }
 
   suffer(loss: Loss): void {
@@ -64,6 +61,13 @@ class Trial {
     if (known && (known.certain || !loss.certain)) return;
     this.#losses.set(key, loss);
 
+    for (const [job, contact] of this.#contactsOf(loss)) {
+      this.#contacts.set(job, (this.#contacts.get(job) ?? new Map<string, Contact>()).set(key, contact));
+      this.#pending.add(job);
+    }
+  }
+
+  #contactsOf(loss: Loss): Map<DerivationId, Contact> {
     const contacts = new Map<DerivationId, Contact>();
     const contactWith = (job: DerivationId): Contact => {
       const contact = contacts.get(job) ?? { loss, crossings: [], reads: [] };
@@ -74,16 +78,13 @@ class Trial {
       contactWith(crossing.link.derivation).crossings.push(crossing);
     }
     for (const read of this.#readsOf(loss)) {
-      if (read.written && !loss.hop) this.#writes.push(read);
-      else contactWith(read.derivation).reads.push(read);
+      // Those who write the changed column itself are not its consumers.
+      if (!read.written || loss.hop) contactWith(read.derivation).reads.push(read);
     }
-    for (const job of this.reader.readers.of(loss.dataset))
+    for (const job of this.reader.readers.of(loss.dataset)) {
       if (job.alignments.length > 0) contactWith(job.id);
-
-    for (const [job, contact] of contacts) {
-      this.#contacts.set(job, (this.#contacts.get(job) ?? new Map<string, Contact>()).set(key, contact));
-      this.#pending.add(job);
     }
+    return contacts;
   }
 
   remove(dataset: DatasetId): void {
@@ -92,9 +93,8 @@ class Trial {
     const explain = (name: string): string => `reads ${name}`;
     this.#failReaders(start, explain);
     const reason = explain(lastPart(reader.dataset(dataset).name));
-    for (const { derivation, certainty, at } of reader.nodes
-      .of(dataset)
-      .flatMap(({ id }) => reader.reads.of(id))) {
+    const reads = reader.nodes.of(dataset).flatMap(({ id }) => reader.reads.of(id));
+    for (const { derivation, certainty, at } of reads) {
       const job = reader.derivation(derivation);
       if (job.output === dataset) continue;
       this.#inherit(derivation, { trail: trailOfMention(job, start, certainty === "exact", at), reason, at });
@@ -125,9 +125,22 @@ class Trial {
 
   #try(job: DerivationRecord): void {
     const contacts = [...(this.#contacts.get(job.id)?.values() ?? [])];
+    const carried = contacts.flatMap(({ loss, crossings }) =>
+      crossings.flatMap((crossing) => carry(loss, crossing) ?? []),
+    );
+    // A script that makes its table and then goes on to name the lost column fails in the same run.
+    const own =
+      job.mode === "overwrite" ? carried.flatMap((loss) => this.#contactsOf(loss).get(job.id) ?? []) : [];
+    // One whose data flows from its own table reads the old one, which still has the column.
+    const sameRun = own.filter(
+      ({ crossings, reads }) => crossings.length === 0 || reads.some((read) => read.written),
+    );
     const known = this.#faults.get(job.id);
     let fault = known;
-    for (const found of [...faultsOf(this.reader, job, contacts), ...(this.#inherited.get(job.id) ?? [])]) {
+    for (const found of [
+      ...faultsOf(this.reader, job, [...contacts, ...sameRun]),
+      ...(this.#inherited.get(job.id) ?? []),
+    ]) {
       if (isBetter(found.trail, fault?.trail)) fault = found;
     }
     if (fault && fault !== known) {
@@ -135,12 +148,6 @@ class Trial {
       const state = fault.trail.certain ? "breaks" : "may break";
       if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `inlines ${name}, which ${state}`);
     }
-    if (fault?.trail.certain) return;
-    for (const { loss, crossings } of contacts) {
-      for (const crossing of crossings) {
-        const carried = carry(loss, crossing);
-        if (carried) this.suffer(carried);
-      }
-    }
+    if (!fault?.trail.certain) for (const loss of carried) this.suffer(loss);
   }
 }

@@ -39,10 +39,10 @@ export interface Affected extends DatasetSummary {
   readonly status?: Status;
 }
 
-/** A job that names the dropped or renamed column as the target of a write. */
+/** A job that writes into the dropped or renamed asset, and must change with it. */
 export interface Writer {
   readonly job: QualifiedName;
-  readonly column: Ref;
+  readonly asset: Ref;
   readonly at?: Place;
 }
 

@@ -5,7 +5,7 @@ import { waitingFor } from "../../graph/tables.js";
 import { derivationsOn, isBetter, startAt, type Trail } from "../../graph/trail.js";
 import { startEverywhere, valuesDownstream } from "../../graph/values.js";
 import { assertNever } from "../../model/errors.js";
-import type { DatasetId, DerivationId, ReadLink } from "../../model/graph.js";
+import type { DatasetId, DerivationId } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Fault } from "./faults.js";
 import { carry, ignoresNames, type Loss } from "./losses.js";
@@ -25,7 +25,6 @@ export interface Consequence {
 
 export interface Consequences {
   readonly consumers: readonly Consequence[];
-  readonly writes: readonly ReadLink[];
   /** The jobs on the walked paths. */
   readonly derivations: ReadonlySet<DerivationId>;
 }
@@ -60,7 +59,6 @@ export async function consequencesOf(reader: GraphReader, changes: readonly Chan
   for (const trail of altered) ledger.alter(trail, () => explainValues(trail, nameBefore(trail)));
   return {
     consumers: ledger.consumers(),
-    writes: settlement.writes,
     derivations: derivationsOn([...broken, ...stale, ...settlement.losses, ...altered]),
   };
 }

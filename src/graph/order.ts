@@ -1,18 +1,3 @@
-export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  const group = groups.get(key);
-  if (group) group.push(value);
-  else groups.set(key, [value]);
-}
-
-export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
-  const first = new Map<unknown, T>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!first.has(key)) first.set(key, item);
-  }
-  return [...first.values()];
-}
-
 /** Each item before those that follow it, as far as cycles allow. */
 export function dependencyOrder<T>(items: Iterable<T>, followersOf: (item: T) => Iterable<T>): T[] {
   const seen = new Set<T>();
