@@ -131,14 +131,10 @@ class Trial {
     // A script that makes its table and then goes on to name the lost column fails in the same run.
     const own =
       job.mode === "overwrite" ? carried.flatMap((loss) => this.#contactsOf(loss).get(job.id) ?? []) : [];
-    // One whose data flows from its own table reads the old one, which still has the column.
-    const sameRun = own.filter(
-      ({ crossings, reads }) => crossings.length === 0 || reads.some((read) => read.written),
-    );
     const known = this.#faults.get(job.id);
     let fault = known;
     for (const found of [
-      ...faultsOf(this.reader, job, [...contacts, ...sameRun]),
+      ...faultsOf(this.reader, job, [...contacts, ...own]),
       ...(this.#inherited.get(job.id) ?? []),
     ]) {
       if (isBetter(found.trail, fault?.trail)) fault = found;
