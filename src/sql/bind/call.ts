@@ -1,12 +1,12 @@
 import { structOf } from "../flow/fields.js";
-import { carried, computed, constant, type Flow, influence, Role } from "../flow/flow.js";
-import { Column, labelOf } from "../flow/relation.js";
+import { anyOf, carried, computed, constant, type Flow, influence, Role } from "../flow/flow.js";
 import { callFunction } from "../script/routines.js";
 import type { Call, Expression, Lambda, Window } from "../tree/expression.js";
 import { bindExpression, bindInfluence, bindSortKeys } from "./expression.js";
 import { type FunctionTraits, traitsOf } from "./functions.js";
 import { bindName, findBinding, rowOf } from "./names.js";
 import type { Scope } from "./scope.js";
+import { bindSpecialCall } from "./special-calls.js";
 import { expandStar } from "./star.js";
 
 const PLAIN: FunctionTraits = {};
@@ -36,10 +36,8 @@ export function bindCall(call: Call, scope: Scope): Flow {
     return resultOf(call, traits, traits.masks ? Role.count : Role.aggregate, parts);
   }
   if (traits.multipliesRows && scope.clause === "select") scope.rowMultipliers.push(...parts);
-  if (traits.buildsFromPairs) {
-    const built = buildFromPairs(call, traits.buildsFromPairs === "json", parts, scope);
-    if (built) return built;
-  }
+  const special = bindSpecialCall(call, traits, parts, scope);
+  if (special) return special;
   const defined = traits === PLAIN || call.qualifier ? callFunction(call, parts, scope.script) : undefined;
   if (defined) return carried(Role.transform, "function", [defined]);
   const receiver = call.qualifier && bindReceiver(call, scope);
@@ -95,7 +93,7 @@ function bindWithLambdas(args: readonly Expression[], traits: FunctionTraits, sc
     argument.kind === "lambda" ? [] : [bindExpression(argument, scope)],
   );
   const bodies = args.flatMap((argument) =>
-    argument.kind === "lambda" ? [bindLambda(argument, values, scope)] : [],
+    argument.kind === "lambda" ? [bindLambda(argument, traits.lambda ? values : [anyOf(values)], scope)] : [],
   );
   if (traits.lambda === "picks")
     return [...values, ...bodies.map((body) => influence(Role.conditional, body))];
@@ -145,17 +143,6 @@ function bindReceiver(call: Call, scope: Scope): Flow | undefined {
 
 function isLibrary(qualifier: string): boolean {
   return /^(safe|pg_catalog|public|dbo|sys|main|dbms_.*|utl_.*)$/.test(qualifier);
-}
-
-function buildFromPairs(call: Call, json: boolean, parts: readonly Flow[], scope: Scope): Flow | undefined {
-  const columns: Column[] = [];
-  for (let position = 0; position < call.args.length; position += 2) {
-    const key = call.args[position];
-    const value = parts[position + 1];
-    if (key?.kind !== "literal" || key.type !== "string" || !value) return undefined;
-    columns.push(new Column(labelOf(json ? key.text : scope.script.foldColumn(key.text)), value));
-  }
-  return structOf(columns, json);
 }
 
 function windowResult(call: Call, over: Window, traits: FunctionTraits, parts: Flow[], scope: Scope): Flow {

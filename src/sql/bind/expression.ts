@@ -1,11 +1,22 @@
 import { assertNever } from "../../model/errors.js";
 import { columnOf, fieldOf, structOf } from "../flow/fields.js";
-import { anyOf, carried, computed, constant, Flow, influence, Role, rowsFrom } from "../flow/flow.js";
+import {
+  anyOf,
+  carried,
+  computed,
+  constant,
+  Flow,
+  influence,
+  influenced,
+  Role,
+  rowsFrom,
+} from "../flow/flow.js";
 import { hashInAnyOrder, hashText, mix } from "../flow/hash.js";
 import { Column, flowsOf, labelOf } from "../flow/relation.js";
 import type { Source } from "../flow/source.js";
 import type {
   Case,
+  Cast,
   Expression,
   Literal,
   Operation,
@@ -35,10 +46,8 @@ export function bindExpression(expression: Expression, scope: Scope): Flow {
       return bindOperation(expression, scope);
     case "call":
       return bindCall(expression, scope);
-    case "cast": {
-      const label = `cast ${expression.type.text.toLowerCase().replace(/\s+/g, "")} ${expression.modifiers ?? ""}`;
-      return computed(Role.transform, label, [bindExpression(expression.value, scope)]);
-    }
+    case "cast":
+      return bindCast(expression, scope);
     case "case":
       return bindCase(expression, scope);
     case "subquery":
@@ -133,6 +142,23 @@ function bindSubscript(subscript: Subscript, scope: Scope): Flow {
   return carried(Role.transform, "element", [base, ...choice]);
 }
 
+function bindCast({ value, type, modifiers = "" }: Cast, scope: Scope): Flow {
+  const label = `cast ${type.text.toLowerCase().replace(/\s+/g, "")} ${modifiers}`;
+  const flow = bindExpression(value, scope);
+  // A cast to a row type is how Trino gives names to a row's fields.
+  const isRow = value.kind === "struct" && flow.parts.length === type.fields?.length;
+  if (!isRow) return computed(Role.transform, label, [flow]);
+  return structOf(
+    type.fields.map(
+      ({ name }, position) =>
+        new Column(
+          scope.script.label(name),
+          computed(Role.transform, label, flow.parts.slice(position, position + 1)),
+        ),
+    ),
+  );
+}
+
 function bindCase({ operand, branches, otherwise }: Case, scope: Scope): Flow {
   const parts: Flow[] = [];
   if (operand) parts.push(influence(Role.conditional, bindExpression(operand, scope)));
@@ -174,8 +200,11 @@ function bindVariable(variable: Variable, scope: Scope): Flow {
   const { script } = scope;
   const value = script.frame.read(variable.name);
   if (value) return value;
+  const table = script.frame.holderOf(variable.name)?.temporaryTables.get(variable.name)?.read();
+  if (table) return influenced(structOf(table.columns), rowsFrom([table.rows]));
 
-  const position = script.semantics.positionalColumns ? Number(/^\$(\d+)$/.exec(variable.name)?.[1]) : 0;
+  const isPositional = script.semantics.positionalColumns || variable.name.startsWith("#");
+  const position = isPositional ? Number(/^[$#](\d+)$/.exec(variable.name)?.[1]) : 0;
   const binding = scope.bindings[0];
   if (position > 0 && binding) {
     const [open] = binding.relation.open;

@@ -11,8 +11,8 @@ export interface FunctionTraits {
   readonly takesRow?: boolean;
   /** WITHIN GROUP supplies its values, and not just their order. */
   readonly valuesWithinGroup?: boolean;
-  /** It builds a struct or a JSON object from alternating names and values. */
-  readonly buildsFromPairs?: "struct" | "json";
+  /** It builds a struct or an object (from pairs, or from named arguments), takes a field, or reads a table. */
+  readonly special?: "struct" | "json" | "pack" | "field" | "dictionary";
   /** The arguments that only choose among the others. */
   readonly chooser?: (position: number, count: number) => boolean;
   /** The choosers rank rows, as in `max_by`. */
@@ -98,9 +98,11 @@ define("to_json to_jsonb row_to_json to_json_string json_agg jsonb_agg array_agg
   takesRow: true,
 });
 define("json_agg jsonb_agg", { aggregates: true });
-define("named_struct", { buildsFromPairs: "struct" });
+define("named_struct", { special: "struct" });
+define("struct_pack", { special: "pack" });
+define("struct_extract tupleelement", { special: "field" });
 define("json_build_object jsonb_build_object json_object object_construct object_construct_keep_null", {
-  buildsFromPairs: "json",
+  special: "json",
 });
 define("transform list_transform array_transform list_apply array_apply arraymap", { lambda: "maps" });
 define("filter list_filter array_filter arrayfilter array_sort arraysort arrayfirst", { lambda: "picks" });
@@ -113,6 +115,7 @@ export function traitsOf(name: string): FunctionTraits | undefined {
   const listed = TRAITS.get(name);
   if (listed) return listed;
   if (AGGREGATE_NAME.test(name)) return { aggregates: true };
+  if (name.startsWith("dictget")) return { special: "dictionary" };
   const combinator = COMBINATOR.exec(name)?.[0];
   const base = combinator ? traitsOf(name.slice(0, -combinator.length)) : undefined;
   if (!base?.aggregates) return undefined;

@@ -49,7 +49,7 @@ function stringsIn(expression: Expression | undefined): string[] {
 }
 
 /** A table's name, as one dotted argument or as a schema and a table. */
-function nameIn(args: readonly Expression[]): Name | undefined {
+export function nameIn(args: readonly Expression[]): Name | undefined {
   const names = args.map((argument): Name => {
     if (argument.kind === "column") return argument.parts;
     const { start, end } = argument;

@@ -1,5 +1,15 @@
 import { columnOf, fieldOf, structOf } from "../flow/fields.js";
-import { anyOf, computed, constant, copyOf, type Flow, possibly, Role, SiteRank } from "../flow/flow.js";
+import {
+  anyOf,
+  computed,
+  constant,
+  copyOf,
+  type Flow,
+  isIndirect,
+  possibly,
+  Role,
+  SiteRank,
+} from "../flow/flow.js";
 import { mix } from "../flow/hash.js";
 import { Column, type Label } from "../flow/relation.js";
 import type { Dataset, Source } from "../flow/source.js";
@@ -17,6 +27,7 @@ export interface Candidate {
 }
 
 const HIERARCHY_COLUMNS = new Set(["level", "connect_by_isleaf", "connect_by_iscycle"]);
+const COLLECTION_SIZES = new Set(["count", "first", "last"]);
 const SEQUENCE_COLUMNS = new Set(["nextval", "currval"]);
 
 /** What a dotted name means: a column, a field of one, an alias, a variable or a whole row. */
@@ -31,6 +42,9 @@ export function bindName(parts: Name, span: Span, scope: Scope): Column {
   const fields = parts.length > 1 ? parts.slice(1) : NO_FIELDS;
   const found = findUnqualified(label, scope, fields.length > 0);
   if (Array.isArray(found)) return useCandidates(found, fields, span, scope);
+  if (found && scope.script.semantics.indexesLikeCalls && COLLECTION_SIZES.has(fields[0]?.key ?? "")) {
+    return new Column(label, sizeOf(found.flow));
+  }
   if (found) return takeFields(found, fields, span, scope);
 
   const last = parts.at(-1) ?? first;
@@ -44,6 +58,12 @@ export function bindName(parts: Name, span: Span, scope: Scope): Column {
 }
 
 const NO_FIELDS: readonly Identifier[] = [];
+
+/** How many elements a collection has depends on the rows that filled it, and not on their values. */
+function sizeOf(collection: Flow): Flow {
+  const rows = collection.parts.filter((part) => isIndirect(part.role));
+  return computed(Role.transform, "size", rows.length > 0 ? rows : [collection]);
+}
 
 function dotted(parts: Name): string {
   return parts.map((part) => part.text).join(".");

@@ -139,6 +139,8 @@ function functionColumns(source: FunctionSource, whole: Flow, scope: Scope): Col
       isPostgres && source.call.args.length < 3 ? builtIn.slice(0, ALWAYS_GIVEN.get(name)) : builtIn;
     return given.map((label) => namedColumn(label, whole));
   }
+  if (name === "table")
+    return [namedColumn(builtInLabel("column_value", scope), whole), unknownColumns(whole)];
   if (!ONE_COLUMN.test(name)) return [unknownColumns(whole)];
   // The one column is named after the alias, the function, `id` or `value`, depending on the engine.
   const alias = source.alias?.name;

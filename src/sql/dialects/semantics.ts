@@ -15,6 +15,8 @@ export interface Semantics extends Platform {
   readonly variableHidesColumn: boolean;
   /** Inside a query, a bare name is never a variable. */
   readonly variablesNeedSigil: boolean;
+  /** `list(1)` is an element of a collection, and `list.count` its size. */
+  readonly indexesLikeCalls: boolean;
   /** A table's alias can stand for its whole row. */
   readonly rowValues: boolean;
   /** `a.b` can be a field of the column `a`. */
@@ -73,6 +75,7 @@ const ansi: Rules = {
   firstTableWins: false,
   variableHidesColumn: false,
   variablesNeedSigil: false,
+  indexesLikeCalls: false,
   rowValues: false,
   dottedFields: true,
   unnestExposesFields: false,
@@ -197,6 +200,7 @@ const RULES: Readonly<Record<DialectName, Rules>> = {
   },
   oracle: {
     ...ansi,
+    indexesLikeCalls: true,
     dottedFields: false,
     groupByPosition: false,
     pivotKeepsQuotes: true,

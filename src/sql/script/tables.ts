@@ -1,5 +1,7 @@
 import { foldCase } from "../../model/platform.js";
 import { ambiguousTable, templatedTable } from "../bind/problems.js";
+import { unknownColumns } from "../flow/fields.js";
+import { isIndirect, NOTHING, rowsFrom } from "../flow/flow.js";
 import type { Name } from "../tree/expression.js";
 import type { Use } from "../tree/statement.js";
 import { LastingTable } from "./lasting-table.js";
@@ -10,8 +12,9 @@ import { TemporaryTable } from "./temporary-table.js";
 /** Qualifiers that only say that a table is temporary. */
 const TEMPORARY_SCHEMAS = new Set(["pg_temp", "temp", "tempdb", "_session", "global_temp", "session"]);
 
-const TEMPLATE = /\{|%\(|\$\(|^[&:$]/;
-const WHOLE_TEMPLATE = /^(\$?\{.*\}|%\(.*|\$\(.*\)|[&:$].*)$/s;
+const VARIABLE = /^(?:identifier\()?([@$:]\w+)\)?$/;
+const TEMPLATE = /\{|%\(|\$\(|^[&:$]|^identifier\(/i;
+const WHOLE_TEMPLATE = /^(\$?\{.*\}|%\(.*|\$\(.*\)|[&:$].*|identifier\(.*)$/is;
 
 /** Turns the names in a script into tables. */
 export class Tables {
@@ -45,7 +48,32 @@ export class Tables {
 
   /** The table that a name means when it is read or written. */
   resolve(name: Name): Table {
-    return this.findTemporary(name) ?? this.findLasting(name);
+    return this.findTemporary(name) ?? this.fromVariable(name) ?? this.findLasting(name);
+  }
+
+  /** A table that was passed as a parameter, or one whose name a variable holds. */
+  private fromVariable(name: Name): Table | undefined {
+    const [first] = name;
+    const variable = name.length === 1 && first ? VARIABLE.exec(first.key)?.[1] : undefined;
+    const { frame } = this.script;
+    if (!first || variable === undefined || !frame.has(variable)) return undefined;
+    if (variable.startsWith("@")) {
+      const rows = frame.read(variable) ?? NOTHING;
+      const table = this.create(name, true);
+      const indirect = rows.parts.filter((part) => isIndirect(part.role));
+      table.write({
+        columns: [unknownColumns(rows)],
+        rows: rowsFrom(indirect),
+        replaces: "everything",
+        span: first,
+      });
+      return table;
+    }
+    const [text, other] = frame.readTexts(variable) ?? [];
+    if (text === undefined || other !== undefined || !/^[\w$.]+$/.test(text)) return undefined;
+    return this.resolve(
+      text.split(".").map((part) => ({ ...first, text: part, key: part.toLowerCase(), quoted: false })),
+    );
   }
 
   isKnown(name: Name): boolean {

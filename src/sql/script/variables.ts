@@ -137,8 +137,10 @@ export function runQuery(query: Query, scope: Scope): void {
   const lastStep = query.body.kind === "setOperation" ? query.body.rest.at(-1)?.body : undefined;
   const into = select?.into ?? (lastStep && firstSelect(lastStep)?.into);
   if (into) sendInto(into, relation, query, script, undefined, script.shortLived.has(query));
-  else if (select?.items.some((item) => item.assignTo)) assignItems(select, relation, script);
-  else emitResult(relation, query, script);
+  if (select) assignItems(select, relation, script);
+  // MySQL can assign and return in one SELECT.
+  if (!into && !(select?.items[0]?.assignTo && select.items.every((item) => item.assignTo)))
+    emitResult(relation, query, script);
 }
 
 function assignItems(select: Select, relation: Relation, script: ScriptState): void {

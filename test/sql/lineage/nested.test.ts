@@ -139,6 +139,24 @@ testLineage([
     values: { r: "w.l.sku, w.s", f: "w.l" },
   },
   {
+    name: "struct_pack and struct_extract",
+    dialect: "duckdb",
+    sql: "select struct_extract(struct_pack(m := a, n := b), 'n') r from t",
+    values: { r: "t.b" },
+  },
+  {
+    name: "a cast names a row's fields",
+    dialect: "trino",
+    sql: "select cast(row(a, b + 1) as row(m int, n int)).m r from t",
+    values: { r: "t.a" },
+  },
+  {
+    name: "a dictionary is a table",
+    dialect: "clickhouse",
+    sql: "select dictGet('u', 'x', a) r from t",
+    edges: { r: "t.a join, u rows, u.x" },
+  },
+  {
     name: "named_struct",
     dialect: "spark",
     sql: "select s.m from (select named_struct('m', a, 'n', b) s from t)",

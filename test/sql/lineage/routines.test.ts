@@ -141,6 +141,32 @@ testLineage([
     inputs: "t",
   },
   {
+    name: "a table as a parameter",
+    dialect: "tsql",
+    sql: "create proc q @rows dbo.pairs readonly as insert out (m) select k from @rows\ngo\ndeclare @s table (k int, l int) insert @s select a, b from t exec q @s",
+    values: { "out.m": "t.a" },
+    inputs: "t",
+  },
+  {
+    name: "BULK COLLECT and FORALL",
+    dialect: "oracle",
+    sql: "declare type rows_t is table of t%rowtype; l rows_t; begin select * bulk collect into l from t; forall i in 1..l.count insert into out (m) values (l(i).a); end;",
+    values: { "out.m": "t.a" },
+    reads: "t.a",
+  },
+  {
+    name: "a table whose name a variable holds",
+    dialect: "snowflake",
+    sql: "set source = 't'; select a from identifier($source)",
+    values: { a: "t.a" },
+  },
+  {
+    name: "MySQL assigns and returns at once",
+    dialect: "mysql",
+    sql: "select @n := @n + 1 as n, a from t",
+    values: { a: "t.a" },
+  },
+  {
     name: "a table function",
     dialect: "tsql",
     sql: "create function f(@k int) returns @r table (z int) as begin insert @r select x + @k from u return end\ngo\nselect z into w from t cross apply dbo.f(a)",
