@@ -30,16 +30,18 @@ export function renameColumns(
   if (!names || names.length === 0) return relation;
   const { script } = scope;
   const isOpen = relation.open.length > 0;
-  script.noteAlignment("a list of column names", [relation.columns.slice(0, names.length), []], span);
+  const mayGoOn = script.semantics.shortAliasLists && relation.open.every((column) => column.via);
+  const rest = isOpen
+    ? relation.open.filter(() => mayGoOn).map((open) => open.without(names.map((name) => script.label(name))))
+    : relation.columns.slice(names.length);
+  script.noteAlignment("list of column names", [relation.columns.slice(0, names.length), []], span);
   const flows = spread(relation.columns, names.length);
   const renamed = names.flatMap((name, position) => {
     const flow = flows[position];
     const type = isOpen ? undefined : relation.columns[position]?.type;
     return flow ? [new Column(script.label(name), flow, undefined, type)] : [];
   });
-  const result = relation.withColumns(
-    isOpen ? renamed : [...renamed, ...relation.columns.slice(names.length)],
-  );
+  const result = relation.withColumns([...renamed, ...rest]);
   result.alwaysOneRow = relation.alwaysOneRow;
   return result;
 }

@@ -1,5 +1,6 @@
 import { carried, computed, feedBack, Role, rowsAfter } from "../flow/flow.js";
 import { Column, flowsOf, NO_KEYS, Relation } from "../flow/relation.js";
+import type { ColumnUse, LineUp } from "../script/needs.js";
 import { runForResult } from "../script/statements.js";
 import type { Identifier } from "../tree/expression.js";
 import type { CommonTable, Query, SetOperation, With } from "../tree/query.js";
@@ -17,6 +18,10 @@ export interface CommonTableEntry {
   busy: boolean;
   /** It was read while it was being defined. */
   readsItself: boolean;
+  /** The CTEs beside it that read it; `undefined` is the query that the WITH belongs to. */
+  readonly readers: Set<CommonTableEntry | undefined>;
+  /** Its share of the statement's reads and alignments. */
+  noted: { readonly uses: ColumnUse[]; readonly lineUps: LineUp[] } | undefined;
 }
 
 /** A scope with the CTEs in it. Each is worked out once, in order, so a long chain needs no recursion. */
@@ -33,6 +38,8 @@ export function bindWith(clause: With | undefined, parent: Scope): Scope {
       relation: undefined,
       busy: false,
       readsItself: false,
+      readers: new Set(),
+      noted: undefined,
     }),
   );
   const nameOf = (entry: CommonTableEntry): string => scope.script.label(entry.definition.name).name;
@@ -60,6 +67,7 @@ export function findCommonTable(name: Identifier, scope: Scope): Relation | unde
     if (!entry) continue;
     const dataset = inlinedDataset(entry);
     if (dataset !== undefined) return script.tables.named(dataset).read(name);
+    entry.readers.add(owner.beingDefined);
     if (!entry.busy) return entry.relation ?? define(entry);
     // While it is being defined, its name means an outer table unless it is recursive.
     if (entry.relation) {
@@ -73,6 +81,10 @@ export function findCommonTable(name: Identifier, scope: Scope): Relation | unde
 function define(entry: CommonTableEntry): Relation {
   const { definition, scope } = entry;
   const { body } = definition;
+  const { beingDefined } = scope;
+  const { uses, lineUps } = scope.script.needs;
+  const [firstUse, firstLineUp] = [uses.length, lineUps.length];
+  scope.beingDefined = entry;
   entry.busy = true;
   const union = body.kind === "query" ? unionOf(body) : undefined;
   let relation: Relation;
@@ -83,7 +95,26 @@ function define(entry: CommonTableEntry): Relation {
   }
   entry.relation = withAddedColumns(relation, entry);
   entry.busy = false;
+  scope.beingDefined = beingDefined;
+  if (scope.script.semantics.skipsUnusedCtes)
+    entry.noted = { uses: uses.slice(firstUse), lineUps: lineUps.slice(firstLineUp) };
   return entry.relation;
+}
+
+/** Where the engine does not check a CTE that nothing reads, its names may not fail the job. */
+export function discountUnused(scope: Scope): void {
+  const used = new Set<CommonTableEntry | undefined>([undefined]);
+  const judged = new Set(used);
+  const entries = [...(scope.commonTables?.values() ?? [])];
+  for (const entry of entries.reverse()) {
+    // A reader that comes earlier, as RECURSIVE allows, has not been judged yet and counts as used.
+    judged.add(entry);
+    if ([...entry.readers].some((reader) => used.has(reader) || !judged.has(reader))) used.add(entry);
+    else {
+      for (const use of entry.noted?.uses ?? []) use.certain = false;
+      for (const lineUp of entry.noted?.lineUps ?? []) lineUp.sides = [];
+    }
+  }
 }
 
 function unionOf(query: Query): { query: Query; operation: SetOperation } | undefined {

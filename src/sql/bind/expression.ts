@@ -41,7 +41,7 @@ export function bindExpression(expression: Expression, scope: Scope): Flow {
       return expression.outerJoin ? carried(Role.copy, "(+)", [flow]) : flow;
     }
     case "literal":
-      return bindLiteral(expression);
+      return countsLastRows(expression) ? scope.script.lastRowCount() : bindLiteral(expression);
     case "operation":
       return bindOperation(expression, scope);
     case "call":
@@ -99,6 +99,10 @@ export function bindSortKeys(role: Role, keys: readonly SortKey[], scope: Scope)
 
 function readAt(span: Span, scope: Scope): (source: Source) => void {
   return (source) => scope.script.noteRead(source, span, true);
+}
+
+function countsLastRows({ type, text }: Literal): boolean {
+  return (type === "placeholder" || type === "keyword") && /^(@@row_?count|sql\s*%|row_count$)/i.test(text);
 }
 
 function bindLiteral(literal: Literal): Flow {
@@ -192,6 +196,8 @@ function bindSubquery({ query, use }: Subquery, scope: Scope): Flow {
 
   const rows = rowsFrom([relation.rows]);
   if (use === "exists") return computed(Role.transform, use, [rows]);
+  if (!relation.asStruct && !scope.takesTables)
+    scope.script.noteAlignment("subquery", [relation.columns, []], query);
   const value = relation.asStruct ? structOf(relation.columns) : anyOf(flowsOf(relation.columns));
   return carried(use === "array" ? Role.aggregate : Role.copy, use, [value, rows]);
 }

@@ -11,8 +11,8 @@ export interface FunctionTraits {
   readonly takesRow?: boolean;
   /** WITHIN GROUP supplies its values, and not just their order. */
   readonly valuesWithinGroup?: boolean;
-  /** It builds a struct or an object (from pairs, or from named arguments), takes a field, or reads a table. */
-  readonly special?: "struct" | "json" | "pack" | "field" | "dictionary";
+  /** It builds a struct or an object (from pairs, or from named arguments), takes a field, or reads a table or a variable. */
+  readonly special?: "struct" | "json" | "pack" | "field" | "dictionary" | "variable";
   /** The arguments that only choose among the others. */
   readonly chooser?: (position: number, count: number) => boolean;
   /** The choosers rank rows, as in `max_by`. */
@@ -99,6 +99,7 @@ define("to_json to_jsonb row_to_json to_json_string json_agg jsonb_agg array_agg
 });
 define("json_agg jsonb_agg", { aggregates: true });
 define("named_struct", { special: "struct" });
+define("getvariable", { special: "variable" });
 define("struct_pack", { special: "pack" });
 define("struct_extract tupleelement", { special: "field" });
 define("json_build_object jsonb_build_object json_object object_construct object_construct_keep_null", {

@@ -11,7 +11,7 @@ import {
   rowsFrom,
 } from "../flow/flow.js";
 import { Column, flowsOf, type Key, type Label, MOST_KEYS, NO_KEYS, Relation } from "../flow/relation.js";
-import type { Span } from "../tree/expression.js";
+import type { Expression, Span } from "../tree/expression.js";
 import type { Join, JoinedSource } from "../tree/query.js";
 import { bindCondition, type Condition, equalitiesOf, isUniqueOn, noCondition } from "./condition.js";
 import { operationOn } from "./expression.js";
@@ -39,7 +39,7 @@ function bindJoin(left: RowSet, join: Join, start: number, scope: Scope): RowSet
   const middle = scope.bindings.length;
   const firstRightId = scope.nextId;
   const right = bindFrom(join.source, scope);
-  const condition = join.on ? bindCondition(Role.join, join.on, scope) : noCondition();
+  const condition = join.on ? bindOn(join.on, start, scope) : noCondition();
   if (join.modifiers) condition.terms.push(constant(join.modifiers));
 
   const isPlain = (join.type === "inner" || join.type === "cross") && !join.using && !join.natural;
@@ -60,6 +60,15 @@ function bindJoin(left: RowSet, join: Join, start: number, scope: Scope): RowSet
     : innerRows(left, right, condition, unique);
   if (sides && pairs.length > 0) mergeColumns(pairs, join, sides, scope);
   return set;
+}
+
+/** An ON sees the tables of its own join, and not those of a join around it. */
+function bindOn(on: Expression, start: number, scope: Scope): Condition {
+  const outside = scope.bindings.slice(0, start).filter((binding) => !binding.hidden);
+  for (const binding of outside) binding.hidden = true;
+  const condition = bindCondition(Role.join, on, scope);
+  for (const binding of outside) binding.hidden = false;
+  return condition;
 }
 
 /** Whether each side has at most one row for each row of the other. */
@@ -128,6 +137,8 @@ function pairColumns(join: Join, sides: Sides, condition: Condition, scope: Scop
   for (const [position, { left, right }] of pairs.entries()) {
     const site = script.locate(join.using?.[position] ?? join);
     condition.terms.push(influence(Role.join, operationOn("=", [left.flow, right.flow])).at(site));
+    // NATURAL's keys can go without failing the job, so they prove nothing about what follows a drop.
+    if (join.natural) continue;
     const { firstRightId } = sides;
     const leftSide = { flow: left.flow, lowest: 0, highest: firstRightId - 1 };
     condition.equalities.push(

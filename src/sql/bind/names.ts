@@ -28,6 +28,7 @@ export interface Candidate {
 
 const HIERARCHY_COLUMNS = new Set(["level", "connect_by_isleaf", "connect_by_iscycle"]);
 const COLLECTION_SIZES = new Set(["count", "first", "last"]);
+const ROW_COUNTS = new Set(["found", "sqlrowcount", "sqlfound", "sqlnotfound"]);
 const SEQUENCE_COLUMNS = new Set(["nextval", "currval"]);
 
 /** What a dotted name means: a column, a field of one, an alias, a variable or a whole row. */
@@ -226,6 +227,7 @@ function findSpecial(label: Label, scope: Scope, mayBeColumn: boolean): Column |
 }
 
 function pseudoColumn(label: Label, scope: Scope): Column {
+  if (ROW_COUNTS.has(label.key)) return new Column(label, scope.script.lastRowCount());
   scope.noteUseOfAll();
   const countsRows = label.key === "rownum" || HIERARCHY_COLUMNS.has(label.key);
   return new Column(label, computed(Role.transform, label.key, countsRows ? [scope.groupRows] : []));

@@ -3,7 +3,7 @@ import { constant, Flow, Role, rowsAfter } from "../flow/flow.js";
 import { mix } from "../flow/hash.js";
 import { Column, labelOf, NO_KEYS, ONE_ROW, Relation } from "../flow/relation.js";
 import type { Query, QueryBody, Values } from "../tree/query.js";
-import { bindWith } from "./common-tables.js";
+import { bindWith, discountUnused } from "./common-tables.js";
 import { bindExpression } from "./expression.js";
 import { Scope } from "./scope.js";
 import { bindSelect, orderedAndLimited } from "./select.js";
@@ -11,8 +11,12 @@ import { bindSetOperation } from "./set-operation.js";
 
 export function bindQuery(query: Query, parent: Scope): Relation {
   const scope = bindWith(query.with, parent);
-  if (query.body.kind === "select") return bindSelect(query.body, scope, query);
-  return withOrderAndLimit(bindBody(query.body, scope), query, scope);
+  const relation =
+    query.body.kind === "select"
+      ? bindSelect(query.body, scope, query)
+      : withOrderAndLimit(bindBody(query.body, scope), query, scope);
+  if (query.with && scope.script.semantics.skipsUnusedCtes) discountUnused(scope);
+  return relation;
 }
 
 export function withOrderAndLimit(relation: Relation, query: Query, parent: Scope): Relation {

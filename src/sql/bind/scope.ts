@@ -84,6 +84,7 @@ export class Scope {
   /** In the order in which a star lists their columns. */
   readonly bindings: Binding[] = [];
   commonTables: Map<string, CommonTableEntry> | undefined = undefined;
+  beingDefined: CommonTableEntry | undefined = undefined;
   /** Lambda parameters and named expressions, which hide columns. */
   locals: Map<string, Flow> | undefined = undefined;
   /** ClickHouse's `WITH expression AS name`, which means what it would mean where it is used. */
@@ -101,6 +102,8 @@ export class Scope {
   windowCalls = 0;
   insideAggregate = false;
   insideSubquery = false;
+  /** A subquery here is a table function's argument, and may have any number of columns. */
+  takesTables = false;
   /** Two bare columns are being compared, so one of them may belong to an outer query. */
   correlating = false;
   hierarchical = false;

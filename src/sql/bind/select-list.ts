@@ -6,7 +6,7 @@ import { bindExpression } from "./expression.js";
 import { bindName } from "./names.js";
 import { LimitError } from "./problems.js";
 import type { Scope } from "./scope.js";
-import { expandStar } from "./star.js";
+import { expandStar, unnestedStruct } from "./star.js";
 
 const MOST_COLUMNS = 100_000;
 const MOST_OPEN_COLUMNS = 32;
@@ -44,7 +44,11 @@ export class SelectList {
       this.slots.push({ item, label, column, busy: false, summarises: false, repeated });
     };
     const star = item.value.kind === "star" ? item.value : findRepeatingStar(item.value);
-    if (star) {
+    const fields = scope.script.semantics.unnestSpreadsStructs
+      ? unnestedStruct(item.value, scope)
+      : undefined;
+    if (fields) for (const column of fields) add(undefined, column);
+    else if (star) {
       for (const column of expandStar(star, scope)) {
         if (star === item.value) add(undefined, column);
         else add(undefined, undefined, column);

@@ -23,6 +23,8 @@ export function bindSpecialCall(
       return takeField(call, args, scope);
     case "dictionary":
       return lookUp(call, args, scope);
+    case "variable":
+      return scope.script.frame.read(stringAt(call, 0)?.toLowerCase() ?? "");
     case undefined:
       return elementOfVariable(call, args, scope);
   }

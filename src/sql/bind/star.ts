@@ -1,7 +1,7 @@
 import { columnOf, knownFieldsOf, unknownColumns } from "../flow/fields.js";
 import { computed, copyOf, type Flow, possibly, Role, SiteRank } from "../flow/flow.js";
 import { Column, type Label, labelOf } from "../flow/relation.js";
-import type { Identifier, Star } from "../tree/expression.js";
+import type { Expression, Identifier, Star } from "../tree/expression.js";
 import { bindExpression } from "./expression.js";
 import { bindName, findBinding } from "./names.js";
 import { dynamicColumns } from "./problems.js";
@@ -146,4 +146,19 @@ function nameTest({ syntax, text }: NonNullable<Star["pattern"]>): RegExp | unde
   } catch {
     return undefined;
   }
+}
+
+/** DuckDB's `unnest(struct)` is a star over the struct's fields. */
+export function unnestedStruct(expression: Expression, scope: Scope): Column[] | undefined {
+  const argument =
+    expression.kind === "call" && expression.name === "unnest" ? expression.args[0] : undefined;
+  if (expression.kind !== "call" || !argument) return undefined;
+  const value = bindExpression(argument, scope);
+  let core = value;
+  while (core.role === Role.copy && core.parts[0]) core = core.parts[0];
+  const isStruct = core.source ? /^struct.*\)$/is.test(core.source.type ?? "") : !core.keepsFields;
+  if (!isStruct && !expression.argNames?.includes("recursive")) return undefined;
+  const fields = knownFieldsOf(value, (name) => scope.script.foldColumn(name));
+  if (fields && !isStruct) scope.rowMultipliers.push(value);
+  return fields;
 }

@@ -83,7 +83,9 @@ export function bindTableFunction(source: FunctionSource, scope: Scope): Binding
 }
 
 function bindArguments(call: Call, scope: Scope): Flow[] {
+  scope.takesTables = true;
   const args = bindAll(call.args, scope);
+  scope.takesTables = false;
   // T-SQL's `column.nodes(...)`.
   const [first] = call.qualifier ?? [];
   if (call.name === "nodes" && call.qualifier && first)

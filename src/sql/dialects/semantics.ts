@@ -27,6 +27,12 @@ export interface Semantics extends Platform {
   readonly positionalColumns: boolean;
   /** A CTE can read itself without the word RECURSIVE. */
   readonly implicitRecursion: boolean;
+  /** A CTE that nothing reads is not checked, so a name in it may be wrong. */
+  readonly skipsUnusedCtes: boolean;
+  /** A list of column aliases may be shorter than the table. */
+  readonly shortAliasLists: boolean;
+  /** `unnest(struct)` in a select list gives the struct's fields. */
+  readonly unnestSpreadsStructs: boolean;
   /** A star lists the columns of USING before all others. */
   readonly usingColumnsFirst: boolean;
   /** A number in GROUP BY is a select item's position. */
@@ -81,6 +87,9 @@ const ansi: Rules = {
   unnestExposesFields: false,
   positionalColumns: false,
   implicitRecursion: true,
+  skipsUnusedCtes: false,
+  shortAliasLists: false,
+  unnestSpreadsStructs: false,
   usingColumnsFirst: true,
   groupByPosition: true,
   namesItemsByFunction: false,
@@ -103,6 +112,7 @@ const postgres: Rules = {
   dottedFields: false,
   implicitRecursion: false,
   namesItemsByFunction: true,
+  shortAliasLists: true,
   pseudoColumns: pseudo("user ctid xmin xmax cmin cmax tableoid found tg_op tg_table_name tg_table_schema"),
 };
 
@@ -169,6 +179,9 @@ const RULES: Readonly<Record<DialectName, Rules>> = {
   athena: trino,
   duckdb: {
     ...ansi,
+    skipsUnusedCtes: true,
+    shortAliasLists: true,
+    unnestSpreadsStructs: true,
     aliasVisibleIn: EVERYWHERE,
     rowValues: true,
     implicitRecursion: false,
@@ -224,6 +237,7 @@ const RULES: Readonly<Record<DialectName, Rules>> = {
   },
   sqlite: {
     ...ansi,
+    skipsUnusedCtes: true,
     aliasVisibleIn: ["where", ...AFTER_GROUPING],
     dottedFields: false,
     usingColumnsFirst: false,

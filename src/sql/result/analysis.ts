@@ -106,11 +106,13 @@ function readsOf(own: Iterable<Needs>, siblings: readonly Needs[], places: Place
 
 function alignmentsOf(statements: readonly Needs[], places: Places): Alignment[] {
   return statements.flatMap((needs) =>
-    needs.lineUps.map(({ construct, sides, span }) => ({
-      construct,
-      sides: sides.map((side) => side.map((source) => source.ref)),
-      at: places.of(span),
-    })),
+    needs.lineUps
+      .filter(({ sides }) => sides.length > 0)
+      .map(({ construct, sides, span }) => ({
+        construct,
+        sides: sides.map((side) => side.map((source) => source.ref)),
+        at: places.of(span),
+      })),
   );
 }
 

@@ -75,7 +75,12 @@ export class EdgeMaker {
       ? new Map(writes.map((write) => [write.via, write]))
       : undefined;
     for (const hit of trace(flow)) {
-      this.addEdge(hit, to, hit.role < Role.rows ? passing?.get(hit.source) : undefined);
+      const passed = hit.role < Role.rows ? passing?.get(hit.source) : undefined;
+      this.addEdge(hit, to, passed);
+      // Unknown columns that are paired by position probably keep their names, but any could become any.
+      if (!passed && hit.role === Role.copy && name === ANY_COLUMN && hit.source.column === ANY_COLUMN) {
+        this.addEdge({ ...hit, role: Role.opaque, possible: true }, to, undefined);
+      }
     }
   }
 

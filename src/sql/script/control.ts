@@ -1,6 +1,6 @@
 import { anyOf, carried, type Flow, feedBack, Role, rowsFrom } from "../flow/flow.js";
 import { Needs } from "./needs.js";
-import { mergeTexts, type Texts, withUnknownEnd } from "./texts.js";
+import { mergeTexts, type Texts, UNKNOWN, withUnknownEnd } from "./texts.js";
 
 /** What a variable, or a column of a temporary table, holds at one point of a script. */
 export interface Value {
@@ -66,7 +66,9 @@ export class Control {
       }
       if (value !== entry.before) continue;
       value = entry.head;
-      entry.textUsed ||= forText;
+      // A counter is not SQL.
+      entry.textUsed ||=
+        forText && value.texts?.some((text) => !/^\d+$/.test(text.replaceAll(UNKNOWN, "0"))) === true;
     }
     return value;
   }

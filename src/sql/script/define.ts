@@ -5,7 +5,7 @@ import { bindExpression } from "../bind/expression.js";
 import { bindQuery } from "../bind/query.js";
 import { Scope } from "../bind/scope.js";
 import { anyOf, copyOf, NOTHING, rowsFrom } from "../flow/flow.js";
-import { Column, Relation } from "../flow/relation.js";
+import { Column, labelOf, Relation } from "../flow/relation.js";
 import type { Span } from "../tree/expression.js";
 import type { ColumnDefinition, Create } from "../tree/statement.js";
 import type { ScriptState } from "./state.js";
@@ -24,7 +24,7 @@ export function runCreate(create: Create, scope: Scope): void {
   const table = script.tables.create(create.name, create.temporary, script.shortLived.has(create));
   if (create.ifNotExists && table.definition && !queried) return;
 
-  const relation = queried ? withListedColumns(queried, create, scope) : copied;
+  const relation = queried ? withDistinctNames(withListedColumns(queried, create, scope)) : copied;
   const definition = describe(create, relation, script);
   if (relation) {
     for (const name of create.optionColumns ?? []) {
@@ -37,7 +37,12 @@ export function runCreate(create: Create, scope: Scope): void {
     else createFrom(table, relation, definition, script);
   } else {
     table.define({ ...definition, span: script.locate(create) });
-    if (script.needs.inputs.size > 0 && !create.parents) write(table, { columns: [], span: create }, script);
+    const shapes = create.parents
+      ? []
+      : (create.copies ?? []).map(({ name }) => script.tables.resolve(name).read(create));
+    // LIKE is a star that brings no values.
+    const columns = shapes.flatMap((shape) => shape.columns.map((column) => column.withFlow(NOTHING)));
+    if (shapes.length > 0) write(table, { columns, replaces: "everything", span: create }, script);
   }
 
   if (create.locations && create.locations.length > 0) linkFiles(table, create, create.locations, script);
@@ -68,6 +73,19 @@ function copiedData(create: Create, script: ScriptState): Relation | undefined {
   return relation.withColumns(
     relation.columns.map((column) => column.withFlow(copyOf(column.flow).at(site))),
   );
+}
+
+/** Engines that allow a name twice in a new table number the later ones. */
+function withDistinctNames(relation: Relation): Relation {
+  const counts = new Map<string, number>();
+  const columns = relation.columns.map((column) => {
+    const earlier = column.open ? 0 : (counts.get(column.name) ?? 0);
+    counts.set(column.name, earlier + 1);
+    return earlier === 0
+      ? column
+      : new Column(labelOf(`${column.name}_${earlier}`), column.flow, column.via, column.type);
+  });
+  return counts.size === columns.length ? relation : relation.withColumns(columns);
 }
 
 function withListedColumns(relation: Relation, create: Create, scope: Scope): Relation {

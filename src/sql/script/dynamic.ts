@@ -7,7 +7,7 @@ import type { Execute } from "../tree/statement.js";
 import type { ScriptState } from "./state.js";
 import { capturing, runStatements } from "./statements.js";
 import { tablesSeen } from "./tables-seen.js";
-import { UNKNOWN } from "./texts.js";
+import { textsOf, UNKNOWN } from "./texts.js";
 import { linkUnread } from "./transfer.js";
 import { assignRow, textsIn } from "./variables.js";
 
@@ -23,6 +23,7 @@ export function runExecute(execute: Execute, scope: Scope): void {
   }
   bindExpression(execute.sql, scope);
   const values = execute.using.map(({ value }) => bindExpression(value, scope));
+  const readsVariables = textsOf(execute.sql, () => undefined).some((text) => text.includes(UNKNOWN));
   const texts = textsIn(execute.sql, script).filter((text) => text.trim() !== "");
 
   const arms = texts.map((text) => (): void => {
@@ -37,7 +38,7 @@ export function runExecute(execute: Execute, scope: Scope): void {
         name === undefined ? [] : [name.toLowerCase(), `@${name.toLowerCase().replace(/^@/, "")}`];
       script.frame.declare([`$${position + 1}`, ...names], flow);
     }
-    script.dynamicStatements++;
+    if (readsVariables) script.dynamicStatements++;
     const statements = parse(sql, script.dialect, {
       inRoutine: script.frame.routine !== undefined && !/^\s*select/i.test(sql),
     });

@@ -3,7 +3,7 @@ import { dynamicSql } from "../bind/problems.js";
 import { bindQuery } from "../bind/query.js";
 import { Scope } from "../bind/scope.js";
 import { fieldColumns } from "../bind/star.js";
-import { carried, copyOf, Role, rowsFrom } from "../flow/flow.js";
+import { carried, copyOf, isIndirect, Role, rowsFrom } from "../flow/flow.js";
 import { Column, labelOf, Relation } from "../flow/relation.js";
 import type { Expression } from "../tree/expression.js";
 import type { Branch, Evaluate, Loop, Return } from "../tree/statement.js";
@@ -105,5 +105,8 @@ function valueRow(value: Expression, scope: Scope): Relation {
 
 export function runEvaluate({ values }: Evaluate, script: ScriptState): void {
   const scope = new Scope(script);
-  for (const value of values) bindExpression(value, scope);
+  const flows = values.map((value) => bindExpression(value, scope));
+  // PERFORM sets FOUND from the rows of its query.
+  if (values[0]?.kind === "subquery")
+    script.noteRows(rowsFrom(flows.flatMap((flow) => flow.parts.filter((part) => isIndirect(part.role)))));
 }

@@ -73,7 +73,16 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
     : positionalLabels(table, script);
   const labels = listed && [...listed.filter((label) => !partitions.has(label.key)), ...dynamic];
   const at = insert.table[0] ?? insert;
-  return [...pairByPosition(table, labels, rowValues(source, labels, script), at, script), ...fixed];
+  return [
+    ...pairByPosition(
+      table,
+      insert.columns || insert.partition ? labels : undefined,
+      rowValues(source, labels, script),
+      at,
+      script,
+    ),
+    ...fixed,
+  ];
 }
 
 /** `INSERT INTO t VALUES record` gives one value that holds the whole row. */
@@ -107,12 +116,13 @@ function resolveConflicts(
   );
 
   const keyLabels = conflict.keys.map((key, position) => implicitLabel(key, position, scope));
-  for (const key of conflict.keys) bindExpression(key, scope);
+  for (const key of conflict.keys) rowParts.push(bindInfluence(Role.join, key, scope));
   const keys =
     keyLabels.length > 0 ? keyLabels : (table.schema?.uniqueKeys?.flat().map(labelOf) ?? inserted.columns);
   for (const label of keys) {
     const value = inserted.find(label);
-    if (value) rowParts.push(bindKey(value.flow, insert, script));
+    const held = conflict.keys.length === 0 ? stored.find((column) => column.key === label.key) : undefined;
+    for (const column of [value, held]) if (column) rowParts.push(bindKey(column.flow, insert, script));
   }
 
   const where = conflict.where && bindInfluence(Role.filter, conflict.where, scope);
@@ -128,7 +138,8 @@ function resolveConflicts(
     for (const binding of sourceScope.bindings) scope.bindHidden(binding.relation, binding.name.at(-1) ?? "");
   }
   const columns = assignedColumns(set, table, scope).map(({ column }) => column);
-  return where ? columns.map((column) => column.withFlow(influenced(column.flow, where))) : columns;
+  const chosen = rowsFrom(where ? [...rowParts, where] : [...rowParts]);
+  return columns.map((column) => column.withFlow(influenced(column.flow, chosen)));
 }
 
 function bindKey(value: Flow, insert: Insert, script: ScriptState): Flow {
@@ -168,9 +179,7 @@ export function runMultiInsert(insert: MultiInsert, parent: Scope): void {
     conditions.push(...own);
 
     const table = script.tables.resolve(target.table);
-    const labels = target.columns
-      ? targetLabels(table, target.columns, script)
-      : positionalLabels(table, script);
+    const labels = target.columns && targetLabels(table, target.columns, script);
     const values = target.values ? valueColumns(target.values, scope) : source.columns;
     const columns = pairByPosition(table, labels, values, target, script);
     const replaces = insert.overwrite && !emptied.has(table) ? "everything" : undefined;

@@ -1,12 +1,19 @@
 import type { TableSchema } from "../../model/dataset.js";
 import { NOTHING, rowsFrom } from "../flow/flow.js";
-import { Column, type Label, labelOf, Relation } from "../flow/relation.js";
+import { Column, type Label, labelOf, OPEN, Relation } from "../flow/relation.js";
 import { Dataset } from "../flow/source.js";
 import { StoredRelation } from "../flow/stored-relation.js";
 import type { Span } from "../tree/expression.js";
 import { Output } from "./output.js";
 import type { ScriptState } from "./state.js";
-import { alteredSchema, type Change, type ColumnChange, type Definition, type Table } from "./table.js";
+import {
+  alteredSchema,
+  type Change,
+  type ColumnChange,
+  type Definition,
+  namesKept,
+  type Table,
+} from "./table.js";
 
 /** A table or file that outlives the script. Edges start and end at it; they are not traced through it. */
 export class LastingTable implements Table {
@@ -56,6 +63,21 @@ export class LastingTable implements Table {
     const column = this.stored().find(label) ?? label;
     this.script.noteRead(this.dataset.column(column.name), span, true, true);
     return column;
+  }
+
+  columnsFromStars(values: readonly Column[]): readonly Column[] {
+    if (values.some((value) => value.via?.dataset === this.dataset)) return this.stored().columns;
+    const written = this.outputs.get(this.script.frame.routine)?.columns.values() ?? [];
+    return [...written].flatMap((writes) => writes.slice(0, 1));
+  }
+
+  mention(name: string, span: Span): void {
+    const output = this.outputs.get(this.script.frame.routine);
+    const [open] = output?.columns.get(OPEN.name) ?? [];
+    const via = output?.columns.has(name) ? output.columns.get(name)?.[0]?.via : open?.via?.child(name);
+    if (!via) return;
+    this.script.noteRead(via, span, true);
+    output?.needs.add(this.script.needs);
   }
 
   define(definition: Definition): void {
@@ -126,13 +148,13 @@ export class LastingTable implements Table {
   }
 
   private alterWrites(change: ColumnChange, span: Span): void {
+    for (const name of namesKept(change)) this.mention(name, span);
     if (change.action !== "renameColumn" && change.action !== "dropColumn") return;
     if (this.definition) this.definition = { ...this.definition, inferredKeys: undefined };
     const output = this.outputs.get(this.script.frame.routine);
     const writes = output?.columns.get(change.column);
     if (!output || !writes) return;
-    // The statement names the column, so it fails when a star no longer brings it.
-    for (const { via } of writes) if (via) this.script.noteRead(via, span, true);
+    this.mention(change.column, span);
     if (!this.readSinceWrite) output.columns.delete(change.column);
     const renamed =
       change.action === "renameColumn" ? writes.map(({ flow }) => new Column(labelOf(change.to), flow)) : [];

@@ -11,7 +11,7 @@ import { valueColumns } from "./insert.js";
 import { assignedColumns, returnChanged } from "./modify.js";
 import type { Table } from "./table.js";
 import { Targets } from "./targets.js";
-import { pairByName, pairByPosition, positionalLabels, targetLabels, write } from "./write.js";
+import { pairByName, pairByPosition, targetLabels, write } from "./write.js";
 
 export function runMerge(merge: Merge, parent: Scope): Relation | undefined {
   const { script } = parent;
@@ -75,13 +75,11 @@ function actionColumns(
     case "update":
       return assignedColumns(action.set, table, scope).map(({ column }) => column);
     case "insert": {
-      const labels = action.columns
-        ? targetLabels(table, action.columns, script)
-        : positionalLabels(table, script);
+      const labels = action.columns && targetLabels(table, action.columns, script);
       return pairByPosition(table, labels, valueColumns(action.values, scope), action, script);
     }
     case "copyByPosition":
-      return pairByPosition(table, positionalLabels(table, script), wholeSource(), action, script);
+      return pairByPosition(table, undefined, wholeSource(), action, script);
     case "copyByName": {
       const except = new Set(action.except?.map((name) => name.at(-1)?.key));
       const values = new Relation(wholeSource(), NOTHING);

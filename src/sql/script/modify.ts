@@ -77,7 +77,9 @@ export function assignedColumns(
 function bindChoice(statement: Update | Delete, rows: Flow, scope: Scope): Flow {
   scope.clause = "where";
   const terms = statement.where ? bindCondition(Role.filter, statement.where, scope).terms : [];
-  return rowsFrom([rows, ...terms, ...bindSortKeys(Role.sort, statement.orderBy ?? [], scope)]);
+  const chosen = rowsFrom([rows, ...terms, ...bindSortKeys(Role.sort, statement.orderBy ?? [], scope)]);
+  scope.script.noteRows(chosen);
+  return chosen;
 }
 
 export function runUpdate(update: Update, parent: Scope): Relation | undefined {

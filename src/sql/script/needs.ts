@@ -5,13 +5,13 @@ import type { Span } from "../tree/expression.js";
 export interface ColumnUse {
   readonly source: Source;
   readonly span: Span;
-  readonly certain: boolean;
+  certain: boolean;
   readonly written: boolean;
 }
 
 export interface LineUp {
   readonly construct: string;
-  readonly sides: readonly (readonly Source[])[];
+  sides: readonly (readonly Source[])[];
   readonly span: Span;
 }
 

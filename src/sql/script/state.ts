@@ -1,7 +1,7 @@
 import { type DialectName, foldCase } from "../../model/platform.js";
 import type { Problem } from "../bind/problems.js";
 import { type Semantics, semanticsOf } from "../dialects/semantics.js";
-import type { Flow } from "../flow/flow.js";
+import { computed, type Flow, Role, rowsFrom } from "../flow/flow.js";
 import type { Column, Label } from "../flow/relation.js";
 import type { Source } from "../flow/source.js";
 import type { Identifier, Span } from "../tree/expression.js";
@@ -31,8 +31,9 @@ export class ScriptState {
   needs = new Needs();
   /** While text from elsewhere is being read (dynamic SQL, a called routine): the place that stands for it. */
   anchor: Span | undefined = undefined;
-  /** How many dynamic statements have been read as constants. */
+  /** How many dynamic statements have been read from the constants in variables. */
   dynamicStatements = 0;
+  private lastStatement: { readonly rows: Flow; readonly needs: Needs } | undefined = undefined;
   private origins = 0n;
 
   constructor(
@@ -82,6 +83,18 @@ export class ScriptState {
   /** Makes the rest of the current arm or loop depend on a condition of the current statement. */
   restrict(condition: Flow): void {
     this.control.restrict(condition, this.needs);
+  }
+
+  /** Remembers what decided the rows of the statement that is ending. */
+  noteRows(rows: Flow): void {
+    this.lastStatement = { rows, needs: this.needs };
+  }
+
+  /** The value of FOUND or `@@rowcount`. */
+  lastRowCount(): Flow {
+    const last = this.lastStatement;
+    if (last) this.needs.after.add(last.needs);
+    return computed(Role.transform, "row count", last ? [rowsFrom([last.rows])] : []);
   }
 
   report(problem: Problem): void {

@@ -41,6 +41,10 @@ export interface Table {
   contents(span: Span): Relation;
   /** The column that a statement names as its target. */
   target(label: Label, span: Span): Label;
+  /** Its columns that go when a source's do, and so keep lining up with these values. */
+  columnsFromStars(values: readonly Column[]): readonly Column[];
+  /** A statement names a column, so it fails when a star no longer brings that column. */
+  mention(name: string, span: Span): void;
   define(definition: Definition): void;
   write(change: Change): void;
   truncate(): void;
@@ -82,4 +86,10 @@ export function alteredSchema(schema: TableSchema, change: ColumnChange): TableS
     default:
       return schema;
   }
+}
+
+/** The columns that a change names and leaves in place. */
+export function namesKept(change: ColumnChange): readonly string[] {
+  if (change.action === "addKey") return change.columns;
+  return change.action === "retypeColumn" ? [change.column.name] : [];
 }

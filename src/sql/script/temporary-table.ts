@@ -6,7 +6,14 @@ import type { Span } from "../tree/expression.js";
 import { Cell } from "./control.js";
 import { Needs } from "./needs.js";
 import type { ScriptState } from "./state.js";
-import { alteredSchema, type Change, type ColumnChange, type Definition, type Table } from "./table.js";
+import {
+  alteredSchema,
+  type Change,
+  type ColumnChange,
+  type Definition,
+  namesKept,
+  type Table,
+} from "./table.js";
 
 interface Slot {
   /** Its name, type and `via`; the cell has its value. */
@@ -56,6 +63,15 @@ export class TemporaryTable implements Table {
     return column;
   }
 
+  columnsFromStars(): Column[] {
+    return [...this.slots.values()].map((slot) => slot.column);
+  }
+
+  mention(name: string, span: Span): void {
+    this.target(labelOf(name), span);
+    this.write({ columns: [], span });
+  }
+
   define(definition: Definition): void {
     const { control } = this.script;
     // Two arms of a branch may each create it, and then it has the columns of either.
@@ -101,6 +117,7 @@ export class TemporaryTable implements Table {
   alter(change: ColumnChange, span: Span): void {
     this.schema &&= alteredSchema(this.schema, change);
     if (change.action === "addColumn") this.slotFor(labelOf(change.column.name), true);
+    for (const name of namesKept(change)) this.mention(name, span);
     if (change.action !== "dropColumn" && change.action !== "renameColumn") return;
     const label = this.target(labelOf(change.column), span);
     if (this.definition) this.definition = { ...this.definition, inferredKeys: undefined };

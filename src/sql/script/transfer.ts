@@ -10,7 +10,7 @@ import type { Transfer, Unread } from "../tree/statement.js";
 import { LastingTable } from "./lasting-table.js";
 import type { ScriptState } from "./state.js";
 import type { Table } from "./table.js";
-import { emitResult, pairByName, pairByPosition, positionalLabels, targetLabels, write } from "./write.js";
+import { emitResult, pairByName, pairByPosition, targetLabels, write } from "./write.js";
 
 /** Contents that come from these tables in a way that is known only at table level. */
 export function opaqueCopy(
@@ -56,7 +56,7 @@ export function runTransfer(transfer: Transfer, scope: Scope): void {
   const onlyUnknown = !listed && relation.columns.every((column) => column.open);
   const columns = onlyUnknown
     ? pairByName(table, relation, script)
-    : pairByPosition(table, listed ?? positionalLabels(table, script), relation.columns, transfer, script);
+    : pairByPosition(table, listed, relation.columns, transfer, script);
   write(table, { columns, rows: relation.rows, replaces, span: transfer }, script);
 }
 

@@ -12,15 +12,7 @@ import { assignedValues } from "./modify.js";
 import type { ScriptState } from "./state.js";
 import { runForResult } from "./statements.js";
 import { type Texts, textsOf, withUnknownEnd } from "./texts.js";
-import {
-  createFrom,
-  definitionOf,
-  emitResult,
-  pairByPosition,
-  positionalLabels,
-  targetLabels,
-  write,
-} from "./write.js";
+import { createFrom, definitionOf, emitResult, pairByPosition, targetLabels, write } from "./write.js";
 
 export function textsIn(expression: Expression, script: ScriptState): Texts {
   return textsOf(expression, (name) => script.frame.readTexts(name));
@@ -108,8 +100,7 @@ export function sendInto(
     );
   } else if (columns) {
     const table = script.tables.resolve(into.name);
-    const labels =
-      columns === "existing" ? positionalLabels(table, script) : targetLabels(table, columns, script);
+    const labels = columns === "existing" ? undefined : targetLabels(table, columns, script);
     write(
       table,
       { columns: pairByPosition(table, labels, relation.columns, span, script), rows: relation.rows, span },
@@ -133,6 +124,7 @@ export function firstSelect(body: QueryBody): Select | undefined {
 export function runQuery(query: Query, scope: Scope): void {
   const { script } = scope;
   const relation = bindQuery(query, scope);
+  script.noteRows(relation.rows);
   const select = firstSelect(query);
   const lastStep = query.body.kind === "setOperation" ? query.body.rest.at(-1)?.body : undefined;
   const into = select?.into ?? (lastStep && firstSelect(lastStep)?.into);

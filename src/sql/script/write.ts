@@ -12,6 +12,7 @@ import type { Change, Definition, Table } from "./table.js";
 /** Writes to a table, under whatever conditions the statement runs. */
 export function write(table: Table, change: Change, script: ScriptState): void {
   const { guard } = script.control;
+  if (change.rows) script.noteRows(change.rows);
   if (!guard) table.write(change);
   else if (change.rows) table.write({ ...change, rows: rowsFrom([change.rows, guard]) });
   else
@@ -81,15 +82,16 @@ export function positionalLabels(table: Table, script: ScriptState): Label[] | u
   );
 }
 
-/** Pairs values with a table's columns by position. `labels` is absent when those are unknown. */
+/** Pairs values with a table's columns by position. `listed` is absent when the statement lists none. */
 export function pairByPosition(
   table: Table,
-  labels: readonly Label[] | undefined,
+  listed: readonly Label[] | undefined,
   values: readonly Column[],
   span: Span,
   script: ScriptState,
 ): Column[] {
-  script.noteAlignment("INSERT", [values, []], span);
+  const labels = listed ?? positionalLabels(table, script);
+  script.noteAlignment("INSERT", [values, listed ? [] : table.columnsFromStars(values)], span);
   if (!labels) {
     const sourced = values.filter((value) => value.flow.parts.length > 0 || value.flow.source);
     if (sourced.length > 0) script.report(unknownTargetColumns(table.name, span));

@@ -26,7 +26,7 @@ describe.skipIf(!hasCorpus)("the public corpus", () => {
       const sourcesOf = (chosen) => new Set(chosen.map(({ from }) => `${from.dataset}.${from.column}`));
       const isUnique = (name) => sqlglotSources.filter(([other]) => other === name).length === 1;
       for (const [name, theirs] of sqlglotSources) {
-        const into = edges.filter((edge) => edge.to.column === name.toLowerCase().replace("_col_", "_col"));
+        const into = edges.filter((edge) => edge.to.column === name.toLowerCase());
         // sqlglot counts conditions and window keys as sources, so its list lies between our two.
         const all = sourcesOf(into);
         const missed = theirs.filter((source) => !all.has(source));
