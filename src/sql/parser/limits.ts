@@ -2,8 +2,9 @@
 export const MAX_SCRIPT_LENGTH = 64 * 1024 * 1024;
 
 /**
- * How deep a statement may nest. A parenthesis, call, operator or block is one level. A chain of one
- * precedence, such as `a OR b OR c`, a list of joins or a list of UNIONs, is one level however long it is.
+ * How deep a statement may nest. A parenthesis or an operator is one level; a call, a block or a join inside
+ * another is two. A chain of one precedence, such as `a OR b OR c`, a list of joins or a list of UNIONs, is
+ * one level however long it is.
  */
 export const MAX_NESTING = 1000;
 

@@ -42,7 +42,7 @@ export function isQueryNext(p: Parser): boolean {
 export function skipBrackets(p: Parser): void {
   const closer = p.closerOf(p.index);
   while (p.index < closer || (closer === 0 && !p.atEnd())) {
-    if (p.token === INVALID || (p.is("select") && p.peek(-1) === "(")) p.fail("an option");
+    if (p.token === INVALID || p.is("select")) p.fail("an option");
     p.next();
   }
   if (closer === 0) p.fail('")"');
@@ -56,7 +56,14 @@ export function skipOptionalParentheses(p: Parser): void {
 /** Passes over one token, or one pair of brackets. */
 export function skipOne(p: Parser): void {
   if (p.is("(") || p.is("[") || p.is("{")) skipBrackets(p);
-  else if (p.token === INVALID || p.is(")") || p.is("select") || p.atEnd()) p.fail("an option");
+  else if (
+    p.token === INVALID ||
+    p.is(")") ||
+    p.is("select") ||
+    (p.is("join") && p.peek() !== "policy" && !p.syntax.tableEngines) ||
+    p.atEnd()
+  )
+    p.fail("an option");
   else p.next();
 }
 

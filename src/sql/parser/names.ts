@@ -3,6 +3,7 @@ import {
   CLAUSE,
   NAME,
   NUMBER,
+  POSTFIX,
   QUOTED,
   RESERVED,
   STRING,
@@ -53,10 +54,17 @@ export function takeAsName(p: Parser, count: number): Identifier {
   return identifierOf(p.textFrom(index), { start, end: p.end });
 }
 
+/** Whether this is a FROM or JOIN with a table after it, which must never pass for a name or an option. */
+export function startsSource(p: Parser): boolean {
+  const isTableNext = p.peek() === "(" || (p.has(NAME, 1) && !p.has(RESERVED, 1));
+  return (p.is("from") || p.is("join")) && isTableNext && !(p.touches() && p.has(POSTFIX, -1));
+}
+
 /** Any word, even a reserved one; a quoted name, a variable or a placeholder. */
 export function anyIdentifier(p: Parser): Identifier {
   const { token, start } = p;
   if (token.flags & WORD) {
+    if (token.flags & RESERVED && startsSource(p)) p.fail("a name");
     p.next();
     return { text: token.text, key: token.tag, quoted: false, start, end: p.end };
   }
@@ -203,8 +211,7 @@ export function isBareAlias(p: Parser): boolean {
 }
 
 export function optionalAlias(p: Parser): Identifier | undefined {
-  if (p.accept("as"))
-    return p.is("from") && p.has(NAME, 1) && p.peek() !== "from" ? p.fail("an alias") : anyIdentifier(p);
+  if (p.accept("as")) return anyIdentifier(p);
   return isBareAlias(p) ? anyIdentifier(p) : undefined;
 }
 

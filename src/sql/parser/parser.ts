@@ -15,7 +15,7 @@ export type Draft<T> = { -readonly [K in keyof T]: T[K] };
 export interface Grammar {
   expression(p: Parser, above: number): Expression;
   query(p: Parser): Query;
-  from(p: Parser): From;
+  from(p: Parser, first?: From): From;
   statement(p: Parser): Statement | undefined;
 }
 

@@ -36,12 +36,14 @@ export function call(p: Parser, name: Name, start: number, receiver?: Expression
   const node = callNamed(name, args, start);
   const { colonEnds } = p;
   p.colonEnds = false;
+  p.descend();
   // A second list holds a parametric aggregate's arguments, or indexes a PL/SQL collection.
   do {
     p.next();
     callArguments(p, node, args);
     p.expect(")");
   } while (p.is("(") && (p.syntax.parametricCalls || (p.syntax.procedures === "plsql" && p.touches())));
+  p.depth--;
   p.colonEnds = colonEnds;
   if (args.length > 1 || key === "identity") markKeywordArguments(p, key, args);
   if (p.has(NAME)) suffixes(p, node, args);

@@ -13,8 +13,9 @@ const JOIN_WORDS = wordSet(
 );
 const MATCHING_WORDS = wordSet("asof any positional paste");
 
-export function from(p: Parser): From {
-  return joinsAfter(p, table(p), true);
+/** `first` is the first table, if it has been read. */
+export function from(p: Parser, first?: From): From {
+  return joinsAfter(p, first ?? table(p), true);
 }
 
 /** How many words stand before JOIN or APPLY here, or -1 if no join is next. */
@@ -90,9 +91,9 @@ function join(p: Parser, wordCount: number): Join {
       wordsBeforeJoin(p) >= 0 &&
       hasLateCondition(p)
     ) {
-      p.descend();
+      p.descend(2);
       node.source = joinsAfter(p, node.source, false);
-      p.depth--;
+      p.depth -= 2;
     }
     conditions(p, node);
   }

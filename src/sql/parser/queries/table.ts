@@ -114,7 +114,7 @@ function unaliased(p: Parser): Draft<From> {
 function namedSource(p: Parser): Draft<From> {
   const { start } = p;
   const name = tableName(p);
-  if (p.tag === "," || (p.token.flags & NAME && name.length === 1)) return tableOf(name);
+  if (name.length === 1 && (p.tag === "," || p.token.flags & NAME)) return tableOf(name);
   if (p.is("(") && !isHintList(p) && !(p.syntax.procedures === "batch" && p.startsLine() && opensQuery(p)))
     return tableFunction(p, name, start);
   const [format, path] = name;
@@ -149,10 +149,23 @@ function isHintList(p: Parser): boolean {
 }
 
 function nested(p: Parser): From {
-  p.descend();
-  const inner = p.grammar.from(p);
-  p.depth--;
+  p.descend(2);
+  // Generators open a parenthesis for each join before the first table. A loop keeps those off the stack.
+  let open = 0;
+  for (; p.is("(") && !opensQuery(p) && !isWriteNext(p, 1); p.next()) open++;
+  let inner = p.grammar.from(p);
+  for (; open > 0; open--) {
+    p.expect(")");
+    const alias = tableAlias(p);
+    if (alias) p.deepen(2);
+    inner = p.grammar.from(p, reshaped(p, alias ? { ...inner, alias } : inner));
+  }
+  p.depth -= 2;
   return inner;
+}
+
+function isWriteNext(p: Parser, ahead: number): boolean {
+  return p.syntax.procedures === "batch" && ["merge", "insert", "update", "delete"].includes(p.peek(ahead));
 }
 
 function parenthesised(p: Parser): Draft<From> {
@@ -169,8 +182,7 @@ function parenthesised(p: Parser): Draft<From> {
     p.expect(")");
     return { kind: "derived", query, alias: undefined, start, end: p.end };
   }
-  if (p.isAny("merge", "insert", "update", "delete") && p.syntax.procedures === "batch")
-    return written(p, start);
+  if (isWriteNext(p, 0)) return written(p, start);
   const inner = nested(p);
   p.expect(")");
   return inner;
@@ -251,7 +263,7 @@ function hint(p: Parser): boolean {
   const next = p.peek();
   if (p.is("with") && next === "(") p.next();
   else if ((next === "index" || next === "key") && p.isAny("use", "force", "ignore")) {
-    skipOptions(p, "(");
+    while (!p.is("(") && !p.atEnd()) p.next();
   } else if (p.is("indexed") && p.acceptAll("indexed", "by")) {
     p.next();
     return true;

@@ -5,7 +5,7 @@ import type { Execute, Statement } from "../../tree/statement.js";
 import { tableElements } from "../definitions/columns.js";
 import { createOf } from "../definitions/table.js";
 import { isQueryNext, skipOptions } from "../lookahead.js";
-import { anyIdentifier, identifier } from "../names.js";
+import { identifier } from "../names.js";
 import { together } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { withImpliedSelect } from "../queries/select.js";
@@ -114,7 +114,7 @@ export function declaration(p: Parser): Statement | undefined {
   if (p.is("pragma") || (p.isAny("type", "subtype") && p.peek(2) === "is")) return void skipOptions(p);
   if (p.is("cursor") && p.has(NAME, 1) && p.peek() !== "cursor") {
     p.next();
-    return cursor(p, anyIdentifier(p), start);
+    return cursor(p, identifier(p), start);
   }
   return variable(p);
 }

@@ -51,7 +51,7 @@ export function declaredBlock(p: Parser, start: number): Statement {
   p.inRoutine = inRoutine;
   if (p.is("begin")) return block(p, declared, start);
   if (p.blocks > 0 || inRoutine) closeBlock(p, declared, "begin");
-  return { kind: "block", body: declared, start, end: p.end };
+  return { kind: "block", body: declared, start, end: Math.max(start, p.end) };
 }
 
 function returned(p: Parser): Statement {

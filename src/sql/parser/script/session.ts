@@ -85,6 +85,6 @@ export function set(p: Parser): Statement | undefined {
       end: p.end,
     };
   }
-  if (PROSE.has(p.tag) && p.has(NAME, 1) && p.peek() !== "to") p.fail("an option");
+  if (p.is("select") || (PROSE.has(p.tag) && p.has(NAME, 1) && p.peek() !== "to")) p.fail("an option");
   return p.atEnd() ? undefined : skipStatement(p);
 }

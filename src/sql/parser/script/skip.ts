@@ -3,6 +3,7 @@ import { wordSet } from "../../lexer/words.js";
 import type { Expression } from "../../tree/expression.js";
 import type { Statement } from "../../tree/statement.js";
 import { atStatementEnd, opensQuery } from "../lookahead.js";
+import { startsSource } from "../names.js";
 import { evaluation, subqueryOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 
@@ -19,7 +20,11 @@ export function skipStatement(p: Parser): Statement | undefined {
       continue;
     }
     if (p.token === INVALID && /['"`]/.test(p.textAt(p.index))) p.fail("an option");
-    if (p.index > closer && isProse(p)) p.fail("an option");
+    if (
+      (p.index > closer && isProse(p)) ||
+      (p.is("join") && p.peek() !== "policy" && p.peek() !== "group" && startsSource(p))
+    )
+      p.fail("an option");
     if (p.is("(")) closer = Math.max(closer, p.closerOf(p.index) || p.fail("an option"));
     p.next();
   }
@@ -139,7 +144,11 @@ export function isSkippable(p: Parser): boolean {
 
 function namesGrantee(p: Parser): boolean {
   if (PROSE.has(p.peek()) && p.peek(2) !== "to" && p.peek(2) !== "from") return false;
-  for (let ahead = 1; ![";", "<end>", "<batch>"].includes(p.peek(ahead)); ahead++) {
+  for (
+    let ahead = 1;
+    !p.has(TERMINATOR, ahead) && (p.peek(ahead) !== p.tag || p.peek(ahead + 1) === "option");
+    ahead++
+  ) {
     if (p.peek(ahead) === "to" || p.peek(ahead) === "from") return true;
   }
   return false;

@@ -1,4 +1,4 @@
-import { NAME, QUOTED, STRING, VARIABLE } from "../../lexer/token.js";
+import { NAME, QUOTED, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
 import type { Identifier, Name } from "../../tree/expression.js";
 import type { Query } from "../../tree/query.js";
 import type { Statement, Transfer } from "../../tree/statement.js";
@@ -47,7 +47,7 @@ function location(p: Parser): string | undefined {
   p.accept("program");
   if (p.token === STRING || p.token === QUOTED) return anyIdentifier(p).text;
   if (p.token === VARIABLE) return p.takeText();
-  if (p.atEnd()) p.fail("a file");
+  if (p.atEnd() || p.has(RESERVED)) p.fail("a file");
   // psql takes a path without quotes.
   let length = placeholderLength(p) || 1;
   while (p.touches(length) && ![";", "<end>", "<batch>", "("].includes(p.peek(length))) length++;
@@ -167,7 +167,14 @@ export function exportStatement(p: Parser): Statement | undefined {
   skipOptions(p, "as");
   const [uri] = locationsIn(p, index);
   p.accept("as");
-  return transfer(p, p.query(), { kind: "file", location: uri }, true, start);
+  return {
+    kind: "transfer",
+    from: p.query(),
+    to: { kind: "file", location: uri },
+    overwrite: true,
+    start,
+    end: p.end,
+  };
 }
 
 /** LOAD DATA in BigQuery, Hive and MySQL. Any other LOAD is of an extension. */
