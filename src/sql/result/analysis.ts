@@ -35,7 +35,11 @@ function adoptStrays(script: ScriptState): void {
 
   for (const [job, routine] of script.jobs) {
     for (const needs of job.statements) {
-      const span = needs.problems[0]?.span ?? needs.inputs.values().next().value;
+      const span =
+        needs.problems[0]?.span ??
+        needs.inputs.values().next().value ??
+        needs.uses.find((use) => !use.written)?.span ??
+        needs.lineUps[0]?.span;
       const isVoid = needs.superseded && needs.problems.length === 0;
       if (!span || covered.has(needs) || isVoid) continue;
       let adopters = byJob.get(job);

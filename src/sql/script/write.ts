@@ -1,13 +1,14 @@
 import type { DatasetKind } from "../../model/dataset.js";
 import { spread } from "../bind/alignment.js";
 import { columnCountMismatch, unknownTargetColumns } from "../bind/problems.js";
-import { columnOf } from "../flow/fields.js";
-import { anyOf, influenced, possibly, rowsFrom } from "../flow/flow.js";
-import { Column, type Label, labelOf, type Relation } from "../flow/relation.js";
+import { columnOf, unknownColumns } from "../flow/fields.js";
+import { anyOf, computed, influenced, possibly, Role, rowsFrom } from "../flow/flow.js";
+import { Column, flowsOf, type Label, labelOf, type Relation } from "../flow/relation.js";
 import type { Identifier, Span } from "../tree/expression.js";
 import { Output } from "./output.js";
 import type { ScriptState } from "./state.js";
 import type { Change, Definition, Table } from "./table.js";
+import { TemporaryTable } from "./temporary-table.js";
 
 /** Writes to a table, under whatever conditions the statement runs. */
 export function write(table: Table, change: Change, script: ScriptState): void {
@@ -95,7 +96,13 @@ export function pairByPosition(
   if (!labels) {
     const sourced = values.filter((value) => value.flow.parts.length > 0 || value.flow.source);
     if (sourced.length > 0) script.report(unknownTargetColumns(table.name, span));
-    return sourced.map((value) => new Column(value, value.flow, undefined, value.type, value.except));
+    const guessed = sourced.map(
+      (value) => new Column(value, value.flow, undefined, value.type, value.except),
+    );
+    const named = flowsOf(sourced.filter((value) => !value.open));
+    // A lasting table's readers are shown its gap. Those of a temporary one need every column to be suspect.
+    if (named.length === 0 || !(table instanceof TemporaryTable)) return guessed;
+    return [unknownColumns(possibly(computed(Role.copy, "one of", named))), ...guessed];
   }
   if (values.length > labels.length && !values.some((value) => value.open)) {
     script.report(columnCountMismatch(table.name, labels.length, values.length, span));

@@ -26,7 +26,9 @@ describe.skipIf(!hasCorpus)("the public corpus", () => {
       const sourcesOf = (chosen) => new Set(chosen.map(({ from }) => `${from.dataset}.${from.column}`));
       const isUnique = (name) => sqlglotSources.filter(([other]) => other === name).length === 1;
       for (const [name, theirs] of sqlglotSources) {
-        const into = edges.filter((edge) => edge.to.column === name.toLowerCase());
+        // Each tool has its own name for an item with no alias.
+        const spellings = [name.toLowerCase(), name.replace("_col_", "_col")];
+        const into = edges.filter((edge) => spellings.includes(edge.to.column));
         // sqlglot counts conditions and window keys as sources, so its list lies between our two.
         const all = sourcesOf(into);
         const missed = theirs.filter((source) => !all.has(source));

@@ -16,6 +16,7 @@ function needsOf(sql, dialect = "postgres") {
 
 test.each([
   ["select * from v union all select id, x from u", ["u.id", "u.x", "v.id v.p = "]],
+  ["create temp table s as select * from v; update s set id = p", ["v.p", "v.id"]],
   ["insert into out select * from v", ["v.id v.p = "]],
   ["create table w as select * from v; insert into w select * from v", ["v.id v.p = v.id v.p"]],
   ["create table w (like v); insert into w values (1, 2)", [" = v.id v.p"]],
@@ -35,6 +36,13 @@ test("DuckDB does not check a CTE that nothing reads", () => {
 });
 
 testLineage([
+  {
+    name: "a value put in an unknown position of a temporary table could be any column",
+    schema: {},
+    sql: "create temp table s as select * from w; insert into s select h from z; select k from s",
+    values: { k: "w.k, z.h?" },
+    gaps: ["unknown-target-columns"],
+  },
   {
     name: "NATURAL proves no uniqueness",
     sql: "create table k (id int primary key); select a from t natural left join k",
