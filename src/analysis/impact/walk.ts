@@ -109,16 +109,20 @@ function seedsOf(reader: GraphReader, changes: readonly Change[]): Seeds {
 function alteredByLosses(reader: GraphReader, { losses, faults }: Settlement): Trail[] {
   return losses
     .filter((loss) => loss.kind !== "type")
-    .flatMap((loss) =>
-      crossingsOf(reader, loss, "downstream").flatMap((crossing) => {
+    .flatMap((loss) => {
+      const crossings = crossingsOf(reader, loss, "downstream").filter(({ link }) => !link.inert);
+      // Once a job has made a value of the name, its DISTINCT or its sort may be over that value.
+      const seeingNames = new Set(
+        crossings.flatMap(({ link }) => (ignoresNames(link) ? [] : link.derivation)),
+      );
+      return crossings.flatMap((crossing) => {
         const { link, trail } = crossing;
-        if (link.inert) return [];
         if (faults.get(link.derivation)?.trail.certain) return [trail];
         if (carry(loss, crossing)) return [];
-        if (loss.kind === "drop" || !ignoresNames(link)) return [trail];
+        if (loss.kind === "drop" || seeingNames.has(link.derivation)) return [trail];
         return faults.has(link.derivation) ? [{ ...trail, certain: false }] : [];
-      }),
-    );
+      });
+    });
 }
 
 const LOSS_REASONS: Record<Loss["kind"], (column: string) => string> = {
