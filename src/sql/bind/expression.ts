@@ -28,7 +28,8 @@ import type {
   Variable,
 } from "../tree/expression.js";
 import { bindCall } from "./call.js";
-import { bindName, useCandidates } from "./names.js";
+import { useCandidates } from "./candidates.js";
+import { bindName } from "./names.js";
 import { bindQuery } from "./query.js";
 import type { Scope } from "./scope.js";
 import { implicitLabel } from "./select-list.js";

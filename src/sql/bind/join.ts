@@ -13,10 +13,10 @@ import {
 import { Column, flowsOf, type Key, type Label, MOST_KEYS, NO_KEYS, Relation } from "../flow/relation.js";
 import type { Expression, Span } from "../tree/expression.js";
 import type { Join, JoinedSource } from "../tree/query.js";
+import { bindUnknown, type Candidate, narrow, openCandidates, useCandidates } from "./candidates.js";
 import { bindCondition, type Condition, equalitiesOf, isUniqueOn, noCondition } from "./condition.js";
 import { operationOn } from "./expression.js";
 import { bindFrom, type RowSet } from "./from.js";
-import { bindUnknown, type Candidate, narrow, openCandidates, useCandidates } from "./names.js";
 import { Binding, type Scope } from "./scope.js";
 import { visibleColumns } from "./star.js";
 

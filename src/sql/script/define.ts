@@ -4,8 +4,8 @@ import { renameColumns } from "../bind/alignment.js";
 import { bindExpression } from "../bind/expression.js";
 import { bindQuery } from "../bind/query.js";
 import { Scope } from "../bind/scope.js";
-import { anyOf, copyOf, NOTHING, rowsFrom } from "../flow/flow.js";
-import { Column, labelOf, Relation } from "../flow/relation.js";
+import { copyOf, NOTHING } from "../flow/flow.js";
+import { Column, labelOf, type Relation } from "../flow/relation.js";
 import type { Span } from "../tree/expression.js";
 import type { ColumnDefinition, Create } from "../tree/statement.js";
 import type { ScriptState } from "./state.js";
@@ -154,20 +154,4 @@ export function writeComputedColumns(
       : [],
   );
   write(table, { columns, span }, script);
-}
-
-export function emptyRelation(): Relation {
-  return new Relation([], NOTHING);
-}
-
-/** The rows of all of these, lined up by position. */
-export function unionOf(relations: readonly Relation[]): Relation {
-  const [first] = relations;
-  if (!first || relations.length === 1) return first ?? emptyRelation();
-  const widest = relations.reduce((best, each) => (each.columns.length > best.columns.length ? each : best));
-  const columns = widest.columns.map(
-    (head, position) =>
-      new Column(head, anyOf(relations.flatMap((each) => each.columns[position]?.flow ?? []))),
-  );
-  return new Relation(columns, rowsFrom(relations.map((each) => each.rows)));
 }
