@@ -2,7 +2,7 @@ import type { TableSchema } from "../model/dataset.js";
 import type { Claim, ClaimedDataset } from "../model/knowledge/fact.js";
 import type { Mention } from "../model/knowledge/mention.js";
 import { dialectOfNamespace, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
-import type { Gap, Ref } from "../model/lineage.js";
+import type { Edge, Gap, Ref } from "../model/lineage.js";
 import type { DialectName } from "../model/platform.js";
 import { guessDialect } from "../sql/index.js";
 import type { ScriptOutput } from "../sql/types.js";
@@ -91,7 +91,8 @@ export function analyseClaim(
       supplement(draft, output, sourceOf);
       continue;
     }
-    draft.add(lasting(output), sourceOf);
+    const { edges, reads, alignments, columns } = output;
+ draft.add({ edges: withoutLiterals(edges), reads, alignments, columns }, sourceOf);
     draft.assumeReads();
     if (output.dataset !== null && !draft.heading.modeKnown && !dataset?.partitioned) {
       draft.heading = { ...draft.heading, mode: output.mode, modeKnown: true };
@@ -111,8 +112,11 @@ export function analyseClaim(
 /** Adds the filters, joins and reads that the event's own column lineage leaves out, for the inputs that it cites. */
 function supplement(draft: Draft, output: ScriptOutput, sourceOf: (ref: Ref) => Use | undefined): void {
   const cited = new Set(draft.inputs().map(({ name }) => nameKey(name)));
-  const edges = lasting(output).edges.filter(({ from, to }) => to.column === null && from.column !== null);
-  draft.add({ edges, reads: lasting(output).reads }, (ref) => {
+  const traced = new Set(draft.inputs().flatMap(({ edges }) => edges.map(({ to }) => to?.toLowerCase())));
+  const edges = withoutLiterals(output.edges).filter(
+    ({ from, to, type }) => type === "INDIRECT" && from.column !== null && (to.column === null || traced.has(to.column.toLowerCase())),
+  );
+  draft.add({ edges, reads: output.reads }, (ref) => {
     const use = sourceOf(ref);
     return use && cited.has(nameKey(use.name)) ? use : undefined;
   });
@@ -124,16 +128,6 @@ const LITERAL = /'(?:[^']|'')*'?|(?<![\w.$"`])\d+(?:\.\d+)?(?![\w"`])/g;
  * Runs of one job share their edges, so these may hold nothing that tells one run's text from another's.
  * Literals can also be personal data.
  */
-function lasting({
-  edges,
-  reads,
-  alignments,
-  columns,
-}: ScriptOutput): Pick<ScriptOutput, "edges" | "reads" | "alignments" | "columns"> {
-  return {
-    edges: edges.map((edge) => ({ ...edge, expression: edge.expression?.replace(LITERAL, "?") })),
-    reads,
-    alignments,
-    columns,
-  };
+function withoutLiterals(edges: readonly Edge[]): Edge[] {
+  return edges.map((edge) => ({ ...edge, expression: edge.expression?.replace(LITERAL, "?") }));
 }

@@ -2,10 +2,20 @@
 
 type Time = number | "@at";
 
+type Kind = "seen" | "confirmed";
+
+function sightings(fact: string, kind: Kind, at: Time): string {
+  return `sightings g where g.fact_id = ${fact} and g.confirmed = ${kind === "confirmed" ? 1 : 0} and g.at <= ${at}`;
+}
+
 /** When the claim was last made, or last made by a run that succeeded. Null if never. */
-export function lastSighting(fact: string, kind: "seen" | "confirmed", at: Time): string {
-  const confirmed = kind === "confirmed" ? 1 : 0;
-  return `(select max(g.at) from sightings g where g.fact_id = ${fact} and g.confirmed = ${confirmed} and g.at <= ${at})`;
+export function lastSighting(fact: string, kind: Kind, at: Time): string {
+  return `(select max(g.at) from ${sightings(fact, kind, at)})`;
+}
+
+/** The key of that run, or the id of the job or dataset event. */
+export function lastWitness(fact: string, kind: Kind): string {
+  return `(select g.witness from ${sightings(fact, kind, "@at")} order by g.at desc, g.witness desc limit 1)`;
 }
 
 export function firstSighting(fact: string): string {

@@ -126,6 +126,16 @@ const cases = [
     expected: { tables: ["a -> t"] },
   },
   {
+    name: "a GROUP BY gives a key only while nothing else writes to the table",
+    files: {
+      a: "create table sole as select k from s group by k; create table shared as select k from s group by k",
+      b: "insert into shared select k from more",
+      c: "create view u as select x from t left join sole on t.k = sole.k",
+      d: "create view v as select x from t left join shared on t.k = shared.k",
+    },
+    expected: { keys: ["more.k", "s.k", "shared.k", "t.k"] },
+  },
+  {
     name: "a name stays as the SQL gives it",
     files: { a: "create table orders (id int)" },
     expected: { datasets: ["orders"] },

@@ -124,6 +124,15 @@ const cases = [
     past: [day(2, "12:00"), { tables: ["wheat -> loaves"] }],
   },
   {
+    name: "one application's appends under one job name all stay",
+    events: [
+      complete("insert", day(1), ["barley"], ["loaves"], { parent: "old app" }),
+      complete("insert", day(2), ["rye"], ["loaves"], { parent: "app" }),
+      complete("insert", day(3), ["wheat"], ["loaves"], { parent: "app" }),
+    ],
+    expected: { tables: ["rye -> loaves", "wheat -> loaves"] },
+  },
+  {
     name: "a failed run erases neither lineage nor columns, and drops nothing",
     events: [
       complete("bake", day(1), ["rye"], [table("loaves", { columns: "id weight" })]),

@@ -118,7 +118,7 @@ function noteMention(spelling: Spelling, mention: Mention): void {
   spelling.defined ||=
     mention.type === "profile" ||
     mention.type === "report" ||
-    (mention.type === "link" && mention.name.namespace !== "") ||
+    (mention.type === "link" && mention.name.namespace !== "" && mention.name.name.includes(".")) ||
     (mention.type === "use" && mention.written === true) ||
     (mention.type === "ddl" && mention.ddl.action === "define");
 }

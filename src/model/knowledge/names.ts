@@ -30,16 +30,18 @@ export function endingOf(name: string): string {
   return name.slice(name.lastIndexOf(".") + 1).toLowerCase();
 }
 
-const COMMON_ENDING = /^(sql|csv|tsv|txt|jsonl?|parquet|avro|orc|gz|xlsx?|v\d+)$/;
+const FILE_EXTENSION = /^(sql|csv|tsv|txt|jsonl?|parquet|avro|orc|gz|xlsx?)$/;
 
 /**
  * What all spellings of one dataset share, unless an alias joins them. Identity is decided among the names of
  * one stem, so it never needs the whole estate. That is why a file's extension alone is no stem.
  */
 export function stemOf(name: string): string {
-  const leaf = name.includes("/") ? (name.split("/").findLast(Boolean) ?? "") : name;
-  const ending = endingOf(leaf);
-  return COMMON_ENDING.test(ending) ? leaf.toLowerCase().split(".").slice(-2).join(".") : ending;
+  const text = name.includes("/") ? name.split("/").filter(Boolean).join("/") : name;
+  const ending = endingOf(text);
+  // A path is its own stem, but a quoted schema may hold a slash too.
+  if (ending.includes("/")) return text.toLowerCase();
+  return FILE_EXTENSION.test(ending) ? text.toLowerCase().split(".").slice(-2).join(".") : ending;
 }
 
 /** What has no environment is taken to be production. */

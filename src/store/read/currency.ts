@@ -21,6 +21,8 @@ export interface Writing {
   readonly lastSeen: number;
   /** When a run that wrote this way last succeeded. */
   readonly succeededAt?: number;
+  /** The parent of that run. */
+  readonly parentRun?: string;
 }
 
 export interface CurrentWriting extends Writing {
@@ -75,7 +77,9 @@ function latestOfJob(all: readonly Writing[]): Writing[] {
   const finer =
     latest.traced.size === 0 &&
     settled.find((each) => each.traced.size > 0 && isSame(each.inputs, latest.inputs));
-  return telling.filter((each) => each === finer || each.lastSeen >= (settledAt(latest) ?? 0));
+  // Spark gives one job name to all of an application's inserts into a table.
+  const isAlongside = ({ parentRun }: Writing): boolean => parentRun !== undefined && parentRun === latest.parentRun && latest.recipe.mode === "append";
+  return telling.filter((each) => each === finer || isAlongside(each) || each.lastSeen >= (settledAt(latest) ?? 0));
 }
 
 /** Claims that differ in something other than lineage, as one. */

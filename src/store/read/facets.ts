@@ -1,6 +1,7 @@
 import type { QualifiedName } from "../../model/dataset.js";
 import type { Facets } from "../../model/history.js";
 import { bodies } from "../database/database.js";
+import { lastSighting, lastWitness } from "../sightings.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** A stream may send any number of events, and a job any number of claims. Facets come from the latest. */
@@ -27,11 +28,9 @@ export async function eventsOfRuns(snapshot: Snapshot, runKeys: readonly string[
 
 /** The events of the run or other event that last made each of these claims, oldest first. */
 export async function eventsOfClaims(snapshot: Snapshot, claims: readonly string[]): Promise<RawEvent[]> {
-  const last = (column: string): string =>
-    `(select g.${column} from sightings g where g.fact_id = f.id and g.confirmed = 0 and g.at <= @at
-      order by g.at desc, g.witness desc limit 1)`;
+  const columns = `${lastSighting("f.id", "seen", "@at")} as at, ${lastWitness("f.id", "seen")} as witness`;
   const sightings = await snapshot.ask<{ at: number; witness: string }>(
-    `select * from (select ${last("at")} as at, ${last("witness")} as witness from facts f where f.id in ?) as last
+    `select * from (select ${columns} from facts f where f.id in ?) as last
      where at is not null order by at desc, witness limit ${CLAIMS_READ}`,
     claims,
   );
@@ -50,6 +49,7 @@ interface EventRow {
   readonly body: string;
 }
 
+/** Adding 0 keeps the planner on the index of runs, and off that of times. */
 function eventRows(snapshot: Snapshot, runKeys: readonly string[]): Promise<EventRow[]> {
   const sql = `select at, body from events where run_id in ? and at + 0 <= @at order by at + 0 desc, id desc limit ${EVENTS_READ}`;
   return snapshot.ask(sql, runKeys);

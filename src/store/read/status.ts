@@ -1,6 +1,7 @@
 import type { DatasetStatus, QualityResult, RunRecord } from "../../model/history.js";
 import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import { nameId } from "../../model/knowledge/names.js";
+import { lastWitness } from "../sightings.js";
 import type { Measurement } from "../write/events.js";
 import type { Dataset } from "./datasets.js";
 import { claimsSaying, latestRunKey, mentionsAs, runsWithKeys } from "./runs.js";
@@ -80,8 +81,7 @@ async function lastRunsOf(
   );
   const rows = await snapshot.ask<{ id: string; last: string | null; success: string | null }>(
     `select f.id, ${latestRunKey("fact_id", "f.id")} as last,
-       (select g.witness from sightings g where g.fact_id = f.id and g.confirmed = 1 and g.at <= @at
-        order by g.at desc, g.witness desc limit 1) as success
+       ${lastWitness("f.id", "confirmed")} as success
      from facts f where f.id in ?`,
     unique(sayings.map(({ claim }) => claim)),
   );

@@ -4,7 +4,7 @@ import { ofType } from "../../model/knowledge/mention.js";
 import { migratesAfter } from "../../model/knowledge/migration.js";
 import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
 import { droppedBy } from "../../model/knowledge/schema.js";
-import { firstSighting, holds, lastSighting } from "../sightings.js";
+import { firstSighting, holds, lastSighting, lastWitness } from "../sightings.js";
 import type { StoredRecipe } from "../write/edge-sets.js";
 import { type CurrentWriting, isObserved, lastActive, standing, type Writing, weighed } from "./currency.js";
 import type { Dataset, DatasetIndex } from "./datasets.js";
@@ -26,6 +26,7 @@ interface DerivationRow {
   readonly first_seen: number;
   readonly last_seen: number;
   readonly succeeded_at: number | null;
+  readonly parent_run: string | null;
 }
 
 const WRITINGS = `
@@ -33,7 +34,8 @@ const WRITINGS = `
     case when d.valid_from > 0 then d.valid_from else ${firstSighting("d.fact_id")} end as first_seen,
     case when d.valid_from > 0 then coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)
       else ${lastSighting("d.fact_id", "seen", "@at")} end as last_seen,
-    ${lastSighting("d.fact_id", "confirmed", "@at")} as succeeded_at
+    ${lastSighting("d.fact_id", "confirmed", "@at")} as succeeded_at,
+    (select parent_id from runs where id = ${lastWitness("d.fact_id", "confirmed")}) as parent_run
   from derivations d where d.output_id in ? and ${holds("d", "@at")}`;
 
 const READERS = `
@@ -189,6 +191,7 @@ export class Writers {
       firstSeen: row.first_seen,
       lastSeen: Math.min(row.last_seen, this.snapshot.at),
       succeededAt: row.succeeded_at ?? undefined,
+ parentRun: row.parent_run || undefined,
     };
   }
 
