@@ -92,7 +92,7 @@ export function analyseClaim(
       continue;
     }
     const { edges, reads, alignments, columns } = output;
- draft.add({ edges: withoutLiterals(edges), reads, alignments, columns }, sourceOf);
+    draft.add({ edges: withoutLiterals(edges), reads, alignments, columns }, sourceOf);
     draft.assumeReads();
     if (output.dataset !== null && !draft.heading.modeKnown && !dataset?.partitioned) {
       draft.heading = { ...draft.heading, mode: output.mode, modeKnown: true };
@@ -114,7 +114,10 @@ function supplement(draft: Draft, output: ScriptOutput, sourceOf: (ref: Ref) => 
   const cited = new Set(draft.inputs().map(({ name }) => nameKey(name)));
   const traced = new Set(draft.inputs().flatMap(({ edges }) => edges.map(({ to }) => to?.toLowerCase())));
   const edges = withoutLiterals(output.edges).filter(
-    ({ from, to, type }) => type === "INDIRECT" && from.column !== null && (to.column === null || traced.has(to.column.toLowerCase())),
+    ({ from, to, type }) =>
+      type === "INDIRECT" &&
+      from.column !== null &&
+      (to.column === null || traced.has(to.column.toLowerCase())),
   );
   draft.add({ edges, reads: output.reads }, (ref) => {
     const use = sourceOf(ref);

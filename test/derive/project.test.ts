@@ -133,7 +133,7 @@ const cases = [
       c: "create view u as select x from t left join sole on t.k = sole.k",
       d: "create view v as select x from t left join shared on t.k = shared.k",
     },
-    expected: { keys: ["more.k", "s.k", "shared.k", "t.k"] },
+    expected: { joins: ["shared.k -> v", "t.k -> v"] },
   },
   {
     name: "a name stays as the SQL gives it",

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { onBothStores, open, picture, scanTexts } from "../store/support.js";
+import { onBothStores, open, picture, SEARCH, scanTexts } from "../store/support.js";
 
 const project = {
   a: "create table a (x int, y int)",
@@ -141,6 +141,6 @@ onBothStores((newLocation) => {
       expect(await picture(edited)).toEqual(await picture(fresh));
       await Promise.all([edited.close(), fresh.close()]);
     });
-    await fc.assert(property, { numRuns: Number(process.env.PROPERTY_RUNS ?? 25) });
+    await fc.assert(property, SEARCH);
   });
 });

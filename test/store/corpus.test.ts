@@ -4,7 +4,8 @@ import { scan } from "../../src/app/scan.js";
 import { corpusPath, hasCorpus } from "../support/corpus.js";
 import { historyOf, onBothStores, open, picture } from "./support.js";
 
-const copies = (from, to, columns) => columns.split(" ").map((column) => `${from}.${column} -> ${to}.${column}`);
+const copies = (from, to, columns) =>
+  columns.split(" ").map((column) => `${from}.${column} -> ${to}.${column}`);
 
 const DIRECT = [
   ...copies("copied.csv", "mock-project.test.upload", "a b c d"),
@@ -42,7 +43,9 @@ describe.skipIf(!hasCorpus)("public data", () => {
       expect(graph.datasets).toHaveLength(24);
       expect(graph.records.find(({ name }) => name === "default.t2")).toMatchObject({
         namespace: "hive://dataproc-producer-test-m:9083",
-        aliases: expect.arrayContaining([{ namespace: "hdfs://dataproc-producer-test-m", name: "/user/hive/warehouse/t2" }]),
+        aliases: expect.arrayContaining([
+          { namespace: "hdfs://dataproc-producer-test-m", name: "/user/hive/warehouse/t2" },
+        ]),
       });
 
       const { items } = await store.read({}, (_, history) => history.events());
@@ -56,11 +59,16 @@ describe.skipIf(!hasCorpus)("public data", () => {
       await scan(unrun, [corpusPath("dbt/jaffle-spark-v4/manifest.json")]);
       const graph = await picture(store);
       expect(graph.edges).toEqual((await picture(unrun)).edges);
-      expect((await picture(store, { confirmedOnly: true })).direct).toEqual(expect.arrayContaining(graph.direct.filter((edge) => /-> \w+\.orders\./.test(edge))));
+      expect((await picture(store, { confirmedOnly: true })).direct).toEqual(
+        expect.arrayContaining(graph.direct.filter((edge) => /-> \w+\.orders\./.test(edge))),
+      );
       const [status] = await historyOf(store, "orders", (history, id) => history.statusOf([id]));
       expect(status).toMatchObject({ lastSuccess: { state: "COMPLETE" }, schemaVersion: 1 });
       expect(status.quality.length).toBeGreaterThan(0);
-      expect(await scan(store, [corpusPath("dbt/jaffle-spark-v4")])).toMatchObject({ analysed: 0, events: { duplicates: 56 } });
+      expect(await scan(store, [corpusPath("dbt/jaffle-spark-v4")])).toMatchObject({
+        analysed: 0,
+        events: { duplicates: 56 },
+      });
     });
   });
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ingest } from "../../src/app/ingest.js";
 import { complete, datasetEvent, day, event, jobEvent, table, WAREHOUSE } from "./events.js";
-import { onBothStores, open, picture, scanTexts } from "./support.js";
+import { onBothStores, open, picture, SEARCH, scanTexts } from "./support.js";
 
 const overwritten = (name) => table(name, { lifecycle: "OVERWRITE" });
 const snowflake = (name, more) => table(name, { namespace: "snowflake://acme-x", ...more });
@@ -286,8 +286,8 @@ const cases = [
 ];
 
 onBothStores((newLocation) => {
-  async function load(steps) {
-    const store = await open(await newLocation());
+  async function load(steps, location?) {
+    const store = await open(location ?? (await newLocation()));
     for (const step of steps) {
       if (Array.isArray(step)) expect((await ingest(store, step)).refused).toEqual([]);
       else await scanTexts(store, step, { namespace: WAREHOUSE });
@@ -296,7 +296,7 @@ onBothStores((newLocation) => {
   }
 
   test.each(cases)("$name", async ({ events, code = {}, expected, past }) => {
-    const forwards = await load([code, ...events.map((each) => [each])]);
+    const forwards = await load([code, ...events.map((each) => [each])], ":memory:");
     const backwards = await load([...events.toReversed().map((each) => [each]), events, code]);
     expect(await picture(forwards)).toMatchObject(expected);
     expect(await picture(backwards)).toEqual(await picture(forwards));
@@ -343,16 +343,16 @@ onBothStores((newLocation) => {
   });
 
   test("any order and repetition of events give the same graph and runs", async () => {
-    const stateOf = async (steps) => {
-      const store = await load([{ "v.sql": "create view v as select * from b" }, ...steps]);
+    const stateOf = async (steps, location?) => {
+      const store = await load([{ "v.sql": "create view v as select * from b" }, ...steps], location);
       const runs = await store.read({}, (_, history) => history.runs());
       const state = { runs, now: await picture(store), past: (await picture(store, { asOf: day(3) })).edges };
       await store.close();
       return state;
     };
     const property = fc.asyncProperty(deliveries, async ([events, shuffled]) => {
-      expect(await stateOf(shuffled.map((each) => [each]))).toEqual(await stateOf([events]));
+      expect(await stateOf(shuffled.map((each) => [each]))).toEqual(await stateOf([events], ":memory:"));
     });
-    await fc.assert(property, { numRuns: Number(process.env.PROPERTY_RUNS ?? 20) });
+    await fc.assert(property, SEARCH);
   });
 });

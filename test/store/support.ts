@@ -6,6 +6,11 @@ import { scanDiscovered } from "../../src/app/scan.js";
 import { openStore } from "../../src/store/open.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";
 
+/** The suite tries the same few cases each time. PROPERTY_RUNS=1000 searches at random for new ones. */
+export const SEARCH = process.env.PROPERTY_RUNS
+  ? { numRuns: Number(process.env.PROPERTY_RUNS) }
+  : { numRuns: 25, seed: 1 };
+
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "knockon-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
@@ -90,6 +95,7 @@ export function picture(store, view = {}) {
       tables: sorted(links.map((link) => line({ ...link, from: table(link.from), to: table(link.to) }))),
       direct: sorted(links.filter(({ type }) => type === "DIRECT").map(line)),
       opaque: sorted(links.filter(({ subtype }) => subtype === "OPAQUE").map(line)),
+      joins: sorted(links.filter(({ subtype, to }) => subtype === "JOIN" && to.column === null).map(line)),
       reads: sorted((await graph.readsOf(nodes)).map(({ node }) => label(node))),
       jobs: sorted(
         derivations.map(({ job, output, origins }) => `${job.name} -> ${names.get(output)} (${origins})`),

@@ -78,8 +78,11 @@ function latestOfJob(all: readonly Writing[]): Writing[] {
     latest.traced.size === 0 &&
     settled.find((each) => each.traced.size > 0 && isSame(each.inputs, latest.inputs));
   // Spark gives one job name to all of an application's inserts into a table.
-  const isAlongside = ({ parentRun }: Writing): boolean => parentRun !== undefined && parentRun === latest.parentRun && latest.recipe.mode === "append";
-  return telling.filter((each) => each === finer || isAlongside(each) || each.lastSeen >= (settledAt(latest) ?? 0));
+  const isAlongside = ({ parentRun }: Writing): boolean =>
+    parentRun !== undefined && parentRun === latest.parentRun && latest.recipe.mode === "append";
+  return telling.filter(
+    (each) => each === finer || isAlongside(each) || each.lastSeen >= (settledAt(latest) ?? 0),
+  );
 }
 
 /** Claims that differ in something other than lineage, as one. */

@@ -191,7 +191,7 @@ export class Writers {
       firstSeen: row.first_seen,
       lastSeen: Math.min(row.last_seen, this.snapshot.at),
       succeededAt: row.succeeded_at ?? undefined,
- parentRun: row.parent_run || undefined,
+      parentRun: row.parent_run || undefined,
     };
   }
 
