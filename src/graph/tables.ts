@@ -19,9 +19,7 @@ export async function tableLinks(
 
   // Nearly every job has a link from its input's rows, which saves reading the links of every column.
   const unexplained = datasets.filter(
-    (id) =>
-      (links.get(id) ?? []).filter((link) => link.certainty === "exact").length <
-      reader.readers.of(id).length,
+    (id) => (links.get(id) ?? []).filter(isCertain).length < reader.readers.of(id).length,
   );
   await reader.linksFrom.load(unexplained.flatMap((id) => reader.nodes.of(id)).map((node) => node.id));
   for (const id of unexplained) links.set(id, bestLinks(reader, reader.nodes.of(id)));
@@ -29,8 +27,7 @@ export async function tableLinks(
 }
 
 function bestLinks(reader: GraphReader, nodes: readonly GraphNode[]): Link[] {
-  const merit = (link: Link): number =>
-    2 * Number(link.certainty === "exact") + Number(link.to.column === null);
+  const merit = (link: Link): number => 2 * Number(isCertain(link)) + Number(link.to.column === null);
   const best = new Map<DerivationId, Link>();
   for (const link of nodes.flatMap((node) => reader.linksFrom.of(node.id))) {
     const known = best.get(link.derivation);
@@ -39,9 +36,13 @@ function bestLinks(reader: GraphReader, nodes: readonly GraphNode[]): Link[] {
   return [...best.values()];
 }
 
-/** That a job reads a table is all that this walk asks, and an exact OPAQUE link is sure of that much. */
+/** Table-level lineage pairs every input of a job with every output, so even its tables may be unrelated. */
+function isCertain(link: Link): boolean {
+  return link.certainty === "exact" && link.subtype !== "OPAQUE";
+}
+
 export function crossTable(trail: Trail, link: Link): Trail {
-  return extend(trail, link, link.to, link.certainty === "exact");
+  return extend(trail, link, link.to, isCertain(link));
 }
 
 /** Every arrival at a dataset that waits for one of these. */

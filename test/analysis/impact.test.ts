@@ -58,9 +58,9 @@ const cases = [
   { name: "unless the job on one side breaks", question: "drop src.x",
     models: { a: "select * from src order by x", u: "select * from src union all select * from a" },
     effects: ["a breaks", "u breaks"] },
-  { name: "values reach a UNION through its later sides, under their own name", question: "values src.x", known: false,
+  { name: "values reach a UNION through its later sides, where unknown columns could land anywhere", question: "values src.x", known: false,
     models: { u: "select * from other union all select * from src", v: "select x from u", w: "select y from u" },
-    expected: ["u possible/changes: x", "v possible/changes: x"] },
+    expected: ["u possible/changes: * x (rows)", "v possible/changes: x (rows)", "w possible/changes: y (rows)"] },
   { name: "a procedure fails as a whole when a table that it reads is dropped", question: "drop src",
     models: { p: "create procedure p() language sql as $$ insert into a select x from src; insert into b select z from other $$" },
     effects: ["a breaks", "b breaks"] },
@@ -212,7 +212,7 @@ test("a long chain is walked to its end", async () => {
   const { knockon } = await scanned({});
   await knockon.ingest(steps);
   const { summary, affected, hidden } = await knockon.impact("t0", { change: "late", offset: 2999 });
-  expect([summary.blocked, hidden.byPaging, affected[0].path.length]).toEqual([3000, 2999, 3000]);
+  expect([summary.possible, hidden.byPaging, affected[0].path.length]).toEqual([3000, 2999, 3000]);
 });
 
 describe("lineage from runs", () => {
@@ -222,11 +222,11 @@ describe("lineage from runs", () => {
     runEvent("send", ["d.s.b"], [copying("d.s.c", { v: "d.s.b.w" })], { run: 3 }),
   ];
   test.each([
-    ["drop", "src.x", ["a breaks: p", "b blocked: * (rows)", "c blocked: v (rows)"]],
+    ["drop", "src.x", ["a breaks: p", "b possible/blocked: * (rows)", "c possible/blocked: v (rows)"]],
     ["values", "src.x", ["a changes: p", "b possible/changes: * (rows)", "c possible/changes: v (rows)"]],
     ["drop", "a.p", ["b possible/breaks: * (rows)", "c possible/blocked: v (rows)"]],
-    ["drop", "a", ["b breaks: * (rows)", "c blocked: v (rows)"]],
-    ["late", "a", ["b blocked", "c blocked"]],
+    ["drop", "a", ["b possible/breaks: * (rows)", "c possible/blocked: v (rows)"]],
+    ["late", "a", ["b possible/blocked", "c possible/blocked"]],
   ])("%s of %s", async (change, asset, expected) => {
     const { knockon } = await scanned({});
     await knockon.ingest(events);
