@@ -7,6 +7,7 @@ import { contentsOf } from "./read/contents.js";
 import { StoredGraph } from "./read/graph.js";
 import { StoredHistory } from "./read/history.js";
 import { Snapshot } from "./read/snapshot.js";
+import { recordsIn } from "./records.js";
 import type { Store, StoreOptions } from "./store.js";
 import { listDocuments } from "./write/documents.js";
 import { Writer } from "./write/writer.js";
@@ -50,6 +51,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
         await writer.logChanges();
         return result;
       }),
+    records: recordsIn(open, PATIENCE_MS),
     documents: async () => open().read(listDocuments),
     contentsOf: async (paths) => open().read((session) => contentsOf(new Snapshot(session, {}), paths)),
     revision: async () => {

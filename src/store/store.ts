@@ -1,5 +1,6 @@
 import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History } from "../model/history.js";
+import type { Records } from "../model/records.js";
 import type { Contents } from "./read/contents.js";
 import type { StoredDocument } from "./write/documents.js";
 import type { Writer } from "./write/writer.js";
@@ -30,6 +31,8 @@ export interface Store {
   read<T>(view: GraphView, use: (graph: LineageGraph, history: History) => Promise<T>): Promise<T>;
   /** Runs `change` as one transaction, alone among all processes. It is durable when this resolves. */
   write<T>(change: (writer: Writer) => Promise<T>, options?: WriteOptions): Promise<T>;
+  /** Sign-offs, plans and lineage defects. */
+  readonly records: Records;
   documents(): Promise<StoredDocument[]>;
   /** What these documents hold, by path. */
   contentsOf(paths: readonly string[]): Promise<Contents>;

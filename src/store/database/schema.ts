@@ -22,6 +22,9 @@ export const KEYS = {
   measurements: ["name_id", "at", "id"],
   refusals: ["id"],
   retirements: ["subject", "at"],
+  sign_offs: ["digest", "id"],
+  plans: ["id"],
+  defects: ["plan_id", "id"],
 } as const satisfies Record<string, readonly string[]>;
 export type Table = keyof typeof KEYS;
 
@@ -94,5 +97,9 @@ export const MIGRATIONS: readonly string[] = [
   create table measurements (name_id text, at int, id text, body text, primary key (name_id, at, id));
   create table refusals (id text primary key, received_at int, body text);
   create table retirements (subject text, at int, primary key (subject, at)) without rowid;
+
+  create table sign_offs (digest text, id text, at int, body text, primary key (digest, id));
+  create table plans (id text primary key, at int, body text);
+  create table defects (plan_id text, id text, at int, body text, primary key (plan_id, id));
   `,
 ];

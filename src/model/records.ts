@@ -1,0 +1,52 @@
+import type { QualifiedName } from "./dataset.js";
+import type { Page, Paging } from "./history.js";
+
+/** An owner's agreement to one impact. It says nothing about an impact with another digest. */
+export interface SignOff {
+  readonly digest: string;
+  /** The owner, as knockon.yml names it, for whom it was given. */
+  readonly owner: string;
+  /** Who gave it: a handle on the host, or the name given to `knockon approve`. */
+  readonly by: string;
+  /** ISO. */
+  readonly at: string;
+  readonly reason?: string;
+  readonly via: "approve" | "github" | "gitlab";
+}
+
+/** A consumer that a change reached although its plan did not list it. */
+export interface LineageDefect {
+  /** The plan's id. */
+  readonly plan: string;
+  readonly namespace: string;
+  readonly dataset: string;
+  readonly environment?: string;
+  /** The changed or predicted dataset through which it was reached. */
+  readonly through: QualifiedName;
+  readonly evidence: string[];
+  /** When it was first recorded. */
+  readonly at: string;
+}
+
+/** All that the store knows of a plan. It keeps the rest as it is given. */
+export interface PlanStub {
+  readonly id: string;
+  readonly createdAt: string;
+}
+
+/** What people decided and predicted. No scan or event changes it. */
+export interface Records {
+  /** The same sign-off twice counts once. */
+  addSignOffs(signOffs: readonly SignOff[]): Promise<void>;
+  /** Oldest first. */
+  signOffs(digest: string): Promise<SignOff[]>;
+  /** A plan is never changed once it is saved. */
+  addPlan(plan: PlanStub): Promise<void>;
+  plan<Plan extends PlanStub>(id: string): Promise<Plan | undefined>;
+  /** Newest first. */
+  plans<Plan extends PlanStub>(paging?: Paging): Promise<Page<Plan>>;
+  /** One for each plan and dataset: the first to be recorded stays. */
+  addDefects(defects: readonly LineageDefect[]): Promise<void>;
+  /** Newest first. */
+  defects(filter?: Paging & { readonly plan?: string }): Promise<Page<LineageDefect>>;
+}
