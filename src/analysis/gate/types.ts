@@ -1,0 +1,56 @@
+import type { Place } from "../../model/lineage.js";
+import type { Edit } from "../change/types.js";
+import type { Impact } from "../impact/types.js";
+
+export type Verdict = "pass" | "warn" | "block";
+
+/** An owner's consent to one impact. */
+export interface SignOff {
+  readonly digest: string;
+  /** The owner, as knockon.yml names it, for whom `by` speaks. */
+  readonly owner: string;
+  readonly by: string;
+  /** An ISO time. */
+  readonly at: string;
+  readonly reason: string;
+  /** `command` is `knockon approve`; the others are approving reviews. */
+  readonly via: "command" | "github" | "gitlab";
+}
+
+/** One reason for the verdict. */
+export interface Concern {
+  readonly rule: "consumer" | "edited" | "unreadable" | "contract" | "threshold";
+  readonly level: Exclude<Verdict, "pass">;
+  /** A whole sentence. */
+  readonly message: string;
+  readonly dataset?: string;
+  readonly at?: Place;
+  /** A sign-off for any one of these settles it. With none, nobody can. */
+  readonly approvers: string[];
+  /** The owner whose sign-off settled it. */
+  readonly signedOffFor?: string;
+}
+
+/** One who may sign off, by the base's knockon.yml. */
+export interface Approver {
+  readonly owner: string;
+  readonly contacts: Readonly<Record<string, string>>;
+}
+
+export interface Check extends Omit<Impact, "changes"> {
+  readonly verdict: Verdict;
+  /** `commit` is the one that was compared with: the merge base of the ref and HEAD. */
+  readonly base: { readonly name: string; readonly commit?: string };
+  readonly changes: Edit[];
+  /** Those that block come first. */
+  readonly concerns: Concern[];
+  /** Of the changes, their logic and their effects. Layout and places do not count. */
+  readonly digest: string;
+  /** Everyone whom a concern names. */
+  readonly approvers: Approver[];
+  /** Those that count: for this digest, and for an owner whom a concern names. */
+  readonly signOffs: SignOff[];
+  /** The owners who could settle a concern that still blocks. */
+  readonly awaiting: string[];
+  readonly notices: string[];
+}
