@@ -8,6 +8,7 @@ import type { Upstream, UpstreamFilters } from "../analysis/upstream.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { Page, RefusedEvent, RunRecord, RunState } from "../model/history.js";
 import type { Observation } from "../model/observation.js";
+import type { SignOff } from "../model/records.js";
 import type { EventEntry, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
 import type { IngestResult } from "./ingest-result.js";
@@ -99,6 +100,8 @@ export interface Inputs {
   refusedEvents: Paging;
   documents: Record<string, never>;
   retire: RetireOptions;
+  signOff: SignOff;
+  signOffs: { readonly digest: string };
   sql: SqlRequest;
   ingest: IngestRequest;
   scan: ScanUpload;
@@ -115,6 +118,8 @@ export interface Results {
   refusedEvents: Page<RefusedEvent>;
   documents: StoredDocument[];
   retire: Retired;
+  signOff: SignOff;
+  signOffs: SignOff[];
   sql: SqlLineage;
   ingest: IngestResult;
   scan: ScanResult;

@@ -53,6 +53,11 @@ const HANDLERS: Handlers = {
   refusedEvents: ({ store }, paging) => store.read({}, (_, history) => history.refusedEvents(paging)),
   documents: async ({ store }) => (await import("./scan.js")).storedDocuments(store),
   retire: retireNamed,
+  signOff: async ({ store }, signOff) => {
+    await store.records.addSignOffs([signOff]);
+    return signOff;
+  },
+  signOffs: ({ store }, { digest }) => store.records.signOffs(digest),
   sql: async (_, { text, ...options }) => (await import("../sql/index.js")).analyzeSql(text, options),
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),

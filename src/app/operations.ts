@@ -17,7 +17,8 @@ export interface Operation {
 }
 
 const text = (description: string): Parameter => ({ type: "text", description });
-const asset: Parameter = { ...text("a dataset or dataset.column, by any unique suffix"), required: true };
+const needed = (description: string): Parameter => ({ ...text(description), required: true });
+const asset = needed("a dataset or dataset.column, by any unique suffix");
 const place: Parameters = {
   namespace: text("the asset's namespace, as namespace::asset also gives it"),
   environment: text("only this environment"),
@@ -86,7 +87,7 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
     path: "/search",
     summary: "Find datasets and columns by name, description, tag or owner",
     parameters: {
-      text: { ...text("the words to find"), required: true },
+      text: needed("the words to find"),
       kind,
       namespace: text("only this namespace"),
       ...paging,
@@ -151,6 +152,26 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
       namespace: text("the namespace of the job or dataset"),
       environment: text("the dataset's environment"),
     },
+  },
+  signOff: {
+    method: "POST",
+    path: "/sign-off",
+    summary: "Record an owner's consent to one impact",
+    parameters: {
+      digest: needed("the digest of the impact"),
+      owner: needed("the owner for whom it is given"),
+      by: needed("who gives it"),
+      at: { type: "time", description: "when it was given", required: true },
+      reason: needed("why"),
+      // A review is read from its host each time, so that nobody can claim one here.
+      via: { type: "choice", choices: ["command"], description: "how it was given", required: true },
+    },
+  },
+  signOffs: {
+    method: "GET",
+    path: "/sign-offs",
+    summary: "The recorded sign-offs of one impact, oldest first",
+    parameters: { digest: needed("the digest of the impact") },
   },
   sql: {
     method: "POST",

@@ -10,8 +10,9 @@ export interface SignOff {
   readonly by: string;
   /** ISO. */
   readonly at: string;
-  readonly reason?: string;
-  readonly via: "approve" | "github" | "gitlab";
+  readonly reason: string;
+  /** `command` is `knockon approve`; the others are approving reviews. */
+  readonly via: "command" | "github" | "gitlab";
 }
 
 /** A consumer that a change reached although its plan did not list it. */

@@ -70,6 +70,17 @@ test("through a server, every operation gives what the library gives, in the doc
     "sql",
     await (await post(`${url}/api/knockon/v1/sql`, { text: "select a from t" })).json(),
   );
+  const signOff = {
+    digest: "d",
+    owner: "finance",
+    by: "a",
+    at: new Date().toJSON(),
+    reason: "r",
+    via: "command",
+  };
+  expectDocumented("signOff", await (await post(`${url}/api/knockon/v1/sign-off`, signOff)).json());
+  expect(await get("/api/knockon/v1/sign-offs?digest=d")).toEqual([signOff]);
+  expectDocumented("signOffs", await get("/api/knockon/v1/sign-offs?digest=d"));
   expect(checked.sort()).toEqual(Object.keys(OPERATIONS).sort());
   await expect(remote.impact("mart.c")).rejects.toMatchObject({
     name: "KnockonError",

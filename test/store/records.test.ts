@@ -5,7 +5,7 @@ import { day } from "./events.js";
 import { onBothStores, open, scratchFolder } from "./support.js";
 
 const ODD = `'; drop table plans; -- \u0000 \ud800 __proto__ ${"x".repeat(5000)}`;
-const signOff = (digest, by, at) => ({ digest, owner: "finance", by, at, reason: ODD, via: "approve" });
+const signOff = (digest, by, at) => ({ digest, owner: "finance", by, at, reason: ODD, via: "command" });
 const defect = (plan, dataset, at) => ({
   plan,
   namespace: "postgres",
