@@ -122,6 +122,24 @@ const SIGNS: readonly Sign[] = [
     "oracle",
     /\bn?varchar2\b|\(\+\)|\bfrom\s+dual\b|\bdbms_\w+|\bpackage\s+body\b|\brownum\b|\bpls_integer\b|:(?:new|old)\.|^[ \t]*\/[ \t]*\r?$|\bbulk\s+collect\b|\bsys_refcursor\b/m,
   ],
+  [
+    4,
+    "oracle",
+    /\b(?:procedure|function)\s+[\w."]+\s*(?:\([^;$]{0,2000}?\)\s*)?(?:return\s+\w+\s+(?:is|as)|is)\s|\braise_application_error\b|\bend\s+\w+;\s*\//,
+  ],
+  [
+    4,
+    "tsql",
+    /[\s(,]@\w+\s+(?:as\s+)?(?:\[|n?(?:var)?char|(?:big|small|tiny)?int|bit|date|decimal|sysname|table)\b|\bidentity\s*\(\d+\s*,\s*\d+\)|\bfor\s+(?:xml|json)\s+(?:path|auto|raw)|\bnonclustered\b/,
+  ],
+  [5, "tsql", /\b(?:create|alter)\s+(?:proc\b|procedure\s+\[)|\boutput\s+(?:inserted|deleted)\./],
+  [5, "snowflake", /\s@[%~]|\blanguage\s+javascript\b|\bmetadata\$/],
+  [2, "snowflake", /"[a-z_\d]+"\."[a-z_\d]+"\."\w+"/],
+  [
+    4,
+    "clickhouse",
+    /\bformat\s+(?:jsoneachrow|tabseparated\w*|csvwithnames|pretty\w*)|\bsettings\s+\w+\s*=|\sfinal\s+where\b/,
+  ],
   [2, "oracle", /\bsysdate\b|\bconnect\s+by\b|%(?:row)?type\b|\bminus\b|\bexecute\s+immediate\b.*\|\|/],
   [
     5,
@@ -143,7 +161,7 @@ const SIGNS: readonly Sign[] = [
   [
     5,
     "sqlite",
-    /\bsqlite_\w+|\bwithout\s+rowid\b|^\s*pragma\s+\w+\s*[=;(]|\bprimary\s+key\s+autoincrement\b|\bjulianday\s*\(|\binsert\s+or\s+(?:ignore|abort)\b/m,
+    /\bsqlite_(?:master|schema|sequence)\b|\bwithout\s+rowid\b|^\s*pragma\s+\w+\s*[=;(]|\bprimary\s+key\s+autoincrement\b|\bjulianday\s*\(|\binsert\s+or\s+(?:ignore|abort)\b/m,
   ],
 ];
 

@@ -51,6 +51,7 @@ const postgres: Syntax = {
   typedLiterals: "any",
   topLevelBlocks: false,
   factorial: true,
+  customOperators: true,
   emptySelect: true,
   compositeTargets: true,
 };
@@ -148,6 +149,7 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     quotedFiles: true,
     macros: true,
     emptySelect: false,
+    customOperators: false,
     typedLiterals: "common",
   },
   mysql: {

@@ -24,6 +24,7 @@ export class Enclosed {
     const opener = this.text.charAt(start);
     const end = this.missing.has(opener) ? -1 : quotedEnd(this.text, start, this.quoting());
     if (end >= 0) return this.list.push(token, start, end);
+    this.list.hasOpenQuote = true;
     if (++this.repairs > MAX_REPAIRS) this.missing.add(opener);
     const quote = start + this.text.slice(start, start + 20).search(/['"`$[]/);
     const stray = this.repairs > MAX_REPAIRS ? quote : this.rewindToStrayQuote(token, quote);

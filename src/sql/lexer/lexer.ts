@@ -24,7 +24,7 @@ import {
   sqlcmdLineEnd,
 } from "./client-lines.js";
 import { Enclosed } from "./enclosed.js";
-import { COMMA, symbolAt } from "./symbols.js";
+import { COMMA, longestOperator, symbolAt } from "./symbols.js";
 import { silentTagEnd, templateEnd } from "./templates.js";
 import {
   BATCH_END,
@@ -52,6 +52,7 @@ const NUMBER_TEXT =
 const STAGE = /@(?:"[^"\n]*"|\{\{[^}\n]{0,200}\}\}|[^\s,;()'"]){1,4000}/y;
 const VARIABLE_TEXT =
   /@@?(?:[\w$#\xc0-\u1fff\u3001-\ufe00][\w$#@\xc0-\u1fff\u3001-\ufe00]*|`[^`\n]*`)|\$[\w$\xc0-\u1fff]+/y;
+const HINT = /@\{\s*[\w.]+\s*=[^{}]{1,200}\}/y;
 const POSITION = /#\d+/y;
 const BRACKET_NAME = /\[[a-z_#\xc0-\uffff][\w $#\xc0-\uffff-]*\]/iy;
 const EXECUTABLE_COMMENT = /\/\*M?!\d*(?![\d\\])/y;
@@ -193,7 +194,11 @@ class Lexer {
     const { list } = this;
     const end = this.nonSymbol(code, at);
     if (end >= 0) return end;
-    const symbol = symbolAt(this.text, at);
+    const known = symbolAt(this.text, at);
+    const symbol =
+      (known?.precedence || known?.tag === "@") && this.syntax.customOperators
+        ? longestOperator(this.text, at, known)
+        : known;
     if (symbol === undefined) return isWideSpace(code) ? at + 1 : list.push(INVALID, at, at + 1);
     if (code === Char.semicolon) return this.terminate(symbol, at, at + 1);
     if (code === Char.openBracket || code === Char.openBrace) list.openBracket();
@@ -233,6 +238,7 @@ class Lexer {
       case Char.dollar:
         return this.dollar(at);
       case Char.at:
+        if (matchEnd(HINT, text, at) >= 0) return HINT.lastIndex;
         return list.pushIfFound(VARIABLE, at, matchEnd(syntax.stages ? STAGE : VARIABLE_TEXT, text, at));
       case Char.openBrace: {
         const end = silentTagEnd(text, at);
@@ -312,4 +318,13 @@ export function tokenize(text: string, syntax: Syntax): Tokens {
   const lexer = new Lexer(text, syntax);
   lexer.run();
   return lexer.list;
+}
+
+/** Whether a backslash escapes a quote is a setting in several engines. If one way leaves a quote open, tries the other. */
+export function tokenizeEitherWay(text: string, syntax: Syntax): readonly [Tokens, Syntax] {
+  const usual = tokenize(text, syntax);
+  if (!usual.hasOpenQuote || !text.includes("\\'")) return [usual, syntax];
+  const other = { ...syntax, backslashEscapes: !syntax.backslashEscapes };
+  const tokens = tokenize(text, other);
+  return tokens.hasOpenQuote ? [usual, syntax] : [tokens, other];
 }

@@ -47,3 +47,14 @@ export function symbolAt(text: string, at: number): Token | undefined {
   }
   return undefined;
 }
+
+/** A run of operator characters with a space on each side, so that `a=-1` and `a=%s` are not taken for one. */
+const CUSTOM_OPERATOR = /(?<=\s)(?:(?!--|\/\*)[-+*/<>=~!@#%^&|?]){2,63}(?<!=[-+?])(?=\s)/y;
+
+/** The operator that a user defined, if one longer than `known` is at `at`. */
+export function longestOperator(text: string, at: number, known: Token): Token {
+  const end = text.charCodeAt(at + known.tag.length) > 32 ? matchEnd(CUSTOM_OPERATOR, text, at) : -1;
+  if (end < 0) return known;
+  const tag = text.slice(at, end);
+  return { tag, text: tag, flags: 0, precedence: Precedence.other };
+}

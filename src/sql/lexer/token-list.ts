@@ -9,6 +9,7 @@ export class TokenList implements Tokens {
   readonly closers: number[] = [];
   /** The index of the current statement's first token. */
   statementStart = 0;
+  hasOpenQuote = false;
   private readonly open: number[] = [];
 
   /** Returns `end`, which is where reading goes on. */

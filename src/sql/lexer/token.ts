@@ -16,6 +16,8 @@ export interface Tokens {
   readonly ends: number[];
   /** For an opening bracket, the index of the one that closes it, or 0 if none does. */
   readonly closers: number[];
+  /** A quote was never closed. */
+  readonly hasOpenQuote: boolean;
 }
 
 /** An unquoted word. */

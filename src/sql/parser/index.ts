@@ -1,5 +1,6 @@
 import type { DialectName } from "../../model/platform.js";
 import { SYNTAXES } from "../dialects/syntaxes.js";
+import { conditionalVariants } from "../lexer/conditionals.js";
 import type { Statement } from "../tree/statement.js";
 import { expression } from "./expressions/operators.js";
 import { MAX_SCRIPT_LENGTH } from "./limits.js";
@@ -33,7 +34,18 @@ export function parse(text: string, dialect: DialectName, options: ParseOptions 
       },
     ];
   }
-  const parser = new Parser(text, SYNTAXES[dialect], grammar);
-  parser.inRoutine = options.inRoutine ?? false;
-  return script(parser);
+  const read = (source: string): Statement[] => {
+    const parser = new Parser(source, SYNTAXES[dialect], grammar);
+    parser.inRoutine = options.inRoutine ?? false;
+    return script(parser);
+  };
+  const variants = text.includes("{%") ? conditionalVariants(text) : [];
+  if (variants.length === 0) return read(text);
+  // The arms of a Jinja `if` seldom make sense side by side, so a statement is read once for each way through it.
+  const distinct = new Map<string, Statement>();
+  for (const variant of variants) {
+    for (const found of read(variant))
+      distinct.set(`${found.start} ${variant.slice(found.start, found.end)}`, found);
+  }
+  return [...distinct.values()].sort((a, b) => a.start - b.start);
 }

@@ -94,7 +94,7 @@ function isSurelyStatement(p: Parser): boolean {
     case "truncate":
       return (
         OBJECTS.has(p.peek()) &&
-        p.startsLine() &&
+        (p.is("create") || p.startsLine()) &&
         !(p.is("drop") && p.peek(2) !== "if" && p.peek() !== "table" && p.peek() !== "view")
       );
     case "with":

@@ -204,6 +204,7 @@ export function isBareAlias(p: Parser): boolean {
     return isLast && !NEVER_ALIASES.has(p.tag) && !(p.is("final") && p.syntax.tableEngines);
   }
   const { tag } = p;
+  if (tag === "create" && !AFTER_ALIAS.has(p.peek())) return false;
   if (tag === "bulk" || tag === "insert") return !["collect", "into", "overwrite"].includes(p.peek());
   if (tag === "exclude" && p.syntax.trailingExclude && !AFTER_ALIAS.has(p.peek())) return false;
   // Without its semicolon, the next statement's first word would pass for an alias.

@@ -141,3 +141,10 @@ export function together(body: readonly Statement[], start: number, end: number)
 export function evaluation(values: readonly Expression[], start: number, end: number): Statement | undefined {
   return values.length > 0 ? { kind: "evaluate", values, start, end } : undefined;
 }
+
+/** The rows that a statement gives. A write is put in a CTE, where the tree already allows one. */
+export function rowsOf(body: Statement): Query {
+  if (body.kind === "query") return body;
+  const name = identifierOf("$output", body, true);
+  return { ...selectAll(tableOf([name])), with: { recursive: false, tables: [{ name, body }] } };
+}

@@ -1,6 +1,6 @@
 import type { Syntax } from "../dialects/syntax.js";
 import { startsLine } from "../lexer/characters.js";
-import { tokenize } from "../lexer/lexer.js";
+import { tokenizeEitherWay } from "../lexer/lexer.js";
 import { unquote } from "../lexer/quotes.js";
 import { END, INVALID, STRING, TERMINATOR, type Token } from "../lexer/token.js";
 import type { Expression } from "../tree/expression.js";
@@ -31,6 +31,7 @@ export class Failure {
 
 /** A position among a script's tokens. The grammar is functions over it. */
 export class Parser {
+  readonly syntax: Syntax;
   readonly tokens: readonly Token[];
   private readonly closers: readonly number[];
   /** Offsets into `text`. */
@@ -60,11 +61,12 @@ export class Parser {
 
   constructor(
     private readonly text: string,
-    readonly syntax: Syntax,
+    syntax: Syntax,
     readonly grammar: Grammar,
     private readonly origins?: readonly number[],
   ) {
-    const { tokens, starts, ends, closers } = tokenize(text, syntax);
+    const [{ tokens, starts, ends, closers }, fitting] = tokenizeEitherWay(text, syntax);
+    this.syntax = fitting;
     this.tokens = tokens;
     this.closers = closers;
     this.textStarts = starts;

@@ -7,7 +7,7 @@ import type { Parser } from "./parser.js";
 
 type Fields = NonNullable<DataType["fields"]>;
 
-const GENERIC = wordSet("array struct map range table list row");
+const GENERIC = wordSet("array struct map uniontype range table list row");
 const RECORDS = wordSet("struct row tuple nested object record union");
 const WRAPPERS = wordSet("array nullable");
 const SUFFIXES = wordSet("precision varying unsigned signed zerofill");
@@ -48,7 +48,8 @@ class TypeReader {
     const first = p.index;
     p.descend();
     p.accept("setof");
-    if (!(p.has(NAME) || p.token === VARIABLE) || p.has(RESERVED)) p.fail("a type");
+    if (!(p.has(NAME) || p.token === VARIABLE) || (p.has(RESERVED) && !p.sees("union", "(")))
+      p.fail("a type");
     const head = p.take();
     while (p.is(".") && p.has(NAME, 1)) p.seek(p.index + 2);
     if (SECOND_WORDS.get(head)?.has(p.tag)) p.next();

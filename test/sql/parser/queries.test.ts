@@ -147,3 +147,13 @@ describe("reshaping", () => {
     ],
   ]);
 });
+
+describe("each way through a Jinja conditional is read", () => {
+  checkStatements([
+    [
+      "postgres",
+      "select 1; select a from {% if x %} t {% else %} {% if y %} u {% elif z %} v {% endif %} {% endif %}",
+      "select{items=[1]}; select{items=[a] from=t}; select{items=[a] from=u}; select{items=[a] from=v}",
+    ],
+  ]);
+});

@@ -77,3 +77,10 @@ describe("prose is unread", () => {
     ["postgres", "comment on the plan", "unread{code=syntax}"],
   ]);
 });
+
+describe("backslashes are read the way that closes every quote", () => {
+  checkStatements([
+    ["postgres", "select 'it\\'s' from t", "select{items=['it's'] from=t}"],
+    ["redshift", "select a like b escape '\\' from t", "select{items=[(like a b '\\')] from=t}"],
+  ]);
+});

@@ -18,6 +18,10 @@ const NOT_COLUMNS = wordSet(
     "statistics statistic fulltext spatial period supplemental search row all clustering detached part feature " +
     "storage aggregation contact data overflow unused system tag",
 );
+const NOT_TYPES = wordSet(
+  "set unset drop add comment not null default first after remove reset modify restart encode options constraint " +
+    "visible invisible codec ttl materialized alias sync primary unique check references with encrypt decrypt generated",
+);
 const TWO_WORD_KINDS = wordSet("key access row optimization metric for log policy lifecycle versioning");
 
 class Actions {
@@ -248,11 +252,6 @@ class Actions {
   }
 }
 
-const NOT_TYPES = wordSet(
-  "set unset drop add comment not null default first after remove reset modify restart encode options constraint " +
-    "visible invisible codec ttl materialized alias sync primary unique check references with encrypt decrypt generated",
-);
-
 /** After ALTER TABLE or ALTER VIEW. */
 export function alterRelation(p: Parser, isView: boolean, start: number): Statement | undefined {
   p.acceptAll("if", "exists");
@@ -271,31 +270,4 @@ export function alterRelation(p: Parser, isView: boolean, start: number): Statem
   const { alterations, statements } = actions;
   if (alterations.length > 0) statements.unshift({ kind: "alter", table, alterations, start, end: p.end });
   return together(statements, start, p.end);
-}
-
-/** RENAME TABLE and EXCHANGE TABLES. */
-export function renameTables(p: Parser): Statement | undefined {
-  const { start } = p;
-  const action = p.take() === "rename" ? "rename" : "swap";
-  if (p.isAny("user", "database") && p.peek() !== "to") return void skipOptions(p);
-  if (p.peek() !== "to" && p.acceptAny("table", "tables", "dictionary", "dictionaries", "object"))
-    p.accept("::");
-  const renames = p.list((p): Statement => {
-    const table = tableName(p);
-    if (action === "rename" && p.accept("column")) {
-      const column = anyIdentifier(p);
-      p.expect("to");
-      return {
-        kind: "alter",
-        table,
-        alterations: [{ action: "renameColumn", column, to: anyIdentifier(p) }],
-        start,
-        end: p.end,
-      };
-    }
-    p.expect(action === "rename" ? "to" : "and");
-    return { kind: "alter", table, alterations: [{ action, to: tableName(p) }], start, end: p.end };
-  });
-  skipCluster(p);
-  return together(renames, start, p.end);
 }

@@ -5,7 +5,7 @@ import { opensQuery, skipOptions } from "../lookahead.js";
 import { anyIdentifier, tableName } from "../names.js";
 import { selectAll } from "../nodes.js";
 import type { Parser } from "../parser.js";
-import { createPackage, createRoutine } from "../routines/routine.js";
+import { createPackage, createRoutine, routineOf } from "../routines/routine.js";
 import { createRule, createTask, createTrigger } from "../routines/triggers.js";
 import { skipStatement } from "../script/skip.js";
 import { alterRelation } from "./alter.js";
@@ -15,7 +15,7 @@ import { createOf, createRelation, createStream, createSynonym } from "./table.j
 const TEMPORARY = wordSet("temp temporary volatile");
 /** Words between CREATE and the kind of object. */
 const MODIFIERS = wordSet(
-  "or replace alter refresh global local private public temp temporary volatile transient unlogged external foreign " +
+  "or and compile resolve replace alter refresh global local private public temp temporary volatile transient unlogged external foreign " +
     "virtual secure recursive materialized dynamic hybrid iceberg streaming live incremental managed transactional " +
     "force no noforce editionable noneditionable editioning unique clustered nonclustered columnstore bitmap fulltext " +
     "spatial multiset set sharded duplicated immutable blockchain constraint aggregate snapshot window interactive " +
@@ -33,7 +33,7 @@ const OTHER_OBJECTS = wordSet(
     "proc procedure profile project projection property provider publication queue quota recipient replication reservation resource restore " +
     "rls role rollback route routine row rule schema search secret security selective semantic sensitivity sequence server service session settings share " +
     "signature smallfile snapshot spatial spfile stage statistics storage streamlit subscription symmetric system tablespace tag task text " +
-    "transform trigger type undo user variable vector volume warehouse workload xml macro stream synonym dictionary flow widget namespace",
+    "transform trigger type undo user variable vector volume warehouse workload xml macro stream synonym dictionary flow widget namespace bloomfilter",
 );
 
 /** Takes the words before the kind of object. Returns them. */
@@ -95,7 +95,8 @@ export function create(p: Parser): Statement | undefined {
   const words = modifiers(p);
   const temporary = words.some((word) => TEMPORARY.has(word));
   if (p.is("table") && p.peek() === "function" && p.has(NAME, 2) && p.peek(2) !== "as") p.next();
-  if (p.sees("view", "log", "on")) return skipStatement(p);
+  if (p.sees("view", "log", "on") || (p.is("table") && words.includes("event"))) return skipStatement(p);
+  if (p.is("java")) return javaSource(p, start);
   if (p.accept("view")) return createRelation(p, "view", temporary, start);
   if (p.acceptAny("table", "dictionary")) return createRelation(p, "table", temporary, start);
   if (p.is("model") && !words.includes("external")) return createModel(p, start);
@@ -107,6 +108,14 @@ export function create(p: Parser): Statement | undefined {
   if (p.isAny("task", "pipe", "alert", "flow") || (p.is("event") && p.syntax.scheduledEvents))
     return createTask(p, start);
   return executable(p, words, start);
+}
+
+/** Oracle's Java source has semicolons of its own, and runs to the end of its batch. */
+function javaSource(p: Parser, start: number): Statement | undefined {
+  if (!p.acceptAll("java", "source", "named")) return skipStatement(p);
+  const node = routineOf("procedure", tableName(p), start);
+  while (!p.atEnd() || p.is(";")) p.next();
+  return { ...node, foreignLanguage: "java", end: p.end };
 }
 
 /** A trained model is a table made from its training data. */

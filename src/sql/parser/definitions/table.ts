@@ -14,7 +14,7 @@ import {
 import { anyIdentifier, splitName, tableName } from "../names.js";
 import { selectAll, tableOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
-import { tableModifiers } from "../queries/table.js";
+import { tableModifiers } from "../queries/table-modifiers.js";
 import { locationsIn } from "../writes/transfer.js";
 import { skipCluster } from "../writes/update.js";
 import { columnDefinition, describedIn, type Elements, noElements, tableElements } from "./columns.js";
@@ -64,7 +64,12 @@ export function createRelation(
       tableElements(p, elements);
       mayListColumns = false;
     } else if (!origin(p, node) && !option(p, node)) {
-      if (NOT_OPTIONS.has(p.tag) && p.peek(-1) !== "values" && !p.syntax.tableEngines)
+      if (
+        NOT_OPTIONS.has(p.tag) &&
+        p.peek(-1) !== "values" &&
+        p.peek() !== "policy" &&
+        !p.syntax.tableEngines
+      )
         p.fail("an option or AS");
       skipOne(p);
       if (p.is("(") && !opensQuery(p) && !(mayListColumns && isColumnList(p))) skipBrackets(p);

@@ -1,7 +1,7 @@
 import { NAME, Precedence, RESERVED, STRING, VARIABLE, WORD } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Call, Expression, Identifier } from "../../tree/expression.js";
-import { opensQuery, skipBrackets, skipOptionalParentheses, startsQuery } from "../lookahead.js";
+import { opensQuery, skipBrackets, skipOptionalParentheses, skipOptions, startsQuery } from "../lookahead.js";
 import { anyIdentifier, identifier, isName, tableName } from "../names.js";
 import { literal, selectAll, subqueryOf, tableOf, takeKeyword } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
@@ -20,7 +20,7 @@ const OPTION_WORDS = wordSet(
   "null absent on conversion error empty true false unknown with without conditional unconditional wrapper array object " +
     "keep omit quotes scalar string unique keys format json encoding utf8 utf16 utf32 pretty ascii strict lax truncate " +
     "overflow count content by ref preserve strip whitespace wellformed no indent mismatch ignore respect nulls " +
-    "boolean mode natural language query expansion deterministic yes version standalone",
+    "boolean mode natural language query expansion deterministic  version when prune single partition  size = hide show defaults",
 );
 const LEADING_WORDS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
   ["trim", wordSet("leading trailing both")],
@@ -81,7 +81,12 @@ function argument(p: Parser, call: Draft<Call>, args: Expression[]): void {
 /** An argument that may have a name or a keyword before its value. */
 function introducedArgument(p: Parser, call: Draft<Call>, args: Expression[]): void {
   if (p.has(NAME, 1) && p.peek() !== "as") p.acceptAny("variadic", "evalname");
-  if (p.sees("default", "<string>")) p.next();
+  if (p.sees("default", "<string>") || (call.name === "xmlroot" && p.is("version"))) p.next();
+  // The rest of XMLROOT is options, and no value.
+  if (call.name === "xmlroot" && p.isAny("no", "standalone")) {
+    skipOptions(p, ",", ")");
+    return;
+  }
   if (
     p.is("language") &&
     p.syntax.procedures === "batch" &&
@@ -213,13 +218,14 @@ function clause(p: Parser, call: Draft<Call>, args: Expression[]): boolean {
   ) {
     p.next();
     args.push(takeKeyword(p));
-  } else if (SEPARATORS.has(p.tag) && !p.sees("in", "boolean") && !p.sees("in", "natural")) {
+  } else if (call.name === "object_transform" && p.acceptAny("keep", "set")) return true;
+  else if (SEPARATORS.has(p.tag) && !p.sees("in", "boolean") && !p.sees("in", "natural")) {
     if (p.take() === "passing" && p.accept("by")) p.next();
     return true;
   } else if (p.acceptAll("desc") || p.acceptAll("asc")) addModifier(call, p.wordsFrom(first));
   else if (OPTION_WORDS.has(p.tag) || p.is("in")) {
     do p.next();
-    while (OPTION_WORDS.has(p.tag) || p.token === STRING);
+    while (OPTION_WORDS.has(p.tag) || p.token === STRING || p.peek(-1) === "=");
     if (p.sees("(", "<number>")) skipBrackets(p);
     addModifier(call, p.wordsFrom(first));
   } else if (call.name.startsWith("xml") && isName(p) && (p.peek() === "," || p.peek() === ")")) p.next();

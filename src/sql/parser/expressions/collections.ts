@@ -45,7 +45,7 @@ function comprehension(p: Parser, body: Expression, start: number): Expression {
 export function braces(p: Parser): Expression {
   const { start, colonEnds } = p;
   p.expect("{");
-  if (p.peek() !== ":" && p.acceptAny("fn", "d", "t", "ts", "guid")) {
+  if ((p.peek() === "<string>" || p.has(NAME, 1)) && p.acceptAny("fn", "d", "t", "ts", "guid")) {
     const value = p.expression();
     p.expect("}");
     return value;

@@ -129,6 +129,8 @@ function typesLiteral(p: Parser, word: string): boolean {
 function named(p: Parser): Expression {
   const first = anyIdentifier(p);
   const { start } = first;
+  if (first.key === "match" && p.peek() === "against")
+    return operation("match", [columnOf([anyIdentifier(p)]), named(p)], start, p.end);
   if (p.token === STRING && !first.quoted && typesLiteral(p, first.key)) {
     const value = stringLiteral(p);
     return { kind: "cast", value, type: { text: first.text }, start, end: p.end };

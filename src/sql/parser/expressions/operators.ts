@@ -1,7 +1,7 @@
 import { NAME, Precedence, TEMPLATE, TERMINATOR } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Expression, Operation } from "../../tree/expression.js";
-import { opensQuery, skipBrackets } from "../lookahead.js";
+import { opensQuery, skipBrackets, skipOptionalParentheses } from "../lookahead.js";
 import { callOf, literal, operation, subqueryOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { dataType } from "../types.js";
@@ -196,6 +196,7 @@ function test(p: Parser, args: Expression[]): string {
     if (p.peek() === "unique") p.acceptAny("with", "without");
     p.accept("unique");
     p.accept("keys");
+    skipOptionalParentheses(p);
   } else if (p.accept("of")) {
     p.accept("type");
     p.parenthesised((p) => [p.accept("only"), dataType(p)]);

@@ -33,6 +33,7 @@ export function grouping(p: Parser): Grouping {
     p.accept("*") ||
     (p.accept("all") && !(p.syntax.procedures === "batch" || p.isAny("rollup", "cube", "grouping")))
   ) {
+    p.accept(",");
     return { keys, all: true, sets: undefined };
   }
   p.accept("distinct");

@@ -9,7 +9,8 @@ import { joinsAfter } from "./from.js";
 import { grouping } from "./grouping.js";
 import { namedWindow, selectItems, selectList } from "./select.js";
 import { setOperator } from "./set-operator.js";
-import { reshaped, tableModifiers, tablePrimary } from "./table.js";
+import { reshaped, tablePrimary } from "./table.js";
+import { tableModifiers } from "./table-modifiers.js";
 import { withClause } from "./with.js";
 
 /** The input of the next step. A bare `FROM ...` is its own source, so that its tables keep their names. */

@@ -7,9 +7,10 @@ import { skipBrackets, skipOptionalParentheses, skipSettings } from "../lookahea
 import { dottedName, tableName } from "../names.js";
 import { derivedOf, operation, queryOf, selectAll, tableOf, takeKeyword } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
+import { into } from "./into.js";
 import { pipeSteps } from "./pipe.js";
 import { pivotStatement } from "./pivot.js";
-import { fromFirst, into, type Selected, select } from "./select.js";
+import { fromFirst, type Selected, select, selectClauses } from "./select.js";
 import { setOperator } from "./set-operator.js";
 import { tableAlias } from "./table.js";
 import { values } from "./values.js";
@@ -65,6 +66,7 @@ function term(p: Parser): QueryBody {
   switch (p.tag) {
     case "select":
     case "perform":
+    case "receive":
       return limited(select(p));
     case "(": {
       const { start } = p;
@@ -167,7 +169,8 @@ function tail(p: Parser, node: Draft<Query>): void {
     else if (p.peek() === "by" && p.acceptAny("sort", "cluster", "distribute")) {
       p.next();
       node.orderBy = [...(node.orderBy ?? []), ...p.list(sortKey)];
-    } else if (p.acceptAll("with", "ties")) addLimit(node, operation("with ties", [], start, p.end));
+    } else if (p.is("window") && node.body.kind === "select") selectClauses(p, node.body);
+    else if (p.acceptAll("with", "ties")) addLimit(node, operation("with ties", [], start, p.end));
     else if (p.is("into") && firstSelect(node) && !firstSelect(node)?.into) {
       (firstSelect(node) as Draft<Select>).into = into(p);
     } else if (!options(p, node)) return;
@@ -190,9 +193,18 @@ function options(p: Parser, node: Draft<Query>): boolean {
   if (p.peek() === "(" && p.acceptAny("option", "interpolate")) skipBrackets(p);
   else if (p.peek(2) === "=" && p.accept("settings")) skipSettings(p);
   else if (p.syntax.formatClause && p.has(NAME, 1) && p.accept("format")) p.next();
+  else if (p.is("with") && acceptRestriction(p)) return true;
+  else if (p.acceptAll("procedure", "analyse")) skipBrackets(p);
   else if (p.token === TEMPLATE || p.is("interpolate")) p.next();
   else return p.acceptAll("lock", "in", "share", "mode") || p.acceptAll("with", "totals");
   return true;
+}
+
+/** What a view or a subquery says of writes through it. */
+function acceptRestriction(p: Parser): boolean {
+  const found = p.acceptAll("with", "read", "only") || p.acceptAll("with", "check", "option");
+  if (found && p.accept("constraint")) p.next();
+  return found;
 }
 
 function forClause(p: Parser, node: Draft<Query>): boolean {

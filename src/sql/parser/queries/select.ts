@@ -1,13 +1,14 @@
 import { NAME, NUMBER, RESERVED, STRING, TERMINATOR, VARIABLE } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
-import type { Expression, Identifier, Name } from "../../tree/expression.js";
-import type { From, Into, Select, SelectItem } from "../../tree/query.js";
+import type { Expression, Identifier } from "../../tree/expression.js";
+import type { From, Select, SelectItem } from "../../tree/query.js";
 import { anyExpression, orderBy, over } from "../expressions/window.js";
 import { opensQuery, skipBrackets, skipOptions } from "../lookahead.js";
-import { anyIdentifier, dottedName, identifier, identifierList, optionalAlias, tableName } from "../names.js";
+import { anyIdentifier, dottedName, identifier, identifierList, optionalAlias } from "../names.js";
 import { both, callOf, literal, operation, queryOf, selectOf, starOf, subqueryOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { grouping } from "./grouping.js";
+import { into } from "./into.js";
 import { model } from "./model.js";
 
 const HINTS = wordSet(
@@ -58,8 +59,8 @@ export function selectItem(p: Parser): SelectItem {
   if (p.tag === ",") return { value, alias: undefined };
   if (value.kind === "call" && value.name === "transform" && p.isAny("using", "row"))
     return scriptTransform(p, value);
-  if (p.sees("as", "(")) {
-    p.next();
+  if (p.sees("as", "(") || (p.tag === "(" && value.kind === "call" && p.syntax.inlineTables)) {
+    p.accept("as");
     return { value, alias: undefined, aliases: identifierList(p) };
   }
   return { value, alias: p.token === STRING ? anyIdentifier(p) : optionalAlias(p) };
@@ -176,9 +177,11 @@ function quantifiers(p: Parser, select: Draft<Select>): Expression | undefined {
 /** At SELECT. `from` is the source of a FROM-first query or of a pipe step. */
 export function selectList(p: Parser, from?: From): Selected {
   const select = selectOf([], from, from?.start ?? p.start, p.start);
-  // PL/pgSQL's PERFORM is a SELECT whose result is dropped.
+
   if (p.isAny("map", "reduce")) return { select: { ...select, items: [scriptStep(p)], end: p.end } };
-  if (!p.accept("perform")) p.expect("select");
+  // PL/pgSQL's PERFORM and T-SQL's RECEIVE are SELECTs by other names.
+  if (p.tag === "perform" || p.tag === "receive") p.next();
+  else p.expect("select");
   const count = quantifiers(p, select);
   // PostgreSQL allows a SELECT with no columns, and PL/pgSQL its INTO before them.
   if (p.is("into") && p.inRoutine) select.into = into(p);
@@ -226,43 +229,6 @@ export function fromFirst(p: Parser, from: From): Selected {
     : { select: selectOf([{ value: starOf(from) }], from, from.start, from.end) };
   selectClauses(p, selected.select);
   return selected;
-}
-
-export function variableTarget(p: Parser): Name {
-  const name = dottedName(p);
-  while (p.is("[") || (p.is("(") && p.syntax.procedures === "plsql")) {
-    skipBrackets(p);
-    while (p.accept(".")) anyIdentifier(p);
-  }
-  return name;
-}
-
-export function into(p: Parser): Into {
-  const isBulk = p.acceptAll("bulk", "collect");
-  p.expect("into");
-  if (p.peek() === "<string>" && p.acceptAny("outfile", "dumpfile")) {
-    const location = p.string();
-    while (p.token === STRING || (p.has(NAME) && !p.has(RESERVED) && !p.is("for"))) p.next();
-    return { kind: "file", location };
-  }
-  const isKeyword = (): boolean => p.has(NAME, 1) && !p.has(RESERVED, 1);
-  let temporary = false;
-  let isTable = false;
-  while (p.isAny("temp", "temporary", "local", "global", "unlogged", "table") && isKeyword()) {
-    if (p.take().startsWith("temp")) temporary = true;
-    isTable = true;
-  }
-  if (isKeyword()) p.accept("strict");
-  const isVariable =
-    isBulk ||
-    p.syntax.procedures === "plsql" ||
-    p.is(":") ||
-    (p.token === VARIABLE && p.peek() !== ".") ||
-    (p.inRoutine && p.syntax.procedures !== "batch" && !p.tag.startsWith("#"));
-  if (isVariable && !isTable) return { kind: "variables", names: p.list(variableTarget) };
-  const name = tableName(p);
-  if (p.syntax.procedures === "batch" && p.accept("on")) identifier(p);
-  return { kind: "table", name, temporary: temporary || name[0]?.text.startsWith("#") === true };
 }
 
 /** The clauses after FROM, which dialects allow in different orders. */

@@ -1,35 +1,19 @@
-import {
-  CLAUSE,
-  NAME,
-  NUMBER,
-  Precedence,
-  QUOTED,
-  RESERVED,
-  STRING,
-  VARIABLE,
-  WORD,
-} from "../../lexer/token.js";
+import { CLAUSE, NAME, Precedence, QUOTED, RESERVED, STRING, VARIABLE, WORD } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Identifier } from "../../tree/expression.js";
 import type { Alias, From, FunctionSource, Query } from "../../tree/query.js";
-import type { Statement } from "../../tree/statement.js";
 import { opensQuery, skipBrackets, skipOptionalParentheses, skipOptions } from "../lookahead.js";
 import { anyIdentifier, isBareAlias, isNameArgument, tableName } from "../names.js";
-import { queryOf, selectAll, spanOf, tableOf } from "../nodes.js";
+import { queryOf, rowsOf, selectAll, spanOf, tableOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { matchRecognize } from "./match-recognize.js";
 import { pivot, unpivot } from "./pivot.js";
 import { functionSuffixes, rowsFrom, tableFunction } from "./table-function.js";
+import { isHintList, tableModifiers } from "./table-modifiers.js";
 import { values } from "./values.js";
 
 const SOURCE_WORDS = wordSet("rows table only stream");
-const MODIFIER_STARTS = wordSet(
-  "( with use force ignore indexed not holdlock final partition subpartition tablesample sample at before changes end for version timestamp system_time system_version versions as",
-);
 const FILE_FORMATS = wordSet("parquet csv json orc text avro delta binaryfile xml");
-const TABLE_HINTS = wordSet(
-  "nolock readuncommitted readcommitted updlock rowlock tablock tablockx holdlock readpast noexpand xlock paglock index",
-);
 const FILE_NAME = /\.(?:csv|tsv|parquet|json|jsonl|ndjson|xlsx)(?:\.\w+)?$|\//i;
 
 /** One item of FROM, with its alias and whatever reshapes it. */
@@ -105,7 +89,13 @@ function unaliased(p: Parser): Draft<From> {
     (p.peek() === "(" || (p.has(NAME, 1) && !p.has(RESERVED, 1) && (p.is("only") || p.syntax.streamSources)))
   ) {
     p.next();
-    return p.is("(") ? parenthesised(p) : unaliased(p);
+    const source = p.is("(") ? parenthesised(p) : namedSource(p);
+    if (p.accept("watermark")) {
+      skipOptions(p, "of");
+      p.expect("of");
+      p.expression(Precedence.prefix);
+    }
+    return source;
   }
   if (p.is("unpivot") && p.has(NAME, 1) && !p.has(RESERVED, 1) && [".", "as"].includes(p.peek(2))) p.next();
   return namedSource(p);
@@ -115,6 +105,18 @@ function namedSource(p: Parser): Draft<From> {
   const { start } = p;
   const name = tableName(p);
   if (name.length === 1 && (p.tag === "," || p.token.flags & NAME)) return tableOf(name);
+  if (p.is("(") && name[0]?.key === "opendatasource") {
+    skipBrackets(p);
+    p.expect(".");
+    return tableOf(tableName(p));
+  }
+  if (p.is("(") && name[0]?.key === "semantic_view") {
+    const closer = p.closerOf(p.index) || p.fail("a view");
+    p.next();
+    const view = selectAll(tableOf(tableName(p)));
+    p.seek(closer + 1);
+    return opaque("semantic_view", view, start, p.end);
+  }
   if (p.is("(") && !isHintList(p) && !(p.syntax.procedures === "batch" && p.startsLine() && opensQuery(p)))
     return tableFunction(p, name, start);
   const [format, path] = name;
@@ -142,10 +144,6 @@ function isFile(p: Parser): boolean {
   if (p.peek() === ".") return false;
   if (p.token === STRING) return !p.syntax.doubleQuotedStrings && /[./@]/.test(p.contentAt(p.index));
   return p.token === QUOTED && p.syntax.quotedFiles && FILE_NAME.test(p.contentAt(p.index));
-}
-
-function isHintList(p: Parser): boolean {
-  return p.is("(") && TABLE_HINTS.has(p.peek()) && (p.syntax.procedures === "batch" || p.peek() === "nolock");
 }
 
 function nested(p: Parser): From {
@@ -197,13 +195,10 @@ function opaque(name: string, query: Query, start: number, end: number): Functio
   };
 }
 
-/** T-SQL selects from a write's OUTPUT. That is a writable CTE by another spelling. */
+/** T-SQL selects from a write's OUTPUT. */
 function written(p: Parser, start: number): From {
-  const name: Identifier = { text: "$output", key: "$output", quoted: true, start, end: start + 1 };
-  const body: Statement = p.grammar.statement(p) ?? p.fail("a write");
+  const query = rowsOf(p.grammar.statement(p) ?? p.fail("a write"));
   p.expect(")");
-  const query = selectAll(tableOf([name]));
-  query.with = { recursive: false, tables: [{ name, body }] };
   return { kind: "derived", query, start, end: p.end };
 }
 
@@ -244,106 +239,4 @@ function isClause(p: Parser): boolean {
     (p.is("return") && p.syntax.procedures === "plsql") ||
     (p.is("local") && next === "join")
   );
-}
-
-/** Hints, sampling and time travel. Returns the words of those that choose rows. */
-export function tableModifiers(p: Parser): string {
-  let words = "";
-  if (p.token === VARIABLE && p.touches() && p.syntax.versionSuffixes) words = p.takeText();
-  while (MODIFIER_STARTS.has(p.tag)) {
-    const first = p.index;
-    if (hint(p)) continue;
-    if (!sampling(p) && !timeTravel(p)) break;
-    words += ` ${p.wordsFrom(first)}`;
-  }
-  return words.trim();
-}
-
-function hint(p: Parser): boolean {
-  const next = p.peek();
-  if (p.is("with") && next === "(") p.next();
-  else if ((next === "index" || next === "key") && p.isAny("use", "force", "ignore")) {
-    while (!p.is("(") && !p.atEnd()) p.next();
-  } else if (p.is("indexed") && p.acceptAll("indexed", "by")) {
-    p.next();
-    return true;
-  } else if (!isHintList(p))
-    return (
-      (p.is("not") && p.acceptAll("not", "indexed")) ||
-      (p.syntax.procedures === "batch" && p.accept("holdlock"))
-    );
-  skipBrackets(p);
-  return true;
-}
-
-function sampling(p: Parser): boolean {
-  const next = p.peek();
-  if (p.is("final")) return p.syntax.tableEngines && p.accept("final");
-  if (next === "(" || next === "for" || next === "by") {
-    if (
-      p.isAny("partition", "subpartition") &&
-      (next !== "by" || p.peek(2) === "(") &&
-      p.syntax.procedures !== "batch"
-    ) {
-      p.next();
-      p.acceptAny("for", "by");
-      skipBrackets(p);
-      return true;
-    }
-  }
-  if (
-    !p.is("tablesample") &&
-    !(
-      p.is("sample") &&
-      (next === "(" ||
-        next === "<number>" ||
-        (p.peek(2) === "(" && ["bernoulli", "system", "block", "row"].includes(next)))
-    )
-  )
-    return false;
-  p.next();
-  if (p.has(NAME)) p.next();
-  if (p.token === NUMBER) {
-    p.expression(p.peek() === "%" ? Precedence.product : Precedence.comparison);
-    p.acceptAny("%", "percent", "rows");
-    if (p.syntax.tableEngines && p.accept("offset")) p.expression();
-  }
-  skipOptionalParentheses(p);
-  if (p.peek() === "(" && p.acceptAny("repeatable", "seed")) skipBrackets(p);
-  return true;
-}
-
-function point(p: Parser): void {
-  const value = p.expression(Precedence.comparison);
-  if (value.kind === "subquery") p.fail("a point in time that reads no table");
-}
-
-function timeTravel(p: Parser): boolean {
-  const next = p.peek();
-  if (next === "(" && p.isAny("at", "before", "changes", "end") && p.peek(3) === "=>") {
-    p.next();
-    skipBrackets(p);
-    return true;
-  }
-  if (p.is("for") && ["system_time", "system_version", "timestamp", "version", "system"].includes(next)) {
-    p.seek(p.index + (next === "system" ? 3 : 2));
-  } else if (
-    next === "as" &&
-    p.peek(2) === "of" &&
-    p.isAny("version", "timestamp", "system_time", "system_version")
-  )
-    p.next();
-  else if (p.sees("versions", "between") || p.sees("versions", "period")) p.next();
-  else if (!p.sees("as", "of")) return false;
-  if (p.accept("all")) return true;
-  if (p.acceptAll("contained", "in")) skipBrackets(p);
-  else {
-    if (p.acceptAll("period", "for")) p.next();
-    const isRange = !p.acceptAll("as", "of") && p.acceptAny("between", "from") !== undefined;
-    if (p.acceptAll("period", "for")) p.next();
-    else if (p.syntax.flashback) p.acceptAny("scn", "timestamp");
-    point(p);
-    if (isRange && p.acceptAny("and", "to")) point(p);
-  }
-  return true;
 }

@@ -6,7 +6,7 @@ import { identifier } from "../names.js";
 import { operation } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { closeBlock, condition, oneStatement, statementsUntil } from "../script/statements.js";
-import { cursorQuery } from "./declarations.js";
+import { cursorQuery, startsRows } from "./declarations.js";
 
 type Arm = Branch["arms"][number];
 
@@ -166,7 +166,7 @@ function range(p: Parser): Expression {
   p.accept("reverse");
   if (p.peek() === "of") p.seek(p.index + 2);
   const bounds = [p.expression()];
-  while (p.acceptAny("..", "to", "by", ",")) bounds.push(p.expression());
+  while (p.acceptAny("..", "to", "by", ",", "while", "when")) bounds.push(p.expression());
   const [first] = bounds;
   return first && bounds.length === 1 ? first : operation("..", bounds, first?.start ?? 0, p.end);
 }
@@ -178,10 +178,11 @@ export function forLoop(p: Parser): Statement {
   if (!isQueryNext(p)) {
     node.variables = p.list(identifier);
     if (p.accept("slice")) p.next();
+    if (p.peek() === "in" && p.has(NAME)) p.next();
     if (!p.accept("as")) p.expect("in");
   }
   if (verb === "foreach") p.accept("array");
-  node.over = (isQueryNext(p) && p.afterBrackets() !== "..") || p.is("execute") ? cursorQuery(p) : range(p);
+  node.over = (startsRows(p) && p.afterBrackets() !== "..") || p.is("execute") ? cursorQuery(p) : range(p);
   if (verb === "forall") {
     p.acceptAll("save", "exceptions");
     return { ...node, body: governed(p, []), end: p.end };

@@ -1,12 +1,12 @@
 import { BATCH_VERB, NAME, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
-import type { Call, Expression, Name } from "../../tree/expression.js";
+import type { Expression, Name } from "../../tree/expression.js";
 import type { Alteration, CallStatement, Execute, Statement } from "../../tree/statement.js";
 import { call, callNamed } from "../expressions/call.js";
 import { atStatementEnd, skipBrackets, skipOptions } from "../lookahead.js";
 import { anyIdentifier, lastPart, splitName, tableName } from "../names.js";
 import { evaluation, literal } from "../nodes.js";
 import type { Parser } from "../parser.js";
-import { variableTarget } from "../queries/select.js";
+import { variableTarget } from "../queries/into.js";
 
 function binding(p: Parser): Execute["using"][number] {
   while (p.isAny("in", "out") && (p.has(NAME, 1) || p.peek() === ":")) p.next();
@@ -43,10 +43,14 @@ export function procedureCall(p: Parser, start: number): CallStatement {
   const name = tableName(p);
   // Snowflake calls an object's method as `object!method()`.
   if (p.is("!") && p.accept("!")) name.push(anyIdentifier(p));
-  const made = p.is("(") ? call(p, name, start) : callNamed(name, [], start);
+  let made = p.is("(") ? call(p, name, start) : callNamed(name, [], start);
+  while (p.accept(".")) {
+    const method = [anyIdentifier(p)];
+    made = p.is("(") ? call(p, method, start, made) : callNamed(method, [made], start);
+  }
   if (made.kind !== "call") p.fail("a procedure");
   if (p.accept("into")) p.list(variableTarget);
-  return { kind: "callStatement", call: made as Call, start, end: p.end };
+  return { kind: "callStatement", call: made, start, end: p.end };
 }
 
 function startsArgument(p: Parser): boolean {
@@ -115,7 +119,8 @@ export function execute(p: Parser, isSource = false): CallStatement | Execute {
       .map(([value]) => value);
     skipExecuteOptions(p);
     // SQL that runs on another server is not about this one's tables.
-    const isRemote = p.accept("at") && tableName(p).length > 0;
+    const isRemote = p.acceptAll("at", "data_source") || p.accept("at");
+    if (isRemote) tableName(p);
     const text: Expression = isRemote
       ? { kind: "operation", operator: "at", args: [sql], start: sql.start, end: p.end }
       : sql;

@@ -6,7 +6,7 @@ import { tableElements } from "../definitions/columns.js";
 import { createOf } from "../definitions/table.js";
 import { isQueryNext, skipOptions } from "../lookahead.js";
 import { identifier } from "../names.js";
-import { together } from "../nodes.js";
+import { rowsOf, together } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { withImpliedSelect } from "../queries/select.js";
 import { oneStatement } from "../script/statements.js";
@@ -16,10 +16,18 @@ import { parameters } from "./parameters.js";
 
 const CURSOR_OPTIONS = ["no", "scroll", "binary", "insensitive", "asensitive"];
 
+/** Whether a query is next, or a write whose RETURNING stands for one. */
+export function startsRows(p: Parser): boolean {
+  return (
+    (isQueryNext(p) && p.peek() !== "of") ||
+    (p.isAny("insert", "update", "delete", "merge") && p.has(NAME, 1))
+  );
+}
+
 /** What a cursor or a result set runs. */
 export function cursorQuery(p: Parser): Query | Execute {
   const { start } = p;
-  if (isQueryNext(p)) return p.query();
+  if (startsRows(p)) return rowsOf(p.grammar.statement(p) ?? p.fail("a query"));
   const isWrapped = p.sees("(", "execute") && p.accept("(");
   if (p.accept("execute")) p.accept("immediate");
   const made = dynamicSql(p, start);
@@ -71,6 +79,7 @@ export function variable(p: Parser): Statement | undefined {
     p.accept("constant");
     if ((p.has(NAME) && !p.is("default")) || p.token === VARIABLE) dataType(p);
     if (p.accept("collate")) p.next();
+    if (p.accept("range")) while (p.acceptAny("<number>", "..", "-"));
     if (!p.acceptAll("not", "null")) p.accept("null");
   }
   const value =

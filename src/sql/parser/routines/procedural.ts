@@ -3,16 +3,17 @@ import { wordSet } from "../../lexer/words.js";
 import type { Expression } from "../../tree/expression.js";
 import type { Statement } from "../../tree/statement.js";
 import { anyExpression } from "../expressions/window.js";
-import { atStatementEnd, isQueryNext, opensQuery, skipOptions } from "../lookahead.js";
-import { anyIdentifier, dottedName, isLabel, lastPart } from "../names.js";
+import { atStatementEnd, isQueryNext, skipOptions } from "../lookahead.js";
+import { anyIdentifier, dottedName, isLabel } from "../names.js";
 import { evaluation, subqueryOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
-import { variableTarget, withImpliedSelect } from "../queries/select.js";
+import { withImpliedSelect } from "../queries/select.js";
 import { skipStatement } from "../script/skip.js";
 import { assignment } from "../writes/clauses.js";
 import { block, caseStatement, forLoop, ifStatement, loop, tryCatch } from "./blocks.js";
 import { executeStatement, implicitCall, prepare, procedureCall } from "./calls.js";
+import { fetch, open } from "./cursors.js";
 import { cursorQuery, declareStatement, resultSetValue, variable } from "./declarations.js";
 import { declaredBlock, quotedBody } from "./routine.js";
 
@@ -70,61 +71,6 @@ function returnStatement(p: Parser): Statement {
   };
 }
 
-function open(p: Parser): Statement | undefined {
-  const { start } = p;
-  if (p.peek(2) === "key") return skipStatement(p);
-  p.next();
-  if (p.has(NAME, 1) && !p.has(BATCH_VERB, 1)) p.accept("global");
-  const name = lastPart(dottedName(p));
-  const args =
-    p.is("(") && !opensQuery(p)
-      ? p.parenthesised(cursorArgument)
-      : p.accept("using")
-        ? [p.expression()]
-        : undefined;
-  while (p.acceptAny("no", "scroll"));
-  const query = p.accept("for") ? cursorQuery(p) : undefined;
-  return args || query ? { kind: "cursor", name, args, query, start, end: p.end } : undefined;
-}
-
-function cursorArgument(p: Parser): Expression {
-  if (p.peek() === ":=" || p.peek() === "=>") p.seek(p.index + 2);
-  return p.expression();
-}
-
-function fetch(p: Parser): Statement {
-  const { start } = p;
-  p.next();
-  const isDirection = (): boolean => !["into", ";", "<end>", "bulk"].includes(p.peek());
-  if (p.isAny("absolute", "relative") && isDirection()) {
-    p.next();
-    p.accept("-");
-    p.next();
-  }
-  while (
-    isDirection() &&
-    p.acceptAny(
-      "next",
-      "prior",
-      "first",
-      "last",
-      "forward",
-      "backward",
-      "all",
-      "<number>",
-      "-",
-      "from",
-      "in",
-      "global",
-    )
-  );
-  const cursor = lastPart(dottedName(p));
-  p.acceptAll("bulk", "collect");
-  const into = p.accept("into") ? p.list(variableTarget) : [];
-  if (p.accept("limit")) p.expression();
-  return { kind: "fetch", cursor, into, start, end: p.end };
-}
-
 /** PRINT, RAISE, THROW, ASSERT and their like. */
 function message(p: Parser): Statement | undefined {
   const { start } = p;
@@ -153,6 +99,16 @@ function exit(p: Parser): Statement | undefined {
   p.next();
   skipOptions(p, "when");
   return p.accept("when") ? evaluation([p.expression()], start, p.end) : undefined;
+}
+
+const PLSQL_VERBS = wordSet(
+  "select with insert update delete merge begin declare end if elsif else case while for loop return raise exit continue commit rollback null",
+);
+
+/** In PL/SQL, a procedure is called by its name alone, even if that is a verb in other dialects. */
+export function isBareCall(p: Parser): boolean {
+  if (p.syntax.procedures !== "plsql" || !p.inRoutine || !p.has(NAME) || PLSQL_VERBS.has(p.tag)) return false;
+  return p.peek() === "(" || p.peek() === "." || p.peek() === ";";
 }
 
 function isAssignment(p: Parser): boolean {
@@ -203,6 +159,7 @@ export function proceduralStatement(p: Parser): Statement | undefined {
   )
     return assign(p);
   if (label(p)) return labelled(p);
+  if (isBareCall(p)) return procedureCall(p, start);
   switch (p.tag) {
     case "begin":
       return begin(p);
@@ -273,8 +230,12 @@ function rareStatement(p: Parser): Statement | undefined {
     ((!p.syntax.topLevelBlocks && !p.syntax.bareBodies) || p.peek() === "transaction");
   if (endsTransaction || p.sees("end", "conversation") || (p.is("await") && p.inRoutine))
     return skipStatement(p);
-  if (p.syntax.procedures === "plsql" && p.inRoutine && p.has(NAME) && !p.is("end"))
-    return procedureCall(p, start);
-  if (p.syntax.procedures === "batch" && /^(?:sp|xp|usp)_/.test(p.tag)) return implicitCall(p);
+  if (p.inRoutine && p.tag.startsWith("system$")) return procedureCall(p, start);
+  if (p.is("receive")) return queryAfter(p, undefined, start);
+  if (
+    p.syntax.procedures === "batch" &&
+    (/^(?:sp|xp|usp)_/.test(p.tag) || (p.peek() === "." && p.touches(2) && p.has(NAME, 2)))
+  )
+    return implicitCall(p);
   return p.fail("a statement");
 }

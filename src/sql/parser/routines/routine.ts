@@ -1,4 +1,4 @@
-import { NAME, QUOTED, STRING, VARIABLE } from "../../lexer/token.js";
+import { NAME, QUOTED, STRING, TERMINATOR, VARIABLE } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Name } from "../../tree/expression.js";
 import type { Routine, Statement } from "../../tree/statement.js";
@@ -36,6 +36,7 @@ function declarationOrRoutine(p: Parser): Statement | undefined {
     (METHOD_WORDS.has(p.peek()) || ["function", "procedure"].includes(p.peek()))
   )
     p.next();
+  if (p.peek() === "procedure" && p.peek(2) === "(") return createRoutine(p, "procedure", start);
   if (!p.isAny("function", "procedure") || !p.has(NAME, 1) || p.syntax.procedures !== "plsql")
     return declaration(p);
   const node = createRoutine(p, p.take() === "function" ? "function" : "procedure", start);
@@ -76,6 +77,8 @@ export function quotedBody(p: Parser, language: string, isFunction = false): Sta
     isFunction &&
     !inner.atEnd() &&
     (!STATEMENT_STARTS.has(inner.tag) ||
+      inner.peek() === "||" ||
+      inner.has(TERMINATOR, 1) ||
       (inner.peek() === "(" && inner.isAny("replace", "if", "truncate", "repeat", "insert")));
   const body: Statement[] = [];
   if (isExpression)
@@ -141,7 +144,7 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
   p.acceptAll("if", "not", "exists");
   const node = routineOf(object, tableName(p), start);
   skipCluster(p);
-  if (p.is("as") && p.peek() === "procedure") p.seek(p.index + 2);
+  if (!p.acceptAll("as", "procedure")) p.accept("procedure");
   p.acceptAll(";", "<number>");
   if (p.is("(")) node.parameters = parameters(p);
   else if (p.token === VARIABLE) node.parameters = p.list(parameter);

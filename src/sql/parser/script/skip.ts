@@ -12,6 +12,7 @@ export function skipStatement(p: Parser): Statement | undefined {
   const { start } = p;
   const subqueries: Expression[] = [];
   let closer = 0;
+  const mayNameSource = p.peek(-1) !== "set" && !FLOW.has(p.tag);
   for (p.next(); !p.atEnd() && (p.index <= closer || !endsHere(p)); ) {
     if (opensQuery(p) && p.peek() !== "from" && p.peek() !== "table") {
       p.next();
@@ -24,6 +25,8 @@ export function skipStatement(p: Parser): Statement | undefined {
       (p.index > closer && isProse(p)) ||
       (p.is("join") && p.peek() !== "policy" && p.peek() !== "group" && startsSource(p))
     )
+      p.fail("an option");
+    if ((p.is("select") && !AFTER_PRIVILEGE.has(p.peek())) || (!mayNameSource && startsSource(p)))
       p.fail("an option");
     if (p.is("(")) closer = Math.max(closer, p.closerOf(p.index) || p.fail("an option"));
     p.next();
@@ -45,10 +48,14 @@ function isProse(p: Parser): boolean {
   );
 }
 
+const FLOW = wordSet("commit rollback close deallocate goto break continue leave iterate savepoint save end");
+const AFTER_PRIVILEGE = wordSet("on , ( to from any table using with as by sequence ; <end> )");
 /** A verb after one of these is a privilege or an event, and starts no statement. */
-const BEFORE_PRIVILEGE = wordSet("grant revoke deny , for audit noaudit after before or actions");
+const BEFORE_PRIVILEGE = wordSet("grant revoke deny , for audit noaudit after before or actions show");
 
 function endsHere(p: Parser): boolean {
+  if (p.is(")")) return true;
+  if (p.sees("merge", "range") || p.sees("drop", "member")) return false;
   if (p.is("->>") && p.syntax.chainedStatements) return true;
   if (p.is("select") && p.peek(-1) === "for" && !["using", "to", "on", "with", "as"].includes(p.peek()))
     return true;
@@ -132,8 +139,9 @@ const secondWords = new Map<string, ReadonlySet<string>>();
 
 export function isSkippable(p: Parser): boolean {
   const next = p.peek();
-  if (next === ":=" || (next === "." && p.syntax.procedures === "plsql")) return false;
+
   if (p.isAny("grant", "revoke", "deny")) return namesGrantee(p);
+  if (p.is("refresh") && p.has(NAME, 1) && (p.peek(2) === "." || p.has(TERMINATOR, 2))) return true;
   if (SHORT.has(p.tag))
     return !(PROSE.has(next) && p.has(NAME, 2) && !["to", "where", "zorder", "in"].includes(p.peek(2)));
   if (!Object.hasOwn(SECOND_WORDS, p.tag)) return false;

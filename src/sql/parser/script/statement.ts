@@ -1,8 +1,8 @@
 import { NAME, TEMPLATE } from "../../lexer/token.js";
 import type { With } from "../../tree/query.js";
 import type { Statement } from "../../tree/statement.js";
-import { renameTables } from "../definitions/alter.js";
 import { alter, create, drop, truncate } from "../definitions/objects.js";
+import { renameTables } from "../definitions/rename.js";
 import { createRelation } from "../definitions/table.js";
 import { QUERY_NESTING } from "../limits.js";
 import { skipOptions } from "../lookahead.js";
@@ -11,7 +11,7 @@ import { selectAll, tableOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
 import { withClause } from "../queries/with.js";
-import { proceduralStatement } from "../routines/procedural.js";
+import { isBareCall, proceduralStatement } from "../routines/procedural.js";
 import { inlineRoutines } from "../routines/routine.js";
 import { fromStatement, insert } from "../writes/insert.js";
 import { merge } from "../writes/merge.js";
@@ -46,6 +46,11 @@ function withStatement(p: Parser): Statement | undefined {
     (["function", "procedure"].includes(p.peek()) && p.has(NAME, 2) && p.peek(2) !== "as") ||
     (p.peek(2) === "as" && p.peek(3) === "procedure");
   if (hasRoutines) return inlineRoutines(p);
+  if (p.peek() === "session" && (p.peek(3) === "=" || p.peek(3) === ".")) {
+    p.next();
+    skipOptions(p);
+    return p.query();
+  }
   p.descend(QUERY_NESTING);
   const node = dataStatement(p, withClause(p), start);
   p.depth -= QUERY_NESTING;
@@ -83,7 +88,7 @@ function applyChanges(p: Parser): Statement {
 export function statement(p: Parser): Statement | undefined {
   const { start } = p;
   const next = p.peek();
-  if (next === ":=") return proceduralStatement(p);
+  if (next === ":=" || isBareCall(p)) return proceduralStatement(p);
   switch (p.tag) {
     case "select":
     case "(":
@@ -101,6 +106,7 @@ export function statement(p: Parser): Statement | undefined {
     case "update":
       return next === "statistics" || next === "extensions" ? skipStatement(p) : update(p);
     case "insert":
+      return next === "bulk" && p.has(NAME, 2) ? bulkLoad(p) : dataStatement(p, undefined, start);
     case "upsert":
     case "delete":
     case "merge":

@@ -71,10 +71,12 @@ function expectEnd(p: Parser): void {
   if (p.atEnd() || p.peek(-1) === ";" || p.peek(-1) === "<batch>") return;
   if (
     p.syntax.procedures === "batch" &&
-    (p.has(BATCH_VERB) || p.isAny("with", "(", "enable", "disable", "send", "receive") || isLabel(p))
+    (p.has(BATCH_VERB) ||
+      p.isAny("with", "(", "enable", "disable", "send", "receive", "rename") ||
+      isLabel(p))
   )
     return;
-  if (p.blocks > 0 && p.is("end")) return;
+  if ((p.blocks > 0 && p.is("end")) || (p.is("create") && atStatementEnd(p))) return;
   if (p.syntax.chainedStatements && p.accept("->>")) return;
   if (
     !p.startsLine() ||
@@ -140,7 +142,9 @@ export function closeBlock(p: Parser, body: Statement[], ...words: string[]): vo
 export function condition(p: Parser, body: Statement[], ...enders: string[]): Expression | undefined {
   let value: Expression | undefined;
   const isEnd = (): boolean =>
-    enders.length === 0 ? p.has(BATCH_VERB) || p.isAny("with", ";") || isLabel(p) : enders.includes(p.tag);
+    enders.length === 0
+      ? p.has(BATCH_VERB) || p.isAny("with", ";", "enable", "disable", "send") || isLabel(p)
+      : enders.includes(p.tag);
   const read = (): void => {
     const found = withImpliedSelect(p, p.expression());
     if (!isEnd()) p.fail(enders[0]?.toUpperCase() ?? "a statement");

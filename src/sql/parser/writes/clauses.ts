@@ -6,7 +6,8 @@ import { opensQuery, skipBrackets, skipOptionalParentheses } from "../lookahead.
 import { anyIdentifier, dottedName, identifierList, tableName } from "../names.js";
 import { columnOf, operation } from "../nodes.js";
 import type { Parser } from "../parser.js";
-import { assignedValue, into, isAssignment, selectItems, variableTarget } from "../queries/select.js";
+import { into, variableTarget } from "../queries/into.js";
+import { assignedValue, isAssignment, selectItems } from "../queries/select.js";
 
 /** A variable or a column, as the value that a compound operator starts from. */
 export function valueNamed(name: Name): Expression {

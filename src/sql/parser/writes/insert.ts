@@ -61,10 +61,10 @@ export function insert(p: Parser, shared: Shared = {}): Statement {
 
 /** Oracle may insert through a query that lists some columns of one table. */
 function target(p: Parser): Pick<Insert, "table" | "columns"> {
+  if (p.is("table") && opensQuery(p, 1)) p.next();
   if (!opensQuery(p)) return { table: tableName(p) };
   p.next();
   const { body } = p.query();
-  skipOptions(p, ")");
   p.expect(")");
   if (body.kind !== "select" || body.from?.kind !== "table") return p.fail("a query of one table");
   const columns = body.items.flatMap(({ value }) => (value.kind === "column" ? [lastPart(value.parts)] : []));

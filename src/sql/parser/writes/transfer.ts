@@ -4,7 +4,7 @@ import type { Query } from "../../tree/query.js";
 import type { Statement, Transfer } from "../../tree/statement.js";
 import { atStatementEnd, opensQuery, skipBrackets, skipOne, skipOptions } from "../lookahead.js";
 import { anyIdentifier, identifierList, placeholderLength, tableName, takeAsName } from "../names.js";
-import { columnOf, queryOf, selectAll, selectOf, spanOf, tableOf } from "../nodes.js";
+import { columnOf, queryOf, rowsOf, selectAll, selectOf, spanOf, tableOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 
 const FILE_OPTIONS = ["uri", "uris", "location", "path", "external_location"];
@@ -62,12 +62,9 @@ function files(p: Parser): Transfer["from"] {
 
 function queryInParentheses(p: Parser): Query {
   p.expect("(");
-  const { start } = p;
-  const body = p.grammar.statement(p) ?? p.fail("a query");
+  const query = rowsOf(p.grammar.statement(p) ?? p.fail("a query"));
   p.expect(")");
-  if (body.kind === "query") return body;
-  const name: Identifier = { text: "$output", key: "$output", quoted: true, start, end: start };
-  return { ...selectAll(tableOf([name])), with: { recursive: false, tables: [{ name, body }] } };
+  return query;
 }
 
 function columnsOf(name: Name, columns: readonly Identifier[] | undefined): Query {
@@ -221,7 +218,8 @@ export function load(p: Parser): Statement | undefined {
 /** T-SQL's BULK INSERT and Hive's IMPORT TABLE. */
 export function bulkLoad(p: Parser): Statement | undefined {
   const { start } = p;
-  if (p.take() === "bulk") p.expect("insert");
+  const verb = p.take();
+  if (verb !== "import") p.expect(verb === "bulk" ? "insert" : "bulk");
   else if (p.acceptAny("database", "foreign", "share")) return void skipOptions(p);
   else {
     p.accept("external");
@@ -229,6 +227,12 @@ export function bulkLoad(p: Parser): Statement | undefined {
   }
   const name = tableName(p);
   skipOptions(p, "from");
-  p.expect("from");
-  return transfer(p, files(p), { kind: "table", name }, false, start);
+  if (verb !== "insert") p.expect("from");
+  return transfer(
+    p,
+    verb === "insert" ? { kind: "files", locations: [] } : files(p),
+    { kind: "table", name },
+    false,
+    start,
+  );
 }

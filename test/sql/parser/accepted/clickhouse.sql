@@ -1,0 +1,52 @@
+CREATE TABLE d.t ON CLUSTER '{cluster}' (a UInt64 CODEC(Delta, ZSTD(1)), b LowCardinality(Nullable(String)) DEFAULT 'a' TTL d + INTERVAL 1 DAY,
+  c Enum8('a' = 1), n Nested(x Int8, y String), m Date MATERIALIZED toDate(a), s AggregateFunction(quantiles(0.5),
+  UInt8), INDEX i a TYPE minmax GRANULARITY 1, PROJECTION p (SELECT a ORDER BY b)) ENGINE = ReplicatedMergeTree('/a',
+  '{replica}') PARTITION BY toYYYYMM(m) ORDER BY (a, b) TTL m + INTERVAL 1 MONTH DELETE WHERE a = 1,
+  m + INTERVAL 2 MONTH TO DISK 'a' SETTINGS index_granularity = 8192;
+
+-- next script
+CREATE MATERIALIZED VIEW m TO d.t (a UInt8) AS SELECT a FROM s;
+CREATE TABLE x AS d.t ENGINE = Distributed(c, d, t, rand());
+CREATE DICTIONARY y (a UInt8) PRIMARY KEY a SOURCE(CLICKHOUSE(TABLE 't')) LAYOUT(FLAT()) LIFETIME(0);
+ALTER TABLE t UPDATE a = 1 WHERE b;
+ALTER TABLE t DELETE WHERE a;
+ALTER TABLE t REPLACE PARTITION 1 FROM u;
+EXCHANGE TABLES a AND b;
+OPTIMIZE TABLE t FINAL;
+INSERT INTO t FORMAT JSONEachRow {"a": 1};
+CREATE FUNCTION f AS (x) -> x + 1;
+
+-- next script
+WITH 1 AS x, (SELECT 1) AS y, z -> z + 1 AS fn SELECT quantile(0.5)(a), a ? b : c, t.1,
+  (a AS b) + 1, arrayMap((x, y) -> x, a, b), CAST(a, 'UInt8'), {p:UInt8}, * APPLY(sum),
+  any(a), a GLOBAL NOT IN u FROM t FINAL SAMPLE 1/10 LEFT ARRAY JOIN n AS k, arrayEnumerate(n) AS i GLOBAL ANY LEFT JOIN u USING a PREWHERE a GROUP BY a WITH TOTALS ORDER BY a WITH FILL STEP 1 LIMIT 1 BY a LIMIT 2 SETTINGS a = 1 FORMAT JSON
+
+-- next script
+SELECT DISTINCT ON (a) a, toTypeName(1), [1, 2][1], (1, 2).1, x -> 1, a::Nullable(Int8),
+  CAST(a AS Tuple(a Int8, Array(String))), count() FILTER (WHERE a), sumIf(a, b), extract(a,
+  'x'), substring(a, 1), dateDiff('day', a, b), a IN t, a IN (db.t), COLUMNS('a') APPLY(sum) EXCEPT (b),
+  * EXCEPT b REPLACE (a + 1 AS a), INTERVAL 1 DAY, j.a.:Int8, position(a, b), not(a), a ILIKE b,
+  trim(BOTH 'a' FROM b), `a b`, inf FROM remote('a', d.t), numbers(1), view(SELECT 1),
+  (SELECT 1) ASOF LEFT JOIN u USING (a, b) SEMI LEFT JOIN v ON 1 WHERE a GROUP BY a WITH ROLLUP WITH TOTALS ORDER BY a DESC NULLS LAST COLLATE 'a' WITH FILL FROM 1 TO 2 INTERPOLATE (a AS a + 1) LIMIT 1,
+  2 WITH TIES INTO OUTFILE 'a' COMPRESSION 'gzip' FORMAT CSV
+
+-- next script
+CREATE MATERIALIZED VIEW m REFRESH EVERY 1 HOUR DEPENDS ON a APPEND TO t AS SELECT 1;
+CREATE MATERIALIZED VIEW n ENGINE = SummingMergeTree ORDER BY a POPULATE AS SELECT 1;
+CREATE TABLE t ENGINE = Memory EMPTY AS SELECT 1 COMMENT 'a';
+CREATE TABLE u AS s3('a', 'CSV');
+CREATE TABLE v UUID 'a' (a Int8 NULL, b ALIAS a + 1, c DEFAULT a < 1 ? 1 : 2, key String,
+  index UInt8, CONSTRAINT c CHECK a > 1, PRIMARY KEY a) ENGINE = Join(ANY, LEFT, a);
+CREATE TABLE w CLONE AS v;
+ATTACH TABLE x (a Int8) ENGINE = Log;
+DETACH TABLE x;
+INSERT INTO FUNCTION s3('a') SELECT 1;
+INSERT INTO t (* EXCEPT (a)) VALUES (1) (2);
+INSERT INTO t SETTINGS a = 1 SELECT 1;
+ALTER TABLE t ON CLUSTER c ADD COLUMN IF NOT EXISTS a Int8 AFTER b, MODIFY COLUMN a REMOVE TTL,
+  CLEAR COLUMN a IN PARTITION 1, ADD PROJECTION p (SELECT a ORDER BY b), MODIFY TTL a + 1,
+  DROP PARTITION '1';
+ALTER TABLE m MODIFY QUERY SELECT 1;
+SYSTEM RELOAD DICTIONARIES;
+DROP TABLE t SYNC;
+CREATE ROW POLICY p ON t FOR SELECT USING a TO ALL

@@ -1,0 +1,390 @@
+SET ANSI_NULLS ON
+SET QUOTED_IDENTIFIER ON
+GO
+IF OBJECT_ID('dbo.p') IS NULL EXEC ('CREATE PROCEDURE dbo.p AS RETURN 0;');
+GO
+
+-- next script
+ALTER PROCEDURE [dbo].[p] @Help TINYINT = 0, @n NVARCHAR(MAX) = NULL OUTPUT, @t dbo.T READONLY WITH RECOMPILE,
+  EXECUTE AS OWNER AS SET NOCOUNT ON SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED SELECT @n = 'a',
+  @Help += 1 RETURN
+
+-- next script
+CREATE PROC p (@a int = -1, @c CURSOR VARYING OUTPUT) AS BEGIN SET @c = CURSOR FORWARD_ONLY STATIC FOR SELECT a FROM t OPEN @c END
+
+-- next script
+DECLARE @t TABLE (id int IDENTITY(1,1) PRIMARY KEY CLUSTERED, a AS id * 2, INDEX ix NONCLUSTERED (id)) INSERT @t DEFAULT VALUES
+
+-- next script
+DECLARE c CURSOR LOCAL FAST_FORWARD FOR SELECT a FROM t ORDER BY a OPEN c FETCH NEXT FROM c INTO @a WHILE @@FETCH_STATUS = 0 BEGIN UPDATE u SET x = @a WHERE CURRENT OF c FETCH NEXT FROM c INTO @a END CLOSE c DEALLOCATE c
+
+-- next script
+BEGIN TRY BEGIN TRAN t1 DELETE TOP (10) t OUTPUT deleted.* INTO a WHERE x = 1 COMMIT TRAN t1 END TRY BEGIN CATCH IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;
+THROW;
+END CATCH
+
+-- next script
+RAISERROR('x %s', 0, 1, @a) WITH NOWAIT;
+RAISERROR (N'a', 10, 1) WITH LOG, NOWAIT
+
+-- next script
+SELECT n.c.value('(@a)[1]', 'int') AS a, q.x.query('.'), q.x.exist('//a') FROM q CROSS APPLY q.x.nodes('/r') AS n(c) OPTION (RECOMPILE,
+  MAXDOP 1)
+
+-- next script
+SELECT c.value('.', 'int') FROM @x.nodes('/a') t(c)
+
+-- next script
+;WITH XMLNAMESPACES('http://a' AS p), r AS (SELECT 1 a) UPDATE b SET b.x = r.a FROM #b AS b WITH (TABLOCK) JOIN r ON 1 = 1 OPTION (RECOMPILE)
+
+-- next script
+SELECT STUFF((SELECT ',' + a FROM t FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'),
+  1, 1, '')
+
+-- next script
+MERGE INTO t WITH (HOLDLOCK) AS x USING (VALUES (1)) s(a) ON x.a = s.a WHEN NOT MATCHED BY TARGET THEN INSERT (a) VALUES (s.a) WHEN NOT MATCHED BY SOURCE THEN DELETE OUTPUT $action,
+  inserted.a INTO @l;
+
+-- next script
+INSERT INTO l SELECT a FROM (MERGE t USING s ON t.a = s.a WHEN MATCHED THEN UPDATE SET b = s.b OUTPUT $action act,
+  inserted.a) AS c WHERE act = 'UPDATE';
+
+-- next script
+CREATE TABLE [dbo].[t]([id] [int] IDENTITY(1,1) NOT FOR REPLICATION NOT NULL, [n] [nvarchar](50) COLLATE Latin1_General_CI_AS NULL CONSTRAINT df DEFAULT (N''),
+  [f] datetime2 GENERATED ALWAYS AS ROW START HIDDEN NOT NULL, PERIOD FOR SYSTEM_TIME (f,
+  g), CONSTRAINT [pk] PRIMARY KEY CLUSTERED ([id] ASC) WITH (PAD_INDEX = OFF) ON [PRIMARY]) ON [PRIMARY] TEXTIMAGE_ON [PRIMARY] WITH (SYSTEM_VERSIONING = ON (HISTORY_TABLE = dbo.h))
+
+-- next script
+ALTER TABLE t WITH CHECK ADD CONSTRAINT fk FOREIGN KEY(a) REFERENCES u (a) ON DELETE SET NULL ON UPDATE CASCADE
+ALTER TABLE t CHECK CONSTRAINT fk
+
+-- next script
+ALTER TABLE t ADD CONSTRAINT d DEFAULT (NEXT VALUE FOR s.q) FOR a
+
+-- next script
+ALTER TABLE t SET (SYSTEM_VERSIONING = OFF) ALTER TABLE t DROP PERIOD FOR SYSTEM_TIME ALTER TABLE t ALTER COLUMN a int NOT NULL
+
+-- next script
+CREATE FUNCTION f(@a int) RETURNS TABLE WITH SCHEMABINDING AS RETURN SELECT a FROM t WHERE a = @a
+
+-- next script
+CREATE FUNCTION f(@a int) RETURNS TABLE AS RETURN (WITH c AS (SELECT 1 a) SELECT a FROM c)
+
+-- next script
+CREATE FUNCTION f(@a int) RETURNS @r TABLE (a int NOT NULL) AS BEGIN INSERT @r SELECT 1 RETURN END
+
+-- next script
+CREATE FUNCTION f() RETURNS int WITH RETURNS NULL ON NULL INPUT BEGIN RETURN (SELECT MAX(a) FROM t) + 1 END
+
+-- next script
+CREATE TRIGGER tr ON dbo.t AFTER INSERT, UPDATE, DELETE NOT FOR REPLICATION AS IF UPDATE(a) INSERT l SELECT * FROM inserted
+
+-- next script
+CREATE TRIGGER tr ON DATABASE FOR DDL_DATABASE_LEVEL_EVENTS AS BEGIN PRINT 'x' END
+
+-- next script
+again: SET @i = @i + 1 IF @i < 3 GOTO again
+done:
+RETURN
+
+-- next script
+IF EXISTS (SELECT 1 FROM t) DROP TABLE t ELSE IF @a = 1 PRINT 'a' ELSE BEGIN TRUNCATE TABLE u END
+
+-- next script
+EXEC @rc = master.dbo.xp_cmdshell @cmd, NO_OUTPUT EXECUTE sys.sp_executesql @stmt = @s,
+  @params = N'@a int OUTPUT', @a = @b OUTPUT EXEC @proc
+
+-- next script
+INSERT INTO #t (a) EXEC sp_executesql @s INSERT #t EXEC('DBCC LOGINFO') DBCC CHECKDB (N'a') WITH NO_INFOMSGS,
+  ALL_ERRORMSGS
+
+-- next script
+SELECT TOP (@n) PERCENT WITH TIES a = b, 'c' = d, e 'f', [g h] FROM a..t x (NOLOCK) INNER HASH JOIN [s].[d].dbo.u WITH (NOLOCK,
+  INDEX(ix)) ON 1 = 1 ORDER BY 1
+
+-- next script
+SELECT * FROM t FOR SYSTEM_TIME AS OF @d AS a JOIN u FOR SYSTEM_TIME BETWEEN @a AND @b b ON 1 = 1 ORDER BY a OFFSET @a ROWS FETCH NEXT @b ROWS ONLY
+
+-- next script
+SELECT * FROM OPENJSON(@j, '$.a') WITH (a int '$.a', b nvarchar(max) '$.b' AS JSON) j FOR JSON PATH,
+  ROOT('a'), INCLUDE_NULL_VALUES
+
+-- next script
+SELECT * FROM (SELECT a, b, c FROM t) s PIVOT (SUM(c) FOR b IN ([1], [2])) p UNPIVOT (v FOR n IN ([1],
+  [2])) u
+
+-- next script
+SELECT IDENTITY(int, 1, 1) AS id, TRY_CONVERT(decimal(10, 2), a), PARSE(a AS date USING 'en-US'),
+  $12.50, 0x, a COLLATE DATABASE_DEFAULT, geography::Point(1, 2, 4326).STDistance(g), $PARTITION.pf(a) INTO #x FROM t
+
+-- next script
+GRANT SELECT, INSERT ON SCHEMA::dbo TO u WITH GRANT OPTION
+DENY EXECUTE ON p TO u
+GRANT CREATE TABLE TO u
+GRANT ALTER ANY USER TO x
+GRANT VIEW DEFINITION TO y
+
+-- next script
+CREATE NONCLUSTERED INDEX ix ON t (a) INCLUDE (b) WHERE a IS NOT NULL WITH (DROP_EXISTING = ON) ON [PRIMARY]
+DROP INDEX IF EXISTS ix ON t
+ALTER INDEX ALL ON t REBUILD WITH (ONLINE = ON)
+
+-- next script
+ALTER DATABASE d
+SET SINGLE_USER
+WITH ROLLBACK IMMEDIATE;
+ALTER DATABASE CURRENT SET RECOVERY SIMPLE
+
+-- next script
+SET IDENTITY_INSERT t ON INSERT t (a) VALUES (1) SET IDENTITY_INSERT t OFF SET DATEFIRST 1 SET LOCK_TIMEOUT 100 SET STATISTICS IO,
+  TIME ON SET ROWCOUNT @n
+
+-- next script
+CREATE TYPE dbo.T AS TABLE (a int NOT NULL PRIMARY KEY) CREATE SEQUENCE s AS int START WITH 1 CREATE SCHEMA x AUTHORIZATION dbo
+
+-- next script
+CREATE TABLE d WITH (DISTRIBUTION = HASH(a), CLUSTERED COLUMNSTORE INDEX) AS SELECT a FROM t OPTION (LABEL = 'x')
+
+-- next script
+CREATE VIEW v (a) WITH SCHEMABINDING AS SELECT a FROM dbo.t WITH CHECK OPTION
+
+-- next script
+UPDATE t SET @a = a = a + 1, x.modify('delete /a'), d.WRITE('a', 0, 1) OUTPUT inserted.a FROM t
+
+-- next script
+SET @x.modify('insert <a/> into (/r)[1]') WAITFOR DELAY '00:00:01' UPDATE STATISTICS t WITH FULLSCAN
+
+-- next script
+BULK INSERT t FROM 'c:\a.csv' WITH (FIELDTERMINATOR = ',') SELECT * FROM OPENROWSET(BULK 'a.json',
+  SINGLE_CLOB) j SELECT * FROM OPENQUERY(srv, 'select 1')
+
+-- next script
+:setvar db "x"
+USE [$(db)]
+GO 2
+SELECT * FROM $(db).dbo.t
+
+-- next script
+SELECT * FROM ::fn_trace_getinfo(default) SELECT * FROM CHANGETABLE(CHANGES dbo.t, @v) c
+
+-- next script
+IF @a IS NULL OR @b NOT IN (1,2) BEGIN;
+SELECT 1;
+END;
+ELSE BEGIN;
+SELECT 2;
+END;
+
+-- next script
+SELECT a FROM @cdm.person p JOIN @results_schema.@tbl r ON 1=1
+
+-- next script
+CREATE PROCEDURE p WITH NATIVE_COMPILATION, SCHEMABINDING AS BEGIN ATOMIC WITH (TRANSACTION ISOLATION LEVEL = SNAPSHOT,
+  LANGUAGE = N'English') SELECT 1 END
+
+-- next script
+DECLARE @a AS int = 1, @b xml(dbo.s), @c CURSOR, @d sysname SELECT @a = CASE WHEN 1=1 THEN 1 ELSE 2 END IF @a = 1 SELECT 1 ELSE SELECT 2
+
+-- next script
+EXECUTE AS USER = 'a' SELECT 1 REVERT DISABLE TRIGGER a ON t
+
+-- next script
+SELECT STRING_AGG(a, ',') WITHIN GROUP (ORDER BY a), a AT TIME ZONE 'UTC', IIF(a > 1, 1,
+  0), LEFT(a, 1), {fn NOW()}, N'a' + N'b', a % 2, a & 4, ~a FROM t GROUP BY a WITH ROLLUP
+
+-- next script
+DELETE FROM a FROM t a JOIN u ON a.x = u.x DELETE t WHERE 1=1 INSERT INTO t WITH (TABLOCKX) (a) SELECT 1
+
+-- next script
+SELECT a AS [Value], b Level, c Name, d Type, e Start, f Format, g Offset FROM t
+
+-- next script
+COPY INTO t (a 1, b DEFAULT 'x' 2) FROM 'https://a/b.csv' WITH (FILE_TYPE = 'CSV')
+
+-- next script
+CREATE EXTERNAL TABLE e (a int) WITH (LOCATION = '/a/', DATA_SOURCE = s, FILE_FORMAT = f)
+
+-- next script
+CREATE SECURITY POLICY p ADD FILTER PREDICATE f(a) ON t, ADD BLOCK PREDICATE f(a) ON t AFTER UPDATE WITH (STATE = ON)
+
+-- next script
+CREATE PROCEDURE dbo.p;2 @a varchar(10) = abc, @b datetime = NULL OUT FOR REPLICATION AS SELECT 1
+
+-- next script
+CREATE PROCEDURE p AS EXTERNAL NAME a.[b.c].d
+
+-- next script
+CREATE FUNCTION f (@a int = 1) RETURNS nvarchar(max) WITH EXECUTE AS 'u', INLINE = OFF AS BEGIN DECLARE @r int;
+SELECT @r = 1;
+RETURN @r;
+END
+
+-- next script
+CREATE FUNCTION f () RETURNS TABLE (a int) ORDER (a) AS EXTERNAL NAME a.b.c
+
+-- next script
+CREATE FUNCTION f () RETURNS TABLE RETURN SELECT 1 a
+
+-- next script
+CREATE FUNCTION f () RETURNS TABLE WITH SCHEMABINDING RETURN SELECT 1 a
+
+-- next script
+CREATE FUNCTION f () RETURNS TABLE AS RETURN WITH c AS (SELECT 1 a) SELECT a FROM c
+
+-- next script
+CREATE OR ALTER TRIGGER t ON ALL SERVER WITH EXECUTE AS 'a' FOR LOGON AS ROLLBACK
+
+-- next script
+CREATE TRIGGER t ON v INSTEAD OF INSERT AS SET NOCOUNT ON IF (COLUMNS_UPDATED() & 1) > 0 RETURN
+
+-- next script
+EXEC p @a = N'x', @b = -1, @c = DEFAULT, @d = @e OUTPUT WITH RESULT SETS ((a int, b varchar(10) NOT NULL))
+
+-- next script
+EXEC [srv].db..p 1, 'a' EXEC #p EXEC (@a + @b) AT srv EXEC ('select ?', 1) AT DATA_SOURCE ds
+
+-- next script
+EXEC msdb.dbo.sp_add_job @job_name = N'a',
+ @enabled = 1
+IF (@@ERROR <> 0 OR @r <> 0) GOTO QuitWithRollback
+COMMIT TRANSACTION
+GOTO EndSave
+QuitWithRollback:
+ IF (@@TRANCOUNT > 0) ROLLBACK TRANSACTION
+EndSave:
+GO
+
+-- next script
+RAISERROR 50001 'a' RAISERROR(@m, @s, @t) RETURN -1
+
+-- next script
+THROW 51000, 'a', 1
+
+-- next script
+WHILE (1=1) BEGIN IF @a > 1 BREAK ELSE CONTINUE END
+
+-- next script
+DECLARE @a int
+DECLARE @b table(a int)
+SET @a = (SELECT 1)
+(SELECT 1) UNION (SELECT 2)
+
+-- next script
+DECLARE c INSENSITIVE SCROLL CURSOR FOR SELECT a FROM t FOR UPDATE OF a FETCH ABSOLUTE @n FROM GLOBAL c FETCH c INTO @a FETCH FROM @c
+
+-- next script
+BEGIN DIALOG CONVERSATION @h FROM SERVICE a TO SERVICE 'b' ON CONTRACT c;
+SEND ON CONVERSATION @h MESSAGE TYPE m (@x);
+END CONVERSATION @h;
+
+-- next script
+RECEIVE TOP (1) @h = conversation_handle, @b = message_body FROM q;
+
+-- next script
+WAITFOR (RECEIVE TOP (1) * FROM q INTO @t), TIMEOUT 100;
+
+-- next script
+OPEN SYMMETRIC KEY k DECRYPTION BY CERTIFICATE c;
+CLOSE SYMMETRIC KEY k;
+CLOSE ALL SYMMETRIC KEYS;
+OPEN MASTER KEY DECRYPTION BY PASSWORD = 'a'
+
+-- next script
+BACKUP DATABASE @d TO DISK = @p WITH INIT, COMPRESSION RESTORE DATABASE d FROM DISK = 'a' WITH MOVE 'a' TO 'b',
+  REPLACE
+
+-- next script
+SELECT a, $IDENTITY, t.$ROWGUID, IDENTITYCOL, £10, 1e, 1. FROM t TABLESAMPLE (10 PERCENT) WITH (NOLOCK) WHERE CONTAINS((a,
+  b), 'x') AND FREETEXT(*, 'a') AND a !< 1
+
+-- next script
+SELECT p.n FROM P p, f, P FOR PATH q WHERE MATCH(p-(f)->q)
+
+-- next script
+SELECT * FROM P p, f, P q WHERE MATCH(p-(f)->q AND q<-(f)-p)
+
+-- next script
+SELECT * FROM OPENDATASOURCE('a', 'b').db.dbo.t
+
+-- next script
+SELECT * FROM OPENROWSET(BULK 'a', FORMAT = 'PARQUET', FIRSTROW = 2) WITH (a int 1, b varchar(10) COLLATE x '$.a') AS r
+
+-- next script
+SELECT * FROM OPENROWSET(BULK ('a', 'b'), DATA_SOURCE = 'd') r
+
+-- next script
+INSERT OPENQUERY(s, 'select a from t') VALUES (1) DELETE OPENQUERY(s, 'a') UPDATE OPENQUERY(s,
+  'a') SET a = 1
+
+-- next script
+SELECT * FROM PREDICT(MODEL = @m, DATA = dbo.t AS d) WITH (s float) p
+
+-- next script
+SELECT JSON_OBJECT('a':b, c:d NULL ON NULL), JSON_ARRAY(1 ABSENT ON NULL), TRIM(LEADING 'a' FROM b),
+  DATETRUNC(week, a), a IS DISTINCT FROM b, LAG(a) IGNORE NULLS OVER w, CAST(a AS xml(DOCUMENT s.c)),
+  hierarchyid::GetRoot(), @g.STArea(), @g.Lat FROM t WINDOW w AS (ORDER BY a)
+
+-- next script
+SELECT a FROM t GROUP BY ALL a ORDER BY a COLLATE x DESC FOR XML RAW ('a'), ROOT, ELEMENTS XSINIL,
+  BINARY BASE64, XMLSCHEMA ('a') OPTION (USE HINT('a'), OPTIMIZE FOR (@a UNKNOWN))
+
+-- next script
+SELECT a FROM t FOR BROWSE
+
+-- next script
+SELECT a FROM t x WITH (NOLOCK) LEFT OUTER LOOP JOIN u (INDEX = 1) ON 1=1 LEFT MERGE JOIN v NOLOCK ON 1 = 1
+
+-- next script
+CREATE TABLE t (a int SPARSE NULL, b xml COLUMN_SET FOR ALL_SPARSE_COLUMNS, c varchar(10) MASKED WITH (FUNCTION = 'a'),
+  d AS (a + 1) PERSISTED NOT NULL, e uniqueidentifier ROWGUIDCOL, f int FOREIGN KEY REFERENCES u(a),
+  timestamp, INDEX i CLUSTERED COLUMNSTORE, INDEX j UNIQUE (a) WHERE a > 1,) AS NODE
+
+-- next script
+CREATE TABLE e AS EDGE CREATE TABLE f AS FILETABLE WITH (FILETABLE_DIRECTORY = 'a')
+
+-- next script
+CREATE TABLE t (a int, b int PRIMARY KEY (a, b))
+
+-- next script
+CREATE EXTERNAL TABLE e WITH (LOCATION = 'a') AS SELECT 1 a CREATE MATERIALIZED VIEW m WITH (DISTRIBUTION = HASH(a)) AS SELECT 1 a RENAME OBJECT a TO b
+
+-- next script
+CREATE REMOTE TABLE a.b.c AT ('x') AS SELECT 1 a
+
+-- next script
+ALTER TABLE t SWITCH PARTITION 1 TO u PARTITION 1 ALTER TABLE t NOCHECK CONSTRAINT ALL ALTER TABLE t REBUILD WITH (DATA_COMPRESSION = PAGE) ALTER TABLE t ENABLE TRIGGER a TRUNCATE TABLE t WITH (PARTITIONS (1 TO 2))
+
+-- next script
+UPDATE TOP (10) PERCENT t WITH (ROWLOCK) SET a = DEFAULT, b ^= 1, c |= 2, @x = d WHERE CURRENT OF GLOBAL c
+
+-- next script
+WITH c AS (SELECT 1 a) MERGE TOP (1) t USING c JOIN d ON 1=1 ON t.a = c.a WHEN NOT MATCHED THEN INSERT DEFAULT VALUES OUTPUT inserted.* OPTION (MAXDOP 1);
+
+-- next script
+SET @a = NEXT VALUE FOR s SET @b -= 1 SET CONTEXT_INFO @x SET LANGUAGE us_english SET ANSI_NULLS,
+  ANSI_PADDING ON SET TEXTSIZE 1 SET @p.X = 1
+
+-- next script
+IF NOT EXISTS (SELECT 1) CREATE TABLE t (a int) ELSE ALTER TABLE t ADD b int IF 1=1 BEGIN TRANSACTION ELSE SAVE TRANSACTION a
+
+-- next script
+SELECT @a = 1 PRINT CASE WHEN @a = 1 THEN 'a' END + 'b' SELECT CASE WHEN 1=1 THEN 1 END END_DATE
+
+-- next script
+DROP TABLE IF EXISTS a, b DROP PROCEDURE IF EXISTS p DROP SYNONYM s DROP USER IF EXISTS u CREATE DEFAULT d AS 1 CREATE RULE r AS @a > 1
+
+-- next script
+CREATE PARTITION FUNCTION pf (int) AS RANGE RIGHT FOR VALUES (1) ALTER PARTITION FUNCTION pf() MERGE RANGE (1) ALTER ROLE r
+DROP MEMBER u
+
+-- next script
+CREATE FULLTEXT INDEX ON t (a LANGUAGE 1033) KEY INDEX k CREATE PRIMARY XML INDEX i ON t (a) CREATE LOGIN l WITH PASSWORD = 'a' ALTER AUTHORIZATION ON SCHEMA::a TO b
+
+-- next script
+CREATE EVENT SESSION s ON SERVER ADD EVENT a.b (ACTION (a.c) WHERE (d > 1)) ADD TARGET x.y (SET filename = 'a')
+
+-- next script
+INSERT INTO t (a) VALUES (1), (2) OPTION (RECOMPILE) INSERT BULK t (a int)
+
+-- next script
+dbo.myproc 1, 2
