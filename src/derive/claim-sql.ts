@@ -99,7 +99,7 @@ export function analyseClaim(
     }
     const definition = analysis.schemaChanges.find((change) => change.table === output.dataset);
     if (definition?.action === "define" && !dataset?.columns) {
-      mentions.push({ type: "report", name, schema: definition.schema, planned: claim.ran });
+      mentions.push({ type: "report", name, schema: definition.schema, planned: claim.ran, inferred: true });
     }
   }
   if (!claim.outputs.some(({ lineage }) => lineage?.edges.length)) {

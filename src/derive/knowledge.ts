@@ -22,7 +22,7 @@ import {
   namespaceKey,
   stemOf,
 } from "../model/knowledge/names.js";
-import { reportedSchema, schemaOf } from "../model/knowledge/schema.js";
+import { reportedSchemas, schemaOf } from "../model/knowledge/schema.js";
 import { type DialectName, foldCase, PLATFORMS } from "../model/platform.js";
 import type { RoutineSource } from "../sql/types.js";
 
@@ -121,14 +121,15 @@ export class Knowledge {
   /** The claims that would change a schema in these stems' families, were a run to make them again. */
   dissenters(stems: Iterable<string>): Set<string> {
     const dissenters = new Set<string>();
-    const current = new Map<Identity | undefined, string>();
+    const current = new Map<Identity | undefined, ReturnType<typeof reportedSchemas>>();
     for (const stem of this.kin(stems)) {
       for (const { fact, mention } of this.claimedSchemas.get(stem) ?? []) {
         const identity = this.families.of(stem).meaningOf(mention.name)?.identity;
-        const schema = ensure(current, identity, () =>
-          JSON.stringify(reportedSchema(identity?.mentions ?? []) ?? { columns: [] }),
+        const { stated, inferred } = ensure(current, identity, () =>
+          reportedSchemas(identity?.mentions ?? []),
         );
-        if (JSON.stringify(mention.schema) !== schema) dissenters.add(fact);
+        if (JSON.stringify(mention.schema) !== JSON.stringify(mention.inferred ? inferred : stated))
+          dissenters.add(fact);
       }
     }
     return dissenters;

@@ -245,6 +245,15 @@ const cases = [
     expected: { direct: ["a.x -> b.x"] },
   },
   {
+    name: "SQL's schemas pass from job to job, and do not hide a stated one",
+    events: [
+      datasetEvent(day(1), table("c", { columns: "z" })),
+      complete("one", day(2), ["a"], ["b"], { sql: "create table b as select x from a" }),
+      complete("two", day(3), ["b", "more"], ["c"], { sql: "create table c as select * from b, more" }),
+    ],
+    expected: { columns: { b: "x", c: "z x" } },
+  },
+  {
     name: "SQL adds the filters that column lineage leaves out",
     events: [
       complete("a", day(1), ["x"], [table("y", { from: { b: "x.a" } })], {

@@ -51,6 +51,8 @@ export interface ReportMention extends Profile {
   readonly name: Name;
   /** It describes a run's output, so it is only a plan until that run succeeds. */
   readonly planned?: boolean;
+  /** Its schema is what the event's SQL implies, and so cannot replace one that an event states. */
+  readonly inferred?: boolean;
   readonly lifecycle?: Lifecycle;
 }
 

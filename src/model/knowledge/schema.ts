@@ -27,9 +27,16 @@ export function reportsOf(mentions: readonly SeenMention[]): SeenMention<ReportM
   );
 }
 
-export function reportedSchema(mentions: readonly SeenMention[]): TableSchema | undefined {
-  const schema = reportsOf(mentions).find(({ mention }) => mention.schema)?.mention.schema;
-  return schema?.columns.length ? schema : undefined;
+/** The latest schema that an event states, and the latest that an event's SQL implies. */
+export function reportedSchemas(mentions: readonly SeenMention[]): {
+  stated?: TableSchema;
+  inferred?: TableSchema;
+} {
+  const reports = reportsOf(mentions).map(({ mention }) => mention);
+  return {
+    stated: reports.find(({ schema, inferred }) => schema && !inferred)?.schema,
+    inferred: reports.find(({ schema, inferred }) => schema && inferred)?.schema,
+  };
 }
 
 /** In the order in which scripts would run. */
@@ -61,13 +68,17 @@ export function schemaOf(
 ): TableSchema | undefined {
   const profiles = profilesOf(mentions);
   const changes = ddlOf(mentions);
-  const reported = reportedSchema(mentions);
+  const reported = reportedSchemas(mentions);
+  const respelled = (schema?: TableSchema): TableSchema | undefined =>
+    schema && {
+      ...schema,
+      columns: schema.columns.map((each) => ({ ...each, name: respellReported(each.name) })),
+    };
   const observed = [
-    ...profiles.flatMap(({ schema }) => (schema?.columns.length ? [schema] : [])),
-    ...(reported
-      ? [{ ...reported, columns: reported.columns.map((c) => ({ ...c, name: respellReported(c.name) })) }]
-      : []),
-  ];
+    ...profiles.map(({ schema }) => schema),
+    respelled(reported.stated),
+    reported.inferred,
+  ].flatMap((schema) => (schema?.columns.length ? [schema] : []));
   const sources = [...definedSchemas(changes), ...observed];
   const whole = sources.filter((schema) => !schema.partial);
   const documented = profiles.flatMap((profile) => profile.documentedColumns ?? []);
