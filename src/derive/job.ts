@@ -3,7 +3,7 @@ import type { Finding, Note } from "../model/knowledge/fact.js";
 import type { Ddl, Mention } from "../model/knowledge/mention.js";
 import { isUndoScript } from "../model/knowledge/migration.js";
 import { hasSuffix, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
-import type { Gap, Place, WriteMode } from "../model/lineage.js";
+import type { FormerNames, Gap, Place, WriteMode } from "../model/lineage.js";
 import type { JobObservation, SqlText } from "../model/observation.js";
 import type { SchemaChange, Script, ScriptAnalysis } from "../sql/types.js";
 import type { Consultation } from "./consultation.js";
@@ -14,16 +14,17 @@ import { asWritten, gapsAsWritten } from "./places.js";
 export interface Analyser {
   readonly script: Script;
   readonly consultation: Consultation;
+  readonly formerNames?: FormerNames;
 }
 
 /** What follows from a job in a document. A job that has neither SQL nor references asks nothing. */
 export function deriveJob(
   job: JobObservation,
   document: string,
-  { script, consultation }: Partial<Analyser>,
+  { script, consultation, formerNames }: Partial<Analyser>,
 ): Finding {
   const reading = new JobReading(job, document);
-  if (job.sql && script && consultation) reading.readSql(job.sql, { script, consultation });
+  if (job.sql && script && consultation) reading.readSql(job.sql, { script, consultation, formerNames });
   reading.readStated(consultation);
   const drafts = [...reading.drafts.values()];
   const defined = new Set(
@@ -58,10 +59,10 @@ class JobReading {
     private readonly document: string,
   ) {}
 
-  readSql(sql: SqlText, { script, consultation }: Analyser): void {
+  readSql(sql: SqlText, { script, consultation, formerNames }: Analyser): void {
     const { dialect, file, defaultDatabase, defaultSchema, inlined } = sql;
     const analysis = script.analyse({
-      ...{ file, defaultDatabase, defaultSchema, inlined, target: sql.target?.name },
+      ...{ file, defaultDatabase, defaultSchema, inlined, formerNames, target: sql.target?.name },
       catalog: {
         table: (name) => ({ name, schema: consultation.ask("table", this.tableName(sql, name)).schema }),
         routines: (name) => consultation.ask("routine", this.tableName(sql, name)).routines ?? [],

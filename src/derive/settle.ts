@@ -2,6 +2,7 @@ import { compareText, ensure, groupBy } from "../model/knowledge/collections.js"
 import type { Basis, Fact, Finding, Ledger } from "../model/knowledge/fact.js";
 import { filingOf, type Mention, type Seen } from "../model/knowledge/mention.js";
 import { stemOf } from "../model/knowledge/names.js";
+import type { FormerNames } from "../model/lineage.js";
 import type { DialectName } from "../model/platform.js";
 import { parseScript } from "../sql/index.js";
 import type { Script } from "../sql/types.js";
@@ -10,7 +11,7 @@ import { sqlOfClaim } from "./claim-sql.js";
 import { Consultation } from "./consultation.js";
 import { hasReferences } from "./declared.js";
 import { keepUnreadable } from "./failed-parse.js";
-import { deriveJob } from "./job.js";
+import { type Analyser, deriveJob } from "./job.js";
 import { Knowledge } from "./knowledge.js";
 import { deriveObservation } from "./observation.js";
 import { type Step, stepsInOrder } from "./order.js";
@@ -23,6 +24,8 @@ export interface Changes {
   readonly removed?: readonly string[];
   /** Stored claims that were made again, or ceased to be made, where that may change a schema. */
   readonly stirred?: readonly string[];
+  /** For comparing with an earlier version. Never for a store that lasts: hashes would rest on it unseen. */
+  readonly formerNames?: FormerNames;
   readonly onProgress?: (done: number, total: number) => void;
 }
 
@@ -214,7 +217,8 @@ class Settling {
     const fact = await this.recall(task);
     task.script ??= scriptOf(fact);
     const { script, before } = task;
-    let finding = deriveFact(fact, new Consultation(this.knowledge, script?.dialect ?? "ansi"), script);
+    const consultation = new Consultation(this.knowledge, script?.dialect ?? "ansi");
+    let finding = deriveFact(fact, { script, consultation, formerNames: this.changes.formerNames });
     if (before && fact.subject.type === "job" && fact.subject.sql) {
       finding = keepUnreadable(finding, fact.subject.sql, before);
     }
@@ -265,9 +269,10 @@ function scriptOf({ subject }: Fact): Script | undefined {
   return sql && parseScript(sql.text, sql.dialect);
 }
 
-function deriveFact({ id, document, subject }: Fact, consultation?: Consultation, script?: Script): Finding {
+function deriveFact({ id, document, subject }: Fact, analyser: Partial<Analyser> = {}): Finding {
+  const { script, consultation } = analyser;
   if (subject.type === "claim")
     return deriveClaim(subject, script && consultation && { script, consultation });
-  if (subject.type === "job") return deriveJob(subject, document, { script, consultation });
+  if (subject.type === "job") return deriveJob(subject, document, analyser);
   return deriveObservation(subject, document, id);
 }

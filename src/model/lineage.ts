@@ -87,6 +87,12 @@ export interface LogicHashes {
   readonly columns: readonly (readonly [column: string, hash: string])[];
 }
 
+/** What a dataset or one of its columns was called before a rename, so that the rename alters no logic hash. */
+export interface FormerNames {
+  dataset(name: string): string;
+  column(dataset: string, column: string): string;
+}
+
 /** `overwrite` replaces all that the output held; `append` adds to it or changes part of it. */
 export type WriteMode = "overwrite" | "append";
 

@@ -1,5 +1,5 @@
 import type { Column, DatasetKind, TableSchema } from "../model/dataset.js";
-import type { Derivation, Edge, Gap, Place, Read } from "../model/lineage.js";
+import type { Derivation, Edge, FormerNames, Gap, Place, Read } from "../model/lineage.js";
 import type { DialectName } from "../model/platform.js";
 
 /** A function or procedure, kept as text so that it can be stored and hashed. */
@@ -27,6 +27,7 @@ export interface SqlContext {
   readonly target?: string;
   /** CTEs to read as other datasets: CTE name to dataset name. */
   readonly inlined?: Readonly<Record<string, string>>;
+  readonly formerNames?: FormerNames;
 }
 
 /** One thing that a script leaves behind, traced through its CTEs, variables and temporary tables. */

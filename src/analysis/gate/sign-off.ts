@@ -1,5 +1,7 @@
 import { compareText, unique, uniqueBy } from "../../model/knowledge/collections.js";
-import type { Check, Concern, SignOff, Verdict } from "./types.js";
+import type { Verdict } from "../../model/policy.js";
+import type { SignOff } from "../../model/records.js";
+import type { Check, Concern } from "./types.js";
 
 /** The same check with these sign-offs added. One for another digest, or for an owner not asked, is ignored. */
 export function withSignOffs(check: Check, offered: readonly SignOff[]): Check {

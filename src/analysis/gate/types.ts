@@ -1,21 +1,8 @@
 import type { Place } from "../../model/lineage.js";
+import type { Verdict } from "../../model/policy.js";
+import type { SignOff } from "../../model/records.js";
 import type { Edit } from "../change/types.js";
 import type { Impact } from "../impact/types.js";
-
-export type Verdict = "pass" | "warn" | "block";
-
-/** An owner's consent to one impact. */
-export interface SignOff {
-  readonly digest: string;
-  /** The owner, as knockon.yml names it, for whom `by` speaks. */
-  readonly owner: string;
-  readonly by: string;
-  /** An ISO time. */
-  readonly at: string;
-  readonly reason: string;
-  /** `command` is `knockon approve`; the others are approving reviews. */
-  readonly via: "command" | "github" | "gitlab";
-}
 
 /** One reason for the verdict. */
 export interface Concern {

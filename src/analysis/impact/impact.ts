@@ -9,7 +9,7 @@ import type { Stewards } from "../stewardship.js";
 import type { Fault } from "./faults.js";
 import { type Contender, scorer } from "./rank.js";
 import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell } from "./types.js";
-import { type Consequence, consequencesOf } from "./walk.js";
+import { type Consequence, consequencesOf, type Premises } from "./walk.js";
 import { writersOf } from "./writers.js";
 
 interface Judged extends Contender {
@@ -27,8 +27,9 @@ export async function impactOf(
   { reader, stewards, history }: Context,
   changes: readonly Change[],
   filters: ImpactFilters = {},
+  premises?: Premises,
 ): Promise<Impact> {
-  const { consumers, derivations } = await consequencesOf(reader, changes);
+  const { consumers, derivations } = await consequencesOf(reader, changes, premises);
   await reader.derivations.load(derivations);
   const judged = consumers.map((consequence) => judge(reader, stewards, consequence));
   const isTest = ({ summary }: Judged): boolean => summary.kind === "test";

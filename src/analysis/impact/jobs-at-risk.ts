@@ -19,6 +19,7 @@ export async function jobsAtRisk(
   reader: GraphReader,
   losses: readonly Loss[],
   removed: readonly DatasetId[],
+  failing: readonly DerivationRecord[],
 ): Promise<JobsAtRisk> {
   const reach = await spread(
     losses,
@@ -39,6 +40,7 @@ export async function jobsAtRisk(
   const touched = [...new Set([...reach.map((loss) => loss.dataset), ...removed])];
   await reader.readers.load(touched);
   const jobs = new Map(touched.flatMap((id) => reader.readers.of(id)).map((job) => [job.id, job]));
+  for (const job of failing) jobs.set(job.id, job);
   // A job can name a column of a table that is not among its inputs: to write it, or in another statement.
   const naming = nodes.flatMap((id) => reader.reads.of(id)).map((read) => read.derivation);
   await reader.derivations.load(naming);

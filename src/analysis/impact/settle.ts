@@ -23,8 +23,18 @@ export async function settle(
   reader: GraphReader,
   losses: readonly Loss[],
   removed: readonly DatasetId[],
+  failing: readonly { readonly job: DerivationRecord; readonly fault: Fault }[],
 ): Promise<Settlement> {
-  const trial = new Trial(reader, await jobsAtRisk(reader, losses, removed));
+  const trial = new Trial(
+    reader,
+    await jobsAtRisk(
+      reader,
+      losses,
+      removed,
+      failing.map(({ job }) => job),
+    ),
+  );
+  for (const { job, fault } of failing) trial.fail(job.id, fault);
   for (const loss of losses) trial.suffer(loss);
   for (const dataset of removed) trial.remove(dataset);
   return trial.run();
@@ -97,11 +107,11 @@ class Trial {
     for (const { derivation, certainty, at } of reads) {
       const job = reader.derivation(derivation);
       if (job.output === dataset) continue;
-      this.#inherit(derivation, { trail: trailOfMention(job, start, certainty === "exact", at), reason, at });
+      this.fail(derivation, { trail: trailOfMention(job, start, certainty === "exact", at), reason, at });
     }
   }
 
-  #inherit(job: DerivationId, fault: Fault): void {
+  fail(job: DerivationId, fault: Fault): void {
     append(this.#inherited, job, fault);
     this.#pending.add(job);
   }
@@ -110,7 +120,7 @@ class Trial {
     const reason = explain(lastPart(this.reader.dataset(trail.dataset).name));
     for (const link of this.atRisk.tableLinks.get(trail.dataset) ?? []) {
       if (link.to.dataset === trail.dataset) continue;
-      this.#inherit(link.derivation, { trail: crossTable(trail, link), reason, at: link.at });
+      this.fail(link.derivation, { trail: crossTable(trail, link), reason, at: link.at });
     }
   }
 

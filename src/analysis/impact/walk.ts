@@ -5,7 +5,7 @@ import { waitingFor } from "../../graph/tables.js";
 import { derivationsOn, isBetter, startAt, type Trail } from "../../graph/trail.js";
 import { startEverywhere, valuesDownstream } from "../../graph/values.js";
 import { assertNever } from "../../model/errors.js";
-import type { DatasetId, DerivationId } from "../../model/graph.js";
+import type { DatasetId, DerivationId, DerivationRecord } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Fault } from "./faults.js";
 import { carry, ignoresNames, type Loss } from "./losses.js";
@@ -29,15 +29,29 @@ export interface Consequences {
   readonly derivations: ReadonlySet<DerivationId>;
 }
 
+/** What is already known to follow from the changes, from reading the new code. The walk goes on from these. */
+export interface Premises {
+  readonly faults: readonly { readonly job: DerivationRecord; readonly fault: Fault }[];
+  readonly altered: readonly Trail[];
+}
+
 /** What a set of changes, made together, does downstream. */
-export async function consequencesOf(reader: GraphReader, changes: readonly Change[]): Promise<Consequences> {
+export async function consequencesOf(
+  reader: GraphReader,
+  changes: readonly Change[],
+  premises: Premises = { faults: [], altered: [] },
+): Promise<Consequences> {
   await reader.open(changes.map((change) => change.dataset));
   const seeds = seedsOf(reader, changes);
-  const settlement = await settle(reader, seeds.losses, seeds.removed);
+  const settlement = await settle(reader, seeds.losses, seeds.removed, premises.faults);
   const faults = [...settlement.faults.values()];
   const broken = faults.map((fault) => fault.trail);
   const stale = await waitingFor(reader, [...seeds.late, ...broken]);
-  const altered = await valuesDownstream(reader, [...seeds.values, ...alteredByLosses(reader, settlement)]);
+  const altered = await valuesDownstream(reader, [
+    ...seeds.values,
+    ...premises.altered,
+    ...alteredByLosses(reader, settlement),
+  ]);
 
   const ledger = new Ledger(changes);
   const nameBefore = (trail: Trail): string =>

@@ -85,12 +85,14 @@ export function parseConfig(file: SourceFile): Config {
   // zod's copy would lack an owner called __proto__.
   const data = raw as ConfigData;
   const folder = dirname(file.path);
+  const { max_affected: maxAffected, approvers = [], ...verdicts } = data.policy ?? {};
   return {
     path: file.path,
     folder,
     hash: file.hash(),
     ...present({ project: data.project }),
     ...sourcesOf(data, folder, placeOf),
+    policy: { ...verdicts, maxAffected, approvers: [approvers].flat() },
     observations: () => observationsOf(data, placeOf),
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
+import { VERDICTS } from "../../model/policy.js";
 
 const text = z.string().min(1);
 const texts = z.union([text, z.array(text)]);
@@ -80,6 +81,23 @@ const edge = z.strictObject({
 
 const contacts = z.record(z.string(), text).describe("By channel: email, slack, ...");
 
+const verdict = z.enum(VERDICTS).optional();
+const tierPolicy = z
+  .union([
+    z.enum(VERDICTS),
+    z.strictObject({ breaks: verdict, blocked: verdict, changes: verdict, possible: verdict }),
+  ])
+  .optional();
+
+const policy = z.strictObject({
+  critical: tierPolicy.describe("The verdict for an effect on a critical asset. By default, block."),
+  important: tierPolicy.describe("By default, warn."),
+  informational: tierPolicy.describe("By default, warn."),
+  contracts: verdict.describe("The verdict for a violated contract. By default, block."),
+  max_affected: z.int().min(0).optional().describe("A change that affects more consumers than this blocks."),
+  approvers: texts.optional().describe("Owners who may sign off what has no owner."),
+});
+
 export const configSchema = z
   .strictObject({
     project: text
@@ -99,6 +117,7 @@ export const configSchema = z
       .describe("Each entry lists the names of one dataset. The first is shown."),
     consumers: z.array(consumer).optional().describe("Readers that no tool can see."),
     edges: z.array(edge).optional().describe("Lineage that no tool can see."),
+    policy: policy.optional().describe("How `knockon check` judges a change. It is read from the base."),
   })
   .meta({ title: "knockon.yml" });
 

@@ -1,5 +1,6 @@
 import type { Observation } from "../../model/observation.js";
 import type { DialectName } from "../../model/platform.js";
+import type { Policy } from "../../model/policy.js";
 
 /** How to read the files of one source. */
 export interface SourceSettings {
@@ -28,6 +29,7 @@ export interface Config {
   readonly project?: string;
   readonly defaults: SourceSettings;
   readonly sources: readonly ConfiguredSource[];
+  readonly policy: Policy;
   excludes(path: string): boolean;
   observations(): Observation[];
 }

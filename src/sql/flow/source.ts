@@ -1,4 +1,4 @@
-import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
+import { ANY_COLUMN, type FormerNames, type Ref } from "../../model/lineage.js";
 import { Flow, NO_PARTS, Role } from "./flow.js";
 import { hashText, mix } from "./hash.js";
 
@@ -18,7 +18,8 @@ export class Source {
     readonly column: string | null,
   ) {
     this.ref = { dataset: dataset.name, column };
-    this.flow = new Flow(Role.copy, NO_PARTS, mix(dataset.hash, column === null ? 0 : hashText(column)));
+    const hash = column === null ? 0 : hashText(dataset.formerNames?.column(dataset.name, column) ?? column);
+    this.flow = new Flow(Role.copy, NO_PARTS, mix(dataset.hash, hash));
     this.flow.source = this;
   }
 
@@ -40,8 +41,9 @@ export class Dataset {
     readonly name: string,
     /** Its bit in `Relation.origins`. */
     readonly origin: bigint,
+    readonly formerNames?: FormerNames,
   ) {
-    this.hash = hashText(name);
+    this.hash = hashText(formerNames?.dataset(name) ?? name);
     this.rows = new Source(this, null);
   }
 

@@ -34,7 +34,7 @@ export class LastingTable implements Table {
     public schema: TableSchema | undefined,
     readonly isFile = false,
   ) {
-    this.dataset = new Dataset(name, script.newOrigin());
+    this.dataset = new Dataset(name, script.newOrigin(), script.context.formerNames);
   }
 
   read(span: Span): Relation {
