@@ -4,7 +4,7 @@ import type { From, Into, Query, SelectItem, With } from "./query.js";
 export interface ColumnDefinition {
   readonly name: Identifier;
   readonly type?: DataType;
-  /** A generated column's expression, over the table's other columns. */
+  /** A generated column's expression, or the USING of a change of type: over the table's columns. */
   readonly computed?: Expression;
   /** IDENTITY: an INSERT without a column list leaves it out, where the dialect says so. */
   readonly identity?: boolean;
@@ -68,7 +68,7 @@ export interface Insert extends Write {
   readonly replaceWhere?: Expression;
   /** Absent for DEFAULT VALUES. */
   readonly source?: Query | CallStatement | Execute;
-  /** ON CONFLICT and ON DUPLICATE KEY UPDATE. */
+  /** ON CONFLICT and ON DUPLICATE KEY UPDATE. With no keys and nothing set: REPLACE, UPSERT and IGNORE. */
   readonly conflict?: {
     readonly keys: readonly Expression[];
     readonly set: readonly Assignment[];
@@ -153,6 +153,8 @@ export type Alteration =
   | { readonly action: "dropColumn"; readonly column: Identifier }
   | { readonly action: "renameColumn"; readonly column: Identifier; readonly to: Identifier }
   | { readonly action: "addKey"; readonly columns: readonly Identifier[] }
+  /** Changes nothing, and fails without these columns: CREATE INDEX and COMMENT ON COLUMN. */
+  | { readonly action: "names"; readonly columns: readonly Identifier[] }
   | { readonly action: "setSchema"; readonly schema: Identifier }
   | { readonly action: "rename" | "swap"; readonly to: Name }
   /** Rows move between tables: APPEND FROM, SWITCH TO, EXCHANGE or ATTACH PARTITION. */
@@ -194,6 +196,10 @@ export interface Routine extends Span {
     readonly columns: readonly ColumnDefinition[];
     readonly variable?: Identifier;
   };
+  /** SETOF, TABLE and PIPELINED: it gives any number of rows. */
+  readonly returnsSet?: boolean;
+  /** A null argument gives null, and the body does not run. */
+  readonly strict?: boolean;
   /** A trigger's table, whose rows are NEW and OLD, or `inserted` and `deleted`. */
   readonly on?: Name;
   /** A body in quotes is parsed in place. One that is a single expression is a `return`. */
@@ -274,6 +280,8 @@ export interface Return extends Span {
 export interface Evaluate extends Span {
   readonly kind: "evaluate";
   readonly values: readonly Expression[];
+  /** EXIT, CONTINUE, LEAVE, ITERATE, BREAK and GOTO: what follows may not run. */
+  readonly jumps?: boolean;
 }
 
 /** Text that could not be read. Statements that cannot carry lineage, such as GRANT, leave no node. */

@@ -56,6 +56,7 @@ function written(node: Node): readonly Name[] {
     case "transfer":
       return node.to.kind === "table" ? [node.to.name] : [];
     case "alter":
+      if (node.alterations.every(({ action }) => action === "names")) return [];
       return [
         node.table,
         ...node.alterations.flatMap((change) =>
@@ -85,7 +86,10 @@ export function tablesNamed(statements: readonly Statement[]): TablesNamed {
     else if (node.kind === "create") for (const { name } of node.copies ?? []) named.read.push(name);
     else if (node.kind === "routine" && node.on) named.read.push(node.on);
     else if (node.kind === "alter") {
-      for (const change of node.alterations) if (change.action === "takeRows") named.read.push(change.other);
+      for (const change of node.alterations) {
+        if (change.action === "takeRows") named.read.push(change.other);
+        else if (change.action === "names") named.read.push(node.table);
+      }
     } else if ("returning" in node) {
       for (const { into } of node.returning ?? []) if (into?.kind === "table") named.written.push(into.name);
     }

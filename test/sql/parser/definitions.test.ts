@@ -71,12 +71,27 @@ describe("alterations", () => {
     [
       "postgres",
       "create unique index i on t (a); create unique index j on t (b) where c; drop view if exists v, w",
-      "alter{table=[t] alterations=[{action=addKey columns=[a]}]}; drop{tables=[[v], [w]]}",
+      "alter{table=[t] alterations=[{action=addKey columns=[a]}]}; alter{table=[t] alterations=[{action=names columns=[b]}]}; drop{tables=[[v], [w]]}",
     ],
     [
       "postgres",
       "set search_path to a, b; truncate t",
       "use{level=schema names=[[a], [b]]}; truncate{tables=[[t]]}",
+    ],
+  ]);
+});
+
+describe("statements that only name columns", () => {
+  checkStatements([
+    [
+      "postgres",
+      "create index on t using gin (a desc, lower(b)) include (c); comment on column s.t.a is 'x'; alter table t alter a type int using b",
+      "alter{table=[t] alterations=[{action=names columns=[a c]}]}; alter{table=[s t] alterations=[{action=names columns=[a]}]}; alter{table=[t] alterations=[{action=retypeColumn column={name=a type=int computed=b}}]}",
+    ],
+    [
+      "duckdb",
+      "set variable v = (select a from t)",
+      "assign{targets=[[v]] value=subquery{use=value query=select{items=[a] from=t}}}",
     ],
   ]);
 });

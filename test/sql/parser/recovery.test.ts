@@ -5,7 +5,7 @@ describe("what carries no lineage leaves no node", () => {
   checkStatements([
     [
       "postgres",
-      "grant select, update on t to u; comment on table t is 'x'; begin; vacuum t; explain select 1; create index i on t (a); commit",
+      "grant select, update on t to u; comment on table t is 'x'; begin; vacuum t; explain select 1; create sequence s; commit",
       "",
     ],
     ["oracle", "set serveroutput on\nprompt it's\n@other.sql\nshow errors", ""],

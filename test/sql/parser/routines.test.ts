@@ -16,7 +16,7 @@ describe("languages", () => {
     [
       "tsql",
       "declare c cursor for select a from t again: fetch next from c into @a while 1 = 1 goto again",
-      "cursor{name=c query=select{items=[a] from=t}}; fetch{cursor=c into=[[@a]]}; loop{condition=(= 1 1)}",
+      "cursor{name=c query=select{items=[a] from=t}}; fetch{cursor=c into=[[@a]]}; loop{body=[evaluate{jumps}] condition=(= 1 1)}",
     ],
     [
       "postgres",
@@ -62,6 +62,21 @@ describe("languages", () => {
       "snowflake",
       "create task k schedule = '1 minute' as delete from t",
       "routine{object=task name=[k] body=[delete{targets=[t]}]}",
+    ],
+  ]);
+});
+
+describe("what the analysis needs of a routine", () => {
+  checkStatements([
+    [
+      "postgres",
+      "create function f() returns setof int strict as $$ begin loop exit when a; continue l; end loop; end $$ language plpgsql",
+      "routine{object=function name=[f] body=[block{body=[loop{body=[evaluate{values=[a] jumps}, evaluate{jumps}]}]}] returnsSet strict}",
+    ],
+    [
+      "bigquery",
+      "create table function f() as select 1",
+      "routine{object=function name=[f] body=[return{value=select{items=[1]}}] returnsSet}",
     ],
   ]);
 });

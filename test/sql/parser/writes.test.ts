@@ -96,3 +96,13 @@ describe("transfers", () => {
     ],
   ]);
 });
+
+describe("conflicts", () => {
+  checkStatements([
+    [
+      "sqlite",
+      "insert or ignore into t values (1); replace into t values (1); insert or abort into t values (1)",
+      "insert{table=[t] source=values{rows=[[1]]} conflict={}}; insert{table=[t] source=values{rows=[[1]]} conflict={}}; insert{table=[t] source=values{rows=[[1]]}}",
+    ],
+  ]);
+});

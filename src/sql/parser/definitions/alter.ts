@@ -44,6 +44,7 @@ class Actions {
       const isVerb =
         p.isAny("add", "drop", "alter", "modify", "change", "rename", "replace", "set") ||
         !(verb === "add" || verb === "drop" || verb === "alter");
+      if (p.is("select")) p.fail("an action");
       if (isVerb || !p.syntax.alterLists) verb = p.take();
       verb = this.action(verb);
       while (!p.is(",") && !atStatementEnd(p) && !this.isNextAction()) this.rest();
@@ -213,9 +214,14 @@ class Actions {
     const name = this.columnName();
     const isStated = p.accept("type") || p.acceptAll("set", "data", "type") || p.acceptAll("set", "type");
     const isImplied = p.has(NAME) && !NOT_TYPES.has(p.tag);
-    if (isStated || isImplied)
-      this.alterations.push({ action: "retypeColumn", column: { name, type: dataType(p) } });
-    else if (p.isAny("drop", "set", "add")) p.next();
+    if (isStated || isImplied) {
+      const type = dataType(p);
+      if (p.accept("collate")) dottedName(p);
+      this.alterations.push({
+        action: "retypeColumn",
+        column: { name, type, computed: p.accept("using") ? p.expression() : undefined },
+      });
+    } else if (p.isAny("drop", "set", "add")) p.next();
     skipOptions(p, ",", ")");
   }
 

@@ -1,7 +1,7 @@
 import { NAME } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Statement } from "../../tree/statement.js";
-import { opensQuery, skipOptions } from "../lookahead.js";
+import { skipOptions } from "../lookahead.js";
 import { anyIdentifier, tableName } from "../names.js";
 import { selectAll } from "../nodes.js";
 import type { Parser } from "../parser.js";
@@ -9,7 +9,7 @@ import { createPackage, createRoutine, routineOf } from "../routines/routine.js"
 import { createRule, createTask, createTrigger } from "../routines/triggers.js";
 import { skipStatement } from "../script/skip.js";
 import { alterRelation } from "./alter.js";
-import { keyColumns } from "./columns.js";
+import { createIndex } from "./mentions.js";
 import { createOf, createRelation, createStream, createSynonym } from "./table.js";
 
 const TEMPORARY = wordSet("temp temporary volatile");
@@ -102,7 +102,7 @@ export function create(p: Parser): Statement | undefined {
   if (p.is("model") && !words.includes("external")) return createModel(p, start);
   if (p.accept("stream")) return createStream(p, start);
   if (p.accept("synonym")) return createSynonym(p, start);
-  if (p.is("index") && words.includes("unique")) return uniqueIndex(p, start);
+  if (p.is("index")) return createIndex(p, words.includes("unique"), start);
   if (p.is("package") || p.sees("type", "body")) return createPackage(p, start);
   if (p.is("rule") && p.syntax.procedures === "plpgsql") return createRule(p, start);
   if (p.isAny("task", "pipe", "alert", "flow") || (p.is("event") && p.syntax.scheduledEvents))
@@ -127,22 +127,6 @@ function createModel(p: Parser, start: number): Statement {
   const source = p.is("<string>") ? undefined : p.grammar.from(p);
   skipOptions(p);
   return { ...createOf("table", name, false, start), query: source && selectAll(source), end: p.end };
-}
-
-function uniqueIndex(p: Parser, start: number): Statement | undefined {
-  skipOptions(p, "on");
-  p.expect("on");
-  if (p.has(NAME, 1) && p.peek() !== "using") p.accept("only");
-  const table = tableName(p);
-  skipOptions(p, "(");
-  const columns = p.is("(") && !opensQuery(p) ? keyColumns(p) : undefined;
-  skipOptions(p, "where");
-  // A partial index promises nothing about the other rows.
-  const isPartial = p.is("where");
-  skipOptions(p);
-  return columns && !isPartial
-    ? { kind: "alter", table, alterations: [{ action: "addKey", columns }], start, end: p.end }
-    : undefined;
 }
 
 function hasQuery(p: Parser): boolean {

@@ -198,7 +198,10 @@ function clause(p: Parser, call: Draft<Call>, args: Expression[]): boolean {
   const first = p.index;
   if (p.is("order")) call.orderBy = orderBy(p);
   else if (p.sees("partition", "by")) args.push(...partitionBy(p));
-  else if (p.accept("as")) named(p, call, args);
+  else if (p.acceptAll("group", "by")) {
+    args.push(...p.list((p) => p.expression()));
+    addModifier(call, "group by");
+  } else if (p.accept("as")) named(p, call, args);
   else if (p.accept("where")) call.filter = p.expression();
   else if (p.accept("having")) {
     addModifier(call, `having ${p.take()}`);

@@ -169,7 +169,7 @@ function tail(p: Parser, node: Draft<Query>): void {
     else if (p.peek() === "by" && p.acceptAny("sort", "cluster", "distribute")) {
       p.next();
       node.orderBy = [...(node.orderBy ?? []), ...p.list(sortKey)];
-    } else if (p.is("window") && node.body.kind === "select") selectClauses(p, node.body);
+    } else if (p.is("window")) selectClauses(p, lastSelect(node.body) ?? p.fail("the end of the query"));
     else if (p.acceptAll("with", "ties")) addLimit(node, operation("with ties", [], start, p.end));
     else if (p.is("into") && firstSelect(node) && !firstSelect(node)?.into) {
       (firstSelect(node) as Draft<Select>).into = into(p);
@@ -180,6 +180,11 @@ function tail(p: Parser, node: Draft<Query>): void {
 function firstSelect(node: Query): Select | undefined {
   const body = node.body.kind === "setOperation" ? node.body.first : node.body;
   return body.kind === "query" ? firstSelect(body) : body.kind === "select" ? body : undefined;
+}
+
+function lastSelect(body: QueryBody): Select | undefined {
+  const last = body.kind === "setOperation" ? body.rest.at(-1)?.body : body;
+  return last?.kind === "select" ? last : undefined;
 }
 
 /** T-SQL's `FETCH NEXT FROM cursor` is the next statement. */

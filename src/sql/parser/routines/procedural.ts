@@ -4,7 +4,7 @@ import type { Expression } from "../../tree/expression.js";
 import type { Statement } from "../../tree/statement.js";
 import { anyExpression } from "../expressions/window.js";
 import { atStatementEnd, isQueryNext, skipOptions } from "../lookahead.js";
-import { anyIdentifier, dottedName, isLabel } from "../names.js";
+import { anyIdentifier, dottedName, isLabel, isName } from "../names.js";
 import { evaluation, subqueryOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
@@ -94,11 +94,14 @@ function message(p: Parser): Statement | undefined {
   return evaluation(values, start, p.end);
 }
 
-function exit(p: Parser): Statement | undefined {
+function jump(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
-  skipOptions(p, "when");
-  return p.accept("when") ? evaluation([p.expression()], start, p.end) : undefined;
+  // Outside a block, EXIT leaves the client.
+  if (p.peek(-1) === "exit" && !p.inRoutine && p.blocks === 0) return void skipOptions(p);
+  if (isName(p) && !p.has(BATCH_VERB) && !isLabel(p) && (!p.startsLine() || p.peek(-1) === "goto")) p.next();
+  const values = p.accept("when") ? [withImpliedSelect(p, p.expression())] : [];
+  return { kind: "evaluate", values, jumps: true, start, end: p.end };
 }
 
 const PLSQL_VERBS = wordSet(
@@ -204,7 +207,11 @@ export function proceduralStatement(p: Parser): Statement | undefined {
       return message(p);
     case "exit":
     case "continue":
-      return exit(p);
+    case "leave":
+    case "iterate":
+    case "break":
+    case "goto":
+      return jump(p);
     case "perform":
       return evaluation([subqueryOf(queryAfter(p, undefined, start))], start, p.end);
     case "null":

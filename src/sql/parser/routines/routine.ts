@@ -102,8 +102,10 @@ function withResult(body: readonly Statement[]): readonly Statement[] {
 
 function returnType(p: Parser, node: Draft<Routine>): void {
   const variable = p.token === VARIABLE ? anyIdentifier(p) : undefined;
+  if (p.is("table") || p.is("setof")) node.returnsSet = true;
   if (!p.is("table")) {
-    if (!p.acceptAll("null", "on", "null", "input")) dataType(p);
+    if (p.acceptAll("null", "on", "null", "input")) node.strict = true;
+    else dataType(p);
   } else if (p.peek() === "<") node.returnsTable = { columns: dataType(p).fields ?? [] };
   else {
     p.next();
@@ -121,7 +123,9 @@ export function plainBody(p: Parser, node: Routine, introducer: string): readonl
   else if (introducer !== "" && (p.syntax.procedures === "plsql" || introducer === "is") && !p.is("declare"))
     body.push(declaredBlock(p, start));
   else if (node.object === "function" && introducer === "as" && !p.isAny("begin", "declare")) {
-    body.push(p.accept("table") || (node.returnsTable && isQueryNext(p)) ? p.query() : returned(p));
+    body.push(
+      p.accept("table") || (isQueryNext(p) && (node.returnsTable || !p.is("("))) ? p.query() : returned(p),
+    );
   } else if (p.is("return")) body.push(p.grammar.statement(p) ?? p.fail("a value"));
   else oneStatement(p, body);
   p.depth -= 2;
@@ -161,6 +165,8 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
     if (p.accept("returns") || (p.syntax.procedures === "plsql" && p.accept("return"))) {
       if (!p.acceptAll("self", "as", "result")) returnType(p, node);
     } else if (p.accept("language")) language = anyIdentifier(p).key;
+    else if (p.accept("strict")) node.strict = true;
+    else if (p.accept("pipelined")) node.returnsSet = true;
     else if (p.acceptAll("execute", "as") || p.acceptAll("exec", "as")) p.next();
     else if (
       p.isAny("as", "is") &&
@@ -190,6 +196,9 @@ export function createRoutine(p: Parser, object: "function" | "procedure", start
     node.body = quotedBody(p, language ?? "sql", object === "function");
     p.seek(resume);
   }
+  // A table function need not declare its columns, and then only its body shows what it is.
+  if (node.body.at(-1)?.kind === "query" && quotedAt === undefined && object === "function")
+    node.returnsSet = true;
   if (object === "function") node.body = withResult(node.body);
   // DuckDB lists a macro's overloads. Each gives its result for some calls.
   while (p.sees(",", "(") && p.syntax.macros) {

@@ -1,4 +1,4 @@
-import { NAME, STRING, VARIABLE } from "../../lexer/token.js";
+import { NAME, RESERVED, STRING, VARIABLE } from "../../lexer/token.js";
 import { wordSet } from "../../lexer/words.js";
 import type { Name } from "../../tree/expression.js";
 import type { Statement, Use } from "../../tree/statement.js";
@@ -85,6 +85,6 @@ export function set(p: Parser): Statement | undefined {
       end: p.end,
     };
   }
-  if (p.is("select") || (PROSE.has(p.tag) && p.has(NAME, 1) && p.peek() !== "to")) p.fail("an option");
+  if (p.has(RESERVED) || (PROSE.has(p.tag) && p.has(NAME, 1) && p.peek() !== "to")) p.fail("an option");
   return p.atEnd() ? undefined : skipStatement(p);
 }

@@ -48,7 +48,7 @@ function isProse(p: Parser): boolean {
   );
 }
 
-const FLOW = wordSet("commit rollback close deallocate goto break continue leave iterate savepoint save end");
+const FLOW = wordSet("commit rollback close deallocate  savepoint save end");
 const AFTER_PRIVILEGE = wordSet("on , ( to from any table using with as by sequence ; <end> )");
 /** A verb after one of these is a privilege or an event, and starts no statement. */
 const BEFORE_PRIVILEGE = wordSet("grant revoke deny , for audit noaudit after before or actions show");
@@ -131,7 +131,7 @@ const SECOND_WORDS: Readonly<Record<string, string>> = {
 const SHORT = wordSet(
   "commit rollback abort savepoint release checkpoint reconfigure revert shutdown kill deallocate close listen unlisten notify " +
     "vacuum analyze analyse reindex cluster optimize reset unset pragma install uninstall attach detach dbcc setuser cancel " +
-    "help show describe desc exists audit noaudit handler binlog whenever goto leave iterate break continue signal resignal " +
+    "help show describe desc exists audit noaudit handler binlog whenever  signal resignal " +
     "readtext writetext updatetext lock grant revoke deny",
 );
 const PROSE = wordSet("the a an me us this that these those it my our your please is are was");

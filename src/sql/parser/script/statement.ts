@@ -1,6 +1,7 @@
 import { NAME, TEMPLATE } from "../../lexer/token.js";
 import type { With } from "../../tree/query.js";
 import type { Statement } from "../../tree/statement.js";
+import { commentOnColumn } from "../definitions/mentions.js";
 import { alter, create, drop, truncate } from "../definitions/objects.js";
 import { renameTables } from "../definitions/rename.js";
 import { createRelation } from "../definitions/table.js";
@@ -143,6 +144,9 @@ export function statement(p: Parser): Statement | undefined {
       if (next !== "external" && next !== "function") p.fail("a statement");
       skipOptions(p);
       return statement(p);
+    case "comment":
+      if (p.sees("comment", "on", "column")) return commentOnColumn(p);
+      return isSkippable(p) ? skipStatement(p) : proceduralStatement(p);
     case "cache":
       return cache(p);
     case "apply":
@@ -155,8 +159,6 @@ export function statement(p: Parser): Statement | undefined {
       return explain(p);
     default:
       if (p.token === TEMPLATE && next !== "(") p.fail("a statement, as a template's SQL is unknown,");
-      return isSkippable(p) && !isLabel(p) && !p.sees("continue", "when")
-        ? skipStatement(p)
-        : proceduralStatement(p);
+      return isSkippable(p) && !isLabel(p) ? skipStatement(p) : proceduralStatement(p);
   }
 }

@@ -80,8 +80,8 @@ function output(p: Parser): Returning {
   return { items, into: { kind: "table", name, temporary: /^[#@]/.test(name[0]?.text ?? "") }, intoColumns };
 }
 
-/** Words such as LOW_PRIORITY and `OR REPLACE`, which change only how a write meets conflicts and locks. */
-export function skipWriteModifiers(p: Parser): void {
+/** Words such as LOW_PRIORITY and `OR REPLACE`, which change how a write meets conflicts and locks. Returns whether it gets past conflicts. */
+export function writeModifiers(p: Parser): boolean {
   while (
     p.isAny("low_priority", "high_priority", "delayed", "quick", "ignore") &&
     p.peek() !== "set" &&
@@ -89,6 +89,7 @@ export function skipWriteModifiers(p: Parser): void {
   )
     p.next();
   if (p.is("or") && !p.has(RESERVED, 1)) p.seek(p.index + 2);
+  return p.peek(-1) === "ignore" || p.peek(-1) === "replace";
 }
 
 /** Oracle's LOG ERRORS and T-SQL's OPTION. */

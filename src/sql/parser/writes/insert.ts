@@ -10,7 +10,7 @@ import type { Draft, Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
 import { top } from "../queries/select.js";
 import { execute } from "../routines/calls.js";
-import { assignment, returning, skipWriteModifiers, skipWriteOptions, where } from "./clauses.js";
+import { assignment, returning, skipWriteOptions, where, writeModifiers } from "./clauses.js";
 
 /** The clause that Hive's `FROM ... INSERT ...` shares among its inserts. */
 interface Shared {
@@ -25,8 +25,8 @@ function source(p: Parser, from: From | undefined): Query {
 /** At INSERT, REPLACE or UPSERT. */
 export function insert(p: Parser, shared: Shared = {}): Statement {
   const { start } = p;
-  p.next();
-  skipWriteModifiers(p);
+  const verb = p.take();
+  const meetsConflicts = writeModifiers(p) || verb !== "insert";
   top(p);
   const overwrite = p.accept("overwrite");
   if (p.isAny("all", "first", "when") && ["into", "when"].includes(p.is("when") ? "when" : p.peek()))
@@ -52,6 +52,7 @@ export function insert(p: Parser, shared: Shared = {}): Statement {
   else if (p.sees("format", "values") && p.accept("format")) node.source = p.query();
   else if (p.is("format") || p.sees("from", "infile")) return fromFiles(p, node);
   else if (!p.acceptAll("default", "values")) node.source = source(p, shared.from);
+  if (meetsConflicts) node.conflict = { keys: [], set: [] };
   conflicts(p, node);
   node.returning = returning(p, node.returning);
   skipWriteOptions(p);

@@ -5,7 +5,7 @@ import { skipSettings } from "../lookahead.js";
 import type { Draft, Parser } from "../parser.js";
 import { top } from "../queries/select.js";
 import { tablePrimary } from "../queries/table.js";
-import { assignment, returning, skipWriteModifiers, skipWriteOptions, where } from "./clauses.js";
+import { assignment, returning, skipWriteOptions, where, writeModifiers } from "./clauses.js";
 
 export function skipCluster(p: Parser): void {
   if (p.acceptAll("on", "cluster")) p.next();
@@ -40,7 +40,7 @@ function unchained(written: Assignment): Assignment[] {
 export function update(p: Parser, common?: With): Update {
   const { start } = p;
   p.next();
-  skipWriteModifiers(p);
+  writeModifiers(p);
   top(p);
   const target = p.grammar.from(p);
   skipCluster(p);
@@ -72,7 +72,7 @@ function deleteTarget(p: Parser): From {
 export function deleteStatement(p: Parser, common?: With): Delete {
   const { start } = p;
   p.next();
-  skipWriteModifiers(p);
+  writeModifiers(p);
   top(p);
   p.accept("from");
   const targets = p.list(deleteTarget);

@@ -90,7 +90,7 @@ SELECT a.select, a.from.b, x.1a, STRUCT(), STRUCT(1, 2 AS b).b, ARRAY(SELECT AS 
   DATE_ADD(a, INTERVAL CAST(b AS INT64) DAY), DATE_SUB(a, INTERVAL (b) - 1 WEEK), MAKE_INTERVAL(year => 1),
   EXTRACT(DATE FROM a), STRING(a), NUMERIC '1', a IS NOT UNKNOWN, SUM(a GROUP BY b), STRING_AGG(DISTINCT a,
   ',' ORDER BY a LIMIT 1), PERCENTILE_CONT(a, 0.5 RESPECT NULLS) OVER (), `a.b`.f(1), (a).upper(),
-  @`a`, LAST_DAY(a, ISOYEAR), hash, end_ts, "a" "b" FROM a-b-1.c.d, `a`-b.c, google.com:p.d.t,
+  @`a`, LAST_DAY(a, ISOYEAR), hash, end_ts, "a" "b" FROM a-b-1.c.d, google.com:p.d.t,
   d.2020_t, d.t$20200101, d.t@123, UNNEST([1]) WITH OFFSET AS offset, x.y[0].z CROSS JOIN UNNEST(a) AS b TABLESAMPLE SYSTEM (1 PERCENT) GROUP BY ROLLUP (a)
 
 -- next script

@@ -1,0 +1,62 @@
+import { NAME } from "../../lexer/token.js";
+import type { Identifier } from "../../tree/expression.js";
+import type { Alteration, Statement } from "../../tree/statement.js";
+import { atStatementEnd, skipOne, skipOptions } from "../lookahead.js";
+import { anyIdentifier, identifierList, tableName } from "../names.js";
+import type { Parser } from "../parser.js";
+import { keyColumns } from "./columns.js";
+
+// Statements that move no data, and still fail when a column is dropped.
+
+/** The columns of an index that are plain names. */
+function plainColumns(p: Parser): Identifier[] {
+  const column = (p: Parser): Identifier[] => {
+    const isPlain =
+      p.has(NAME) &&
+      !p.is("all") &&
+      (p.has(NAME, 1) || p.peek() === "," || p.peek() === ")" || p.sees(p.tag, "(", "<number>"));
+    const found =
+      isPlain && p.tokenAt(p.index + 1).precedence === 0 && !p.is("case") ? [anyIdentifier(p)] : [];
+    skipOptions(p, ",", ")");
+    return found;
+  };
+  return p.parenthesised(column).flat();
+}
+
+/** At INDEX. */
+export function createIndex(p: Parser, isUnique: boolean, start: number): Statement | undefined {
+  skipOptions(p, "on");
+  p.expect("on");
+  if (p.has(NAME, 1) && p.peek() !== "using") p.acceptAny("only", "table", "cluster");
+  const table = tableName(p);
+  skipOptions(p, "(", "with", "where");
+  const first = p.index;
+  const key = p.is("(") && isUnique ? keyColumns(p) : undefined;
+  p.seek(first);
+  const named = p.is("(") ? plainColumns(p) : [];
+  let isPartial = false;
+  while (!atStatementEnd(p)) {
+    // A partial index promises nothing about the other rows.
+    isPartial ||= p.is("where");
+    if (p.sees("include", "(") && p.accept("include")) named.push(...identifierList(p));
+    else skipOne(p);
+  }
+  const alteration: Alteration =
+    key && !isPartial ? { action: "addKey", columns: key } : { action: "names", columns: named };
+  return named.length > 0
+    ? { kind: "alter", table, alterations: [alteration], start, end: p.end }
+    : undefined;
+}
+
+export function commentOnColumn(p: Parser): Statement | undefined {
+  const { start } = p;
+  p.seek(p.index + 3);
+  p.acceptAll("if", "exists");
+  const name = tableName(p);
+  p.expect("is");
+  p.expression();
+  const alterations: Alteration[] = [{ action: "names", columns: name.slice(-1) }];
+  return name.length > 1
+    ? { kind: "alter", table: name.slice(0, -1), alterations, start, end: p.end }
+    : undefined;
+}
