@@ -62,6 +62,7 @@ export const CASES = {
     ),
   },
   duckdb: {
+    "a NATURAL join needs a shared column": ["select a from s1 natural join s2"],
     "an unused CTE is never bound": ["with w as (select c from s2) select a from s1"],
     "UNNEST of a struct gives its fields": [
       "select unnest(s) from (select {'p': a, 'q': b} s from s1)",
@@ -73,6 +74,7 @@ export const CASES = {
 
 /** knockon still gets these wrong. Each is expected to fail, so take it off this list when it is mended. */
 export const OPEN_FAULTS = [
+  "a NATURAL join needs a shared column",
   "an index names a column",
   "a function that returns rows multiplies them",
   "CONTINUE WHEN guards the rest of its loop",
