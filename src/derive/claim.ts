@@ -35,12 +35,13 @@ export function deriveClaim(claim: Claim, analyser?: Analyser): Finding {
     draft.gaps.push(...gaps);
     mentions.push(...draft.mentions(draft.heading.modeKnown === true && draft.heading.mode === "append"));
   }
+  const outputs = [...drafts.values()].map((draft) => draft.finish());
   return {
     document: "",
     mentions,
-    outputs: [...drafts.values()].map((draft) => draft.finish()),
+    outputs,
     notes: drafts.size === 0 ? gaps.map((gap) => ({ type: "gap", gap })) : [],
-    basis: analyser?.consultation.basis(mentions, []),
+    basis: analyser?.consultation.basis(mentions, outputs, []),
   };
 }
 

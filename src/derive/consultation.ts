@@ -1,19 +1,23 @@
 import { unique } from "../model/knowledge/collections.js";
-import type { Basis, Question } from "../model/knowledge/fact.js";
+import type { Basis, DerivedOutput, Question } from "../model/knowledge/fact.js";
 import type { Mention } from "../model/knowledge/mention.js";
-import { type Name, nameKey, stemOf } from "../model/knowledge/names.js";
+import { endingOf, type Name, nameKey, stemOf } from "../model/knowledge/names.js";
 import type { DialectName } from "../model/platform.js";
 import { ANALYSER_VERSION } from "../sql/index.js";
+import type { Script } from "../sql/types.js";
 import type { Answer, Knowledge } from "./knowledge.js";
 
 /** Answers one analysis's questions, and remembers them as the basis of its result. */
 export class Consultation {
+  private readonly dialect: DialectName;
   private readonly answers = new Map<string, Basis["answers"][number]>();
 
   constructor(
     private readonly knowledge: Knowledge,
-    private readonly dialect: DialectName,
-  ) {}
+    private readonly script?: Script,
+  ) {
+    this.dialect = script?.dialect ?? "ansi";
+  }
 
   ask(about: Question["about"], name: Name): Answer {
     const answer = this.knowledge.answer({ about, name }, this.dialect);
@@ -21,8 +25,19 @@ export class Consultation {
     return answer;
   }
 
-  basis(mentions: readonly Mention[], sound: readonly Name[]): Basis {
-    const answers = [...this.answers.values()];
+  basis(mentions: readonly Mention[], outputs: readonly DerivedOutput[], sound: readonly Name[]): Basis {
+    // The analyser asks about each table that it meets. One that the script only creates cannot matter to it,
+    // and counting it would make every CREATE a cycle.
+    const needed = outputs.flatMap(({ recipe, slices }) => [
+      ...(recipe.mode === "append" ? [recipe.output] : []),
+      ...slices.map(({ name }) => name),
+    ]);
+    const created = new Set(mentions.filter(definesSchema).map(({ name }) => nameKey(name)));
+    for (const name of needed) created.delete(nameKey(name));
+    const read = new Set(created.size > 0 ? this.script?.mentions().uses : []);
+    const answers = [...this.answers.values()].filter(
+      ({ about, name }) => about !== "table" || !created.has(nameKey(name)) || read.has(endingOf(name.name)),
+    );
     const defining = mentions.filter(({ type }) => type === "ddl" || type === "routine" || type === "report");
     return {
       analyser: ANALYSER_VERSION,
@@ -33,4 +48,10 @@ export class Consultation {
       sound,
     };
   }
+}
+
+function definesSchema(mention: Mention): boolean {
+  return mention.type === "ddl"
+    ? mention.ddl.action === "define"
+    : mention.type === "report" && !!mention.inferred;
 }

@@ -36,12 +36,13 @@ export function deriveJob(
     job.sql !== undefined && !defined.has(nameKey(output.name));
   const mentions = [...reading.mentions, ...drafts.flatMap((draft) => draft.mentions(isExtraWriter(draft)))];
   const sound = drafts.filter(({ gaps }) => !gaps.some(isSyntaxGap)).map(({ output }) => output.name);
+  const outputs = drafts.map((draft) => draft.finish());
   return {
     document,
     mentions,
-    outputs: drafts.map((draft) => draft.finish()),
+    outputs,
     notes: [...reading.looseGaps(), ...drafts.flatMap((draft) => draft.references())],
-    basis: consultation?.basis(mentions, sound),
+    basis: consultation?.basis(mentions, outputs, sound),
   };
 }
 

@@ -169,14 +169,15 @@ class Settling {
 
   /** A cycle starts from nothing, so that its result is the one that a fresh scan would reach. */
   private async take({ tasks, isCycle }: Step<Task>): Promise<void> {
+    const isFirstReading = tasks.some(({ basis }) => !basis);
     for (const task of tasks) await this.recall(task);
     if (isCycle) for (const task of tasks) this.knowledge.blank(task.id);
     for (const task of tasks) await this.analyse(task);
     if (!isCycle) return;
 
-    // Until a script is analysed we only guess what it needs, and the cycle may turn out to be smaller.
+    // Until a script is analysed we only guess what it needs and names, so the cycle may turn out to be another.
     const steps = tasks.length > 1 ? this.stepsOf(tasks) : [];
-    if (steps.length > 1) {
+    if (steps.length > 1 || (steps.length === 1 && isFirstReading)) {
       for (const step of steps)
         if (step.isCycle || step.tasks.some((task) => this.isStale(task))) await this.take(step);
       return;
@@ -217,7 +218,7 @@ class Settling {
     const fact = await this.recall(task);
     task.script ??= scriptOf(fact);
     const { script, before } = task;
-    const consultation = new Consultation(this.knowledge, script?.dialect ?? "ansi");
+    const consultation = new Consultation(this.knowledge, script);
     let finding = deriveFact(fact, { script, consultation, formerNames: this.changes.formerNames });
     if (before && fact.subject.type === "job" && fact.subject.sql) {
       finding = keepUnreadable(finding, fact.subject.sql, before);

@@ -251,7 +251,7 @@ const cases = [
       complete("one", day(2), ["a"], ["b"], { sql: "create table b as select x from a" }),
       complete("two", day(3), ["b", "more"], ["c"], { sql: "create table c as select * from b, more" }),
     ],
-    expected: { columns: { b: "x", c: "z x" } },
+    expected: { columns: { b: "x", c: "z" } },
   },
   {
     name: "SQL adds the filters that column lineage leaves out",

@@ -76,8 +76,7 @@ export function schemaOf(
     };
   const observed = [
     ...profiles.map(({ schema }) => schema),
-    respelled(reported.stated),
-    reported.inferred,
+    respelled(reported.stated) ?? reported.inferred,
   ].flatMap((schema) => (schema?.columns.length ? [schema] : []));
   const sources = [...definedSchemas(changes), ...observed];
   const whole = sources.filter((schema) => !schema.partial);
