@@ -1,5 +1,7 @@
 /** Forms that a few dialects have, and that would make ordinary SQL ambiguous in the others. */
 export const NO_EXTENSIONS = {
+  /** `5--1` is a subtraction. */
+  spacedDashComments: false,
   /** Users define operators, such as `==>`. */
   customOperators: false,
   /** `and(a, b)` and `any(a)` are plain calls. */

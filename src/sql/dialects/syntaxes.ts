@@ -157,6 +157,7 @@ export const SYNTAXES: Readonly<Record<DialectName, Syntax>> = {
     dollarQuotes: false,
     hash: "comment",
     executableComments: true,
+    spacedDashComments: true,
     typedLiterals: "temporal",
     arrow: "json",
     niladic: ["utc_date", "utc_time", "utc_timestamp"],

@@ -53,6 +53,7 @@ const STAGE = /@(?:"[^"\n]*"|\{\{[^}\n]{0,200}\}\}|[^\s,;()'"]){1,4000}/y;
 const VARIABLE_TEXT =
   /@@?(?:[\w$#\xc0-\u1fff\u3001-\ufe00][\w$#@\xc0-\u1fff\u3001-\ufe00]*|`[^`\n]*`)|\$[\w$\xc0-\u1fff]+/y;
 const HINT = /@\{\s*[\w.]+\s*=[^{}]{1,200}\}/y;
+const DOUBLE_MINUS = /(?<=[\w)])--[\d(]/y;
 const POSITION = /#\d+/y;
 const BRACKET_NAME = /\[[a-z_#\xc0-\uffff][\w $#\xc0-\uffff-]*\]/iy;
 const EXECUTABLE_COMMENT = /\/\*M?!\d*(?![\d\\])/y;
@@ -219,7 +220,8 @@ class Lexer {
       case Char.openBracket:
         return this.isBracketName(at) ? enclosed.quoted(QUOTED, at) : -1;
       case Char.minus:
-        if (text[at + 1] !== "-") return -1;
+        if (text[at + 1] !== "-" || (syntax.spacedDashComments && matchEnd(DOUBLE_MINUS, text, at) >= 0))
+          return -1;
         return text.startsWith(NOTEBOOK_CELL, at)
           ? this.terminate(BATCH_END, at, lineEnd(text, at))
           : lineEnd(text, at);

@@ -95,3 +95,18 @@ describe("statements that only name columns", () => {
     ],
   ]);
 });
+
+describe("columns that are named like keywords", () => {
+  checkStatements([
+    [
+      "mysql",
+      "alter table t modify comment text, add data int, drop tag",
+      "alter{table=[t] alterations=[{action=retypeColumn column={name=comment type=text}}, {action=addColumn column={name=data type=int}}, {action=dropColumn column=tag}]}",
+    ],
+    [
+      "tsql",
+      "alter table t drop constraint a, b, column c, d",
+      "alter{table=[t] alterations=[{action=dropColumn column=c}, {action=dropColumn column=d}]}",
+    ],
+  ]);
+});

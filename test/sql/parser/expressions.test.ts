@@ -166,3 +166,7 @@ describe("placeholders", () => {
     ],
   ]);
 });
+
+describe("dashes", () => {
+  checkExpressions([["mysql", "5--1, a -- note", "(- 5 (- 1)), a"]]);
+});

@@ -157,3 +157,14 @@ describe("each way through a Jinja conditional is read", () => {
     ],
   ]);
 });
+
+describe("a template may stand for a clause, a query or a statement", () => {
+  checkStatements([
+    [
+      "ansi",
+      "{{ header }}\nwith c as ({{ q }}) select a from c {{ joins }} where b",
+      "execute{sql=<{{ header }}>}; select{items=[a] from=c where=(and <{{ joins }}> b)}{with={tables=[{name=c body=select{items=[*] from={{ q }}}}]}}",
+    ],
+    ["ansi", "insert into t {{ q }}", "insert{table=[t] source=select{items=[*] from={{ q }}}}"],
+  ]);
+});

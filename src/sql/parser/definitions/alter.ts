@@ -37,14 +37,17 @@ class Actions {
 
   read(): void {
     const { p } = this;
+    const first = p.tag;
     let verb = "";
     do {
       if (p.acceptAll("with", "check") || p.acceptAll("with", "nocheck")) verb = "";
+      if (p.is("column") && verb === "") verb = first;
       // After a comma, T-SQL and Snowflake go on with the same verb.
       const isVerb =
         p.isAny("add", "drop", "alter", "modify", "change", "rename", "replace", "set") ||
         !(verb === "add" || verb === "drop" || verb === "alter");
       if (p.is("select")) p.fail("an action");
+
       if (isVerb || !p.syntax.alterLists) verb = p.take();
       verb = this.action(verb);
       while (!p.is(",") && !atStatementEnd(p) && !this.isNextAction()) this.rest();
@@ -198,7 +201,6 @@ class Actions {
         "setting",
         "order",
         "sample",
-        "comment",
         "distkey",
         "diststyle",
         "sortkey",
@@ -210,7 +212,7 @@ class Actions {
         "sql",
         "nested",
       );
-    if (!isColumn && isOther) return;
+    if (!isColumn && (isOther || p.sees("comment", "<string>"))) return;
     const name = this.columnName();
     const isStated = p.accept("type") || p.acceptAll("set", "data", "type") || p.acceptAll("set", "type");
     const isImplied = p.has(NAME) && !NOT_TYPES.has(p.tag);

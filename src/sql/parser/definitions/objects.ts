@@ -12,6 +12,9 @@ import { alterRelation } from "./alter.js";
 import { createIndex } from "./mentions.js";
 import { createOf, createRelation, createStream, createSynonym } from "./table.js";
 
+const REMOVAL_OPTIONS = wordSet(
+  "cascade restrict purge preserve sync no on with partition settings restart continue reuse drop force wait nowait permanently *",
+);
 const TEMPORARY = wordSet("temp temporary volatile");
 /** Words between CREATE and the kind of object. */
 const MODIFIERS = wordSet(
@@ -175,6 +178,10 @@ function hasBody(p: Parser): boolean {
   return false;
 }
 
+function skipRemovalOptions(p: Parser): void {
+  if (REMOVAL_OPTIONS.has(p.tag)) skipOptions(p);
+}
+
 export function drop(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
@@ -189,7 +196,7 @@ export function drop(p: Parser): Statement | undefined {
   p.next();
   if (!p.acceptAll("if", "exists")) p.acceptAll("if", "empty");
   const tables = p.list(tableName);
-  skipOptions(p);
+  skipRemovalOptions(p);
   return { kind: "drop", tables, start, end: p.end };
 }
 
@@ -204,6 +211,6 @@ export function truncate(p: Parser): Statement | undefined {
     if (p.has(NAME, 1)) p.accept("only");
     return tableName(p);
   });
-  skipOptions(p);
+  skipRemovalOptions(p);
   return { kind: "truncate", tables, start, end: p.end };
 }

@@ -107,7 +107,7 @@ function isQueryStart(p: Parser): boolean {
   if (p.is("select") || opensQuery(p)) return true;
   if (!p.is("as")) return p.is("with") && startsCommonTable(p) && p.syntax.procedures !== "batch";
   p.next();
-  const found = isQueryNext(p) || p.is("(");
+  const found = isQueryNext(p) || p.isAny("(", "<template>");
   p.seek(p.index - 1);
   return found;
 }

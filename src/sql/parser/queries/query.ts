@@ -90,6 +90,8 @@ function term(p: Parser): QueryBody {
       p.next();
       p.accept("only");
       return selectAll(tableOf(tableName(p))).body;
+    case "<template>":
+      return selectAll(tableOf(tableName(p))).body;
     case "with":
       return query(p);
     case "pivot":

@@ -268,6 +268,12 @@ export function selectClauses(p: Parser, node: Draft<Select>): void {
         if (node.into) return;
         node.into = into(p);
         break;
+      case "<template>": {
+        // It stands for clauses that we cannot see, so counts as a condition on the rows.
+        const { start } = p;
+        node.where = both(node.where, literal("placeholder", p.takeText(), start, p.end));
+        break;
+      }
       case "model":
         model(p, node);
         break;

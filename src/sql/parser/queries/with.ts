@@ -15,7 +15,9 @@ function columnName(p: Parser): Identifier {
 function body(p: Parser): Statement {
   p.expect("(");
   const statement =
-    isQueryNext(p) && !p.is("with") ? p.query() : (p.grammar.statement(p) ?? p.fail("a query"));
+    (isQueryNext(p) && !p.is("with")) || p.is("<template>")
+      ? p.query()
+      : (p.grammar.statement(p) ?? p.fail("a query"));
   p.expect(")");
   return statement;
 }

@@ -8,7 +8,7 @@ import { createRelation } from "../definitions/table.js";
 import { QUERY_NESTING } from "../limits.js";
 import { skipOptions } from "../lookahead.js";
 import { isLabel, tableName } from "../names.js";
-import { selectAll, tableOf } from "../nodes.js";
+import { literal, selectAll, tableOf } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
 import { withClause } from "../queries/with.js";
@@ -86,6 +86,13 @@ function applyChanges(p: Parser): Statement {
   return { kind: "insert", table, byName: true, overwrite: false, source, start, end: p.end };
 }
 
+/** A template where a statement would be is SQL that is only known when it runs. */
+function templateStatement(p: Parser): Statement {
+  const { start } = p;
+  const sql = literal("placeholder", p.takeText(), start, p.end);
+  return { kind: "execute", sql, using: [], start, end: p.end };
+}
+
 export function statement(p: Parser): Statement | undefined {
   const { start } = p;
   const next = p.peek();
@@ -158,7 +165,7 @@ export function statement(p: Parser): Statement | undefined {
     case "summarize":
       return explain(p);
     default:
-      if (p.token === TEMPLATE && next !== "(") p.fail("a statement, as a template's SQL is unknown,");
+      if (p.token === TEMPLATE && next !== "(" && next !== ".") return templateStatement(p);
       return isSkippable(p) && !isLabel(p) ? skipStatement(p) : proceduralStatement(p);
   }
 }

@@ -69,6 +69,7 @@ function startsDefinition(p: Parser): boolean {
 /** After a statement comes its end, or where semicolons are optional or forgotten, the next one. */
 function expectEnd(p: Parser): void {
   if (p.atEnd() || p.peek(-1) === ";" || p.peek(-1) === "<batch>") return;
+  if (p.peek(-1) === "<template>" && p.startsLine() && p.isAny("with", "<template>")) return;
   if (
     p.syntax.procedures === "batch" &&
     (p.has(BATCH_VERB) ||

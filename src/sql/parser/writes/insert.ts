@@ -120,7 +120,7 @@ function isInsertAlias(p: Parser, node: Insert): boolean {
     !node.alias &&
     !node.columns &&
     isBareAlias(p) &&
-    !p.isAny("default", "value", "table", "exec", "execute", "map", "reduce")
+    !p.isAny("default", "value", "table", "exec", "execute", "map", "reduce", "<template>")
   );
 }
 
