@@ -40,7 +40,7 @@ export interface Edge {
   readonly star?: boolean;
   readonly except?: readonly string[];
   /**
-   * The job names this table, yet its data cannot reach the output (an unused CTE, say).
+   * The job names this, yet its data cannot reach the output: an unused CTE, or a table's final ORDER BY.
    * The job needs the table to exist and waits for it; changes of values or rows do not cross.
    */
   readonly inert?: boolean;

@@ -73,11 +73,4 @@ export const CASES = {
 };
 
 /** knockon still gets these wrong. Each is expected to fail, so take it off this list when it is mended. */
-export const OPEN_FAULTS = [
-  "a NATURAL join needs a shared column",
-  "an index names a column",
-  "a function that returns rows multiplies them",
-  "CONTINUE WHEN guards the rest of its loop",
-  "ROW_COUNT depends on the last write",
-  "the key decides INSERT OR REPLACE",
-];
+export const OPEN_FAULTS = ["ROW_COUNT depends on the last write"];

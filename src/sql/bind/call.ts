@@ -38,7 +38,7 @@ export function bindCall(call: Call, scope: Scope): Flow {
   if (traits.multipliesRows && scope.clause === "select") scope.rowMultipliers.push(...parts);
   const special = bindSpecialCall(call, traits, parts, scope);
   if (special) return special;
-  const defined = traits === PLAIN || call.qualifier ? callFunction(call, parts, scope.script) : undefined;
+  const defined = traits === PLAIN || call.qualifier ? callFunction(call, parts, scope) : undefined;
   if (defined) return carried(Role.transform, "function", [defined]);
   const receiver = call.qualifier && bindReceiver(call, scope);
   if (receiver) parts.unshift(receiver);

@@ -173,7 +173,8 @@ export function orderedAndLimited(set: RowSet, query: Query, output: Relation, s
     const keys = query.orderBy.map((key, position) =>
       sortedBy(Role.sort, key, bindOutputKey(key.value, output, scope), position, scope),
     );
-    result = { ...result, rows: rowsFrom([result.rows, ...keys]) };
+    result = { ...result, rows: rowsFrom([set.rows, ...keys]) };
+    result.rows.unsorted = set.rows;
   }
   if (query.limit || query.limitBy) {
     const counts = (query.limit ?? []).map((count) => bindExpression(count, scope));

@@ -46,6 +46,8 @@ export class Flow {
   keepsFields = false;
   /** The fields taken from it so far. */
   fields: Map<string, FieldOfFlow> | undefined = undefined;
+  /** For rows that were only put in order: the same rows before that. */
+  unsorted: Flow | undefined = undefined;
   site: Span | undefined = undefined;
   siteRank: SiteRank = SiteRank.none;
   /** Scratch space of `trace`. */

@@ -122,7 +122,7 @@ function alignmentsOf(statements: readonly Needs[], places: Places): Alignment[]
 
 function hashesOf(output: Output): LogicHashes {
   return {
-    rows: formatHash(hashInOrder(0, output.rows)),
+    rows: formatHash(hashInOrder(0, output.effectiveRows)),
     columns: [...output.columns].map(([name, writes]) => [name, formatHash(anyOf(flowsOf(writes)).hash)]),
   };
 }

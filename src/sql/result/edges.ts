@@ -46,12 +46,25 @@ export class EdgeMaker {
   ) {
     for (const [name, writes] of output.columns) this.addColumn(name, anyOf(flowsOf(writes)), writes, 0);
     const rows: Ref = { dataset: output.dataset, column: null };
-    for (const hit of trace(rowsFrom(output.rows))) this.addEdge(hit, rows, undefined);
+    this.addRows(rows);
 
     for (const [dataset, site] of inputs) {
       if (this.linked.has(dataset) || dataset.name === output.dataset) continue;
       const hit: Hit = { source: dataset.rows, role: Role.rows, possible: false, site, next: undefined };
       const edge = this.addEdge(hit, rows, undefined);
+      if (edge) edge.inert = true;
+    }
+  }
+
+  private addRows(to: Ref): void {
+    const { rows, effectiveRows } = this.output;
+    const hits = trace(rowsFrom(effectiveRows));
+    for (const hit of hits) this.addEdge(hit, to, undefined);
+    if (effectiveRows.every((flow, position) => flow === rows[position])) return;
+
+    const sorting = new Set(hits.filter((hit) => hit.role === Role.sort).map((hit) => hit.source));
+    for (const hit of trace(rowsFrom(rows))) {
+      const edge = hit.role === Role.sort && !sorting.has(hit.source) && this.addEdge(hit, to, undefined);
       if (edge) edge.inert = true;
     }
   }

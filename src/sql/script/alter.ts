@@ -35,6 +35,9 @@ function applyAlteration(table: Table, alteration: Alteration, alter: Alter, scr
         alter,
       );
       return;
+    case "names":
+      for (const name of alteration.columns) table.mention(script.label(name).name, name);
+      return;
     case "setSchema":
       rename(table, [alteration.schema, ...alter.table.slice(-1)], alter, script);
       return;

@@ -153,6 +153,17 @@ export class Control {
     if (this.guard) this.exits.push({ guard: this.guard, needs: Needs.allOf(this.guardNeeds) });
   }
 
+  /** Inside a loop a jump decides its rounds. Outside one it is a GOTO, which may skip all that follows. */
+  jump(condition: Flow, needs: Needs): void {
+    if (this.loops.length === 0) this.exit();
+    const deciding = rowsFrom(this.guard ? [this.guard, condition] : [condition]);
+    // A label can aim it at any loop around it.
+    for (const loop of this.loops) {
+      loop.rounds.parts.push(deciding);
+      loop.needs.after.add(needs);
+    }
+  }
+
   reset(): void {
     this.guard = undefined;
     this.guardNeeds = [];

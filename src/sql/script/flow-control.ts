@@ -1,14 +1,13 @@
 import { bindExpression, bindInfluence } from "../bind/expression.js";
 import { dynamicSql } from "../bind/problems.js";
 import { bindQuery } from "../bind/query.js";
-import { Scope } from "../bind/scope.js";
+import type { Scope } from "../bind/scope.js";
 import { fieldColumns } from "../bind/star.js";
 import { carried, copyOf, isIndirect, Role, rowsFrom } from "../flow/flow.js";
 import { Column, labelOf, Relation } from "../flow/relation.js";
 import type { Expression } from "../tree/expression.js";
 import type { Branch, Evaluate, Loop, Return } from "../tree/statement.js";
 import { emitOutParameters } from "./routines.js";
-import type { ScriptState } from "./state.js";
 import { runForResult, runStatements } from "./statements.js";
 import { assignRow, cursorRows } from "./variables.js";
 import { emitResult } from "./write.js";
@@ -103,10 +102,15 @@ function valueRow(value: Expression, scope: Scope): Relation {
   return new Relation(columns, rowsFrom([]));
 }
 
-export function runEvaluate({ values }: Evaluate, script: ScriptState): void {
-  const scope = new Scope(script);
+export function runEvaluate({ values, jumps }: Evaluate, scope: Scope): void {
+  const { script } = scope;
+  if (jumps) {
+    const conditions = values.map((value) => bindInfluence(Role.conditional, value, scope));
+    script.control.jump(rowsFrom(conditions), script.needs);
+    return;
+  }
   const flows = values.map((value) => bindExpression(value, scope));
   // PERFORM sets FOUND from the rows of its query.
-  if (values[0]?.kind === "subquery")
-    script.noteRows(rowsFrom(flows.flatMap((flow) => flow.parts.filter((part) => isIndirect(part.role)))));
+  const rows = flows.flatMap((flow) => flow.parts.filter((part) => isIndirect(part.role)));
+  if (values[0]?.kind === "subquery") script.noteRows(rowsFrom(rows));
 }

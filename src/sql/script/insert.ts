@@ -36,7 +36,12 @@ export function runInsert(insert: Insert, parent: Scope): Relation | undefined {
   const replaces = insert.overwrite && !insert.partition && !insert.replaceWhere ? "everything" : undefined;
   write(
     table,
-    { columns: [...columns, ...updates], rows: rowsFrom(rowParts), replaces, span: insert },
+    {
+      columns: [...columns, ...updates],
+      rows: rowParts.length === 1 ? source.rows : rowsFrom(rowParts),
+      replaces,
+      span: insert,
+    },
     script,
   );
 

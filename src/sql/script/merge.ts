@@ -30,6 +30,7 @@ export function runMerge(merge: Merge, parent: Scope): Relation | undefined {
   const on = merge.on ? bindCondition(Role.join, merge.on, scope).terms : [];
   const match = rowsFrom([targets.rows, source.rows, ...keys, ...on]);
 
+  script.noteRows(match);
   const columns: Column[] = [];
   const rowParts: Flow[] = [];
   // The first clause whose condition holds is taken, so each depends on the conditions before it.

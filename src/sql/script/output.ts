@@ -29,6 +29,12 @@ export class Output {
     this.needs.add(needs);
   }
 
+  /** A table keeps no order, so a final ORDER BY changes nothing in it. */
+  get effectiveRows(): Flow[] {
+    const keepsOrder = this.kind === "query" || this.kind === "file";
+    return keepsOrder ? this.rows : this.rows.map((rows) => rows.unsorted ?? rows);
+  }
+
   asRelation(): Relation {
     const columns = [...this.columns.values()].flatMap((writes) => {
       const [first] = writes;

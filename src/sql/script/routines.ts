@@ -3,7 +3,7 @@ import { bindAll } from "../bind/expression.js";
 import { foreignCode, unknownProcedure } from "../bind/problems.js";
 import { Scope } from "../bind/scope.js";
 import { structOf } from "../flow/fields.js";
-import { anyOf, constant, type Flow, influenced, rowsFrom } from "../flow/flow.js";
+import { anyOf, constant, type Flow, influence, influenced, Role, rowsFrom } from "../flow/flow.js";
 import { Column, flowsOf, Relation } from "../flow/relation.js";
 import { unionOf } from "../flow/union.js";
 import type { Call, Identifier } from "../tree/expression.js";
@@ -146,11 +146,18 @@ export function callTableFunction(
   return result.columns.length > 0 ? result : undefined;
 }
 
-export function callFunction(call: Call, args: readonly Flow[], script: ScriptState): Flow | undefined {
-  const result = callTableFunction(call, args, script);
+export function callFunction(call: Call, args: readonly Flow[], scope: Scope): Flow | undefined {
+  const result = callTableFunction(call, args, scope.script);
   if (!result) return undefined;
-  const { columns, rows } = result;
-  return influenced(columns.length > 1 ? structOf(columns) : anyOf(flowsOf(columns)), rowsFrom([rows]));
+  const { columns } = result;
+  const routines = scope.script.routines.find(call);
+  const nullChecks = routines.some((routine) => routine.strict)
+    ? args.map((flow) => influence(Role.conditional, flow))
+    : [];
+  const rows = rowsFrom([result.rows, ...nullChecks]);
+  if (scope.clause === "select" && routines.some((routine) => routine.returnsSet))
+    scope.rowMultipliers.push(rows);
+  return influenced(columns.length > 1 ? structOf(columns) : anyOf(flowsOf(columns)), rows);
 }
 
 export function runCall({ call }: CallStatement, scope: Scope): void {

@@ -161,7 +161,7 @@ function runWithoutRows(
       runReturn(statement, scope);
       break;
     case "evaluate":
-      runEvaluate(statement, script);
+      runEvaluate(statement, scope);
       break;
     case "unread":
       runUnread(statement, script);

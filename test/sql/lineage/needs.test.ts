@@ -37,6 +37,16 @@ test("DuckDB does not check a CTE that nothing reads", () => {
 
 testLineage([
   {
+    name: "a table keeps no order",
+    sql: "create table w as select a from t order by b",
+    edges: { "w.(rows)": "t rows, t.b sort inert" },
+  },
+  {
+    name: "but a limit makes the order count",
+    sql: "create table w as select a from t order by b limit 3",
+    edges: { "w.(rows)": "t rows, t.b sort" },
+  },
+  {
     name: "a value put in an unknown position of a temporary table could be any column",
     schema: {},
     sql: "create temp table s as select * from w; insert into s select h from z; select k from s",
