@@ -8,9 +8,9 @@ import type { Upstream, UpstreamFilters } from "../analysis/upstream.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { Page, RefusedEvent, RunRecord, RunState } from "../model/history.js";
 import type { Observation } from "../model/observation.js";
-import type { SignOff } from "../model/records.js";
 import type { EventEntry, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
+import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
 import type { ScanResult } from "./scan-result.js";
 
@@ -89,7 +89,7 @@ export interface IngestRequest {
   readonly events: readonly unknown[];
 }
 
-export interface Inputs {
+export interface Inputs extends GateInputs {
   impact: ImpactOptions & { readonly asset: string };
   upstream: UpstreamOptions & { readonly asset: string };
   show: ShowOptions & { readonly asset: string };
@@ -100,14 +100,12 @@ export interface Inputs {
   refusedEvents: Paging;
   documents: Record<string, never>;
   retire: RetireOptions;
-  signOff: SignOff;
-  signOffs: { readonly digest: string };
   sql: SqlRequest;
   ingest: IngestRequest;
   scan: ScanUpload;
 }
 
-export interface Results {
+export interface Results extends GateResults {
   impact: Impact;
   upstream: Upstream;
   show: AssetDetail;
@@ -118,8 +116,6 @@ export interface Results {
   refusedEvents: Page<RefusedEvent>;
   documents: StoredDocument[];
   retire: Retired;
-  signOff: SignOff;
-  signOffs: SignOff[];
   sql: SqlLineage;
   ingest: IngestResult;
   scan: ScanResult;

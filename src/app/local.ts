@@ -6,19 +6,17 @@ import { showAsset } from "../analysis/show.js";
 import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
 import type { Call, Inputs, OperationName, Results, Retired, RetireOptions } from "./contract.js";
+import { GATE_OPERATIONS } from "./gate/operations.js";
+import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { ask, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
 
-type Handlers = {
-  [Name in OperationName]: (project: Project, input: Inputs[Name]) => Promise<Results[Name]>;
-};
-
 const SEARCH_PAGE = 50;
 
 // What writes is imported when it is needed, so that a question loads neither the analyser nor the sources.
-const HANDLERS: Handlers = {
+const HANDLERS: Handlers<OperationName> = {
   impact: (project, input) =>
     ask(project, input, async (context) => {
       const { gaps, ...asset } = await resolveAsset(context, input.asset, input);
@@ -53,14 +51,10 @@ const HANDLERS: Handlers = {
   refusedEvents: ({ store }, paging) => store.read({}, (_, history) => history.refusedEvents(paging)),
   documents: async ({ store }) => (await import("./scan.js")).storedDocuments(store),
   retire: retireNamed,
-  signOff: async ({ store }, signOff) => {
-    await store.records.addSignOffs([signOff]);
-    return signOff;
-  },
-  signOffs: ({ store }, { digest }) => store.records.signOffs(digest),
   sql: async (_, { text, ...options }) => (await import("../sql/index.js")).analyzeSql(text, options),
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
+  ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),
 };
 
 export function localCall(project: Project): Call {

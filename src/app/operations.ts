@@ -1,47 +1,10 @@
 import { CHANGE_KINDS, EFFECTS } from "../analysis/impact/types.js";
-import { DATASET_KINDS, TIERS } from "../model/dataset.js";
+import { asset, filters, kind, needed, paging, period, place, text, view } from "./common-parameters.js";
 import type { OperationName } from "./contract.js";
-import type { Parameter, Parameters } from "./parameters.js";
+import { GATE_OPERATIONS } from "./gate/operations.js";
+import type { Operation } from "./operation.js";
 
 export const API_ROOT = "/api/knockon/v1";
-
-/** The routes, the OpenAPI document, the client and the CLI's options are all made from this table. */
-export interface Operation {
-  readonly method: "GET" | "POST";
-  readonly path: string;
-  readonly summary: string;
-  /** The query of a GET, or the body of a POST. */
-  readonly parameters?: Parameters;
-  /** For a body too rich for `parameters`: the name of its type in contract.ts. */
-  readonly body?: string;
-}
-
-const text = (description: string): Parameter => ({ type: "text", description });
-const needed = (description: string): Parameter => ({ ...text(description), required: true });
-const asset = needed("a dataset or dataset.column, by any unique suffix");
-const place: Parameters = {
-  namespace: text("the asset's namespace, as namespace::asset also gives it"),
-  environment: text("only this environment"),
-};
-const period: Parameters = {
-  asOf: { type: "time", description: "as things stood at this time (ISO 8601, or a span ago such as 7d)" },
-  since: { type: "time", description: "only what was seen at or after this time" },
-};
-const view: Parameters = {
-  ...period,
-  confirmedOnly: { type: "flag", description: "only lineage that a successful run confirmed" },
-};
-const paging: Parameters = {
-  limit: { type: "count", description: "list at most this many" },
-  offset: { type: "count", description: "skip this many" },
-};
-const kind: Parameter = { type: "list", choices: DATASET_KINDS, description: "only these kinds of dataset" };
-const filters: Parameters = {
-  depth: { type: "count", description: "only datasets at most this many steps away" },
-  tier: { type: "choice", choices: TIERS, description: "only this tier and those above it" },
-  kind,
-  certainty: { type: "choice", choices: ["exact", "possible"], description: "only what is this certain" },
-};
 
 export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   impact: {
@@ -153,26 +116,6 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
       environment: text("the dataset's environment"),
     },
   },
-  signOff: {
-    method: "POST",
-    path: "/sign-off",
-    summary: "Record an owner's consent to one impact",
-    parameters: {
-      digest: needed("the digest of the impact"),
-      owner: needed("the owner for whom it is given"),
-      by: needed("who gives it"),
-      at: { type: "time", description: "when it was given", required: true },
-      reason: needed("why"),
-      // A review is read from its host each time, so that nobody can claim one here.
-      via: { type: "choice", choices: ["command"], description: "how it was given", required: true },
-    },
-  },
-  signOffs: {
-    method: "GET",
-    path: "/sign-offs",
-    summary: "The recorded sign-offs of one impact, oldest first",
-    parameters: { digest: needed("the digest of the impact") },
-  },
   sql: {
     method: "POST",
     path: "/sql",
@@ -186,4 +129,5 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
     summary: "Store what a client found in its files",
     body: "ScanUpload",
   },
+  ...GATE_OPERATIONS,
 };

@@ -1,20 +1,11 @@
 import { Command, Option } from "commander";
-import type { OperationName } from "../app/contract.js";
 import { packageVersion } from "../app/installation.js";
-import { OPERATIONS } from "../app/operations.js";
-import type { Parameter } from "../app/parameters.js";
 import { printable } from "../report/escape.js";
-import type { Globals } from "./connect.js";
-
-/** A command's code, loaded only when it runs. Commander gives the options, which the library then checks. */
-type Action = (operands: string[], options: never, globals: Globals) => Promise<void>;
+import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
 
 const questions = (): Promise<typeof import("./commands/questions.js")> => import("./commands/questions.js");
 const project = (): Promise<typeof import("./commands/project.js")> => import("./commands/project.js");
 const history = (): Promise<typeof import("./commands/history.js")> => import("./commands/history.js");
-
-const FULL = ["--full", "fold nothing in the text"] as const;
-const DIALECT = ["--dialect <name>", "the SQL dialect: postgres, snowflake, bigquery, ..."] as const;
 
 export function buildProgram(): Command {
   const program = new Command("knockon")
@@ -31,22 +22,12 @@ export function buildProgram(): Command {
     .addHelpText("after", "\nStart with `knockon demo`, or with `knockon scan .` in your project.")
     .exitOverride();
 
-  const add = (usage: string, summary: string, load: () => Promise<Action>): Command => {
-    const command = program.command(usage).description(summary);
-    return command.action(async () => (await load())(command.args, command.opts() as never, program.opts()));
-  };
-  const addOperation = (usage: string, name: OperationName, load: () => Promise<Action>): Command => {
-    const { summary, parameters = {} } = OPERATIONS[name];
-    const command = add(usage, summary, load);
-    for (const [key, parameter] of Object.entries(parameters)) {
-      const operand = command.registeredArguments.find((argument) => argument.name() === key);
-      if (operand) operand.description = parameter.description;
-      else command.addOption(optionOf(key, parameter));
-    }
-    return command;
-  };
-
-  add("demo", "Try the bundled example, with no set-up", async () => (await project()).demo);
+  const { add, addOperation } = commandsOf(program);
+  add(
+    "demo [story]",
+    "Try the bundled example, with no set-up",
+    async () => (await import("./commands/demo.js")).demo,
+  );
   add("init", "Look at this folder and write a knockon.yml", async () => (await project()).init).option(
     "--force",
     "replace the knockon.yml that is there",
@@ -89,28 +70,6 @@ export function buildProgram(): Command {
         .default("info"),
     );
   return program;
-}
-
-function formatOption(...formats: string[]): Option {
-  return new Option("--format <format>", `how to print it, ${formats[0]} by default`).choices(formats);
-}
-
-function optionOf(key: string, { type, description, choices }: Parameter): Option {
-  const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  const value = {
-    flag: "",
-    text: " <name>",
-    count: " <number>",
-    time: " <time>",
-    choice: ` <${key}>`,
-    list: " <a,b>",
-  };
-  const option = new Option(
-    flag + value[type],
-    choices ? `${description}: ${choices.join(", ")}` : description,
-  );
-  if (type !== "list") return option;
-  return option.argParser((item: string, earlier: string[] | undefined) => [...(earlier ?? []), item]);
 }
 
 function usageError(text: string): string {

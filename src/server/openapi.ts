@@ -1,6 +1,7 @@
 import type { OperationName } from "../app/contract.js";
 import { packageVersion } from "../app/installation.js";
-import { API_ROOT, OPERATIONS, type Operation } from "../app/operations.js";
+import type { Operation } from "../app/operation.js";
+import { API_ROOT, OPERATIONS } from "../app/operations.js";
 import type { Parameter, Parameters } from "../app/parameters.js";
 import { INTAKE_PATH } from "./intake.js";
 import wire from "./wire.schema.json" with { type: "json" };

@@ -1,6 +1,5 @@
 import { scanText } from "../../report/store-text.js";
-import { dim, type Line, styled } from "../../report/terminal.js";
-import { type Globals, refuseServer, withKnockon } from "../connect.js";
+import { type Globals, withKnockon } from "../connect.js";
 import { printResult, progressMeter, warn } from "../output.js";
 
 export async function scan(
@@ -35,25 +34,5 @@ export async function init(
   for (const notice of result.notices) warn(notice);
   await printResult(globals, result, ({ file }) => [
     [`Wrote ${file}. Look it over, and then run \`knockon scan\`.`],
-  ]);
-}
-
-export async function demo(_: string[], __: object, globals: Globals): Promise<void> {
-  refuseServer(globals, "demo");
-  const { DEMO_ASSET, runDemo } = await import("../../app/demo.js");
-  const { impactText } = await import("../../report/impact-text.js");
-  const { folder, scan: scanned, impact } = await runDemo(globals.db);
-  const typed = (command: string): Line[] => [[], [dim("$ "), styled("bold", `knockon ${command}`)]];
-  await printResult(globals, impact, () => [
-    [`A small shop's pipeline, in ${folder}`],
-    ...typed("scan"),
-    ...scanText({ ...scanned, gaps: [] }, false),
-    ...typed(`impact ${DEMO_ASSET} --change drop`),
-    ...impactText(impact, false),
-    [],
-    globals.db === undefined
-      ? [dim("Nothing was stored. To keep it and ask more: knockon demo --db shop.db")]
-      : [],
-    [dim("In your own project: knockon scan . && knockon impact TABLE.COLUMN --change drop")],
   ]);
 }

@@ -1,0 +1,58 @@
+import { type Command, Option } from "commander";
+import type { OperationName } from "../app/contract.js";
+import { OPERATIONS } from "../app/operations.js";
+import type { Parameter } from "../app/parameters.js";
+import type { Globals } from "./connect.js";
+
+/** A command's code, loaded only when it runs. Commander gives the options, which the library then checks. */
+type Action = (operands: string[], options: never, globals: Globals) => Promise<void>;
+
+export const FULL = ["--full", "fold nothing in the text"] as const;
+export const DIALECT = ["--dialect <name>", "the SQL dialect: postgres, snowflake, bigquery, ..."] as const;
+
+export interface Commands {
+  add(usage: string, summary: string, load: () => Promise<Action>): Command;
+  /** Its summary and options come from the operation. */
+  addOperation(usage: string, name: OperationName, load: () => Promise<Action>): Command;
+}
+
+export function commandsOf(program: Command): Commands {
+  const add = (usage: string, summary: string, load: () => Promise<Action>): Command => {
+    const command = program.command(usage).description(summary);
+    return command.action(async () => (await load())(command.args, command.opts() as never, program.opts()));
+  };
+  const addOperation = (usage: string, name: OperationName, load: () => Promise<Action>): Command => {
+    const { summary, parameters = {} } = OPERATIONS[name];
+    const command = add(usage, summary, load);
+    for (const [key, parameter] of Object.entries(parameters)) {
+      const operand = command.registeredArguments.find((argument) => argument.name() === key);
+      if (operand) operand.description = parameter.description;
+      else command.addOption(optionOf(key, parameter));
+    }
+    return command;
+  };
+
+  return { add, addOperation };
+}
+
+export function formatOption(...formats: string[]): Option {
+  return new Option("--format <format>", `how to print it, ${formats[0]} by default`).choices(formats);
+}
+
+function optionOf(key: string, { type, description, choices }: Parameter): Option {
+  const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const value = {
+    flag: "",
+    text: " <name>",
+    count: " <number>",
+    time: " <time>",
+    choice: ` <${key}>`,
+    list: " <a,b>",
+  };
+  const option = new Option(
+    flag + value[type],
+    choices ? `${description}: ${choices.join(", ")}` : description,
+  );
+  if (type !== "list") return option;
+  return option.argParser((item: string, earlier: string[] | undefined) => [...(earlier ?? []), item]);
+}
