@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { namesOf, suffixesOf } from "../graph/names.js";
 import type { DatasetRecord } from "../model/graph.js";
+import { withoutBlanks } from "../model/knowledge/collections.js";
 import type { OwnerObservation, RuleObservation } from "../model/observation.js";
 import type { DatasetSummary } from "./types.js";
 
@@ -26,6 +27,7 @@ export class Stewards {
         tags: [...new Set([...(ruled.tags ?? []), ...(rule.tags ?? [])])],
         description: rule.description ?? ruled.description,
         environment: rule.environment ?? ruled.environment,
+        freshWithinSeconds: rule.freshWithinSeconds ?? ruled.freshWithinSeconds,
       };
     }
     return ruled;
@@ -40,9 +42,10 @@ export class Stewards {
       owners = [],
       tags = [],
       environment,
+      freshWithinSeconds,
     } = this.apply(record);
     const summary = { namespace, dataset: name, kind, tier, owners: [...owners], tags: [...tags] };
-    return environment === undefined ? summary : { ...summary, environment };
+    return { ...summary, ...withoutBlanks({ environment, freshWithinSeconds }) };
   }
 
   contactsOf(owner: string): Record<string, string> {

@@ -1,3 +1,4 @@
+import type { Contract } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName } from "./dataset.js";
 import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "./lineage.js";
 import type { Origin, OutputTraits, OwnerObservation, RuleObservation, Stewardship } from "./observation.js";
@@ -19,6 +20,7 @@ export interface DatasetRecord extends QualifiedName, Stewardship {
   /** It was dropped, and is still here because current lineage reads it. */
   readonly dropped?: boolean;
   readonly meta?: Readonly<Record<string, unknown>>;
+  readonly contracts?: readonly Contract[];
   readonly at?: Place;
 }
 

@@ -1,3 +1,4 @@
+import type { Contract } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./dataset.js";
 import type { Derivation, Gap, Place } from "./lineage.js";
 import type { DialectName } from "./platform.js";
@@ -17,6 +18,8 @@ export interface Stewardship {
   readonly tags?: readonly string[];
   readonly description?: string;
   readonly environment?: string;
+  /** The freshness promise: its data is never older than this. */
+  readonly freshWithinSeconds?: number;
 }
 
 export interface DatasetObservation extends Stewardship {
@@ -31,6 +34,7 @@ export interface DatasetObservation extends Stewardship {
   readonly documentedColumns?: readonly Column[];
   readonly uniqueKeys?: readonly (readonly string[])[];
   readonly meta?: Readonly<Record<string, unknown>>;
+  readonly contract?: Contract;
   readonly at?: Place;
 }
 

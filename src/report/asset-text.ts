@@ -1,6 +1,7 @@
 import type { Search } from "../analysis/search.js";
 import type { AssetDetail, ColumnDetail, Step } from "../analysis/show.js";
 import type { Upstream } from "../analysis/upstream.js";
+import { durationText } from "../model/duration.js";
 import type { SchemaVersion } from "../model/history.js";
 import type { Edge } from "../model/lineage.js";
 import { oneLine } from "./escape.js";
@@ -127,6 +128,7 @@ function factsOf(detail: AssetDetail): [string, string | undefined][] {
     ["environment", detail.environment],
     ["tier", detail.tier],
     ["owner", owners.join(", ") || "none"],
+    ["fresh within", detail.freshWithinSeconds ? durationText(detail.freshWithinSeconds) : undefined],
     ["tags", detail.tags.join(", ")],
     [
       "also named",

@@ -1,4 +1,5 @@
 import type { Tier } from "../../model/dataset.js";
+import { durationText } from "../../model/duration.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { DatasetSummary } from "../types.js";
 import type { Affected, CertainEffect, Effect } from "./types.js";
@@ -14,9 +15,20 @@ export interface Contender {
 }
 
 // Each factor outweighs all later ones together, so the sum orders as the factors do.
-const TIER_POINTS: Record<Tier, number> = { critical: 3000, important: 2000, informational: 1000 };
-const EFFECT_POINTS: Record<Effect, number> = { breaks: 800, blocked: 600, changes: 400, possible: 0 };
-const MAY_BREAK_POINTS = 200;
+const TIER_POINTS: Record<Tier, number> = { critical: 300_000, important: 200_000, informational: 100_000 };
+const EFFECT_POINTS: Record<Effect, number> = {
+  breaks: 80_000,
+  blocked: 60_000,
+  changes: 40_000,
+  possible: 0,
+};
+const MAY_BREAK_POINTS = 20_000;
+/** The tighter the promise, the sooner it is broken. */
+const FRESHNESS_POINTS = [
+  { seconds: 3600, points: 600 },
+  { seconds: 86_400, points: 400 },
+  { seconds: Number.POSITIVE_INFINITY, points: 200 },
+];
 const SENSITIVE_POINTS = 100;
 const FEEDS_POINTS = { critical: 60, important: 30 } as const;
 const MOST_DEPENDENT_POINTS = 29;
@@ -37,10 +49,14 @@ export function scorer(contenders: readonly Contender[]): (contender: Contender)
     return { tier, ids };
   });
 
-  return ({ id, summary: { tier }, effect, wouldBe, tags }) => {
+  return ({ id, summary: { tier, freshWithinSeconds }, effect, wouldBe, tags }) => {
     const reasons = [{ points: TIER_POINTS[tier], reason: `tier ${tier}` }];
     if (effect !== "possible") reasons.push({ points: EFFECT_POINTS[effect], reason: `effect ${effect}` });
     else if (wouldBe === "breaks") reasons.push({ points: MAY_BREAK_POINTS, reason: "may break" });
+    if (freshWithinSeconds) {
+      const points = FRESHNESS_POINTS.find(({ seconds }) => freshWithinSeconds <= seconds)?.points ?? 0;
+      reasons.push({ points, reason: `promised fresh within ${durationText(freshWithinSeconds)}` });
+    }
     const sensitive = tags.find((tag) => SENSITIVE_TAG.test(tag));
     if (sensitive) reasons.push({ points: SENSITIVE_POINTS, reason: `tagged ${sensitive}` });
     const fed = feeding.find(({ ids }) => ids.has(id))?.tier;

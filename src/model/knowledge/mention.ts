@@ -1,3 +1,4 @@
+import type { Contract } from "../contract.js";
 import type { Column, DatasetKind, TableSchema } from "../dataset.js";
 import type { Place } from "../lineage.js";
 import type { Stewardship } from "../observation.js";
@@ -35,6 +36,7 @@ export interface Profile extends Stewardship {
   readonly documentedColumns?: readonly Column[];
   readonly uniqueKeys?: readonly (readonly string[])[];
   readonly meta?: Readonly<Record<string, unknown>>;
+  readonly contract?: Contract;
   readonly at?: Place;
 }
 

@@ -1,4 +1,5 @@
 import type { QualifiedName } from "../../model/dataset.js";
+import { parseDuration } from "../../model/duration.js";
 import { ANY_COLUMN, type Edge, type Place, type Read, type Ref } from "../../model/lineage.js";
 import type {
   JobObservation,
@@ -54,7 +55,8 @@ function endsOf(given: DeclaredEdge["from"], path: KeyPath, placeOf: PlaceOf): E
 function stewardshipOf(given: Omit<Consumer, "name" | "reads">): Stewardship {
   const { tier, description, environment } = given;
   const owners = [...textsOf(given.owner), ...textsOf(given.owners)];
-  return present({ owners, tier, tags: textsOf(given.tags), description, environment });
+  const freshWithinSeconds = parseDuration(given.freshness ?? "");
+  return present({ owners, tier, tags: textsOf(given.tags), description, environment, freshWithinSeconds });
 }
 
 /** Each source column feeds the target's columns or, where it lists none, a column of its own name. */

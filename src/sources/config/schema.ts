@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
+import { duration } from "./duration.js";
 
 const text = z.string().min(1);
 const texts = z.union([text, z.array(text)]);
@@ -35,6 +36,7 @@ const stewardship = {
   owner: texts.optional().describe("The team, or teams, to tell."),
   owners: texts.optional().describe("The same as `owner`."),
   tier: z.enum(TIERS).optional().describe("How much it matters."),
+  freshness: duration.optional().describe("The promise that its data is never older than this, such as 24h."),
   tags: texts.optional(),
   description: z.string().optional(),
   environment: text.optional(),

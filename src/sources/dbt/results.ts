@@ -5,6 +5,7 @@ import { type JsonObject, numberOf, objectOf, objectsOf, present, textOf } from 
 import { stableRunId } from "../openlineage/run-id.js";
 import type { EventEntry, Notice } from "../types.js";
 import { artifactKind, parseArtifact } from "./artifact.js";
+import { secondsIn } from "./freshness.js";
 import { type DbtNode, type DbtProject, isRelation } from "./project.js";
 import { testedColumn, testedNode } from "./tests.js";
 
@@ -20,11 +21,6 @@ const DRY_COMMANDS = new Set<unknown>([
   "run-operation",
 ]);
 const NOT_RUN = new Set<unknown>(["skipped", "no-op", "reused"]);
-const SECONDS = new Map<unknown, number>([
-  ["minute", 60],
-  ["hour", 3600],
-  ["day", 86_400],
-]);
 
 interface Outcome {
   readonly failed: boolean;
@@ -67,10 +63,7 @@ function testOutcome(result: JsonObject, test: DbtNode, project: DbtProject): Ou
 }
 
 function freshnessOutcome(result: JsonObject, source: DbtNode, project: DbtProject): Outcome {
-  const limit = (key: string): number | undefined => {
-    const { count, period } = objectOf(objectOf(result.criteria)[key]);
-    return (numberOf(count) ?? 0) * (SECONDS.get(period) ?? 0) || undefined;
-  };
+  const limit = (key: string): number | undefined => secondsIn(objectOf(result.criteria)[key]);
   const status = (["pass", "warn", "error"] as const).find(
     (known) => known === textOf(result.status)?.toLowerCase(),
   );

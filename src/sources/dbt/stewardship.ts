@@ -1,6 +1,7 @@
 import { TIERS, type Tier } from "../../model/dataset.js";
 import type { OwnerObservation, Stewardship } from "../../model/observation.js";
 import { entriesOf, type JsonObject, listOf, objectOf, present, textOf, textsOf } from "../files/json.js";
+import { promisedFreshness } from "./freshness.js";
 import type { DbtNode, DbtProject } from "./project.js";
 
 /** From dbt 1.10 these may appear only under `config`. */
@@ -29,7 +30,8 @@ export class Stewards {
     this.#groups = new Map(entriesOf(project.manifest.groups).map(([, group]) => [group.name, group]));
   }
 
-  of({ json, config }: DbtNode): Stewardship {
+  of(node: DbtNode): Stewardship {
+    const { json, config } = node;
     const given = metaOf(json);
     const meta = { ...given, ...objectOf(given.knockon) };
     const groupName = textOf(json.group) ?? textOf(config.group);
@@ -44,6 +46,7 @@ export class Stewards {
       tags: tagsOf(json),
       description: textOf(json.description),
       environment: this.project.setting.environment,
+      freshWithinSeconds: promisedFreshness(node, meta),
     });
   }
 

@@ -127,6 +127,8 @@ export function describe(
     owners: list("owners"),
     tier: said("tier")[0],
     tags: list("tags"),
+    freshWithinSeconds: said("freshWithinSeconds").sort((left, right) => left - right)[0],
+    contracts: said("contract").length > 0 ? said("contract") : undefined,
     description: said("description")[0] ?? defined?.description,
     environment: shown.environment ?? sortedNames(names).find((name) => name.environment)?.environment,
     meta:
