@@ -21,6 +21,7 @@ export interface ExportedDataset extends QualifiedName {
   readonly aliases: QualifiedName[];
   readonly description?: string;
   readonly environment?: string;
+  readonly freshWithinSeconds?: number;
   /** It was dropped, and current lineage still reads it. */
   readonly dropped?: boolean;
 }
