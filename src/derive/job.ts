@@ -151,6 +151,8 @@ class JobReading {
     let ddl: Ddl = change.action === "rename" ? { action: "drop" } : change;
     const keepsOldRows = this.job.traits?.accumulates;
     if (ddl.action === "define" && keepsOldRows) ddl = { ...ddl, inferredKeys: undefined };
+    if (ddl.action === "define" && this.job.codeDigest)
+      ddl = { ...ddl, schema: { ...ddl.schema, partial: true }, inferredKeys: undefined };
     const name = this.tableName(sql, table);
     this.mentions.push({
       type: "ddl",

@@ -35,6 +35,8 @@ export interface DatasetObservation extends Stewardship {
   readonly uniqueKeys?: readonly (readonly string[])[];
   readonly meta?: Readonly<Record<string, unknown>>;
   readonly contract?: Contract;
+  /** Of its rows, where a file holds them, as for a dbt seed. */
+  readonly contentDigest?: string;
   readonly at?: Place;
 }
 
@@ -88,6 +90,8 @@ export interface JobObservation {
   /** What the source says `sql.target` depends on. One that the SQL does not read gets an OPAQUE edge. */
   readonly dependsOn?: readonly QualifiedName[];
   readonly traits?: OutputTraits;
+  /** Given when `sql` is absent or has parts left out. It changes when the code that was not read does. */
+  readonly codeDigest?: string;
   readonly at?: Place;
 }
 

@@ -11,6 +11,10 @@ export interface DiscoverOptions {
    * folder can move together with its store.
    */
   readonly home?: string;
+  /** Render dbt projects from their files even where a manifest is up to date, so that two copies are read alike. */
+  readonly render?: boolean;
+  /** An earlier dbt manifest, for the adapter and the names of a project that has none of its own. */
+  readonly dbtState?: string;
   /** What the store holds already, so that a file scanned with no dialect keeps the one that it had. */
   readonly stored?: readonly Pick<SourceDocument, "path" | "format">[];
 }

@@ -1,7 +1,7 @@
 import type { Place } from "../../model/lineage.js";
 import type { JobObservation, SqlText } from "../../model/observation.js";
 import { objectsOf, present, textOf, textsOf } from "../files/json.js";
-import { matchLines } from "./lines.js";
+import { matchLines, withoutUnclear } from "./lines.js";
 import { compiledSql, type DbtNode, type DbtProject, rawCode } from "./project.js";
 
 const INLINED_PREFIX = "__dbt__cte__";
@@ -78,6 +78,13 @@ export function compiledQuery(node: DbtNode, project: DbtProject, declaredAt?: P
 
   // The manifest's copy has lost the file's leading blank lines, and a snapshot's its surroundings.
   const written = (source.endsWith(".sql") ? project.textOf(source) : undefined) ?? rawCode(node);
-  const lines = matchLines(ownLines(text, node), written.split("\n"));
-  return { ...project.sqlOf(text, file), writtenAs: { file: project.shown(source), lines }, ...context };
+  const parts = node.rendering?.parts ?? [text];
+  const matched = parts.flatMap((part) => matchLines(ownLines(part, node), written.split("\n")));
+  // SQL that we rendered is in no file, so a line of unclear origin is put after the last clear one.
+  const lines = node.rendering ? withoutUnclear(matched, written) : matched;
+  return {
+    ...project.sqlOf(text, node.rendering ? project.shown(source) : file),
+    writtenAs: { file: project.shown(source), lines },
+    ...context,
+  };
 }

@@ -1,16 +1,12 @@
-import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { foldersAbove } from "../config/find.js";
 import { kindAt, pathWithin, SourceFile } from "../files/file.js";
-import { entriesIn } from "../files/walk.js";
 import type { ToolProject } from "../format.js";
 import { artifactIn, artifactKind } from "./artifact.js";
 
 export const PROJECT_FILE = "dbt_project.yml";
 
 const ARTIFACT_NAME = /^(manifest|catalog)\.json(\.gz)?$/;
-/** Copying or checking out a project gives its files slightly different times. */
-const CLOCK_SLACK_MS = 5000;
 
 const DEFAULT_FOLDERS: Readonly<Record<string, readonly string[]>> = {
   "model-paths": ["models"],
@@ -20,6 +16,7 @@ const DEFAULT_FOLDERS: Readonly<Record<string, readonly string[]>> = {
   "test-paths": ["tests"],
   "macro-paths": ["macros"],
   "function-paths": ["functions"],
+  "target-path": ["target"],
   "log-path": ["logs"],
   "packages-install-path": ["dbt_packages", "dbt_modules"],
 };
@@ -34,6 +31,12 @@ function pathsUnder(key: string, settings: string): string[] {
   return value.includes("{{") ? [] : paths.filter((path) => path !== "");
 }
 
+/** The folders that dbt_project.yml gives for this key, else dbt's own. */
+export function foldersFor(key: string, settings: string): readonly string[] {
+  const paths = pathsUnder(key, settings);
+  return paths.length > 0 ? paths : (DEFAULT_FOLDERS[key] ?? []);
+}
+
 /** Where the project's manifest is: its target folder, else where packages publish their docs. */
 export function manifestOfProject(folder: string): string | undefined {
   const targets = pathsUnder("target-path", new SourceFile(join(folder, PROJECT_FILE)).text());
@@ -44,11 +47,8 @@ export function manifestOfProject(folder: string): string | undefined {
 export function openProject(folder: string): ToolProject {
   const projectFile = join(folder, PROJECT_FILE);
   const settings = new SourceFile(projectFile).text();
-  const declared = Object.entries(DEFAULT_FOLDERS).flatMap(([key, defaults]) => {
-    const paths = pathsUnder(key, settings);
-    return paths.length > 0 ? paths : defaults;
-  });
-  const generated = [...pathsUnder("target-path", settings), "target", "dbt_internal_packages"];
+  const declared = Object.keys(DEFAULT_FOLDERS).flatMap((key) => foldersFor(key, settings));
+  const generated = ["target", "dbt_internal_packages", "profiles.yml", "packages.yml"];
   const owned = [...declared, ...generated]
     .map((path) => resolve(folder, path))
     .filter((path) => path !== folder);
@@ -64,26 +64,6 @@ export function openProject(folder: string): ToolProject {
     supersedes: (path) =>
       manifest !== undefined && pathWithin(folder, path) !== undefined && ARTIFACT_NAME.test(basename(path)),
   };
-}
-
-/** A model that was edited after the manifest was written, if there is one. */
-export function editedSince(manifest: SourceFile, folder: string): string | undefined {
-  const projectFile = new SourceFile(join(folder, PROJECT_FILE));
-  if (!kindAt(projectFile.path)) return undefined;
-  const declared = pathsUnder("model-paths", projectFile.text());
-  const writtenAt = manifest.modifiedAt().getTime() + CLOCK_SLACK_MS;
-  const folders = (declared.length > 0 ? declared : ["models"])
-    .map((path) => resolve(folder, path))
-    .filter(kindAt);
-  for (const next of folders) {
-    for (const entry of entriesIn(next)) {
-      const path = join(next, entry.name);
-      if (entry.isDirectory()) folders.push(path);
-      else if (entry.isFile() && /\.(sql|py|ya?ml)$/.test(path) && statSync(path).mtimeMs > writtenAt)
-        return path;
-    }
-  }
-  return undefined;
 }
 
 /** The folder of the project that an artifact came from, if it is here. */

@@ -100,3 +100,15 @@ export function matchLines(compiledLines: readonly string[], writtenLines: reado
   }
   return result;
 }
+
+/** Gives each unmatched line to the next expression after the last matched line, which most likely wrote it. */
+export function withoutUnclear(lines: readonly number[], written: string): number[] {
+  const expressions = written
+    .split("\n")
+    .flatMap((text, index) => (/\{\{(?!-?\s*config\b)/.test(text) ? [index + 1] : []));
+  let last = 0;
+  return lines.map((line) => {
+    last = line || last;
+    return line || (expressions.find((later) => later > last) ?? Math.max(last, 1));
+  });
+}

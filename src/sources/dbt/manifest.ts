@@ -1,9 +1,7 @@
 import type { DatasetKind } from "../../model/dataset.js";
 import type { DatasetObservation, Observation } from "../../model/observation.js";
-import type { SourceFile } from "../files/file.js";
-import { present, textOf } from "../files/json.js";
+import { type JsonObject, present, textOf } from "../files/json.js";
 import { opaqueEdge, statedLineage, tableOf } from "../stated.js";
-import { parseArtifact } from "./artifact.js";
 import { hookObservations, operationObservations } from "./hooks.js";
 import { jobFor } from "./jobs.js";
 import { modelJob } from "./models.js";
@@ -36,8 +34,7 @@ function isBuiltElsewhere(node: DbtNode, project: DbtProject): boolean {
   return !hasCode && !textOf(node.json.original_file_path) && project.parentsOf(node).length === 0;
 }
 
-export function readManifest(project: DbtProject, catalogFile: SourceFile | undefined): Observation[] {
-  const catalog = catalogFile ? parseArtifact(catalogFile, "catalog") : {};
+export function readManifest(project: DbtProject, catalog: JsonObject): Observation[] {
   const stewards = new Stewards(project);
   const semantics = new SemanticLayer(project);
 

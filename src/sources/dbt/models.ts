@@ -1,6 +1,7 @@
 import type { Gap, Place, Read } from "../../model/lineage.js";
 import type { JobObservation, OutputTraits, SqlText } from "../../model/observation.js";
 import type { DialectName } from "../../model/platform.js";
+import { fingerprintOf } from "../files/file.js";
 import { isObject, listOf, objectOf, present, textOf, textsOf } from "../files/json.js";
 import { opaqueEdge, statedLineage, tableOf } from "../stated.js";
 import { compiledQuery, jobFor } from "./jobs.js";
@@ -140,17 +141,20 @@ function hiddenBranch(node: DbtNode, sql: SqlText, project: DbtProject): Gap[] {
 export function modelJob(node: DbtNode, project: DbtProject): JobObservation {
   const output = project.datasetOf(node);
   const parents = project.parentsOf(node).map((parent) => project.datasetOf(parent));
-  const job = { ...jobFor(node, project), ...present({ traits: traitsOf(node) }) };
   const reads = configuredReads(node, project);
   const sql = node.type === "function" ? undefined : compiledQuery(node, project);
+  const codeDigest = node.rendering?.codeDigest ?? (sql ? undefined : fingerprintOf(rawCode(node)));
+  const job = { ...jobFor(node, project), ...present({ traits: traitsOf(node), codeDigest }) };
+  const at = project.placeOf(node);
+  // The code that was not read may use any column of any parent.
+  const edges = codeDigest ? parents.map((parent) => opaqueEdge(tableOf(parent), tableOf(output), at)) : [];
   if (!sql) {
-    const at = project.placeOf(node);
-    const edges = parents.map((parent) => opaqueEdge(tableOf(parent), tableOf(output), at));
-    const gaps = node.type === "function" ? [] : [missingSql(node, output.name, at)];
+    const missing = node.type === "function" ? [] : [missingSql(node, output.name, at)];
+    const gaps = node.rendering?.gaps.length ? node.rendering.gaps : missing;
     return { ...job, stated: [statedLineage(output, edges, reads, gaps)] };
   }
-  const gaps = hiddenBranch(node, sql, project);
-  const stated = reads.length + gaps.length > 0 ? [statedLineage(output, [], reads, gaps)] : [];
+  const gaps = node.rendering?.gaps ?? hiddenBranch(node, sql, project);
+  const stated = reads.length + gaps.length > 0 ? [statedLineage(output, edges, reads, gaps)] : [];
   return {
     ...job,
     sql: node.type === "snapshot" ? asSnapshot(sql, node, project) : sql,

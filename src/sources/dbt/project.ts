@@ -1,22 +1,34 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { QualifiedName } from "../../model/dataset.js";
-import type { Place } from "../../model/lineage.js";
+import type { Gap, Place } from "../../model/lineage.js";
 import type { SqlText } from "../../model/observation.js";
 import { type DialectName, PLATFORMS } from "../../model/platform.js";
 import { kindAt, SourceFile } from "../files/file.js";
 import { entriesOf, type JsonObject, objectOf, present, textOf, textsOf } from "../files/json.js";
-import { parseArtifact } from "./artifact.js";
 import { foldName, type NamePart, partsOf, quoteName } from "./relation.js";
 
 export interface ProjectSetting {
   readonly dialect: DialectName;
   readonly namespace: string;
   readonly environment?: string;
+  /** The target's, for a project that has no manifest to show them. */
+  readonly defaultDatabase?: string;
+  readonly defaultSchema?: string;
   /** Where the project's files are, if they are here. */
   readonly folder?: string;
   /** What goes before their paths in places. */
   readonly shownFolder: string;
+}
+
+/** What we made of a node's Jinja, where dbt has not compiled it. */
+export interface Rendering {
+  readonly sql?: string;
+  /** The SQL's parts, where it joins several renderings of the one file. */
+  readonly parts?: readonly string[];
+  readonly gaps: readonly Gap[];
+  /** Given when some of the Jinja could not be rendered. */
+  readonly codeDigest?: string;
 }
 
 /** Anything in a manifest that has a unique id. */
@@ -27,6 +39,7 @@ export interface DbtNode {
   readonly name: string;
   readonly config: JsonObject;
   readonly json: JsonObject;
+  rendering?: Rendering;
 }
 
 const SECTIONS = [
@@ -40,14 +53,14 @@ const SECTIONS = [
 ];
 const RELATION_TYPES = new Set(["model", "seed", "snapshot", "source"]);
 /** Adapters that leave names unquoted unless told otherwise. */
-const UNQUOTED_BY_DEFAULT: readonly DialectName[] = ["snowflake", "oracle"];
+export const UNQUOTED_BY_DEFAULT: readonly DialectName[] = ["snowflake", "oracle"];
 
 export function isRelation(node: DbtNode): boolean {
   return RELATION_TYPES.has(node.type);
 }
 
-export function compiledSql({ json }: DbtNode): string | undefined {
-  const code = textOf(json.compiled_code) ?? textOf(json.compiled_sql);
+export function compiledSql({ json, rendering }: DbtNode): string | undefined {
+  const code = rendering?.sql ?? textOf(json.compiled_code) ?? textOf(json.compiled_sql);
   return json.language === "python" || !code?.trim() ? undefined : code;
 }
 
@@ -55,9 +68,15 @@ export function rawCode({ json }: DbtNode): string {
   return textOf(json.raw_code) ?? textOf(json.raw_sql) ?? "";
 }
 
+/** A generic test's code only calls a macro, and its arguments say enough. */
+export function isUncompiled(node: DbtNode): boolean {
+  const { language, test_metadata: generic } = node.json;
+  const isTemplate = /^(model|snapshot|analysis|test)$/.test(node.type) && language !== "python" && !generic;
+  return isTemplate && rawCode(node) !== "" && compiledSql(node) === undefined;
+}
+
 /** A parsed manifest, and the names and places of what is in it. */
 export class DbtProject {
-  readonly manifest: JsonObject;
   readonly nodes = new Map<string, DbtNode>();
   readonly name: string;
   /** Of its jobs, and of the datasets that exist only in dbt. */
@@ -70,10 +89,9 @@ export class DbtProject {
   readonly #texts = new Map<string, string | undefined>();
 
   constructor(
-    file: SourceFile,
+    readonly manifest: JsonObject,
     readonly setting: ProjectSetting,
   ) {
-    this.manifest = parseArtifact(file, "manifest");
     for (const [id, json] of SECTIONS.flatMap((section) => entriesOf(this.manifest[section]))) {
       const config = objectOf(json.config);
       if (config.enabled === false) continue;

@@ -138,6 +138,7 @@ export function tableObservations(
       ...present({
         tags: [...new Set(said.flatMap(({ tags = [] }) => tags))],
         schema,
+        contentDigest: main.type === "seed" ? textOf(objectOf(main.json.checksum).checksum) : undefined,
         documentedColumns: uniqueBy(
           documented.map((column) => ({ ...column, name: spell(column.name) })),
           ({ name }) => name,

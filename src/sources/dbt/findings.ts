@@ -1,0 +1,120 @@
+import { join, resolve } from "node:path";
+import type { SourceDocument } from "../../model/observation.js";
+import { type DialectName, findDialect } from "../../model/platform.js";
+import { fingerprintOf, kindAt, SourceFile } from "../files/file.js";
+import type { Findings, ScanContext } from "../format.js";
+import { guessDialectOf } from "../sql/dialect.js";
+import type { EventFile, Notice } from "../types.js";
+import { adapterOf, nearestDialect } from "./artifact.js";
+import { newerThan } from "./folder/drift.js";
+import { type PackageFiles, packagesIn, stampsOf } from "./folder/files.js";
+import { manifestOfProject, PROJECT_FILE } from "./layout.js";
+import type { OpenedProject } from "./open.js";
+
+/** What a scan has met of one project: a manifest, a folder, or both. */
+interface Found {
+  readonly manifest?: SourceFile;
+  readonly catalog?: SourceFile;
+  readonly results: readonly SourceFile[];
+  readonly folder?: string;
+}
+
+async function dialectFor(
+  path: string,
+  manifest: SourceFile | undefined,
+  root: PackageFiles | undefined,
+  { workspace, options }: ScanContext,
+): Promise<[DialectName, Notice[]]> {
+  const adapter = manifest
+    ? adapterOf(manifest)
+    : root && (await import("./templates.js")).adapterInProfile(root);
+  const own = findDialect(adapter ?? "");
+  const chosen = findDialect(options.dialect ?? "") ?? workspace.settingsOf(path).dialect;
+  // A profile is often only for local work, so what the user says outranks it.
+  const known = manifest ? (own ?? chosen) : (chosen ?? own);
+  if (known) return [known, []];
+  if (root && !manifest && !adapter) {
+    const stored = options.stored?.find((document) => document.path === workspace.documentPath(path));
+    const models = root.files.filter(({ role, file }) => role === "model" && file.extension === ".sql");
+    const guess =
+      findDialect(stored?.format.split(":")[1] ?? "") ??
+      (models.length > 0 ? await guessDialectOf(models.map(({ file }) => file)) : "ansi");
+    const message = `No profiles.yml beside ${workspace.shownPath(root.projectFile.path)} names an adapter, so its SQL is read as ${guess}. To choose another, pass --dialect or set \`dialect\` in knockon.yml.`;
+    return [guess, [{ code: "guessed-dialect", message }]];
+  }
+  const nearest = nearestDialect(adapter ?? "") ?? "ansi";
+  const cause = adapter
+    ? `The dbt adapter ${adapter} has no dialect of its own here`
+    : "The manifest names no adapter";
+  const message = `${cause}, so its SQL is read as ${nearest}, the nearest. To choose another, pass --dialect.`;
+  return [nearest, [{ code: "nearest-dialect", message }]];
+}
+
+/** A manifest that is not the project's own, such as production's state, says what it says whatever the files hold. */
+function packagesFor({ manifest, folder }: Found): PackageFiles[] {
+  if (!folder || !kindAt(join(folder, PROJECT_FILE))) return [];
+  const isOwn = !manifest || manifestOfProject(folder) === manifest.path;
+  return isOwn ? packagesIn(folder) : [];
+}
+
+export async function projectFindings(found: Found, context: ScanContext): Promise<Findings> {
+  const { workspace, options } = context;
+  const { catalog, results, folder } = found;
+  // With no manifest, the document takes the place that dbt will give to one.
+  const path = found.manifest?.path ?? join(folder ?? "", "target", "manifest.json");
+  const state =
+    options.dbtState === undefined
+      ? undefined
+      : new SourceFile(resolve(workspace.cwd, options.dbtState), true);
+  const manifest = found.manifest ?? state;
+  const packages = packagesFor(found);
+  const [root] = packages;
+  const [dialect, notices] = await dialectFor(path, manifest, root, context);
+  const { namespace = dialect, environment, defaultDatabase, defaultSchema } = workspace.settingsOf(path);
+  const shownFolder = folder
+    ? workspace.shownPath(join(folder, PROJECT_FILE)).slice(0, -PROJECT_FILE.length)
+    : "";
+  const setting = { dialect, namespace, environment, defaultDatabase, defaultSchema, shownFolder };
+
+  const hasCode = root?.files.some(({ file }) => file.extension === ".sql") ?? false;
+  const prefersFiles = !found.manifest || (options.render === true && hasCode);
+  const newer = root && manifest ? newerThan(manifest, root) : [];
+  if (newer[0] && hasCode && !prefersFiles) {
+    const message = `${workspace.shownPath(newer[0].path)} is newer than the dbt manifest. Where they differ, the project's files are rendered in its place.`;
+    notices.push({ code: "stale-dbt-manifest", message });
+  }
+
+  let opened: Promise<OpenedProject> | undefined;
+  const open = (): Promise<OpenedProject> => {
+    opened ??= import("./open.js").then(({ openMaterials }) =>
+      openMaterials({ manifest, catalog, packages, newer, prefersFiles }, { ...setting, folder }),
+    );
+    return opened;
+  };
+  const profiles = root && new SourceFile(join(folder ?? "", "profiles.yml"));
+  const files = root && [
+    stampsOf(packages),
+    profiles && kindAt(profiles.path) === "file" && profiles.hash(),
+    newer.length,
+    prefersFiles,
+  ];
+  const document: SourceDocument = {
+    path: workspace.documentPath(path.replace(/\.gz$/i, "")),
+    format: `dbt:${dialect}`,
+    fingerprint: fingerprintOf(manifest?.hash(), catalog?.hash(), setting, files),
+    async read() {
+      const [{ readManifest }, read] = await Promise.all([import("./manifest.js"), open()]);
+      return readManifest(read.project, read.catalog);
+    },
+  };
+  const eventFiles = results.map((file): EventFile => {
+    const shown = workspace.shownPath(file.path);
+    return {
+      file: shown,
+      format: "dbt-results",
+      read: async () =>
+        (await import("./results.js")).readResults(file, shown, async () => (await open()).project),
+    };
+  });
+  return { documents: [document], eventFiles, notices };
+}

@@ -1,0 +1,94 @@
+import { dirname } from "node:path";
+import { KnockonError } from "../../../model/errors.js";
+import { isObject, type JsonObject, objectOf, present, textOf } from "../../files/json.js";
+import { toJson } from "../../jinja/values.js";
+import type { ProjectSetting } from "../project.js";
+import { Context, type Environment } from "../render/context.js";
+import { Macros } from "../render/macros.js";
+import type { PackageFiles } from "./files.js";
+import { targetOf } from "./naming.js";
+import { profileIn, readYaml } from "./settings.js";
+
+/** dbt renders these later, in a model's or the semantic layer's own context. */
+const LEFT_AS_WRITTEN =
+  /^\+?(vars|(pre|post)[-_]hook|on-run-(start|end)|(data_)?tests|filter|where|group_by|sql_header)$/;
+
+export interface Package extends PackageFiles {
+  readonly name: string;
+  readonly settings: JsonObject;
+}
+
+export function readPackage(files: PackageFiles): Package {
+  const settings = readYaml(files.projectFile);
+  const name = textOf(settings.name);
+  if (name) return { ...files, name, settings };
+  const fix = "Give it a `name`, as dbt requires, or list its folder under `exclude` in knockon.yml.";
+  throw new KnockonError("bad-dbt-project", `${files.projectFile.path} does not name its project.`, fix);
+}
+
+/** Renders the Jinja in YAML. A value that cannot be rendered becomes `null`, as if it were not set. */
+export function filledIn(json: unknown, environment: Environment, owner: string): unknown {
+  if (Array.isArray(json)) return json.map((item) => filledIn(item, environment, owner));
+  if (isObject(json)) {
+    const entries = Object.entries(json);
+    return Object.fromEntries(
+      entries.map(([key, value]) => [
+        key,
+        LEFT_AS_WRITTEN.test(key) ? value : filledIn(value, environment, owner),
+      ]),
+    );
+  }
+  if (typeof json !== "string" || !/\{[{%]/.test(json)) return json;
+  try {
+    return /\bdoc\(/.test(json)
+      ? null
+      : toJson(new Context(environment, { package_name: owner }).valueOf(json));
+  } catch {
+    return null;
+  }
+}
+
+/** What the project's own profiles.yml says of its target. */
+export function profileOf({ name, settings, projectFile }: Package): JsonObject {
+  const bare: Environment = {
+    name,
+    dialect: "ansi",
+    macros: new Macros({}, ""),
+    target: {},
+    settings: new Map(),
+  };
+  return profileIn(dirname(projectFile.path), settings, (value) => filledIn(value, bare, name));
+}
+
+/** The target is the manifest's, else the configured one, else the profile's. With none, its schema is the project's name. */
+export function environmentOf(
+  name: string,
+  packages: readonly Package[],
+  macros: JsonObject,
+  manifest: JsonObject,
+  { dialect, defaultDatabase, defaultSchema }: ProjectSetting,
+): Environment & { readonly isSchemaAssumed: boolean } {
+  const known: JsonObject = {
+    ...(packages[0] && profileOf(packages[0])),
+    ...present({ database: defaultDatabase, schema: defaultSchema }),
+    ...targetOf(objectOf(manifest)),
+  };
+  const { type = dialect, database, schema = name } = known;
+  return {
+    name,
+    dialect,
+    macros: new Macros(macros, String(type)),
+    target: {
+      name: "prod",
+      ...known,
+      type,
+      database,
+      schema,
+      project: database,
+      dbname: database,
+      dataset: schema,
+    },
+    settings: new Map(packages.map((each) => [each.name, each.settings])),
+    isSchemaAssumed: known.schema === undefined,
+  };
+}

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { parse } from "yaml";
+import { KnockonError } from "../../../model/errors.js";
+import { kindAt, reasonOf, SourceFile } from "../../files/file.js";
+import { entriesOf, isObject, type JsonObject, listOf, objectOf, present, textOf } from "../../files/json.js";
+
+export function readYaml(file: SourceFile): JsonObject {
+  const text = file.text();
+  try {
+    const json: unknown = parse(text, {
+      merge: true,
+      uniqueKeys: false,
+      logLevel: "error",
+      maxAliasCount: 10_000,
+    });
+    // An alias can make a value hold itself, which this refuses.
+    return objectOf(JSON.parse(JSON.stringify(json ?? {})));
+  } catch (cause) {
+    const problem = `${file.path} is not valid YAML: ${reasonOf(cause).replace(/: .*\^.*$/, "")}.`;
+    throw new KnockonError("bad-dbt-project", problem, "Correct it: dbt cannot read it either.", { cause });
+  }
+}
+
+/** The output of the project's profile that dbt would use. Only the project's own profiles.yml is read. */
+export function profileIn(
+  folder: string,
+  project: JsonObject,
+  filledIn: (value: unknown) => unknown,
+): JsonObject {
+  const path = join(folder, "profiles.yml");
+  if (kindAt(path) !== "file") return {};
+  const profile = objectOf(readYaml(new SourceFile(path))[String(filledIn(project.profile))]);
+  const outputs = entriesOf(profile.outputs);
+  const [name, output] = outputs.find(([key]) => key === filledIn(profile.target)) ?? outputs[0] ?? [];
+  const text = (...keys: string[]): string | undefined =>
+    keys.map((key) => textOf(filledIn(output?.[key]))).find(Boolean);
+  const file =
+    text("type") === "duckdb" ? (text("path") ?? "memory").replace(/^.*[/:](?=.)|\.\w+$|:/g, "") : undefined;
+  // Nothing else is taken, so a template can never print a password.
+  return present({
+    name,
+    type: text("type"),
+    database: text("database", "dbname", "project", "catalog") ?? file,
+    schema: text("schema", "dataset") ?? (file && "main"),
+  });
+}
+
+/** Settings whose value is a mapping, so that without a `+` they could be taken for folders. */
+const MAPPINGS = new Set(
+  "meta grants docs contract persist_docs quoting column_types partition_by labels freshness pre-hook post-hook pre_hook post_hook snapshot_meta_column_names".split(
+    " ",
+  ),
+);
+
+/** The layers of a section of dbt_project.yml that apply to a node, outermost first. */
+export function layersAlong(section: unknown, path: readonly string[]): JsonObject[] {
+  const layers: JsonObject[] = [];
+  let level = objectOf(section);
+  for (const step of [...path, ""]) {
+    const own = Object.entries(level).filter(
+      ([key, value]) => key.startsWith("+") || !isObject(value) || MAPPINGS.has(key),
+    );
+    layers.push(Object.fromEntries(own.map(([key, value]) => [key.replace(/^\+\s*/, ""), value])));
+    level = objectOf(Object.hasOwn(level, step) ? level[step] : undefined);
+  }
+  return layers;
+}
+
+/** Later layers replace earlier ones, but tags and hooks add up, and a few mappings merge. */
+export function mergeConfigs(layers: readonly JsonObject[]): JsonObject {
+  const merged = new Map<string, unknown>();
+  for (const [given, value] of layers.flatMap(Object.entries)) {
+    const key = given.replace(/^(pre|post)_hook$/, "$1-hook");
+    if (value === undefined) continue;
+    if (/^(tags|pre-hook|post-hook)$/.test(key))
+      merged.set(key, [...listOf(merged.get(key)), ...listOf(value)]);
+    else if (/^(meta|quoting|column_types|contract)$/.test(key))
+      merged.set(key, { ...objectOf(merged.get(key)), ...objectOf(value) });
+    else merged.set(key, /^(enabled|full_refresh)$/.test(key) ? asFlag(value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** dbt reads YAML 1.1, in which `no` is false. */
+function asFlag(value: unknown): unknown {
+  return typeof value === "string" ? !/^(false|no|off)$/i.test(value.trim()) : value;
+}

@@ -1,0 +1,159 @@
+import type { DialectName } from "../../../model/platform.js";
+import { entriesOf, type JsonObject, numberOf, textOf } from "../../files/json.js";
+import {
+  type Callable,
+  isTrue,
+  itemsOf,
+  show,
+  Thing,
+  thingOf,
+  Unrenderable,
+  type Value,
+  withParameters,
+} from "../../jinja/values.js";
+import { UNQUOTED_BY_DEFAULT } from "../project.js";
+import { type NamePart, partsOf, quoteName } from "../relation.js";
+
+/** Database, schema and identifier. */
+type Path = readonly (NamePart | undefined)[];
+export const PATH_KEYS = ["database", "schema", "identifier"] as const;
+
+export function writeName(path: Path, dialect: DialectName): string {
+  return path
+    .flatMap((part) => (part?.text ? [part.quoted ? quoteName(part.text, dialect) : part.text] : []))
+    .join(".");
+}
+
+function relationAt(path: Path, dialect: DialectName, shown = path): Thing {
+  const text = writeName(shown, dialect);
+  const [database, schema, identifier] = path.map((part) => part?.text ?? null);
+  const changed = (change: (part: NamePart | undefined, given: Value) => NamePart | undefined): Callable =>
+    withParameters(PATH_KEYS.join(" "), (...given) => {
+      const parts = path.map((part, index) =>
+        given[index] === undefined ? shown[index] : change(part, given[index]),
+      );
+      return relationAt(
+        path.map((part, index) => parts[index] ?? part),
+        dialect,
+        parts,
+      );
+    });
+  const attributes = {
+    ...{
+      database,
+      schema,
+      identifier,
+      project: database,
+      dataset: schema,
+      name: identifier,
+      table: identifier,
+    },
+    render: () => text,
+    include: changed((part, keeps) => (isTrue(keeps) ? part : undefined)),
+    quote: changed((part, quoted) => part && { ...part, quoted: isTrue(quoted) }),
+    replace_path: changed((part, name) => ({ text: show(name), quoted: part?.quoted ?? false })),
+  };
+  return thingOf(attributes, { text });
+}
+
+/** dbt's relation object for a name as SQL writes it. */
+export function relationNamed(name: string, dialect: DialectName): Thing {
+  const parts = partsOf(name) ?? [];
+  return relationAt([parts.at(-3), parts.at(-2), parts.at(-1)], dialect);
+}
+
+function columnNamed(name: string, type: string, dialect: DialectName): Thing {
+  const isLike =
+    (pattern: RegExp): Callable =>
+    () =>
+      pattern.test(type);
+  return thingOf({
+    ...{ name, column: name, dtype: type, data_type: type, quoted: quoteName(name, dialect) },
+    is_string: isLike(/char|text|string/i),
+    is_number: isLike(/^(\w*int(eger|\d*)|num|dec|float|double|real)/i),
+    is_numeric: isLike(/^(num|dec)/i),
+    is_integer: isLike(/^\w*int(eger|\d*)$/i),
+    is_float: isLike(/^(float|double|real)/i),
+    string_size: () => 256,
+  });
+}
+
+export function needsWarehouse(what: string): never {
+  throw new Unrenderable(`${what} needs the warehouse`);
+}
+
+/** The catalog's entry for the table that SQL would name so, if it is known and up to date. */
+export type CatalogLookup = (name: string) => JsonObject | undefined;
+
+/** What dbt would ask the warehouse, answered from the catalog. Without `lookup`, dbt is only parsing, and asks nothing. */
+export function warehouseOf(
+  dialect: DialectName,
+  dispatch: Callable,
+  type: string,
+  lookup?: CatalogLookup,
+): Map<string, Value> {
+  const quoted = !UNQUOTED_BY_DEFAULT.includes(dialect);
+  const create = withParameters(PATH_KEYS.join(" "), (...names) =>
+    relationAt(
+      names.map((name) => (isTrue(name) ? { text: show(name), quoted } : undefined)),
+      dialect,
+    ),
+  );
+  const existing = (relation: Value): Value => {
+    if (!lookup) return null;
+    return lookup(show(relation)) ? relation : needsWarehouse(`whether ${show(relation)} exists`);
+  };
+  const columnsIn = (entry: JsonObject): Thing[] =>
+    entriesOf(entry.columns)
+      .sort(([, a], [, b]) => (numberOf(a.index) ?? 0) - (numberOf(b.index) ?? 0))
+      .map(([key, column]) => columnNamed(textOf(column.name) ?? key, textOf(column.type) ?? "", dialect));
+  const columnsOf = withParameters("relation", (relation) =>
+    lookup
+      ? columnsIn(lookup(show(relation)) ?? needsWarehouse(`listing the columns of ${show(relation)}`))
+      : [],
+  );
+  const query =
+    (name: string): Callable =>
+    () =>
+      lookup ? needsWarehouse(name) : null;
+  const methods = thingOf({
+    dispatch,
+    type: () => type,
+    quote: ([name]) => quoteName(show(name), dialect),
+    get_columns_in_relation: columnsOf,
+    get_relation: (args, keywords) => existing(create(args, keywords)),
+  });
+  const Column = thingOf(
+    {
+      translate_type: ([name]) => name,
+      numeric_type: ([name, ...sizes]) => `${show(name)}(${sizes.join(",")})`,
+      string_type: () => "text",
+    },
+    { call: ([name, given]) => columnNamed(show(name), show(given), dialect) },
+  );
+
+  /** dbt_utils.star. A real star needs no catalog, and follows later changes as the macro would. */
+  const everyColumnOf: Callable = ([relation, owner, except]) => {
+    const known = columnsIn(lookup?.(show(relation)) ?? {}).map((column) => show(column.attribute("name")));
+    const spelled = (name: string): string | undefined =>
+      known.find((column) => column.toLowerCase() === name.toLowerCase());
+    const excluded = itemsOf(except).flatMap((item) => {
+      const name = known.length > 0 ? spelled(show(item)) : show(item);
+      if (name === undefined) return [];
+      return [known.length > 0 || /\W/.test(name) ? quoteName(name, dialect) : name];
+    });
+    return `${show(owner)}*${excluded.length > 0 ? ` except (${excluded.join(", ")})` : ""}`;
+  };
+
+  return new Map<string, Value>([
+    ["adapter", new Thing((name) => methods.attribute(name) ?? query(`adapter.${name}`))],
+    ["api", thingOf({ Relation: thingOf({ create }), Column })],
+    ["get_columns_in_relation", columnsOf],
+    ["load_relation", ([relation]) => existing(relation)],
+    ["load_cached_relation", ([relation]) => existing(relation)],
+    ["run_query", query("run_query")],
+    ["load_result", query("load_result")],
+    ["statement", () => (lookup ? needsWarehouse("a statement block") : "")],
+    ["every_column_of", everyColumnOf],
+  ]);
+}

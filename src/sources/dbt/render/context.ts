@@ -1,0 +1,256 @@
+import type { DialectName } from "../../../model/platform.js";
+import { type JsonObject, objectOf, objectsOf, textOf, textsOf } from "../../files/json.js";
+import { Interpreter, Return } from "../../jinja/interpreter.js";
+import { parseTemplate } from "../../jinja/parse.js";
+import { Scope } from "../../jinja/scope.js";
+import { isExpression } from "../../jinja/tree.js";
+import {
+  type Callable,
+  fromJson,
+  isTrue,
+  itemsOf,
+  show,
+  Thing,
+  thingOf,
+  toJson,
+  Unrenderable,
+  type Value,
+  withParameters,
+} from "../../jinja/values.js";
+import { type CatalogLookup, relationNamed, warehouseOf } from "./adapter.js";
+import type { MacroSource } from "./builtins.js";
+import type { Macros } from "./macros.js";
+import type { Reference } from "./references.js";
+
+/** What all of a project's templates share. */
+export interface Environment {
+  readonly name: string;
+  readonly dialect: DialectName;
+  readonly macros: Macros;
+  readonly target: JsonObject;
+  /** Each package's dbt_project.yml. There are none for a manifest that is away from its project. */
+  readonly settings: ReadonlyMap<string, JsonObject>;
+}
+
+/** What a template meets when dbt runs it. While dbt is parsing there is none of it. */
+export interface Execution {
+  readonly own: string;
+  readonly isIncremental: boolean;
+  readonly catalog: CatalogLookup;
+  graph(): Value;
+  nameOf(reference: Reference): string;
+}
+
+/** The same at every scan, so that a clock never looks like an edit. */
+const MOMENT = "2000-01-01 00:00:00";
+const moment: Thing = thingOf(
+  { strftime: () => MOMENT, isoformat: () => MOMENT, astimezone: () => moment, date: () => moment },
+  { text: MOMENT },
+);
+const nothing: Callable = () => "";
+
+/** The value of a variable for a package's nodes: the root project's outranks the package's own. */
+export function variableIn({ name: root, settings }: Environment, owner: string, name: string): unknown {
+  const [ours, theirs] = [root, owner].map((project) => objectOf(settings.get(project)?.vars));
+  const holders = [objectOf(ours?.[owner]), ours, objectOf(theirs?.[owner]), theirs];
+  return holders.find((holder) => holder && Object.hasOwn(holder, name))?.[name];
+}
+
+/** One rendering of one node's Jinja. */
+export class Context {
+  readonly interpreter = new Interpreter();
+  readonly references: Reference[] = [];
+  /** The arguments of each call of `config`. */
+  readonly configs: JsonObject[] = [];
+  readonly #owner: string;
+  readonly #functions: Map<string, Value>;
+  readonly #scopes = new Map<string, Scope>();
+  askedIfIncremental = false;
+
+  constructor(
+    private readonly environment: Environment,
+    /** As a manifest has it. */
+    private readonly node: JsonObject,
+    private readonly execution?: Execution,
+  ) {
+    this.#owner = textOf(node.package_name) ?? environment.name;
+    const { dialect, target } = environment;
+    const dispatch = withParameters("macro_name macro_namespace packages", (name, namespace, packages) =>
+      this.#dispatch(show(name), namespace ?? packages),
+    );
+    this.#functions = new Map([
+      ...warehouseOf(dialect, dispatch, String(target.type), execution?.catalog),
+      ...Object.entries(this.#dbtFunctions()),
+    ]);
+  }
+
+  render(template: string): string | undefined {
+    try {
+      return this.interpreter.render(parseTemplate(template, true), new Scope(this.#scopeOf(this.#owner)));
+    } catch (error) {
+      if (!(error instanceof Unrenderable)) throw error;
+      this.interpreter.fail(error.message);
+      return undefined;
+    }
+  }
+
+  /** A setting or variable that may hold Jinja. A lone expression keeps its type. Throws Unrenderable. */
+  valueOf(text: string): Value {
+    if (!/\{[{%]/.test(text)) return text;
+    const body = parseTemplate(text.trim());
+    const [only] = body;
+    const scope = this.#scopeOf(this.#owner);
+    if (only && body.length === 1 && isExpression(only)) return this.interpreter.evaluate(only, scope);
+    return this.interpreter.macro({ args: [], body }, scope)([], new Map());
+  }
+
+  #scopeOf(owner: string): Scope {
+    const scope = this.#scopes.get(owner) ?? new Scope((name) => this.#lookUp(name, owner));
+    this.#scopes.set(owner, scope);
+    return scope;
+  }
+
+  #lookUp(name: string, caller: string): Value {
+    const { macros, name: root } = this.environment;
+    const own = macros.find([this.#owner, root], name);
+    if (own) return this.#callable(own);
+    const builtIn = this.#builtIn(name);
+    if (builtIn !== undefined) return builtIn;
+    if (!macros.hasPackage(name)) return this.#callable(macros.find(["dbt", caller], name));
+    return new Thing(
+      (macro) =>
+        (name === "dbt" ? this.#builtIn(macro) : undefined) ?? this.#callable(macros.find([name], macro)),
+    );
+  }
+
+  #builtIn(name: string): Value {
+    if (name === "model") return fromJson(this.node);
+    if (name === "graph") return this.execution?.graph() ?? new Map();
+    return this.#functions.get(name);
+  }
+
+  #callable(macro: MacroSource | undefined): Callable | undefined {
+    return (
+      macro &&
+      ((args, keywords) =>
+        this.interpreter.macro(this.environment.macros.treeOf(macro), this.#scopeOf(macro.owner))(
+          args,
+          keywords,
+        ))
+    );
+  }
+
+  #dispatch(name: string, namespace: Value): Value {
+    const { macros, name: root, settings } = this.environment;
+    const configured = objectsOf(settings.get(root)?.dispatch).find(
+      (entry) => entry.macro_namespace === namespace,
+    );
+    const named =
+      typeof namespace === "string"
+        ? textsOf(configured?.search_order ?? [root, namespace])
+        : itemsOf(namespace ?? []).map(String);
+    for (const packages of named.length > 0 ? named.map((owner) => [owner]) : [[this.#owner, root, "dbt"]]) {
+      const macro = macros.prefixes
+        .map((prefix) => macros.find(packages, `${prefix}__${name}`))
+        .find(Boolean);
+      if (macro) return this.#callable(macro);
+    }
+    throw new Unrenderable(`${name} is not defined for this adapter`);
+  }
+
+  #relation(reference: Reference): Value {
+    this.references.push(reference);
+    return relationNamed(this.execution?.nameOf(reference) ?? "unresolved", this.environment.dialect);
+  }
+
+  #variable(name: string, otherwise: Value): Value {
+    const value = variableIn(this.environment, this.#owner, name);
+    if (value !== undefined) return typeof value === "string" ? this.valueOf(value) : fromJson(value);
+    if (otherwise === undefined) throw new Unrenderable(`the variable ${name} has no value`);
+    if (!this.environment.settings.has(this.#owner))
+      this.interpreter.fail(`the variable ${name} was given its default, as dbt_project.yml is not at hand`);
+    return otherwise;
+  }
+
+  #config(): Thing {
+    const get = withParameters("name default", (name, otherwise) => {
+      const config = Object.assign(Object.create(null), this.node.config, ...this.configs);
+      return fromJson(config[show(name)]) ?? otherwise ?? null;
+    });
+    const call: Callable = ([given], keywords) => {
+      this.configs.push(objectOf(toJson(given ?? new Map(keywords))));
+      return "";
+    };
+    return thingOf({ get, require: get, set: nothing }, { call });
+  }
+
+  #dbtFunctions(): Record<string, Value> {
+    const { execution, environment } = this;
+    const ref: Callable = (args, keywords) => {
+      const version = keywords.get("version") ?? keywords.get("v");
+      return this.#relation({
+        kind: "ref",
+        names: args.map((arg) => show(arg)),
+        version: isTrue(version) ? show(version) : undefined,
+      });
+    };
+    const source = withParameters("source_name table_name", (...names) =>
+      this.#relation({ kind: "source", names: names.map((name) => show(name)) }),
+    );
+    const config = this.#config();
+    const variable = withParameters("name default", (name, otherwise) =>
+      this.#variable(show(name), otherwise),
+    );
+    const raise: Callable = ([message]) => {
+      throw new Unrenderable(`it raises an error (${show(message).trim().slice(0, 100)})`);
+    };
+    const own = relationNamed(execution?.own ?? "unresolved", environment.dialect);
+    return {
+      ...{
+        ref,
+        source,
+        config,
+        builtins: thingOf({ ref, source, config }),
+        this: own,
+        log: nothing,
+        print: nothing,
+      },
+      ...{ execute: execution !== undefined, project_name: environment.name, dbt_version: "1.10.0" },
+      ...{
+        run_started_at: moment,
+        invocation_id: "invocation",
+        schema: own.attribute("schema"),
+        database: own.attribute("database"),
+      },
+      context: new Thing((name) => this.#lookUp(name, this.#owner)),
+      target: new Thing((name) => {
+        if (Object.hasOwn(environment.target, name)) return fromJson(environment.target[name]);
+        throw new Unrenderable(`target.${name} is not known`);
+      }),
+      flags: thingOf({ FULL_REFRESH: false, WHICH: "run", EMPTY: false }),
+      var: thingOf(
+        { has_var: ([name]) => variableIn(environment, this.#owner, show(name)) !== undefined },
+        { call: variable },
+      ),
+      env_var: withParameters("var default", (name, otherwise) => {
+        if (otherwise === undefined)
+          throw new Unrenderable(`the environment variable ${show(name)} has no default`);
+        return otherwise;
+      }),
+      is_incremental: () => {
+        this.askedIfIncremental = true;
+        return execution?.isIncremental ?? false;
+      },
+      should_full_refresh: () => false,
+      return: ([value]) => {
+        throw new Return(value);
+      },
+      exceptions: new Thing((name) => (name.startsWith("warn") ? nothing : raise)),
+      modules: new Thing((name) => {
+        throw new Unrenderable(`Python's ${name} module is not supported`);
+      }),
+      slug_of: ([text]) =>
+        show(text).toLowerCase().replace(/[ -]+/g, "_").replace(/\W+/g, "").replace(/^\d/, "_$&"),
+    };
+  }
+}

@@ -1,0 +1,75 @@
+import { ensure } from "../../../model/knowledge/collections.js";
+import { entriesOf, type JsonObject, textOf } from "../../files/json.js";
+import { parseTemplate } from "../../jinja/parse.js";
+import type { Macro } from "../../jinja/tree.js";
+import { Unrenderable } from "../../jinja/values.js";
+import { FALLBACK_MACROS, type MacroSource, PREFERRED_MACROS } from "./builtins.js";
+
+/** The adapter whose macros another one inherits. */
+const PARENT_ADAPTERS = new Map([
+  ["redshift", "postgres"],
+  ["databricks", "spark"],
+  ["sqlserver", "fabric"],
+  ["synapse", "fabric"],
+]);
+
+export function wordsOf(text: string): Set<string> {
+  return new Set(text.match(/\w+/g));
+}
+
+/** A project's macros, by package. Each is parsed when it is first called. */
+export class Macros {
+  /** What goes before `__name` in the macros that a dispatch may choose, best first. */
+  readonly prefixes: readonly string[];
+  readonly #packages = new Map<string, Map<string, MacroSource>>();
+  readonly #parsed = new Map<MacroSource, Macro>();
+  /** The macros of the project and its packages, under the name that dispatches to them. */
+  readonly #byPlainName = new Map<string, MacroSource[]>();
+
+  /** `section` is a manifest's `macros`. */
+  constructor(section: JsonObject, adapter: string) {
+    this.prefixes = [adapter, PARENT_ADAPTERS.get(adapter) ?? [], "default"].flat();
+    const internal = new Set(["dbt", ...this.prefixes.map((prefix) => `dbt_${prefix}`)]);
+    const given = entriesOf(section).map(([, macro]): MacroSource => {
+      const owner = textOf(macro.package_name) ?? "";
+      return {
+        owner: internal.has(owner) ? "dbt" : owner,
+        name: textOf(macro.name) ?? "",
+        text: textOf(macro.macro_sql) ?? "",
+      };
+    });
+    for (const macro of [...FALLBACK_MACROS, ...given, ...PREFERRED_MACROS])
+      ensure(this.#packages, macro.owner, () => new Map()).set(macro.name, macro);
+    for (const macro of given.filter(({ owner }) => owner !== "dbt"))
+      ensure(this.#byPlainName, macro.name.replace(/^[a-z0-9]+__/, ""), () => []).push(macro);
+  }
+
+  hasPackage(name: string): boolean {
+    return this.#packages.has(name);
+  }
+
+  find(packages: readonly string[], name: string): MacroSource | undefined {
+    for (const owner of packages) {
+      const macro = this.#packages.get(owner)?.get(name);
+      if (macro) return macro;
+    }
+    return undefined;
+  }
+
+  treeOf(macro: MacroSource): Macro {
+    return ensure(this.#parsed, macro, () => {
+      const tree = parseTemplate(macro.text).find((statement) => statement.type === "Macro");
+      if (!tree) throw new Unrenderable(`${macro.name} is not a macro`);
+      return tree;
+    });
+  }
+
+  /** The template, and the text of every macro that it could call on any branch. */
+  textsReachedFrom(template: string): string[] {
+    const texts = new Set([template]);
+    for (const text of texts)
+      for (const word of wordsOf(text))
+        for (const macro of this.#byPlainName.get(word) ?? []) texts.add(macro.text);
+    return [...texts];
+  }
+}

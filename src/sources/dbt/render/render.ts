@@ -1,0 +1,149 @@
+import type { Gap } from "../../../model/lineage.js";
+import { fingerprintOf } from "../../files/file.js";
+import { entriesOf, type JsonObject, textsOf } from "../../files/json.js";
+import type { Failure } from "../../jinja/interpreter.js";
+import { fromJson, type Value } from "../../jinja/values.js";
+import { type DbtNode, type DbtProject, isRelation, type Rendering, rawCode } from "../project.js";
+import { partsOf } from "../relation.js";
+import { Context, type Environment, type Execution, variableIn } from "./context.js";
+import { withoutHoles } from "./holes.js";
+import { wordsOf } from "./macros.js";
+import { describeReference, type Reference, Referents } from "./references.js";
+
+const FIX = "Run `dbt compile` or `dbt docs generate` on the whole project, and scan again.";
+
+/** Whether `longer` only adds words to `shorter`, as a filter for new rows does. */
+function onlyAdds(shorter: string, longer: string): boolean {
+  const wanted = shorter.match(/\w+|\S/g) ?? [];
+  let found = 0;
+  for (const word of longer.match(/\w+|\S/g) ?? []) if (word === wanted[found]) found++;
+  return found === wanted.length;
+}
+
+/** One query that reads what the first build of an incremental model reads, and what its later runs do. */
+function coveringBoth(first: string, later: string): string[] {
+  if (onlyAdds(first, later)) return [later];
+  return [`select * from (${first}`, `) first_build union all select * from (${later}`, ") later_runs"];
+}
+
+/** Renders the nodes of a project that dbt has not compiled. */
+export class Renderer {
+  readonly #referents: Referents;
+  readonly #catalogued = new Map<string, JsonObject>();
+  #graph: Value;
+
+  constructor(
+    private readonly project: DbtProject,
+    private readonly environment: Environment,
+    catalog: JsonObject,
+  ) {
+    this.#referents = new Referents(
+      [...project.nodes].map(([id, { json }]) => [id, json]),
+      project.name,
+    );
+    for (const [id, entry] of [...entriesOf(catalog.nodes), ...entriesOf(catalog.sources)]) {
+      const node = project.nodes.get(id);
+      if (node && isRelation(node)) this.#catalogued.set(project.datasetOf(node).name, entry);
+    }
+  }
+
+  render(node: DbtNode): Rendering {
+    const unknown = new Map<string, Reference>();
+    const run = (isIncremental: boolean): [Context, string | undefined] => {
+      const context = new Context(this.environment, node.json, this.#execution(node, isIncremental, unknown));
+      const text = context.render(rawCode(node));
+      return [context, text === undefined ? text : withoutHoles(text, this.environment.dialect)];
+    };
+    const [context, first] = run(false);
+    const hasBranch = context.askedIfIncremental && node.config.materialized === "incremental";
+    const [laterContext, later] = hasBranch ? run(true) : [];
+    const failures = [context, laterContext].flatMap((each) => each?.interpreter.failures ?? []);
+    const parts =
+      first !== undefined && later !== undefined ? coveringBoth(first, later) : textsOf(first ?? later);
+    const sql = parts.join("\n");
+    const gaps = [...unknown].map(([written, reference]) => this.#unknownReference(node, written, reference));
+    const [failure] = failures;
+    if (!failure) return { sql, parts, gaps };
+    return {
+      sql,
+      parts,
+      gaps: [...gaps, this.#failed(node, failure, sql !== "")],
+      codeDigest: this.#digestOf(node),
+    };
+  }
+
+  #execution(node: DbtNode, isIncremental: boolean, unknown: Map<string, Reference>): Execution {
+    const { project } = this;
+    return {
+      own: project.sqlNameOf(node),
+      isIncremental,
+      catalog: (name) => this.#catalogued.get(project.relationNamed(partsOf(name) ?? []).name),
+      graph: () => {
+        const { nodes, sources, exposures = {}, metrics = {} } = project.manifest;
+        this.#graph ??= fromJson({ nodes, sources, exposures, metrics });
+        return this.#graph;
+      },
+      nameOf: (reference) => {
+        const meant = project.nodes.get(this.#referents.idOf(reference, node.json) ?? "");
+        if (meant) return project.sqlNameOf(meant);
+        unknown.set(describeReference(reference), reference);
+        const { database, schema } = this.environment.target;
+        const json = {
+          database,
+          schema: reference.kind === "source" ? reference.names[0] : schema,
+          alias: reference.names.at(-1),
+        };
+        return project.sqlNameOf({ ...node, json });
+      },
+    };
+  }
+
+  /** `line` counts in the node's code, which may start some way into its file. */
+  #gapAt(node: DbtNode, line: number): Pick<Gap, "at" | "dataset"> {
+    const { project } = this;
+    const written = project.textOf(project.fileOf(node)) ?? "";
+    const before = written.slice(0, Math.max(written.indexOf(rawCode(node)), 0)).split("\n").length - 1;
+    return { at: { ...project.placeOf(node), line: line + before }, dataset: project.datasetOf(node).name };
+  }
+
+  #unknownReference(node: DbtNode, written: string, { names }: Reference): Gap {
+    const index = rawCode(node)
+      .split("\n")
+      .findIndex((line) => /\b(ref|source)\b/.test(line) && line.includes(names.at(-1) ?? ""));
+    return {
+      code: "unknown-ref",
+      message: `${node.id} uses ${written}, which is not in the project or is disabled.`,
+      fix: "Correct the name or, if it is in a package, run `dbt deps`.",
+      ...this.#gapAt(node, Math.max(index, 0) + 1),
+    };
+  }
+
+  #failed(node: DbtNode, { reason, line }: Failure, hasSql: boolean): Gap {
+    const outcome = hasSql
+      ? "It may use more of its parents than is shown."
+      : "Only its tables are known, and not its columns.";
+    const isMissing = reason.endsWith("is not defined");
+    return {
+      code: "jinja",
+      message: `${node.id} could not be rendered in full: ${reason}. ${outcome}`,
+      fix: isMissing ? "If it is a package's macro, run `dbt deps`, and scan again." : FIX,
+      ...this.#gapAt(node, line),
+      ...(!hasSql && this.project.parentsOf(node).length === 0 && { unbounded: true }),
+    };
+  }
+
+  /** Of all that could decide the SQL: the code, the macros that it could call, and the variables they name. */
+  #digestOf(node: DbtNode): string {
+    const { environment } = this;
+    const texts = environment.macros.textsReachedFrom(rawCode(node));
+    const owner = String(node.json.package_name ?? environment.name);
+    const variables = [...wordsOf(texts.join(" "))].flatMap((word) => {
+      const value = environment.macros.hasPackage(word) ? undefined : variableIn(environment, owner, word);
+      return value === undefined ? [] : [[word, value]];
+    });
+    return fingerprintOf(
+      texts.map((text) => text.replace(/\s+/g, " ").trim()),
+      variables,
+    );
+  }
+}

@@ -1,0 +1,131 @@
+import { applyFilter, operate, passes } from "./filters.js";
+import { attributeOf, pairsOf, sliceOf } from "./methods.js";
+import type { Scope } from "./scope.js";
+import type { Argument, Call, Expression, Member } from "./tree.js";
+import {
+  bounded,
+  isTrue,
+  itemsOf,
+  numeric,
+  show,
+  Thing,
+  tupleOf,
+  Unrenderable,
+  type Value,
+} from "./values.js";
+
+const MOST_STEPS = 2_000_000;
+/** How many characters, or items of a list, cost as much as one step. */
+const CHARACTERS_A_STEP = 200;
+const ITEMS_A_STEP = 10;
+
+/** The template has had its share of work. Nothing more of it is tried. */
+export class Exhausted extends Unrenderable {}
+
+function nameOf(node: Expression | Member["property"]): string {
+  if (node.type === "MemberExpression") return `${nameOf(node.object)}.${nameOf(node.property)}`;
+  return node.type === "Identifier" ? node.value : "(an expression)";
+}
+
+/** Works out the expressions of one rendering, within a budget. */
+export class Evaluator {
+  #steps = 0;
+
+  spend(steps: number): void {
+    this.#steps += steps;
+    if (this.#steps > MOST_STEPS) throw new Exhausted("it loops or recurses for too long");
+  }
+
+  evaluate(node: Expression, scope: Scope): Value {
+    const value = bounded(this.#valueOf(node, scope));
+    const items = Array.isArray(value) ? value.length : value instanceof Map ? value.size : 0;
+    this.spend(1 + items / ITEMS_A_STEP + (typeof value === "string" ? value.length / CHARACTERS_A_STEP : 0));
+    return value;
+  }
+
+  call({ callee, args }: Call, scope: Scope, caller?: Value): Value {
+    // Arguments come first, so that a `ref` among them is met even when the macro is missing.
+    const [values, keywords] = this.#argumentsOf(args, scope);
+    if (caller) keywords.set("caller", caller);
+    const isOwnerMissing =
+      callee.type === "MemberExpression" &&
+      callee.object.type === "Identifier" &&
+      scope.get(callee.object.value) === undefined;
+    const target = isOwnerMissing ? undefined : this.evaluate(callee, scope);
+    const callable = target instanceof Thing ? target.traits.call : target;
+    if (typeof callable !== "function") throw new Unrenderable(`${nameOf(callee)} is not defined`);
+    return callable(values, keywords);
+  }
+
+  filter(filter: Expression, operand: Value, scope: Scope): Value {
+    const isCall = filter.type === "CallExpression";
+    const [values, keywords] = this.#argumentsOf(isCall ? filter.args : [], scope);
+    return applyFilter(nameOf(isCall ? filter.callee : filter), [operand, ...values], keywords);
+  }
+
+  #valueOf(node: Expression, scope: Scope): Value {
+    const of = (part: Expression): Value => this.evaluate(part, scope);
+    switch (node.type) {
+      case "StringLiteral":
+      case "IntegerLiteral":
+      case "FloatLiteral":
+        return node.value;
+      case "ArrayLiteral":
+        return node.value.map(of);
+      case "TupleLiteral":
+        return tupleOf(node.value.map(of));
+      case "ObjectLiteral":
+        return new Map([...node.value].map(([key, value]) => [of(key), of(value)]));
+      case "Identifier":
+        return scope.get(node.value);
+      case "MemberExpression":
+        return this.#member(node, scope);
+      case "CallExpression":
+        return this.call(node, scope);
+      case "FilterExpression":
+        return this.filter(node.filter, of(node.operand), scope);
+      case "TestExpression":
+        return passes(node.test.value, of(node.operand)) !== node.negate;
+      case "SelectExpression":
+        return isTrue(of(node.test)) ? of(node.lhs) : undefined;
+      case "Ternary":
+        return of(isTrue(of(node.condition)) ? node.trueExpr : node.falseExpr);
+      case "UnaryExpression":
+        if (node.operator.value === "not") return !isTrue(of(node.argument));
+        return numeric(of(node.argument)) * (node.operator.value === "-" ? -1 : 1);
+      case "BinaryExpression": {
+        const [operator, left] = [node.operator.value, of(node.left)];
+        if (operator !== "and" && operator !== "or") return operate(operator, left, of(node.right));
+        return isTrue(left) === (operator === "and") ? of(node.right) : left;
+      }
+    }
+  }
+
+  #member({ object, property, computed }: Member, scope: Scope): Value {
+    const owner = this.evaluate(object, scope);
+    if (property.type === "SliceExpression") {
+      const ends = [property.start, property.stop, property.step];
+      return sliceOf(
+        owner,
+        ends.map((end) => end && this.evaluate(end, scope)),
+      );
+    }
+    if (!computed && property.type === "Identifier") return attributeOf(owner, property.value, "method");
+    return attributeOf(owner, this.evaluate(property, scope));
+  }
+
+  #argumentsOf(args: readonly Argument[], scope: Scope): [Value[], Map<string, Value>] {
+    const values: Value[] = [];
+    const keywords = new Map<string, Value>();
+    for (const arg of args) {
+      if (arg.type === "KeywordArgumentExpression")
+        keywords.set(arg.key.value, this.evaluate(arg.value, scope));
+      else if (arg.type === "SpreadExpression") values.push(...itemsOf(this.evaluate(arg.argument, scope)));
+      else if (arg.type !== "KeywordSpreadExpression") values.push(this.evaluate(arg, scope));
+      else
+        for (const [key, value] of pairsOf(this.evaluate(arg.argument, scope)))
+          keywords.set(show(key), value);
+    }
+    return [values, keywords];
+  }
+}

@@ -1,0 +1,136 @@
+/** All that a template can hold. It never meets a JavaScript object, so it has no way to reach the host. */
+export type Value = string | number | boolean | null | undefined | Value[] | Dict | Callable | Thing;
+export type Dict = Map<Value, Value>;
+export type Keywords = ReadonlyMap<string, Value>;
+export type Callable = (args: readonly Value[], keywords: Keywords) => Value;
+
+/** An object with attributes, such as a relation or `loop`. */
+export class Thing {
+  constructor(
+    readonly attribute: (name: string) => Value,
+    readonly traits: {
+      readonly text?: string;
+      readonly call?: Callable;
+      /** Makes it a namespace, whose attributes `set` can change. */
+      readonly assignable?: Dict;
+    } = {},
+  ) {}
+}
+
+/** The template needs something that is not at hand, or is wrong. */
+export class Unrenderable extends Error {}
+
+const MOST_ITEMS = 100_000;
+const MOST_CHARACTERS = 5_000_000;
+
+export function checkSize(length: number, of: "text" | "list"): void {
+  if (length > (of === "text" ? MOST_CHARACTERS : MOST_ITEMS))
+    throw new Unrenderable(`it builds too large a ${of}`);
+}
+
+export function bounded<T extends Value>(value: T): T {
+  if (typeof value === "string") checkSize(value.length, "text");
+  else if (Array.isArray(value)) checkSize(value.length, "list");
+  return value;
+}
+
+const tuples = new WeakSet<Value[]>();
+
+export function tupleOf(items: Value[]): Value[] {
+  tuples.add(items);
+  return items;
+}
+
+export function thingOf(attributes: Readonly<Record<string, Value>>, traits?: Thing["traits"]): Thing {
+  return new Thing((name) => (Object.hasOwn(attributes, name) ? attributes[name] : undefined), traits);
+}
+
+/** A function whose parameters can be given by position or by name. */
+export function withParameters(names: string, body: (...values: Value[]) => Value): Callable {
+  const list = names.split(" ");
+  return (args, keywords) =>
+    body(...list.map((name, at) => (at < args.length ? args[at] : keywords.get(name))));
+}
+
+export function fromJson(json: unknown): Value {
+  if (Array.isArray(json)) return json.map(fromJson);
+  if (typeof json === "string" || typeof json === "number" || typeof json === "boolean") return json;
+  if (typeof json !== "object" || json === null) return json === undefined ? undefined : null;
+  return new Map(Object.entries(json).map(([key, value]) => [key, fromJson(value)]));
+}
+
+/** Lists may share their parts, so a small value can be vast when it is walked. */
+function walker(): () => void {
+  let visited = 0;
+  return () => checkSize(++visited, "list");
+}
+
+export function toJson(value: Value, visit = walker()): unknown {
+  visit();
+  if (Array.isArray(value)) return value.map((item) => toJson(item, visit));
+  if (value instanceof Map)
+    return Object.fromEntries([...value].map(([key, item]) => [show(key), toJson(item, visit)]));
+  return value instanceof Thing || typeof value === "function" ? show(value) : (value ?? null);
+}
+
+export function isTrue(value: Value): boolean {
+  if (Array.isArray(value)) return value.length > 0;
+  return value instanceof Map ? value.size > 0 : Boolean(value);
+}
+
+/** As Python's `str`. */
+export function show(value: Value, visit?: () => void): string {
+  if (typeof value === "string") return value;
+  if (value === undefined) return "";
+  if (value === null) return "None";
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value === "number") return String(value);
+  if (value instanceof Thing && value.traits.text !== undefined) return value.traits.text;
+  if (value instanceof Thing || typeof value === "function") throw new Unrenderable("it prints an object");
+  const count = visit ?? walker();
+  const literal = (item: Value): string => {
+    count();
+    return typeof item === "string" ? `'${item.replaceAll("'", "\\'")}'` : show(item, count);
+  };
+  if (value instanceof Map)
+    return `{${joined([...value].map(([key, item]) => `${literal(key)}: ${literal(item)}`))}}`;
+  return tuples.has(value) ? `(${joined(value.map(literal))})` : `[${joined(value.map(literal))}]`;
+}
+
+export function joined(texts: readonly string[], separator = ", "): string {
+  checkSize(
+    texts.reduce((sum, text) => sum + text.length + separator.length, 0),
+    "text",
+  );
+  return texts.join(separator);
+}
+
+export function itemsOf(value: Value): Value[] {
+  if (Array.isArray(value)) return value;
+  if (value instanceof Map) return [...value.keys()];
+  if (typeof value === "string") return bounded([...value]);
+  if (value === undefined) return [];
+  throw new Unrenderable("it loops over something that is no list");
+}
+
+export function areEqual(a: Value, b: Value): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null || a === b) return a === b;
+  return JSON.stringify(toJson(a)) === JSON.stringify(toJson(b));
+}
+
+export function compare(a: Value, b: Value): number {
+  if (typeof a === "string" && typeof b === "string") return a < b ? -1 : Number(a > b);
+  if (!Array.isArray(a) || !Array.isArray(b)) return numeric(a) - numeric(b);
+  const at = a.findIndex((item, index) => index < b.length && !areEqual(item, b[index]));
+  return at < 0 ? a.length - b.length : compare(a[at], b[at]);
+}
+
+export function numeric(value: Value): number {
+  if (typeof value === "number" || typeof value === "boolean") return Number(value);
+  throw new Unrenderable("it calculates with something that is no number");
+}
+
+export function contains(whole: Value, part: Value): boolean {
+  if (typeof whole === "string") return whole.includes(show(part));
+  return whole instanceof Map ? whole.has(part) : itemsOf(whole).some((item) => areEqual(item, part));
+}
