@@ -186,7 +186,7 @@ test.each([
     fields: { language: "python", sql: "def model(dbt, session): ..." },
     gaps: ["python-model"],
   },
-  { name: "an uncompiled model", fields: { raw_code: sql }, gaps: ["no-compiled-sql"] },
+  { name: "a model that needs the warehouse", fields: { raw_code: "{{ run_query('x') }}" }, gaps: ["jinja"] },
 ])("$name keeps its tables, with a gap", async ({ fields, gaps }) => {
   const found = await read([
     node("source.raw.orders"),

@@ -314,9 +314,9 @@ describe("bad input", () => {
       error: /knockon\.yml:2: there is no file/,
     },
     {
-      name: "a dbt project with no manifest",
-      files: { "dbt_project.yml": "", "models/a.sql": SQL },
-      error: /no target\/manifest\.json.*dbt docs generate/,
+      name: "a dbt project whose YAML is broken",
+      files: { "dbt_project.yml": "name: [a", "models/a.sql": SQL },
+      error: /dbt_project\.yml is not valid YAML/,
     },
     {
       name: "a cut-off manifest",
@@ -350,16 +350,6 @@ describe("bad input", () => {
       name: "KnockonError",
       message: expect.stringMatching(error),
     });
-  });
-
-  test("an uncompiled dbt project among other sources is a gap, unless its lineage would be lost", async () => {
-    const root = folderOf({ "p/dbt_project.yml": "", "a.sql": SQL });
-    expect(await observe(root)).toContainEqual({
-      type: "gap",
-      gap: expect.objectContaining({ code: "no-dbt-manifest" }),
-    });
-    const stored = [{ path: "./p/target/manifest.json", format: "dbt:postgres" }];
-    await expect(discoverIn(root, ["."], { stored })).rejects.toThrow("dbt docs generate");
   });
 
   test("an emptied folder is scanned, so that what it held goes", async () => {

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { KnockonError } from "../../../model/errors.js";
 import { isObject, type JsonObject, objectOf, present, textOf } from "../../files/json.js";
 import { toJson } from "../../jinja/values.js";
 import type { ProjectSetting } from "../project.js";
@@ -20,10 +19,7 @@ export interface Package extends PackageFiles {
 
 export function readPackage(files: PackageFiles): Package {
   const settings = readYaml(files.projectFile);
-  const name = textOf(settings.name);
-  if (name) return { ...files, name, settings };
-  const fix = "Give it a `name`, as dbt requires, or list its folder under `exclude` in knockon.yml.";
-  throw new KnockonError("bad-dbt-project", `${files.projectFile.path} does not name its project.`, fix);
+  return { ...files, name: textOf(settings.name) ?? "project", settings };
 }
 
 /** Renders the Jinja in YAML. A value that cannot be rendered becomes `null`, as if it were not set. */

@@ -44,7 +44,7 @@ const CROSS_DATABASE: Bodies = {
   "intersect()": "intersect",
   "hash(field)": "md5(cast({{ field }} as text))",
   "length(expression)": "length({{ expression }})",
-  [`listagg(measure, delimiter_text="','", order_by_clause=none, limit_num=none)`]:
+  "listagg(measure, delimiter_text=\"','\", order_by_clause=none, limit_num=none)":
     "string_agg({{ measure }}, {{ delimiter_text }} {{ order_by_clause or '' }}){% if limit_num %} || 'first {{ limit_num }}'{% endif %}",
   "position(substring_text, string_text)": "position({{ substring_text }} in {{ string_text }})",
   "replace(field, old_chars, new_chars)": "replace({{ field }}, {{ old_chars }}, {{ new_chars }})",
