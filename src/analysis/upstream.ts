@@ -88,7 +88,7 @@ export async function upstreamOf(
   };
 }
 
-function walkUpstream(
+export function walkUpstream(
   reader: GraphReader,
   asset: Asset,
   { direct, rows }: UpstreamFilters,

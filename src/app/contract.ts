@@ -10,6 +10,7 @@ import type { Page, RefusedEvent, RunRecord, RunState } from "../model/history.j
 import type { Observation } from "../model/observation.js";
 import type { EventEntry, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
+import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
 import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
 import type { ScanResult } from "./scan-result.js";
@@ -89,7 +90,7 @@ export interface IngestRequest {
   readonly events: readonly unknown[];
 }
 
-export interface Inputs extends GateInputs {
+export interface Inputs extends ExploreInputs, GateInputs {
   impact: ImpactOptions & { readonly asset: string };
   upstream: UpstreamOptions & { readonly asset: string };
   show: ShowOptions & { readonly asset: string };
@@ -105,7 +106,7 @@ export interface Inputs extends GateInputs {
   scan: ScanUpload;
 }
 
-export interface Results extends GateResults {
+export interface Results extends ExploreResults, GateResults {
   impact: Impact;
   upstream: Upstream;
   show: AssetDetail;

@@ -6,6 +6,7 @@ import { showAsset } from "../analysis/show.js";
 import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
 import type { Call, Inputs, OperationName, Results, Retired, RetireOptions } from "./contract.js";
+import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
@@ -54,6 +55,7 @@ const HANDLERS: Handlers<OperationName> = {
   sql: async (_, { text, ...options }) => (await import("../sql/index.js")).analyzeSql(text, options),
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
+  ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),
 };
 

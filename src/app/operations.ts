@@ -1,6 +1,7 @@
 import { CHANGE_KINDS, EFFECTS } from "../analysis/impact/types.js";
 import { asset, filters, kind, needed, paging, period, place, text, view } from "./common-parameters.js";
 import type { OperationName } from "./contract.js";
+import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import type { Operation } from "./operation.js";
 
@@ -129,5 +130,6 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
     summary: "Store what a client found in its files",
     body: "ScanUpload",
   },
+  ...EXPLORE_OPERATIONS,
   ...GATE_OPERATIONS,
 };

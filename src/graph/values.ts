@@ -11,14 +11,18 @@ export function startEverywhere(reader: GraphReader, dataset: DatasetId): Trail[
 }
 
 /** Every arrival of a change of values or rows, the seeds among them. */
-export function valuesDownstream(reader: GraphReader, seeds: readonly Trail[]): Promise<Trail[]> {
+export function valuesDownstream(
+  reader: GraphReader,
+  seeds: readonly Trail[],
+  follows: (link: Link) => boolean = () => true,
+): Promise<Trail[]> {
   return spread(
     seeds,
     async (frontier) => {
       await loadCrossings(reader, frontier, "downstream");
       const crossed = frontier
         .flatMap((trail) => crossingsOf(reader, trail, "downstream"))
-        .filter(({ link }) => !link.inert)
+        .filter(({ link }) => !link.inert && follows(link))
         .map(({ trail }) => trail);
       const unnamed = frontier.filter((trail) => trail.column === ANY_COLUMN && trail.hop);
       return [...crossed, ...(await behindStars(reader, unnamed))];

@@ -1,6 +1,6 @@
 import type { Column, QualifiedName } from "./dataset.js";
 import type { DatasetId } from "./graph.js";
-import type { Origin } from "./observation.js";
+import type { Origin, SqlText } from "./observation.js";
 import type { Assertion, Freshness, Lifecycle, Measures, ReportedJob, RunDetails } from "./run.js";
 
 export interface Paging {
@@ -48,6 +48,8 @@ export interface JobRecord extends ReportedJob {
   readonly latestRun?: RunRecord;
   readonly retiredAt?: string;
 }
+
+export type JobSql = Pick<SqlText, "text" | "file" | "writtenAs">;
 
 /** One form that a job's code and datasets have had in events. */
 export interface JobVersion {
@@ -163,6 +165,8 @@ export interface History {
   jobs(filter?: JobFilter & Paging): Promise<Page<JobRecord>>;
   /** Retired ones too. */
   jobsNamed(names: readonly QualifiedName[]): Promise<JobRecord[]>;
+  /** Of scanned code, only the latest text is kept, whatever the view's time. */
+  sqlOf(job: QualifiedName): Promise<JobSql | undefined>;
   jobVersions(job: QualifiedName, paging?: Paging): Promise<Page<JobVersion>>;
   runs(filter?: RunFilter & Paging): Promise<Page<RunRecord>>;
   run(id: string): Promise<RunRecord | undefined>;

@@ -9,6 +9,7 @@ import type {
   History,
   JobFilter,
   JobRecord,
+  JobSql,
   JobVersion,
   NamespaceRecord,
   Page,
@@ -69,6 +70,10 @@ export class StoredHistory implements History {
 
   jobsNamed(names: readonly QualifiedName[]): Promise<JobRecord[]> {
     return this.snapshot.turns.take(() => this.jobIndex.named(names));
+  }
+
+  sqlOf(job: QualifiedName): Promise<JobSql | undefined> {
+    return this.jobIndex.sqlOf(job);
   }
 
   jobVersions(job: QualifiedName, paging: Paging = {}): Promise<Page<JobVersion>> {

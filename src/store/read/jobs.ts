@@ -1,8 +1,8 @@
 import type { QualifiedName } from "../../model/dataset.js";
-import type { JobFilter, JobRecord, JobVersion, Page, Paging } from "../../model/history.js";
+import type { JobFilter, JobRecord, JobSql, JobVersion, Page, Paging } from "../../model/history.js";
 import { compareText, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import { uuidOf } from "../../model/knowledge/digest.js";
-import type { Claim } from "../../model/knowledge/fact.js";
+import type { Claim, Fact } from "../../model/knowledge/fact.js";
 import { jobId, type Name } from "../../model/knowledge/names.js";
 import type { ReportedJob } from "../../model/run.js";
 import { indexKey, storable } from "../database/database.js";
@@ -71,6 +71,21 @@ export class Jobs {
   async namespaces(): Promise<{ name: string; times: number[] }[]> {
     const rows = await this.snapshot.ask<JobRow>(`select * from ${JOBS} where ${EXISTS}`);
     return rows.map((row) => ({ name: JSON.parse(row.body).namespace, times: timesOf(row) }));
+  }
+
+  async sqlOf(job: QualifiedName): Promise<JobSql | undefined> {
+    const id = jobId(job);
+    const scanned = await this.snapshot.ask<{ body: string }>(
+      `select body from facts where id in
+         (select d.fact_id from derivations d where d.job_id = ? and d.valid_from > 0 and ${holds("d", "@at")})
+       order by id`,
+      id,
+    );
+    for (const { body } of scanned) {
+      const { subject }: Fact = JSON.parse(body);
+      if (subject.type === "job" && subject.sql) return subject.sql;
+    }
+    return (await this.latestClaims([id])).get(id)?.job?.sql;
   }
 
   async versions(job: QualifiedName, paging: Paging): Promise<Page<JobVersion>> {

@@ -1,0 +1,70 @@
+import { edgeOf } from "../../graph/trail.js";
+import type { DatasetId } from "../../model/graph.js";
+import type { History, JobSql } from "../../model/history.js";
+import { uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { Context } from "../context.js";
+import { linksAmong } from "./lineage.js";
+import type { JobCode, Series, WitnessedEdge } from "./types.js";
+
+const LINES_EACH_SIDE = 1000;
+const MOST_POINTS = 90;
+const MOST_RESULTS = 1000;
+
+/** Each job's edges from one dataset into another, with where they came from and when they were seen. */
+export async function edgesBetween(
+  { reader }: Context,
+  from: DatasetId,
+  to: DatasetId,
+): Promise<WitnessedEdge[]> {
+  const hops = (await linksAmong(reader, [to])).filter((hop) => hop.from.dataset === from);
+  await reader.derivations.load(hops.map(({ derivation }) => derivation));
+  return hops.map((hop) => {
+    const { job, origins, firstSeen, lastSeen, confirmed } = reader.derivation(hop.derivation);
+    return { ...edgeOf(reader, hop), job, origins: [...origins], firstSeen, lastSeen, confirmed };
+  });
+}
+
+/** The SQL of each job that writes a dataset. `line` says which part of a very long script is wanted. */
+export async function codeOf(
+  { reader }: Context,
+  history: History,
+  dataset: DatasetId,
+  line: number | undefined,
+): Promise<JobCode[]> {
+  await reader.writers.load([dataset]);
+  const writers = uniqueBy(reader.writers.of(dataset), ({ job }) =>
+    JSON.stringify([job.namespace, job.name]),
+  );
+  const found: JobCode[] = [];
+  for (const { job, at } of writers) {
+    const sql = await history.sqlOf(job);
+    if (sql) found.push({ job, ...excerpt(sql, line ?? at?.line ?? 1) });
+  }
+  return found;
+}
+
+function excerpt({ text, file, writtenAs }: JobSql, line: number): Omit<JobCode, "job"> {
+  const lines = text.split(/\r\n?|\n/);
+  const centre = Math.min(lines.length, (writtenAs?.lines.indexOf(line) ?? -1) + 1 || line);
+  const start = lines.length > 2 * LINES_EACH_SIDE ? Math.max(0, centre - 1 - LINES_EACH_SIDE) : 0;
+  const end = start + 2 * LINES_EACH_SIDE;
+  return withoutBlanks({
+    text: lines.slice(start, end).join("\n"),
+    firstLine: start + 1,
+    cut: start > 0 || end < lines.length,
+    file,
+    writtenAs: writtenAs && { file: writtenAs.file, lines: writtenAs.lines.slice(start, end) },
+  });
+}
+
+export async function seriesOf(history: History, dataset: DatasetId): Promise<Series> {
+  const versions = await history.datasetVersions(dataset, { limit: MOST_POINTS });
+  const quality = await history.qualityResults(dataset, { limit: MOST_RESULTS });
+  return {
+    versions: versions.items.toReversed().map(({ createdAt, run, rows, metrics }) => {
+      const counted = rows ?? metrics?.rowCount;
+      return { at: createdAt, runId: run.id, ...(typeof counted === "number" && { rows: counted }) };
+    }),
+    quality: quality.items.toReversed(),
+  };
+}

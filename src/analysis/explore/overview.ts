@@ -1,0 +1,40 @@
+import { TIERS } from "../../model/dataset.js";
+import type { History } from "../../model/history.js";
+import { compareText } from "../../model/knowledge/collections.js";
+import type { Context } from "../context.js";
+import { type Status, summariseStatus } from "../status.js";
+import type { Overview } from "./types.js";
+
+/** When nothing is critical, the list only gives a reader somewhere to start. */
+const MOST_STAND_INS = 8;
+
+export async function overviewOf({ reader, stewards }: Context, history: History): Promise<Overview> {
+  const all = (await reader.graph.allDatasets())
+    .filter(({ kind }) => kind !== "test")
+    .map((record) => ({ record, summary: stewards.summarise(record) }))
+    .sort(
+      (a, b) =>
+        TIERS.indexOf(a.summary.tier) - TIERS.indexOf(b.summary.tier) ||
+        b.record.columns.length - a.record.columns.length ||
+        compareText(a.record.name, b.record.name),
+    );
+  const critical = all.filter(({ summary }) => summary.tier === "critical").length;
+  const chosen = all.slice(0, critical || MOST_STAND_INS);
+  const statuses = (await history.statusOf(chosen.map(({ record }) => record.id))).map(summariseStatus);
+  const watched = chosen.map(({ record, summary }, index) => {
+    const { description } = stewards.apply(record);
+    return { ...summary, ...(description && { description }), status: statuses[index] ?? {} };
+  });
+  return {
+    datasets: all.length,
+    columns: all.reduce((sum, { record }) => sum + record.columns.length, 0),
+    critical,
+    watched: watched.sort((a, b) => Number(isInTrouble(b.status)) - Number(isInTrouble(a.status))),
+  };
+}
+
+function isInTrouble({ lastRun, quality, freshness }: Status): boolean {
+  return [lastRun?.state, quality?.result, freshness?.status].some((state) =>
+    /^(fail|abort|error|warn)$/i.test(state ?? ""),
+  );
+}

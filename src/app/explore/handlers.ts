@@ -1,0 +1,30 @@
+import { resolveAsset } from "../../analysis/asset/resolve.js";
+import { codeOf, edgesBetween, seriesOf } from "../../analysis/explore/evidence.js";
+import { lineageAround } from "../../analysis/explore/lineage.js";
+import { overviewOf } from "../../analysis/explore/overview.js";
+import type { Handlers } from "../operation.js";
+import { ask } from "../questions.js";
+import type { ExploreInputs } from "./operations.js";
+
+export const HANDLERS: Handlers<keyof ExploreInputs> = {
+  overview: (project, input) => ask(project, input, (context) => overviewOf(context, context.history)),
+  lineage: (project, input) =>
+    ask(project, input, async (context) =>
+      lineageAround(context, await resolveAsset(context, input.asset, input), input),
+    ),
+  edges: (project, input) =>
+    ask(project, input, async (context) => {
+      const from = await resolveAsset(context, input.from, { environment: input.environment });
+      const to = await resolveAsset(context, input.asset, input);
+      return edgesBetween(context, from.dataset, to.dataset);
+    }),
+  code: (project, input) =>
+    ask(project, input, async (context) => {
+      const { dataset } = await resolveAsset(context, input.asset, input);
+      return codeOf(context, context.history, dataset, input.line);
+    }),
+  series: (project, input) =>
+    ask(project, input, async (context) =>
+      seriesOf(context.history, (await resolveAsset(context, input.asset, input)).dataset),
+    ),
+};
