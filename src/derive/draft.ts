@@ -54,6 +54,7 @@ export class Draft {
           subtype,
           certainty,
           masking,
+          exposure: edge.exposure,
           star,
           except,
           inert,

@@ -25,6 +25,9 @@ export type IndirectSubtype =
 export type EdgeSubtype = DirectSubtype | IndirectSubtype;
 export type Certainty = "exact" | "possible";
 
+/** How much of a value survives in another. */
+export type Exposure = "readable" | "unknown" | "hashed" | "aggregated" | "influence";
+
 export interface Edge {
   readonly from: Ref;
   readonly to: Ref;
@@ -33,6 +36,8 @@ export interface Edge {
   readonly certainty: Certainty;
   /** The source's values cannot be read from the target: they were hashed or counted. */
   readonly masking?: boolean;
+  /** How much of the source's values survives, where that differs from what the edge's kind implies. */
+  readonly exposure?: Exposure;
   /**
    * The column only passes through a star, so a drop or rename upstream drops or renames the target too.
    * From `*` to `*` it stands for every column, each under its own name, but for those in `except`.

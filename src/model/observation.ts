@@ -2,6 +2,7 @@ import type { Contract } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./dataset.js";
 import type { Derivation, Gap, Place } from "./lineage.js";
 import type { DialectName } from "./platform.js";
+import type { PrivacyRule } from "./privacy.js";
 
 export type Origin = "code" | "log" | "run" | "declared";
 
@@ -106,6 +107,7 @@ export interface RuleObservation extends Stewardship {
   readonly type: "rule";
   readonly match: string;
   readonly namespace?: string;
+  readonly privacy?: PrivacyRule;
   readonly at?: Place;
 }
 

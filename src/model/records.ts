@@ -1,5 +1,6 @@
 import type { QualifiedName } from "./dataset.js";
 import type { Page, Paging } from "./history.js";
+import type { PrivacyRecords } from "./privacy.js";
 
 /** An owner's agreement to one impact. It says nothing about an impact with another digest. */
 export interface SignOff {
@@ -36,7 +37,7 @@ export interface PlanStub {
 }
 
 /** What people decided and predicted. No scan or event changes it. */
-export interface Records {
+export interface Records extends PrivacyRecords {
   /** The same sign-off twice counts once. */
   addSignOffs(signOffs: readonly SignOff[]): Promise<void>;
   /** Oldest first. */

@@ -29,6 +29,19 @@ export function recordsIn(database: () => Database, patience: number): Records {
         })),
       ),
     signOffs: async (wanted) => select("select body from sign_offs where digest = ? order by at, id", wanted),
+    addLabelDecision: async (each) => add("label_decisions", [rowOf(digest([each]), each.at, each)]),
+    labelDecisions: async () =>
+      database().read(async (session) =>
+        bodies(await session.all("select body from label_decisions order by at, id")),
+      ),
+    addErasure: async (each) => add("erasures", [rowOf(indexKey(each.reference), each.openedAt, each)]),
+    erasure: async <Request>(reference: string) =>
+      (await select<Request>("select body from erasures where id = ?", reference))[0],
+    erasures: async (paging = {}) => newest("erasures", [], paging),
+    addErasureEvidence: async (each) =>
+      add("erasure_evidence", [{ request: indexKey(each.request), ...rowOf(digest([each]), each.at, each) }]),
+    erasureEvidence: async (reference) =>
+      select("select body from erasure_evidence where request = ? order by at, id", reference),
     addPlan: async (plan) => add("plans", [rowOf(indexKey(plan.id), plan.createdAt, plan)]),
     plan: async <Plan>(id: string) => (await select<Plan>("select body from plans where id = ?", id))[0],
     plans: async (paging = {}) => newest("plans", [], paging),

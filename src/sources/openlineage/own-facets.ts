@@ -1,5 +1,6 @@
 import type { Alignment, Edge, EdgeSubtype, Gap, Place, Read, Ref } from "../../model/lineage.js";
 import type { OutputTraits } from "../../model/observation.js";
+import { EXPOSURES } from "../../model/privacy.js";
 import type { ReportedLineage } from "../../model/run.js";
 import { type JsonObject, listOf, objectOf, objectsOf, present, textOf, textsOf } from "../files/json.js";
 import type { Table } from "../stated.js";
@@ -56,6 +57,7 @@ function edgeOf(json: JsonObject, output: Table): Edge | undefined {
     certainty: certaintyOf(json),
     ...present({
       masking: flag(json.masking),
+      exposure: oneOf(EXPOSURES, json.exposure),
       star: flag(json.star),
       except: textsOf(json.except),
       inert: flag(json.inert),

@@ -23,6 +23,9 @@ export const KEYS = {
   refusals: ["id"],
   retirements: ["subject", "at"],
   sign_offs: ["digest", "id"],
+  label_decisions: ["id"],
+  erasures: ["id"],
+  erasure_evidence: ["request", "id"],
   plans: ["id"],
   defects: ["plan_id", "id"],
 } as const satisfies Record<string, readonly string[]>;
@@ -99,6 +102,9 @@ export const MIGRATIONS: readonly string[] = [
   create table retirements (subject text, at int, primary key (subject, at)) without rowid;
 
   create table sign_offs (digest text, id text, at int, body text, primary key (digest, id));
+  create table label_decisions (id text primary key, at int, body text);
+  create table erasures (id text primary key, at int, body text);
+  create table erasure_evidence (request text, id text, at int, body text, primary key (request, id));
   create table plans (id text primary key, at int, body text);
   create table defects (plan_id text, id text, at int, body text, primary key (plan_id, id));
   `,

@@ -3,6 +3,7 @@ import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { ColumnEdge, ColumnRead, DerivedOutput, Recipe, Slice } from "../../model/knowledge/fact.js";
 import { jobId, nameId, nameKey } from "../../model/knowledge/names.js";
 import type { Place } from "../../model/lineage.js";
+import { EXPOSURES } from "../../model/privacy.js";
 
 /** A place as `[line, column]` in the slice's `file`, or whole if it is elsewhere. */
 type PackedPlace = readonly [number, number] | Place | null;
@@ -28,6 +29,8 @@ interface PackedSlice {
 }
 
 const [POSSIBLE, MASKING, STAR, INERT, WRITTEN] = [1, 2, 4, 8, 16];
+/** An edge's exposure is kept above its flags, counted from 1. */
+const EXPOSURE = 32;
 
 export interface StoredRecipe extends Recipe {
   /** The output's columns that edges enter. */
@@ -80,6 +83,7 @@ function pack({ name, edges, reads }: Slice, isClaim: boolean): PackedSlice {
   const flags = (each: Partial<ColumnEdge & ColumnRead>): number =>
     (each.certainty === "possible" ? POSSIBLE : 0) +
     (each.masking ? MASKING : 0) +
+    (each.exposure ? (EXPOSURES.indexOf(each.exposure) + 1) * EXPOSURE : 0) +
     (each.star ? STAR : 0) +
     (each.inert ? INERT : 0) +
     (each.written ? WRITTEN : 0);
@@ -106,6 +110,7 @@ export function unpackSlice(body: string): Slice {
       ...{ from, to, type, subtype },
       certainty: flags & POSSIBLE ? "possible" : "exact",
       ...(flags & MASKING ? { masking: true } : undefined),
+      ...(flags >= EXPOSURE ? { exposure: EXPOSURES[Math.floor(flags / EXPOSURE) - 1] } : undefined),
       ...(flags & STAR ? { star: true } : undefined),
       ...(flags & INERT ? { inert: true } : undefined),
       ...(except ? { except } : undefined),
