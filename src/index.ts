@@ -2,6 +2,7 @@ import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
+export type { Outcome, Plan, PlanBrief, PlanKind, Verification } from "./analysis/plan/types.js";
 export type { Match, Search } from "./analysis/search.js";
 export type { AssetDetail } from "./analysis/show.js";
 export type { Status } from "./analysis/status.js";
@@ -19,6 +20,7 @@ export type {
 } from "./app/contract.js";
 export type { IngestResult } from "./app/ingest-result.js";
 export { type Knockon, type OpenOptions, open, type ScanOptions } from "./app/knockon.js";
+export type { PlanOptions, VerifyOptions } from "./app/plan/operations.js";
 export type { ScanProgress, ScanResult } from "./app/scan-result.js";
 export * from "./emit/index.js";
 export type { Column, DatasetKind, QualifiedName, Tier } from "./model/dataset.js";
@@ -26,6 +28,7 @@ export { KnockonError } from "./model/errors.js";
 export type { Page, RefusedEvent, RunRecord, RunState } from "./model/history.js";
 export type { Edge, Gap, Place, Read, Ref } from "./model/lineage.js";
 export type { DialectName } from "./model/platform.js";
+export type { LineageDefect } from "./model/records.js";
 export type { AnalyzeSqlOptions, SqlLineage };
 
 /** A script's lineage, traced through its CTEs and temporary tables. SQL that cannot be read gives gaps. */

@@ -13,6 +13,7 @@ import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
 import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
 import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
+import type { PlanInputs, PlanResults } from "./plan/operations.js";
 import type { ScanResult } from "./scan-result.js";
 
 /** Which lineage a question is about. A time is ISO 8601, or a span before now such as `7d`. */
@@ -90,7 +91,7 @@ export interface IngestRequest {
   readonly events: readonly unknown[];
 }
 
-export interface Inputs extends ExploreInputs, GateInputs {
+export interface Inputs extends ExploreInputs, GateInputs, PlanInputs {
   impact: ImpactOptions & { readonly asset: string };
   upstream: UpstreamOptions & { readonly asset: string };
   show: ShowOptions & { readonly asset: string };
@@ -106,7 +107,7 @@ export interface Inputs extends ExploreInputs, GateInputs {
   scan: ScanUpload;
 }
 
-export interface Results extends ExploreResults, GateResults {
+export interface Results extends ExploreResults, GateResults, PlanResults {
   impact: Impact;
   upstream: Upstream;
   show: AssetDetail;

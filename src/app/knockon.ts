@@ -15,6 +15,7 @@ import type {
 } from "./contract.js";
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
+import { type PlanMethods, planMethods } from "./plan/operations.js";
 import type { ProjectOptions } from "./project.js";
 import type { ScanProgress } from "./scan-result.js";
 
@@ -30,7 +31,7 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon {
+export interface Knockon extends PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
@@ -74,6 +75,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     runs: (rest = {}) => call("runs", rest),
     refusedEvents: (rest = {}) => call("refusedEvents", rest),
     retire: (target) => call("retire", { ...target }),
+    ...planMethods(call),
     close: () => backend.close(),
   };
 }

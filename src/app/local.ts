@@ -10,6 +10,7 @@ import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
+import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { ask, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
@@ -56,6 +57,7 @@ const HANDLERS: Handlers<OperationName> = {
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
+  ...lazily(PLAN_OPERATIONS, () => import("./plan/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),
 };
 

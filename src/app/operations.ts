@@ -4,6 +4,7 @@ import type { OperationName } from "./contract.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import type { Operation } from "./operation.js";
+import { PLAN_OPERATIONS } from "./plan/operations.js";
 
 export const API_ROOT = "/api/knockon/v1";
 
@@ -132,4 +133,5 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   },
   ...EXPLORE_OPERATIONS,
   ...GATE_OPERATIONS,
+  ...PLAN_OPERATIONS,
 };

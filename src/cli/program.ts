@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
+import { definePlanCommands } from "./definitions/plan.js";
 
 const questions = (): Promise<typeof import("./commands/questions.js")> => import("./commands/questions.js");
 const project = (): Promise<typeof import("./commands/project.js")> => import("./commands/project.js");
@@ -49,6 +50,7 @@ export function buildProgram(): Command {
   addOperation("export [asset]", "export", async () => (await questions()).exportGraph)
     .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage"))
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
+  definePlanCommands({ add, addOperation });
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);
   addOperation("refused", "refusedEvents", async () => (await history()).refused);
   addOperation("retire", "retire", async () => (await history()).retire);

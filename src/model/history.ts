@@ -173,6 +173,8 @@ export interface History {
   /** One for each id, in order. */
   statusOf(datasets: readonly DatasetId[]): Promise<DatasetStatus[]>;
   schemaVersions(dataset: DatasetId, paging?: Paging): Promise<Page<SchemaVersion>>;
+  /** Oldest first, by events and catalogs: a dropped column is gone even if the scanned code still has it. */
+  observedSchemas(id: DatasetId): Promise<readonly SchemaVersion[]>;
   datasetVersions(dataset: DatasetId, paging?: Paging): Promise<Page<DatasetVersion>>;
   qualityResults(dataset: DatasetId, paging?: Paging): Promise<Page<QualityResult>>;
   /** OpenLineage facets, known to us or not: the latest under each key. */

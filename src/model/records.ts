@@ -16,18 +16,27 @@ export interface SignOff {
   readonly via: "command" | "github" | "gitlab";
 }
 
-/** A consumer that a change reached although its plan did not list it. */
+/** A consumer that was affected although lineage did not lead to it. It has a `plan` or an `incident`. */
 export interface LineageDefect {
-  /** The plan's id. */
-  readonly plan: string;
+  /** The id of the plan that missed it. */
+  readonly plan?: string;
+  /** The id of the incident that showed it. */
+  readonly incident?: string;
   readonly namespace: string;
   readonly dataset: string;
   readonly environment?: string;
+  /** Where `dataset` is the name of a job that writes nothing. */
+  readonly job?: QualifiedName;
   /** The changed or predicted dataset through which it was reached. */
   readonly through: QualifiedName;
   readonly evidence: string[];
   /** When it was first recorded. */
   readonly at: string;
+}
+
+export interface DefectFilter extends Paging {
+  readonly plan?: string;
+  readonly incident?: string;
 }
 
 /** All that the store knows of a plan. It keeps the rest as it is given. */
@@ -47,8 +56,8 @@ export interface Records extends PrivacyRecords {
   plan<Plan extends PlanStub>(id: string): Promise<Plan | undefined>;
   /** Newest first. */
   plans<Plan extends PlanStub>(paging?: Paging): Promise<Page<Plan>>;
-  /** One for each plan and dataset: the first to be recorded stays. */
+  /** One for each dataset of a plan or incident: the first to be recorded stays. */
   addDefects(defects: readonly LineageDefect[]): Promise<void>;
   /** Newest first. */
-  defects(filter?: Paging & { readonly plan?: string }): Promise<Page<LineageDefect>>;
+  defects(filter?: DefectFilter): Promise<Page<LineageDefect>>;
 }

@@ -26,20 +26,28 @@ export function* impactMarkdown(impact: Impact): Generator<string> {
     "Tests",
     tests.map(({ effect, dataset, at }) => `${effect}: ${markdownName(dataset)}${atText(at)}`),
   );
-  yield* section(
+  yield* ownerSection(notify);
+  yield* gapSection(gaps);
+}
+
+export function ownerSection(notify: Impact["notify"]): Generator<string> {
+  return section(
     "Who to tell",
     notify.map((entry) => {
       const contacts = Object.values(entry.contacts).map(markdownName).join(", ");
       return `${markdownText(entry.owner ?? "No owner")}${contacts && ` (${contacts})`}: ${countsText(entry.counts)}`;
     }),
   );
-  yield* section(
+}
+
+export function gapSection(gaps: Impact["gaps"]): Generator<string> {
+  return section(
     "Blind spots",
     gaps.map(({ message, fix, at }) => `${markdownText(`${message} ${fix ?? ""}`.trim())}${atText(at)}`),
   );
 }
 
-function* section(title: string, items: readonly string[]): Generator<string> {
+export function* section(title: string, items: readonly string[]): Generator<string> {
   if (items.length === 0) return;
   yield `\n### ${title}\n\n`;
   for (const item of items) yield `- ${item}\n`;

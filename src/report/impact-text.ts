@@ -23,7 +23,7 @@ import {
   statusText,
 } from "./words.js";
 
-const EFFECT_STYLES: Record<Effect, Style> = {
+export const EFFECT_STYLES: Record<Effect, Style> = {
   breaks: "red",
   blocked: "yellow",
   changes: "cyan",
@@ -150,7 +150,7 @@ function* testLines({ tests }: Impact, full: boolean): Generator<Line> {
     yield ["  ", dim(`${count(rest, "test checks", "tests check")} affected data: --full lists them`)];
 }
 
-function* ownerLines({ notify }: Impact): Generator<Line> {
+export function* ownerLines({ notify }: Pick<Impact, "notify">): Generator<Line> {
   if (notify.length === 0) return;
   yield* heading("Who to tell");
   yield* table(

@@ -9,6 +9,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   "not-found": 404,
   "unknown-asset": 404,
   "unknown-job": 404,
+  "unknown-plan": 404,
   "unknown-run": 404,
   "too-large": 413,
   "unknown-encoding": 415,

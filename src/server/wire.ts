@@ -1,10 +1,11 @@
 import type { IngestRequest, Results, ScanUpload, SqlRequest } from "../app/contract.js";
+import type { PlanInputs } from "../app/plan/operations.js";
 import type { ErrorReply } from "../app/remote.js";
 import type { BatchReply } from "./intake.js";
 
 /** Every type that crosses HTTP. `npm run wire` makes wire.schema.json from it. */
 export interface Wire {
   readonly results: Results;
-  readonly bodies: [SqlRequest, IngestRequest, ScanUpload];
+  readonly bodies: [SqlRequest, PlanInputs["planPrediction"], IngestRequest, ScanUpload];
   readonly replies: [ErrorReply, BatchReply];
 }

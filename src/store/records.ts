@@ -1,6 +1,6 @@
 import type { Page, Paging } from "../model/history.js";
 import { digest } from "../model/knowledge/digest.js";
-import type { Records } from "../model/records.js";
+import type { DefectFilter, Records } from "../model/records.js";
 import { bodies, type Database, indexKey, type Row } from "./database/database.js";
 import type { Table } from "./database/schema.js";
 import { type Condition, queryPage, when } from "./read/paging.js";
@@ -49,13 +49,24 @@ export function recordsIn(database: () => Database, patience: number): Records {
       add(
         "defects",
         defects.map((each) => ({
-          plan_id: indexKey(each.plan),
-          ...rowOf(digest([each.plan, each.namespace, each.dataset, each.environment]), each.at, each),
+          origin: originOf(each),
+          ...rowOf(digest([originOf(each), each.namespace, each.dataset, each.environment]), each.at, each),
         })),
       ),
-    defects: async ({ plan, ...paging } = {}) =>
-      newest("defects", [when(plan, (id) => ["plan_id = ?", indexKey(id)])], paging),
+    defects: async ({ plan, incident, ...paging } = {}) =>
+      newest(
+        "defects",
+        [
+          when(plan, (id) => ["origin = ?", originOf({ plan: id })]),
+          when(incident, (id) => ["origin = ?", originOf({ incident: id })]),
+        ],
+        paging,
+      ),
   };
+}
+
+function originOf({ plan, incident }: DefectFilter): string {
+  return indexKey(plan === undefined ? `incident ${incident}` : `plan ${plan}`);
 }
 
 function rowOf(id: string, at: string, body: object): Row {

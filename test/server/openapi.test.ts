@@ -81,6 +81,13 @@ test("through a server, every operation gives what the library gives, in the doc
   expectDocumented("signOff", await (await post(`${url}/api/knockon/v1/sign-off`, signOff)).json());
   expect(await get("/api/knockon/v1/sign-offs?digest=d")).toEqual([signOff]);
   expectDocumented("signOffs", await get("/api/knockon/v1/sign-offs?digest=d"));
+  const plan = await remote.plan("a.x", { change: "drop", title: "t" });
+  expectDocumented("plan", plan);
+  expect(await remote.savedPlan(plan.id)).toEqual(plan);
+  for (const name of ["plans", "savedPlan", "verify", "defects"])
+    expectDocumented(name, await remote[name]());
+  const predicted = { ...(await remote.impact("a.x")), changes: plan.changes, base: { name: "main" } };
+  expectDocumented("planPrediction", await remote.planCheck(predicted));
   expect(checked.sort()).toEqual(Object.keys(OPERATIONS).sort());
   await expect(remote.impact("mart.c")).rejects.toMatchObject({
     name: "KnockonError",

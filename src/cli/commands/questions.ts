@@ -19,7 +19,7 @@ import { print, printLines, printResult, warn } from "../output.js";
 
 type Folding = { readonly full?: boolean };
 
-function refuseTwoFormats({ json }: Globals, format: string | undefined): void {
+export function refuseTwoFormats({ json }: Globals, format: string | undefined): void {
   if (!json || format === undefined || format === "json") return;
   throw new KnockonError(
     "bad-option",

@@ -27,7 +27,7 @@ export const KEYS = {
   erasures: ["id"],
   erasure_evidence: ["request", "id"],
   plans: ["id"],
-  defects: ["plan_id", "id"],
+  defects: ["origin", "id"],
 } as const satisfies Record<string, readonly string[]>;
 export type Table = keyof typeof KEYS;
 
@@ -106,6 +106,6 @@ export const MIGRATIONS: readonly string[] = [
   create table erasures (id text primary key, at int, body text);
   create table erasure_evidence (request text, id text, at int, body text, primary key (request, id));
   create table plans (id text primary key, at int, body text);
-  create table defects (plan_id text, id text, at int, body text, primary key (plan_id, id));
+  create table defects (origin text, id text, at int, body text, primary key (origin, id));
   `,
 ];

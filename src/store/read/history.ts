@@ -107,6 +107,11 @@ export class StoredHistory implements History {
     return pageOf(inWindow.reverse(), paging);
   }
 
+  async observedSchemas(id: DatasetId): Promise<readonly SchemaVersion[]> {
+    const [timeline] = (await timelinesOf(this.snapshot, this.index.withIds([id]), "observed")).values();
+    return timeline?.versions ?? [];
+  }
+
   async datasetVersions(id: DatasetId, paging: Paging = {}): Promise<Page<DatasetVersion>> {
     const datasets = this.index.withIds([id]);
     const isOwn = isNameOf(datasets);

@@ -28,6 +28,9 @@ interface Step {
   readonly kind: "seen" | "confirmed" | "ended";
 }
 
+/** `observed` follows events and catalogs. Code gives only its first version. */
+type SchemaView = "all" | "observed";
+
 export interface Timeline {
   /** When it was first described. */
   readonly first?: number;
@@ -39,6 +42,7 @@ export interface Timeline {
 export async function timelinesOf(
   snapshot: Snapshot,
   datasets: readonly Dataset[],
+  view: SchemaView = "all",
 ): Promise<Map<Dataset, Timeline>> {
   const names = datasets.flatMap((dataset) => dataset.identity.names.map((name) => ({ name, dataset })));
   const byName = new Map(names.map(({ name, dataset }) => [nameKey(name), dataset]));
@@ -61,7 +65,7 @@ export async function timelinesOf(
       (min, each) => Math.min(min ?? FOREVER, each.first ?? FOREVER),
       undefined,
     );
-    timelines.set(dataset, { first, versions: replay(await stepsOf(snapshot, own)) });
+    timelines.set(dataset, { first, versions: replay(await stepsOf(snapshot, own), view) });
   }
   return timelines;
 }
@@ -94,7 +98,8 @@ async function stepsOf(snapshot: Snapshot, sayings: readonly Saying[]): Promise<
   return steps;
 }
 
-function replay(steps: Step[]): SchemaVersion[] {
+function replay(steps: Step[], view: SchemaView): SchemaVersion[] {
+  let witness: Witness | undefined;
   const holding = new Map<string, SeenMention>();
   const versions: SchemaVersion[] = [];
   for (const [at, group] of groupBy(
@@ -107,14 +112,39 @@ function replay(steps: Step[]): SchemaVersion[] {
       if (kind === "ended") holding.delete(key);
       else holding.set(key, { id: saying.id, mention: saying.mention, seen: at, confirmed });
     }
-    const columns = schemaOf([...holding.values()])?.columns ?? [];
+    const earlier = witness;
+    witness = view === "observed" ? latestWitness([...holding.values()]) : undefined;
+    const columns = witness?.columns ?? schemaOf([...holding.values()])?.columns ?? [];
     const previous = versions.at(-1);
-    const differences = previous ? differencesBetween(previous.columns, columns) : [];
+    // Code says what should be, and each kind of source spells types in its own way.
+    if (view === "observed" && !witness && previous) continue;
+    const differences = (previous ? differencesBetween(previous.columns, columns) : []).filter(
+      ({ change }) => change !== "retyped" || earlier?.kind === witness?.kind,
+    );
     if (columns.length > 0 && (!previous || differences.length > 0)) {
       versions.push({ version: versions.length + 1, since: iso(at), columns, differences });
-    }
+    } else if (previous && witness) versions[versions.length - 1] = { ...previous, columns };
   }
   return versions;
+}
+
+interface Witness {
+  readonly kind: "catalog" | "event";
+  readonly at: number;
+  readonly columns: readonly Column[];
+}
+
+/** The last source to have listed all of the dataset's columns as they really were. */
+function latestWitness(mentions: readonly SeenMention[]): Witness | undefined {
+  const witnesses = mentions.flatMap(({ mention, seen, confirmed }): Witness[] => {
+    if (mention.type !== "report" && mention.type !== "profile") return [];
+    if (!mention.schema?.columns.length || mention.schema.partial) return [];
+    const { columns } = mention.schema;
+    if (mention.type === "profile") return [{ kind: "catalog", at: seen, columns }];
+    const at = mention.planned ? confirmed : seen;
+    return mention.inferred || at === undefined ? [] : [{ kind: "event", at, columns }];
+  });
+  return witnesses.sort((a, b) => b.at - a.at)[0];
 }
 
 /** Producers differ in letter case, and some give no types. Neither is a change. */

@@ -1,0 +1,136 @@
+import { TIERS } from "../../model/dataset.js";
+import type { DatasetId } from "../../model/graph.js";
+import type { History, RunRecord } from "../../model/history.js";
+import { append, compareText, ensure, unique, uniqueBy } from "../../model/knowledge/collections.js";
+import type { Ref } from "../../model/lineage.js";
+import type { Context } from "../context.js";
+import type { Affected } from "../impact/types.js";
+import { type Status, summariseStatus } from "../status.js";
+import { checklistOf } from "./checklist.js";
+import { findDataset, keyOf, nameOf } from "./names.js";
+import { ordersOf } from "./order.js";
+import { runsSince } from "./runs.js";
+import type { DatasetName, Plan, Prediction, QuietWindow } from "./types.js";
+import { quietestWindow, WINDOW_HISTORY_MS } from "./window.js";
+
+export type Observing = Context & { readonly history: History };
+
+/** Adds to a prediction what the store knows: how each dataset stands, what it reads, and when it runs. */
+export async function planOf(
+  context: Observing,
+  prediction: Prediction,
+  { id, createdAt }: Pick<Plan, "id" | "createdAt">,
+): Promise<Plan> {
+  const { title, base, digest, summary, notify, gaps, affected } = prediction;
+  const members = uniqueBy([...prediction.changes, ...affected].map(nameOf), keyOf);
+  const stored = new Map<DatasetId, DatasetName>();
+  for (const member of members) {
+    const record = await findDataset(context, member);
+    if (record) stored.set(record.id, member);
+  }
+  const statuses = new Map<string, Status>();
+  for (const status of await context.history.statusOf([...stored.keys()])) {
+    const member = stored.get(status.dataset);
+    if (member) statuses.set(keyOf(member), summariseStatus(status));
+  }
+  const statusOf = (name: DatasetName): { status?: Status } => {
+    const status = statuses.get(keyOf(name));
+    return status ? { status } : {};
+  };
+
+  const { inputs, unaffected } = await readersOf(context, stored);
+  addPaths(inputs, members, affected);
+  const readsOf = (name: DatasetName): DatasetName[] =>
+    uniqueBy(inputs.get(keyOf(name)) ?? [], keyOf)
+      .filter((input) => keyOf(input) !== keyOf(name))
+      .sort(byName);
+  const changes = prediction.changes.map((change) => ({ ...change, ...statusOf(change) }));
+  const consumers = affected
+    .toSorted((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier))
+    .map(({ path: _path, score: _score, scoreReasons: _reasons, ...consumer }) => ({
+      ...consumer,
+      ...statusOf(consumer),
+      reads: readsOf(consumer),
+    }));
+  const ordered = members.map((member) => ({ ...member, reads: readsOf(member) }));
+  return {
+    id,
+    createdAt,
+    ...(title !== undefined && { title }),
+    ...(base !== undefined && { base }),
+    ...(digest !== undefined && { digest }),
+    changes,
+    summary,
+    consumers,
+    unaffected,
+    notify,
+    window: await windowFor(context.history, [...stored.keys()], members.length, createdAt),
+    ...ordersOf(changes, ordered),
+    checklist: checklistOf(id, prediction, changes, consumers),
+    gaps,
+  };
+}
+
+function byName(a: DatasetName, b: DatasetName): number {
+  return compareText(keyOf(a), keyOf(b));
+}
+
+/** Which members each member reads, and who else reads one. */
+async function readersOf(
+  { reader, stewards }: Context,
+  stored: ReadonlyMap<DatasetId, DatasetName>,
+): Promise<{ inputs: Map<string, DatasetName[]>; unaffected: DatasetName[] }> {
+  const inputs = new Map<string, DatasetName[]>();
+  const others: DatasetId[] = [];
+  await reader.readers.load(stored.keys());
+  for (const [id, input] of stored) {
+    for (const { output } of reader.readers.of(id)) {
+      const member = stored.get(output);
+      if (member) append(inputs, keyOf(member), input);
+      else others.push(output);
+    }
+  }
+  await reader.datasets.load(others);
+  const summaries = unique(others).map((id) => stewards.summarise(reader.dataset(id)));
+  const unaffected = summaries.filter(({ kind }) => kind !== "test").map(nameOf);
+  return { inputs, unaffected: unaffected.sort(byName) };
+}
+
+/** The store may not have the code that a check read, and then only its paths give the order. */
+function addPaths(
+  inputs: Map<string, DatasetName[]>,
+  members: readonly DatasetName[],
+  affected: readonly Affected[],
+): void {
+  const refKey = ({ namespace, dataset }: Omit<Ref, "column">): string =>
+    JSON.stringify([namespace, dataset]);
+  const byRef = new Map<string, DatasetName>();
+  for (const member of members) ensure(byRef, refKey(member), () => member);
+  for (const { from, to } of affected.flatMap(({ path }) => path)) {
+    const [input, member] = [byRef.get(refKey(from)), byRef.get(refKey(to))];
+    if (input && member) append(inputs, keyOf(member), input);
+  }
+}
+
+async function windowFor(
+  history: History,
+  datasets: readonly DatasetId[],
+  members: number,
+  now: string,
+): Promise<QuietWindow> {
+  // Counted back from the store's latest run, so that a store fed from old files still has a history.
+  const [latest] = (await history.runs({ limit: 1 })).items;
+  const end = Math.min(Date.parse(latest?.createdAt ?? now), Date.parse(now));
+  const since = new Date(end - WINDOW_HISTORY_MS).toISOString();
+  const runs = new Map<string, RunRecord>();
+  let observed = 0;
+  for (const id of datasets) {
+    const own = [
+      ...(await runsSince(history, { writing: id }, since)),
+      ...(await runsSince(history, { reading: id }, since)),
+    ];
+    for (const run of own) runs.set(run.id, run);
+    if (own.length > 0) observed++;
+  }
+  return quietestWindow([...runs.values()], members - observed, now);
+}

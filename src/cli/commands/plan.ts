@@ -1,0 +1,47 @@
+import type { Inputs, Results } from "../../app/contract.js";
+import type { PlanOptions, VerifyOptions } from "../../app/plan/operations.js";
+import type { Paging } from "../../model/history.js";
+import { jsonReport } from "../../report/json.js";
+import { planMarkdown } from "../../report/plan-markdown.js";
+import { defectsText, plansText, planText, verificationText } from "../../report/plan-text.js";
+import { type Globals, withKnockon } from "../connect.js";
+import { print, printLines, printResult } from "../output.js";
+import { refuseTwoFormats } from "./questions.js";
+
+type Formatting = { readonly format?: string };
+
+function printPlan(saved: Results["plan"], format: string | undefined, { json }: Globals): Promise<void> {
+  if (json || format === "json") return print(jsonReport(saved));
+  return format === "markdown" ? print(planMarkdown(saved)) : printLines(planText(saved));
+}
+
+export async function plan(
+  [asset = ""]: string[],
+  { format, ...options }: PlanOptions & Formatting,
+  globals: Globals,
+): Promise<void> {
+  refuseTwoFormats(globals, format);
+  await printPlan(await withKnockon(globals, (knockon) => knockon.plan(asset, options)), format, globals);
+}
+
+export async function plans(
+  [id]: string[],
+  { format, ...paging }: Paging & Formatting,
+  globals: Globals,
+): Promise<void> {
+  refuseTwoFormats(globals, format);
+  if (id !== undefined)
+    return printPlan(await withKnockon(globals, (each) => each.savedPlan(id)), format, globals);
+  const page = await withKnockon(globals, (knockon) => knockon.plans(paging));
+  await printResult({ json: globals.json || format === "json" }, page, plansText);
+}
+
+export async function verify([id]: string[], options: VerifyOptions, globals: Globals): Promise<void> {
+  const result = await withKnockon(globals, (knockon) => knockon.verify(id, options));
+  await printResult(globals, result, verificationText);
+  if (result.verdict === "differs") process.exitCode = 1;
+}
+
+export async function defects(_: string[], options: Inputs["defects"], globals: Globals): Promise<void> {
+  await printResult(globals, await withKnockon(globals, (knockon) => knockon.defects(options)), defectsText);
+}

@@ -1,0 +1,14 @@
+import { type Commands, formatOption } from "../define.js";
+
+const commands = (): Promise<typeof import("../commands/plan.js")> => import("../commands/plan.js");
+
+export function definePlanCommands({ addOperation }: Commands): void {
+  addOperation("plan [asset]", "plan", async () => (await commands()).plan).addOption(
+    formatOption("text", "markdown", "json"),
+  );
+  addOperation("plans [id]", "plans", async () => (await commands()).plans).addOption(
+    formatOption("text", "markdown", "json"),
+  );
+  addOperation("verify [plan]", "verify", async () => (await commands()).verify);
+  addOperation("defects", "defects", async () => (await commands()).defects);
+}

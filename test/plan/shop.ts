@@ -1,0 +1,66 @@
+import { runEvent, scanned, WAREHOUSE } from "../support/workspace.js";
+
+export const FILES = {
+  "knockon.yml": `namespace: ${WAREHOUSE}
+default_database: shop
+assets:
+  - { match: mart.revenue, owner: finance, tier: critical }
+  - { match: mart.digest, owner: marketing, tier: important }
+owners:
+  finance: { email: finance@example.com }
+`,
+  "raw.sql": "create table raw.orders (id int, discount int, city text); create table raw.staff (id int)",
+  "stg.sql": "create table stg.orders as select * from raw.orders",
+  "revenue.sql": "create table mart.revenue as select id, discount * 2 as saved from stg.orders",
+  "digest.sql": "create table mart.digest as select r.saved from mart.revenue r join stg.orders o using (id)",
+  "cities.sql": "create table mart.cities as select city from raw.orders",
+  "people.sql": "create table mart.people as select id from raw.staff",
+};
+
+const INPUTS = {
+  "raw.orders": [],
+  "stg.orders": ["raw.orders"],
+  "mart.revenue": ["stg.orders"],
+  "mart.digest": ["mart.revenue", "stg.orders"],
+  "mart.cities": ["raw.orders"],
+  "mart.people": ["raw.staff"],
+};
+
+export const shop = (files = {}) => scanned({ ...FILES, ...files });
+
+/** Day 0 is tomorrow, the first day after any plan that a test makes. */
+export function at(day: number, hour: number) {
+  const today = Math.floor(Date.now() / 86_400_000);
+  const days = day < 0 ? day : day + 1;
+  return new Date(((today + days) * 24 + hour) * 3_600_000).toISOString();
+}
+
+let runs = 0;
+
+/** The run that makes `name` on one day. Each dataset has its own hour, upstream first. */
+export function run(name: string, day: number, options = {}) {
+  const { reads = INPUTS[name], fails, rows, columns, test, writes = true } = options;
+  const { hour = name in INPUTS ? Object.keys(INPUTS).indexOf(name) + 1 : 7 } = options;
+  const field = (text) => ({ name: text.split(":")[0], type: text.split(":")[1] });
+  const facets = {
+    ...(columns && { schema: { fields: columns.split(" ").map(field) } }),
+    ...(rows !== undefined && { outputStatistics: { rowCount: rows } }),
+    ...(test !== undefined && {
+      dataQualityAssertions: { assertions: [{ assertion: "sane", success: test }] },
+    }),
+  };
+  const inputs = reads.map((input) => `shop.${input}`);
+  return runEvent(name, inputs, writes ? [{ name: `shop.${name}`, facets }] : [], {
+    run: ++runs,
+    type: fails === undefined ? "COMPLETE" : "FAIL",
+    time: at(day, hour),
+    facets: fails ? { errorMessage: { message: fails, programmingLanguage: "SQL" } } : {},
+  });
+}
+
+/** Good runs of everything on each of the last days. */
+export function past(days: number) {
+  return Array.from({ length: days }, (_, index) =>
+    Object.keys(INPUTS).map((name) => run(name, index - days, { rows: 1000 + 10 * index })),
+  ).flat();
+}
