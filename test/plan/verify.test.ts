@@ -1,5 +1,5 @@
-import { writeInto } from "../support/workspace.js";
 import { expect, test } from "vitest";
+import { writeInto } from "../support/workspace.js";
 import { at, past, run, shop } from "./shop.js";
 
 const GONE = 'column "discount" does not exist';

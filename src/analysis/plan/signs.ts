@@ -72,7 +72,12 @@ export async function schemaDifferences(
     .flatMap(({ since, differences }) =>
       differences.map(({ column, change, before, after }) => {
         const what = change === "retyped" ? `went from ${before} to ${after}` : `was ${change}`;
-        return { text: `${column} ${what} in the schema observed at ${since}`, column, schema: change, at: since };
+        return {
+          text: `${column} ${what} in the schema observed at ${since}`,
+          column,
+          schema: change,
+          at: since,
+        };
       }),
     );
 }

@@ -2,11 +2,11 @@ import type { QualifiedName } from "../../model/dataset.js";
 import type { Gap } from "../../model/lineage.js";
 import type { LineageDefect } from "../../model/records.js";
 import type { EditKind } from "../change/types.js";
-import { type Affected, CHANGE_KINDS, type Effect, type Impact } from "../impact/types.js";
+import { type Affected, CHANGE_KINDS, type ChangeKind, type Effect, type Impact } from "../impact/types.js";
 import type { Status } from "../status.js";
 
-export const PLAN_KINDS = [...CHANGE_KINDS, "backfill", "rollback"] as const;
-export type PlanKind = (typeof PLAN_KINDS)[number];
+export type PlanKind = ChangeKind | "backfill" | "rollback";
+export const PLAN_KINDS: readonly PlanKind[] = [...CHANGE_KINDS, "backfill", "rollback"];
 
 /** A plan outlives the ids of one snapshot, so it holds names. */
 export interface DatasetName {

@@ -65,12 +65,12 @@ export async function timelinesOf(
       (min, each) => Math.min(min ?? FOREVER, each.first ?? FOREVER),
       undefined,
     );
-    timelines.set(dataset, { first, versions: replay(await stepsOf(snapshot, own), view) });
+    timelines.set(dataset, { first, versions: replay(await stepsOf(snapshot, own, view), view) });
   }
   return timelines;
 }
 
-async function stepsOf(snapshot: Snapshot, sayings: readonly Saying[]): Promise<Step[]> {
+async function stepsOf(snapshot: Snapshot, sayings: readonly Saying[], view: SchemaView): Promise<Step[]> {
   const steps: Step[] = [];
   const claimed = new Map<string, Saying[]>();
   const schemas = new Set<string>();
@@ -85,8 +85,8 @@ async function stepsOf(snapshot: Snapshot, sayings: readonly Saying[]): Promise<
       schemas.add(JSON.stringify(mention.schema));
     }
   }
-  // While events agree, no later one changes anything.
-  if (schemas.size < 2) return steps;
+  // While events agree, no later one changes anything. What a run planned is observed only once it is confirmed.
+  if (schemas.size < (view === "all" ? 2 : 1)) return steps;
   const sightings = await snapshot.ask<{ fact_id: string; confirmed: number; at: number }>(
     "select distinct fact_id, confirmed, at from sightings where fact_id in ? and at <= @at",
     [...claimed.keys()],
