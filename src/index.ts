@@ -2,7 +2,7 @@ import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
-export type { Outcome, Plan, PlanBrief, PlanKind, Verification } from "./analysis/plan/types.js";
+export type { Plan, PlanBrief, PlanKind, PlanOutcome, Verification } from "./analysis/plan/types.js";
 export type { Match, Search } from "./analysis/search.js";
 export type { AssetDetail } from "./analysis/show.js";
 export type { Status } from "./analysis/status.js";

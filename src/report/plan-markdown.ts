@@ -1,4 +1,4 @@
-import type { Plan, Step } from "../analysis/plan/types.js";
+import type { Plan, PlanStep } from "../analysis/plan/types.js";
 import { markdownName, markdownText } from "./escape.js";
 import { gapSection, ownerSection, section } from "./impact-markdown.js";
 import { plannedText, reachText, standingText, stepText, windowSentences } from "./plan-words.js";
@@ -32,7 +32,7 @@ export function* planMarkdown(plan: Plan): Generator<string> {
   yield* gapSection(plan.gaps);
 }
 
-function* steps(title: string, order: readonly Step[]): Generator<string> {
+function* steps(title: string, order: readonly PlanStep[]): Generator<string> {
   yield `\n### ${title}\n\n`;
   for (const [index, step] of order.entries()) yield `${index + 1}. ${stepText(step, markdownName)}\n`;
 }

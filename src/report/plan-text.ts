@@ -1,4 +1,4 @@
-import type { Outcome, Plan, PlanBrief, Step, Verification } from "../analysis/plan/types.js";
+import type { Plan, PlanBrief, PlanOutcome, PlanStep, Verification } from "../analysis/plan/types.js";
 import type { Page } from "../model/history.js";
 import type { LineageDefect } from "../model/records.js";
 import { gapLines } from "./gaps.js";
@@ -37,7 +37,7 @@ export function* planText(plan: Plan): Generator<Line> {
   yield* gapLines(plan.gaps, true);
 }
 
-function stepLines(title: string, steps: readonly Step[]): Line[] {
+function stepLines(title: string, steps: readonly PlanStep[]): Line[] {
   return [...heading(title), ...steps.map((step, index) => [`  ${index + 1}. ${stepText(step)}`])];
 }
 
@@ -89,7 +89,7 @@ export function* verificationText(result: Verification): Generator<Line> {
     yield ["  ", plannedText(change), `: ${when}`];
     for (const text of evidence) yield ["    ", dim(text)];
   }
-  const sections: [string, readonly Outcome[]][] = [
+  const sections: [string, readonly PlanOutcome[]][] = [
     ["Affected but not predicted, and recorded as lineage defects", result.unpredicted],
     ["Failed, though predicted to run", result.worse],
     ["Predicted and seen", result.seen],

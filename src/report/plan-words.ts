@@ -1,4 +1,4 @@
-import type { Plan, PlanBrief, PlannedChange, QuietWindow, Step } from "../analysis/plan/types.js";
+import type { Plan, PlanBrief, PlannedChange, PlanStep, QuietWindow } from "../analysis/plan/types.js";
 import { countsText } from "./impact-words.js";
 import { count, refText, timeText } from "./words.js";
 
@@ -44,7 +44,7 @@ export function windowSentences(window: QuietWindow): string[] {
   ];
 }
 
-export function stepText({ action, datasets }: Step, quote: Quote = String): string {
+export function stepText({ action, datasets }: PlanStep, quote: Quote = String): string {
   return `${action === "apply" ? "change" : action} ${datasets.map(({ dataset }) => quote(dataset)).join(", ")}`;
 }
 

@@ -2,20 +2,20 @@ import { hasSuffix, lastPart } from "../../graph/names.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { isIn } from "../asset/spelling.js";
 import type { Context } from "../context.js";
-import type { DatasetName } from "./types.js";
+import type { PlannedName } from "./types.js";
 
-export function nameOf({ namespace, dataset, environment }: DatasetName): DatasetName {
+export function nameOf({ namespace, dataset, environment }: PlannedName): PlannedName {
   return { namespace, dataset, ...(environment !== undefined && { environment }) };
 }
 
-export function keyOf({ namespace, dataset, environment }: DatasetName): string {
+export function keyOf({ namespace, dataset, environment }: PlannedName): string {
   return JSON.stringify([namespace, dataset, environment]);
 }
 
 /** The dataset that this name means now: later events may have given it a fuller name. */
 export async function findDataset(
   { reader, stewards }: Context,
-  { namespace, dataset, environment }: DatasetName,
+  { namespace, dataset, environment }: PlannedName,
 ): Promise<DatasetRecord | undefined> {
   const named = (await reader.graph.datasetsEndingIn(lastPart(dataset))).filter((record) =>
     [record, ...record.aliases].some(({ name }) => hasSuffix(name, dataset)),

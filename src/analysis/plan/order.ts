@@ -1,9 +1,9 @@
 import { dependencyOrder } from "../../graph/order.js";
 import { append, compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { keyOf, nameOf } from "./names.js";
-import type { DatasetName, PlannedChange, Step } from "./types.js";
+import type { PlannedChange, PlannedName, PlanStep } from "./types.js";
 
-export type Member = DatasetName & { readonly reads: readonly DatasetName[] };
+export type Member = PlannedName & { readonly reads: readonly PlannedName[] };
 
 /** Each dataset comes in the first wave after all that it reads, as far as cycles allow. */
 export function wavesOf<Item extends Member>(members: readonly Item[]): Item[][] {
@@ -23,10 +23,10 @@ export function wavesOf<Item extends Member>(members: readonly Item[]): Item[][]
 export function ordersOf(
   changes: readonly PlannedChange[],
   members: readonly Member[],
-): { rebuild: Step[]; rollback: Step[] } {
+): { rebuild: PlanStep[]; rollback: PlanStep[] } {
   const waves = wavesOf(uniqueBy(members, keyOf));
   const changed = new Map(changes.map((change) => [keyOf(change), change.change]));
-  const steps = (actionFor: (change: PlannedChange["change"]) => Step["action"]): Step[] =>
+  const steps = (actionFor: (change: PlannedChange["change"]) => PlanStep["action"]): PlanStep[] =>
     waves.flatMap((wave) => {
       const byAction = groupBy(wave, (member) => {
         const change = changed.get(keyOf(member));
@@ -36,7 +36,7 @@ export function ordersOf(
     });
   // Going back runs upstream first too, or a consumer would be rebuilt from what is about to be undone.
   const consumers = waves.flat().filter((member) => !changed.has(keyOf(member)));
-  const pause: Step = { action: "pause", datasets: consumers.reverse().map(nameOf) };
+  const pause: PlanStep = { action: "pause", datasets: consumers.reverse().map(nameOf) };
   return {
     rebuild: steps((change) =>
       change === "rollback" ? "restore" : change === "backfill" ? change : "apply",

@@ -10,7 +10,7 @@ import { checklistOf } from "./checklist.js";
 import { findDataset, keyOf, nameOf } from "./names.js";
 import { ordersOf } from "./order.js";
 import { runsSince } from "./runs.js";
-import type { DatasetName, Plan, Prediction, QuietWindow } from "./types.js";
+import type { Plan, PlannedName, Prediction, QuietWindow } from "./types.js";
 import { quietestWindow, WINDOW_HISTORY_MS } from "./window.js";
 
 export type Observing = Context & { readonly history: History };
@@ -23,7 +23,7 @@ export async function planOf(
 ): Promise<Plan> {
   const { title, base, digest, summary, notify, gaps, affected } = prediction;
   const members = uniqueBy([...prediction.changes, ...affected].map(nameOf), keyOf);
-  const stored = new Map<DatasetId, DatasetName>();
+  const stored = new Map<DatasetId, PlannedName>();
   for (const member of members) {
     const record = await findDataset(context, member);
     if (record) stored.set(record.id, member);
@@ -33,14 +33,14 @@ export async function planOf(
     const member = stored.get(status.dataset);
     if (member) statuses.set(keyOf(member), summariseStatus(status));
   }
-  const statusOf = (name: DatasetName): { status?: Status } => {
+  const statusOf = (name: PlannedName): { status?: Status } => {
     const status = statuses.get(keyOf(name));
     return status ? { status } : {};
   };
 
   const { inputs, unaffected } = await readersOf(context, stored);
   addPaths(inputs, members, affected);
-  const readsOf = (name: DatasetName): DatasetName[] =>
+  const readsOf = (name: PlannedName): PlannedName[] =>
     uniqueBy(inputs.get(keyOf(name)) ?? [], keyOf)
       .filter((input) => keyOf(input) !== keyOf(name))
       .sort(byName);
@@ -71,16 +71,16 @@ export async function planOf(
   };
 }
 
-function byName(a: DatasetName, b: DatasetName): number {
+function byName(a: PlannedName, b: PlannedName): number {
   return compareText(keyOf(a), keyOf(b));
 }
 
 /** Which members each member reads, and who else reads one. */
 async function readersOf(
   { reader, stewards }: Context,
-  stored: ReadonlyMap<DatasetId, DatasetName>,
-): Promise<{ inputs: Map<string, DatasetName[]>; unaffected: DatasetName[] }> {
-  const inputs = new Map<string, DatasetName[]>();
+  stored: ReadonlyMap<DatasetId, PlannedName>,
+): Promise<{ inputs: Map<string, PlannedName[]>; unaffected: PlannedName[] }> {
+  const inputs = new Map<string, PlannedName[]>();
   const others: DatasetId[] = [];
   await reader.readers.load(stored.keys());
   for (const [id, input] of stored) {
@@ -98,13 +98,13 @@ async function readersOf(
 
 /** The store may not have the code that a check read, and then only its paths give the order. */
 function addPaths(
-  inputs: Map<string, DatasetName[]>,
-  members: readonly DatasetName[],
+  inputs: Map<string, PlannedName[]>,
+  members: readonly PlannedName[],
   affected: readonly Affected[],
 ): void {
   const refKey = ({ namespace, dataset }: Omit<Ref, "column">): string =>
     JSON.stringify([namespace, dataset]);
-  const byRef = new Map<string, DatasetName>();
+  const byRef = new Map<string, PlannedName>();
   for (const member of members) ensure(byRef, refKey(member), () => member);
   for (const { from, to } of affected.flatMap(({ path }) => path)) {
     const [input, member] = [byRef.get(refKey(from)), byRef.get(refKey(to))];

@@ -9,13 +9,13 @@ export type PlanKind = ChangeKind | "backfill" | "rollback";
 export const PLAN_KINDS: readonly PlanKind[] = [...CHANGE_KINDS, "backfill", "rollback"];
 
 /** A plan outlives the ids of one snapshot, so it holds names. */
-export interface DatasetName {
+export interface PlannedName {
   readonly namespace: string;
   readonly dataset: string;
   readonly environment?: string;
 }
 
-export interface PlannedChange extends DatasetName {
+export interface PlannedChange extends PlannedName {
   /** `null` is the whole dataset. */
   readonly column: string | null;
   readonly change: PlanKind | EditKind;
@@ -25,7 +25,7 @@ export interface PlannedChange extends DatasetName {
 
 export interface PlannedConsumer extends Omit<Affected, "path" | "score" | "scoreReasons"> {
   /** The datasets of this plan that it reads. */
-  readonly reads: DatasetName[];
+  readonly reads: PlannedName[];
 }
 
 /** What `impact` or `check` predicts, which is all that a plan starts from. */
@@ -37,14 +37,14 @@ export interface Prediction extends Pick<Impact, "summary" | "affected" | "tests
   readonly digest?: string;
 }
 
-export interface Step {
+export interface PlanStep {
   readonly action: "apply" | "backfill" | "restore" | "rebuild" | "pause";
   /** No dataset of a step waits for another of it. Those to pause come furthest downstream first. */
-  readonly datasets: DatasetName[];
+  readonly datasets: PlannedName[];
 }
 
 /** What the window rests on: the runs that read or wrote the plan's datasets. */
-export interface Observed {
+export interface WindowBasis {
   readonly runs: number;
   /** On how many days. */
   readonly days: number;
@@ -55,7 +55,7 @@ export interface Observed {
 }
 
 export type QuietWindow =
-  | { readonly known: false; readonly reason: string; readonly observed: Observed }
+  | { readonly known: false; readonly reason: string; readonly observed: WindowBasis }
   | {
       readonly known: true;
       /** Absent when the window is as quiet on any day. */
@@ -67,7 +67,7 @@ export type QuietWindow =
       readonly next: string;
       /** How many of the observed runs were under way in it. */
       readonly runs: number;
-      readonly observed: Observed;
+      readonly observed: WindowBasis;
     };
 
 /** A change notice. */
@@ -78,10 +78,10 @@ export interface Plan extends Pick<Prediction, "title" | "base" | "digest" | "su
   /** By tier, and most urgent first. */
   readonly consumers: PlannedConsumer[];
   /** They read a dataset of this plan, and by their lineage the change passes them by. */
-  readonly unaffected: DatasetName[];
+  readonly unaffected: PlannedName[];
   readonly window: QuietWindow;
-  readonly rebuild: Step[];
-  readonly rollback: Step[];
+  readonly rebuild: PlanStep[];
+  readonly rollback: PlanStep[];
   readonly checklist: string[];
 }
 
@@ -96,7 +96,7 @@ export interface ObservedChange extends Omit<PlannedChange, "status"> {
   readonly evidence: string[];
 }
 
-export interface Outcome extends DatasetName {
+export interface PlanOutcome extends PlannedName {
   readonly predicted?: Effect;
   /** Where `dataset` is the name of a job that writes nothing. */
   readonly job?: QualifiedName;
@@ -113,18 +113,18 @@ export interface Verification {
   readonly reason: string;
   readonly changes: ObservedChange[];
   /** Predicted, and seen. */
-  readonly seen: Outcome[];
+  readonly seen: PlanOutcome[];
   /** Predicted, and not yet seen; or judged unaffected, and yet to run. */
-  readonly notSeen: Outcome[];
+  readonly notSeen: PlanOutcome[];
   /** Predicted to fail or to wait, or only possibly affected, and it ran well. */
-  readonly spared: Outcome[];
+  readonly spared: PlanOutcome[];
   /** Predicted to go on running, and the change made it fail. */
-  readonly worse: Outcome[];
+  readonly worse: PlanOutcome[];
   /** Affected, and not predicted. Each is recorded. */
   readonly unpredicted: LineageDefect[];
   /** New trouble downstream that nothing ties to the change. */
-  readonly unexplained: Outcome[];
+  readonly unexplained: PlanOutcome[];
   /** Trouble downstream that was there before the change. */
-  readonly earlier: Outcome[];
+  readonly earlier: PlanOutcome[];
   readonly gaps: Gap[];
 }

@@ -9,13 +9,13 @@ import type { Observing } from "./plan.js";
 import { rulingOn } from "./predicted.js";
 import { BASELINE_RUNS, endOf, runsSince, runsWriting, startOf } from "./runs.js";
 import { type Signs, signsOf } from "./signs.js";
-import type { DatasetName, Outcome, Plan, PlannedConsumer, Verification } from "./types.js";
+import type { Plan, PlannedConsumer, PlannedName, PlanOutcome, Verification } from "./types.js";
 import { type Suspect, suspectKey, suspectsBelow, suspectsOf, troubleIn } from "./unpredicted.js";
 import { type Findings, verdictOn } from "./verdict.js";
 
 /** A dataset that the change has got to. */
 interface Reached {
-  readonly name: DatasetName;
+  readonly name: PlannedName;
   readonly record: DatasetRecord | undefined;
   /** From when its readers feel it. */
   readonly at: string;
@@ -139,7 +139,7 @@ class Inquiry {
     if (this.covered.has(suspectKey(suspect))) return;
     this.covered.add(suspectKey(suspect));
     const record = "record" in suspect ? suspect.record : undefined;
-    const [name, runs]: [Omit<Outcome, "evidence">, RunRecord[]] =
+    const [name, runs]: [Omit<PlanOutcome, "evidence">, RunRecord[]] =
       "record" in suspect
         ? [
             nameOf(stewards.summarise(suspect.record)),
@@ -197,7 +197,7 @@ class Inquiry {
     );
   }
 
-  private async cover(name: DatasetName): Promise<DatasetRecord | undefined> {
+  private async cover(name: PlannedName): Promise<DatasetRecord | undefined> {
     const record = await findDataset(this.context, name);
     if (record) this.covered.add(record.id);
     return record;

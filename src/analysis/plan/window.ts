@@ -1,7 +1,7 @@
 import type { RunRecord } from "../../model/history.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import { endOf, startOf } from "./runs.js";
-import type { Observed, QuietWindow } from "./types.js";
+import type { QuietWindow, WindowBasis } from "./types.js";
 
 const HOUR_MS = 3_600_000;
 const DAY = 24;
@@ -24,7 +24,7 @@ export function quietestWindow(runs: readonly RunRecord[], unobserved: number, n
   const starts = runs.map(startOf).sort(compareText);
   const [from, to] = [starts[0], starts.at(-1)];
   const days = new Set(starts.map((start) => start.slice(0, 10))).size;
-  const observed: Observed = { runs: runs.length, days, ...(from && to && { from, to }), unobserved };
+  const observed: WindowBasis = { runs: runs.length, days, ...(from && to && { from, to }), unobserved };
   if (days < LEAST_DAYS) {
     const found = days === 0 ? "no run of these datasets was observed" : `runs were observed on only ${days}`;
     const reason = `Too little history: it takes runs on ${LEAST_DAYS} days, and ${found}.`;
