@@ -1,4 +1,4 @@
-import type { Plan, PlanBrief, PlannedChange, PlanStep, QuietWindow } from "../analysis/plan/types.js";
+import type { IntendedChange, Plan, PlanBrief, PlannedChange, PlanStep, QuietWindow } from "../analysis/plan/types.js";
 import { countsText } from "./impact-words.js";
 import { count, refText, timeText } from "./words.js";
 
@@ -19,7 +19,7 @@ const VERBS: Record<PlannedChange["change"], string> = {
 /** Markdown passes a function that keeps a name as text. */
 type Quote = (name: string) => string;
 
-export function plannedText(change: Omit<PlannedChange, "status">, quote: Quote = String): string {
+export function plannedText(change: IntendedChange, quote: Quote = String): string {
   return `${VERBS[change.change]} ${quote(refText(change))}`;
 }
 

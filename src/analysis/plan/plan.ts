@@ -47,7 +47,7 @@ export async function planOf(
   const changes = prediction.changes.map((change) => ({ ...change, ...statusOf(change) }));
   const consumers = affected
     .toSorted((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier))
-    .map(({ path: _path, score: _score, scoreReasons: _reasons, ...consumer }) => ({
+    .map((consumer) => ({
       ...consumer,
       ...statusOf(consumer),
       reads: readsOf(consumer),

@@ -15,15 +15,18 @@ export interface PlannedName {
   readonly environment?: string;
 }
 
-export interface PlannedChange extends PlannedName {
+export interface IntendedChange extends PlannedName {
   /** `null` is the whole dataset. */
   readonly column: string | null;
   readonly change: PlanKind | EditKind;
+}
+
+export interface PlannedChange extends IntendedChange {
   /** As it stood when the plan was made: the state to go back to. */
   readonly status?: Status;
 }
 
-export interface PlannedConsumer extends Omit<Affected, "path" | "score" | "scoreReasons"> {
+export interface PlannedConsumer extends Affected {
   /** The datasets of this plan that it reads. */
   readonly reads: PlannedName[];
 }
@@ -87,7 +90,7 @@ export interface Plan extends Pick<Prediction, "title" | "base" | "digest" | "su
 
 export type PlanBrief = Pick<Plan, "id" | "createdAt" | "title" | "changes" | "summary">;
 
-export interface ObservedChange extends Omit<PlannedChange, "status"> {
+export interface ObservedChange extends IntendedChange {
   /** Absent until it is seen, or its time is given. */
   readonly appliedAt?: string;
   /** `appliedAt` is only the end of the dataset's next run. */
