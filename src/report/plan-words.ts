@@ -1,4 +1,11 @@
-import type { IntendedChange, Plan, PlanBrief, PlannedChange, PlanStep, QuietWindow } from "../analysis/plan/types.js";
+import type {
+  IntendedChange,
+  Plan,
+  PlanBrief,
+  PlannedChange,
+  PlanStep,
+  QuietWindow,
+} from "../analysis/plan/types.js";
 import { countsText } from "./impact-words.js";
 import { count, refText, timeText } from "./words.js";
 
