@@ -185,7 +185,7 @@ test("events from a file show in runs and refused, and export as OpenLineage", a
   const exported = (await command(folder, ["export", "--format", "openlineage"])).stdout;
   const other = scratchFolder({ "back.jsonl": exported });
   await command(other, ["scan", "back.jsonl"]);
-  expect((await command(other, ["impact", "a", "--change", "late"])).stdout).toMatch(/blocked +d\.s\.b/);
+  expect((await command(other, ["impact", "a", "--change", "late"])).stdout).toMatch(/possible +d\.s\.b/);
 });
 
 test.skipIf(!hasPostgres)("copy moves a store to PostgreSQL", async ({ onTestFinished }) => {

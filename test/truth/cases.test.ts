@@ -1,7 +1,7 @@
 /** Pipelines written by hand, and judged by the engine as the generated ones are. */
 import { beforeAll, describe, expect, test } from "vitest";
 import { hasPostgres } from "../support/postgres.js";
-import { CASES, OPEN_FAULTS, SOURCES } from "./cases.js";
+import { CASES, SOURCES } from "./cases.js";
 import { startEngine } from "./engines.js";
 import { examine } from "./examine.js";
 import { generateData } from "./generate/data.js";
@@ -50,7 +50,7 @@ for (const dialect of ["postgres", "duckdb"] as const) {
     }
 
     for (const [name, texts] of Object.entries(CASES[dialect])) {
-      test(name, { fails: OPEN_FAULTS.includes(name) }, () => agrees(texts));
+      test(name, () => agrees(texts));
     }
 
     const other = { ...dataSets[0], s1: dataSets[0].s1.map(([id, , b]) => [id, 9, b]) };

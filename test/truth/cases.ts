@@ -71,6 +71,3 @@ export const CASES = {
     "the key decides INSERT OR REPLACE": [`${KEYED} insert or replace into t1 select id, c from s2;`],
   },
 };
-
-/** knockon still gets these wrong. Each is expected to fail, so take it off this list when it is mended. */
-export const OPEN_FAULTS = ["ROW_COUNT depends on the last write"];

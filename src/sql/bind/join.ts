@@ -175,10 +175,16 @@ function naturalPairs(join: Join, sides: Sides, condition: Condition, scope: Sco
     const compared = computed(Role.copy, "natural", flowsOf([...left.columns, ...right.columns]));
     condition.terms.push(influence(Role.join, possibly(compared)).at(scope.script.locate(join)));
   }
-  return left.columns.flatMap((column) => {
+  const pairs = left.columns.flatMap((column) => {
     const other = column.open ? undefined : right.find(column);
     return other ? [{ label: column, left: column, right: other }] : [];
   });
+  const [only] = pairs;
+  if (only && pairs.length === 1 && scope.script.semantics.naturalNeedsKey) {
+    // The join cannot do without its one key, just as if USING named it.
+    for (const side of [sides.left, sides.right]) columnOn(side, only.label, join, scope);
+  }
+  return pairs;
 }
 
 /** An unqualified name, and a star, now see one column where there were two. */

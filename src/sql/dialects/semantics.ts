@@ -29,6 +29,8 @@ export interface Semantics extends Platform {
   readonly implicitRecursion: boolean;
   /** A CTE that nothing reads is not checked, so a name in it may be wrong. */
   readonly skipsUnusedCtes: boolean;
+  /** A NATURAL join of tables that share no column is an error, and not a cross join. */
+  readonly naturalNeedsKey: boolean;
   /** A list of column aliases may be shorter than the table. */
   readonly shortAliasLists: boolean;
   /** `unnest(struct)` in a select list gives the struct's fields. */
@@ -88,6 +90,7 @@ const ansi: Rules = {
   positionalColumns: false,
   implicitRecursion: true,
   skipsUnusedCtes: false,
+  naturalNeedsKey: false,
   shortAliasLists: false,
   unnestSpreadsStructs: false,
   usingColumnsFirst: true,
@@ -180,6 +183,7 @@ const RULES: Readonly<Record<DialectName, Rules>> = {
   duckdb: {
     ...ansi,
     skipsUnusedCtes: true,
+    naturalNeedsKey: true,
     shortAliasLists: true,
     unnestSpreadsStructs: true,
     aliasVisibleIn: EVERYWHERE,

@@ -5,7 +5,7 @@ import type { Statement } from "../../tree/statement.js";
 import { anyExpression } from "../expressions/window.js";
 import { atStatementEnd, isQueryNext, skipOptions } from "../lookahead.js";
 import { anyIdentifier, dottedName, isLabel, isName } from "../names.js";
-import { evaluation, subqueryOf } from "../nodes.js";
+import { evaluation, subqueryOf, takeKeyword, together } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
 import { withImpliedSelect } from "../queries/select.js";
@@ -222,8 +222,25 @@ export function proceduralStatement(p: Parser): Statement | undefined {
   }
 }
 
+/** Of all that GET DIAGNOSTICS gives, only ROW_COUNT comes from data. */
+function diagnostics(p: Parser): Statement | undefined {
+  const { start } = p;
+  const counts: Statement[] = [];
+  while (p.take() !== "diagnostics");
+  if (p.accept("condition")) return void skipOptions(p);
+  do {
+    const target = dottedName(p);
+    if (!p.accept(":=")) p.expect("=");
+    const isCount = p.is("row_count");
+    const value = takeKeyword(p);
+    if (isCount) counts.push({ kind: "assign", targets: [target], value, start, end: p.end });
+  } while (p.accept(","));
+  return together(counts, start, p.end);
+}
+
 function rareStatement(p: Parser): Statement | undefined {
   const { start } = p;
+  if (p.sees("get", "diagnostics") || p.sees("get", "current", "diagnostics")) return diagnostics(p);
   if (p.acceptAll("pipe", "row")) return { kind: "return", value: p.expression(), start, end: p.end };
   if (p.acceptAll("async", "(")) {
     const inner = p.grammar.statement(p);

@@ -100,7 +100,7 @@ const SECOND_WORDS: Readonly<Record<string, string>> = {
   remove: "<variable> <string> widget",
   rm: "<variable> <string>",
   put: "file <string>",
-  get: "<variable> <string> diagnostics current stacked conversation",
+  get: "<variable> <string> stacked conversation",
   undrop: "table schema database tag dynamic iceberg external account notebook",
   backup: "database log certificate master service table symmetric all",
   restore: "database log table headeronly filelistonly verifyonly labelonly master service symmetric all",
