@@ -1,0 +1,4 @@
+import type { Judge } from "./judge.js";
+
+/** The rules of the gate besides those about tiers. Each is asked even when no logic has changed. */
+export const JUDGES: readonly Judge[] = [];
