@@ -63,7 +63,7 @@ export function readManifest(project: DbtProject, catalog: JsonObject): Observat
       case "function":
         return [consumer(node, "query"), modelJob(node, project)];
       case "test":
-        return [consumer(node, "test"), testJob(node, project)];
+        return [consumer(node, "test"), node.rendering ? modelJob(node, project) : testJob(node, project)];
       case "exposure":
         return [
           consumer(node, EXPOSURE_KINDS.get(node.json.type) ?? "application"),

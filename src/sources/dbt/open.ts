@@ -33,8 +33,7 @@ export async function openMaterials(materials: Materials, setting: ProjectSettin
   if (drift && (prefersFiles || drift.isGeneral || drift.paths.size > 0)) {
     const { projectFromFiles } = await import("./templates.js");
     const earlier = { manifest, catalog, drift, lendsSql: !prefersFiles };
-    // The warehouse's columns would outrank those of the edited SQL.
-    return { project: projectFromFiles(packages, setting, earlier), catalog: { sources: catalog.sources } };
+    return projectFromFiles(packages, setting, earlier);
   }
   if ([...project.nodes.values()].some(isUncompiled))
     (await import("./templates.js")).renderUncompiled(project, packages, catalog);

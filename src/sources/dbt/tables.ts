@@ -21,7 +21,7 @@ const VIEWS = /view$|^ephemeral$/;
 /** Where a source is also built here, what is said of the model or seed comes first. */
 const PRECEDENCE = ["model", "snapshot", "seed", "source"];
 
-function catalogSchema(entry: JsonObject, dialect: DialectName): TableSchema | undefined {
+export function catalogSchema(entry: JsonObject, dialect: DialectName): TableSchema | undefined {
   const listed = entriesOf(entry.columns)
     .map(([key, column]) => ({ name: textOf(column.name) ?? key, column }))
     .sort((a, b) => (numberOf(a.column.index) ?? 0) - (numberOf(b.column.index) ?? 0));
@@ -40,7 +40,7 @@ function catalogSchema(entry: JsonObject, dialect: DialectName): TableSchema | u
   return columns.length > 0 ? { columns } : undefined;
 }
 
-function seedSchema(seed: DbtNode, project: DbtProject): TableSchema | undefined {
+export function seedSchema(seed: DbtNode, project: DbtProject): TableSchema | undefined {
   const [header, firstRow] = project.textOf(project.fileOf(seed), "head")?.split("\n", 2) ?? [];
   if (!header || firstRow === undefined) return undefined;
   const names = header
@@ -59,13 +59,13 @@ function spellerFor(schema: TableSchema | undefined): (name: string) => string {
   return (name) => (exact.has(name) ? name : (loose.get(name.toLowerCase()) ?? name));
 }
 
-function documentedName(key: string, column: JsonObject, dialect: DialectName): string {
+export function documentedName(key: string, column: JsonObject, dialect: DialectName): string {
   const name = textOf(column.name) ?? key;
   if (column.quote === true) return foldColumn(name, dialect, true);
   return columnNamedBy(name, dialect) ?? foldColumn(name, dialect, false);
 }
 
-function documentedColumns({ json }: DbtNode, dialect: DialectName): Column[] {
+export function documentedColumns({ json }: DbtNode, dialect: DialectName): Column[] {
   return entriesOf(json.columns).map(([key, column]) => {
     const meta = metaOf(column);
     return {

@@ -5,10 +5,12 @@ import { environmentOf, profileOf, readPackage } from "./folder/environment.js";
 import type { PackageFiles } from "./folder/files.js";
 import { entriesOutside, ManifestBuilder } from "./folder/manifest.js";
 import { Naming } from "./folder/naming.js";
-import { compiledSql, type DbtNode, DbtProject, isUncompiled, type ProjectSetting } from "./project.js";
+import { compiledSql, type DbtNode, DbtProject, type ProjectSetting } from "./project.js";
 import { Renderer } from "./render/render.js";
+import { switchesShownBy } from "./render/switches.js";
 
-/** The door to all that needs Jinja or YAML. Only a scan that has uncompiled models imports it. */
+// The door to all that needs Jinja or YAML. Only a scan that has uncompiled models imports it.
+
 export function adapterInProfile(root: PackageFiles): string | undefined {
   return textOf(profileOf(readPackage(root)).type);
 }
@@ -27,8 +29,9 @@ export function renderUncompiled(
     manifest,
     setting,
   );
-  const renderer = new Renderer(project, environment, catalog);
-  for (const node of project.nodes.values()) if (isUncompiled(node)) node.rendering = renderer.render(node);
+  const switches = files.length === 0 ? switchesShownBy(manifest, environment) : undefined;
+  const renderer = new Renderer(project, { ...environment, switches }, catalog);
+  for (const node of project.nodes.values()) renderer.render(node);
 }
 
 /** The nodes whose files have changed, and all that is built from them. */
@@ -56,7 +59,7 @@ export function projectFromFiles(
   files: readonly PackageFiles[],
   setting: ProjectSetting,
   { manifest, catalog, drift, lendsSql }: Earlier,
-): DbtProject {
+): { project: DbtProject; catalog: JsonObject } {
   const packages = files.map(readPackage);
   const macros = [
     ...entriesOutside(packages, [manifest.macros]),
@@ -86,16 +89,14 @@ export function projectFromFiles(
   const touched = new Set([...touchedBy(drift, project)].map(({ id }) => id));
   const untouched = (section: unknown): [string, JsonObject][] =>
     entriesOf(section).filter(([id]) => !touched.has(id));
-  const renderer = new Renderer(project, environment, {
-    ...catalog,
-    nodes: Object.fromEntries(untouched(catalog.nodes)),
-  });
+  // The warehouse's columns would outrank those of the edited SQL.
+  const believed = { ...catalog, nodes: Object.fromEntries(lendsSql ? untouched(catalog.nodes) : []) };
+  const renderer = new Renderer(project, environment, believed);
   const compiled = new Map(lendsSql ? untouched(manifest.nodes) : []);
   for (const [id, node] of project.nodes) {
-    if (!isUncompiled(node)) continue;
-    node.rendering = renderer.render(node);
+    renderer.render(node);
     const earlier = { ...node, rendering: undefined, json: compiled.get(id) ?? {} };
-    if (node.rendering.codeDigest && compiledSql(earlier)) project.nodes.set(id, earlier);
+    if (node.rendering?.gaps.length && compiledSql(earlier)) project.nodes.set(id, earlier);
   }
-  return project;
+  return { project, catalog: believed };
 }

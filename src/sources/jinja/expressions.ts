@@ -1,46 +1,20 @@
+import { spend, Unrenderable } from "./budget.js";
 import { applyFilter, operate, passes } from "./filters.js";
 import { attributeOf, pairsOf, sliceOf } from "./methods.js";
 import type { Scope } from "./scope.js";
 import type { Argument, Call, Expression, Member } from "./tree.js";
-import {
-  bounded,
-  isTrue,
-  itemsOf,
-  numeric,
-  show,
-  Thing,
-  tupleOf,
-  Unrenderable,
-  type Value,
-} from "./values.js";
-
-const MOST_STEPS = 2_000_000;
-/** How many characters, or items of a list, cost as much as one step. */
-const CHARACTERS_A_STEP = 200;
-const ITEMS_A_STEP = 10;
-
-/** The template has had its share of work. Nothing more of it is tried. */
-export class Exhausted extends Unrenderable {}
+import { bounded, isTrue, itemsOf, numeric, show, Thing, tupleOf, type Value } from "./values.js";
 
 function nameOf(node: Expression | Member["property"]): string {
   if (node.type === "MemberExpression") return `${nameOf(node.object)}.${nameOf(node.property)}`;
   return node.type === "Identifier" ? node.value : "(an expression)";
 }
 
-/** Works out the expressions of one rendering, within a budget. */
+/** Works out the expressions of a template. */
 export class Evaluator {
-  #steps = 0;
-
-  spend(steps: number): void {
-    this.#steps += steps;
-    if (this.#steps > MOST_STEPS) throw new Exhausted("it loops or recurses for too long");
-  }
-
   evaluate(node: Expression, scope: Scope): Value {
-    const value = bounded(this.#valueOf(node, scope));
-    const items = Array.isArray(value) ? value.length : value instanceof Map ? value.size : 0;
-    this.spend(1 + items / ITEMS_A_STEP + (typeof value === "string" ? value.length / CHARACTERS_A_STEP : 0));
-    return value;
+    spend(1);
+    return bounded(this.#valueOf(node, scope));
   }
 
   call({ callee, args }: Call, scope: Scope, caller?: Value): Value {

@@ -1,6 +1,8 @@
+import { Unrenderable } from "./budget.js";
 import { attributeOf, capitalize, interpolate, pairsOf, replace, strip } from "./methods.js";
 import {
   areEqual,
+  bounded,
   type Callable,
   checkSize,
   compare,
@@ -15,7 +17,6 @@ import {
   Thing,
   toJson,
   tupleOf,
-  Unrenderable,
   type Value,
   withParameters,
 } from "./values.js";
@@ -65,7 +66,7 @@ export function passes(test: string, value: Value, other?: Value): boolean {
 
 function pick(item: Value, path: Value): Value {
   if (typeof path !== "string") return typeof path === "number" ? attributeOf(item, path) : item;
-  return path
+  return show(path)
     .split(".")
     .reduce((owner, key) => attributeOf(owner, /^\d+$/.test(key) ? Number(key) : key), item);
 }
@@ -81,7 +82,7 @@ function selecting(keeps: boolean, byAttribute: boolean): Callable {
 
 function keyOf(item: Value, isCased: Value, path: Value): Value {
   const key = pick(item, path);
-  return typeof key === "string" && !isTrue(isCased) ? key.toLowerCase() : key;
+  return typeof key === "string" && !isTrue(isCased) ? show(key).toLowerCase() : key;
 }
 
 function sorted(items: Value, reverse?: Value, isCased?: Value, path?: Value): Value[] {
@@ -166,7 +167,7 @@ const FILTERS: ReadonlyMap<string, Callable> = byAliases<Callable>({
 
 export function applyFilter(name: string, args: readonly Value[], keywords: Keywords): Value {
   const filter = FILTERS.get(name);
-  if (filter) return filter(args, keywords);
+  if (filter) return bounded(filter(args.map(bounded), keywords));
   const [, negated, test] = /^is (not )?(.*)/.exec(name) ?? [];
   if (test === undefined) throw new Unrenderable(`the filter ${name} is not supported`);
   return passes(test, args[0], args[1]) === !negated;

@@ -1,23 +1,15 @@
-import { Evaluator, Exhausted } from "./expressions.js";
+import { Exhausted, spend, Unrenderable, withOwnBudget } from "./budget.js";
+import { Evaluator } from "./expressions.js";
 import { Scope } from "./scope.js";
 import type { Block, Expression, Loop, Macro, Statement } from "./tree.js";
-import {
-  type Callable,
-  checkSize,
-  isTrue,
-  itemsOf,
-  show,
-  Thing,
-  thingOf,
-  Unrenderable,
-  type Value,
-} from "./values.js";
+import { type Callable, checkSize, isTrue, itemsOf, show, Thing, thingOf, type Value } from "./values.js";
 
 /** These stand in the output for what an expression, and a whole `if` or `for`, would have written. */
 export const HOLE = "\uE000";
 export const BLOCK_HOLE = "\uE001";
 
 const MOST_DEPTH = 60;
+const MOST_NOTES = 100;
 
 export interface Failure {
   readonly reason: string;
@@ -43,6 +35,7 @@ type Jump = "Break" | "Continue" | undefined;
  */
 export class Interpreter {
   readonly failures: Failure[] = [];
+  readonly assumptions: Failure[] = [];
   readonly #evaluator = new Evaluator();
   #depth = 0;
   #line = 1;
@@ -51,7 +44,7 @@ export class Interpreter {
   render(template: Block, scope: Scope): string {
     const output = { text: "", survives: true };
     try {
-      this.#run(template, scope, output);
+      withOwnBudget(() => this.#run(template, scope, output));
       return output.text;
     } catch (error) {
       this.fail(error instanceof Error ? error.message : "it returns outside a macro");
@@ -59,10 +52,19 @@ export class Interpreter {
     }
   }
 
-  /** Notes a doubt at the tag being run. */
+  /** Notes that a part is left out, at the tag being run. */
   fail(reason: string): void {
-    if (!this.failures.some((failure) => failure.reason === reason))
-      this.failures.push({ reason, line: this.#line });
+    this.#note(this.failures, reason);
+  }
+
+  /** Notes something that was taken for granted in order to go on. */
+  assume(reason: string): void {
+    this.#note(this.assumptions, reason);
+  }
+
+  #note(notes: Failure[], reason: string): void {
+    if (notes.length < MOST_NOTES && !notes.some((note) => note.reason === reason))
+      notes.push({ reason, line: this.#line });
   }
 
   evaluate(expression: Expression, scope: Scope): Value {
@@ -100,7 +102,7 @@ export class Interpreter {
   }
 
   #run(block: Block, scope: Scope, output: Output): Jump {
-    this.#evaluator.spend(1);
+    spend(1);
     for (const statement of block) {
       try {
         const jump = this.#execute(statement, scope, output);

@@ -1,3 +1,4 @@
+import { Unrenderable } from "./budget.js";
 import {
   areEqual,
   bounded,
@@ -13,7 +14,6 @@ import {
   show,
   Thing,
   tupleOf,
-  Unrenderable,
   type Value,
 } from "./values.js";
 
@@ -22,8 +22,8 @@ type Methods<Self> = Readonly<
 >;
 
 export function strip(text: string, characters: Value, sides: "start" | "end" | "both"): string {
-  const goes = (char = ""): boolean =>
-    typeof characters === "string" ? characters.includes(char) : char.trim() === "";
+  const listed = typeof characters === "string" ? new Set(show(characters)) : undefined;
+  const goes = (char = ""): boolean => listed?.has(char) ?? char.trim() === "";
   let [from, to] = [0, text.length];
   while (sides !== "end" && from < to && goes(text[from])) from++;
   while (sides !== "start" && from < to && goes(text[to - 1])) to--;
@@ -31,7 +31,7 @@ export function strip(text: string, characters: Value, sides: "start" | "end" | 
 }
 
 function cut(text: string, separator: string, most: Value): string[] {
-  const parts = text.split(separator);
+  const parts = bounded(text.split(separator));
   if (typeof most !== "number" || most < 0 || parts.length <= most) return parts;
   return [...parts.slice(0, most), parts.slice(most).join(separator)];
 }
@@ -135,7 +135,7 @@ const OF_LIST: Methods<Value[]> = {
 };
 
 export function pairsOf(dict: Value): [Value, Value][] {
-  if (dict instanceof Map) return [...dict];
+  if (dict instanceof Map) return [...bounded(dict)];
   return itemsOf(dict).map((pair) => [itemsOf(pair)[0], itemsOf(pair)[1]]);
 }
 

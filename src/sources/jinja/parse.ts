@@ -1,6 +1,6 @@
 import { parse, tokenize } from "@huggingface/jinja";
+import { Unrenderable } from "./budget.js";
 import type { Block } from "./tree.js";
-import { Unrenderable } from "./values.js";
 
 type Token = ReturnType<typeof tokenize>[number];
 

@@ -1,5 +1,6 @@
+import { Unrenderable } from "./budget.js";
 import { GLOBALS } from "./filters.js";
-import { Unrenderable, type Value } from "./values.js";
+import type { Value } from "./values.js";
 
 /** The variables of a block. The outermost asks its host for the names that it lacks. */
 export class Scope {

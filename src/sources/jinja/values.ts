@@ -1,3 +1,5 @@
+import { CHARACTERS_A_STEP, ITEMS_A_STEP, spend, Unrenderable } from "./budget.js";
+
 /** All that a template can hold. It never meets a JavaScript object, so it has no way to reach the host. */
 export type Value = string | number | boolean | null | undefined | Value[] | Dict | Callable | Thing;
 export type Dict = Map<Value, Value>;
@@ -17,9 +19,6 @@ export class Thing {
   ) {}
 }
 
-/** The template needs something that is not at hand, or is wrong. */
-export class Unrenderable extends Error {}
-
 const MOST_ITEMS = 100_000;
 const MOST_CHARACTERS = 5_000_000;
 
@@ -28,9 +27,16 @@ export function checkSize(length: number, of: "text" | "list"): void {
     throw new Unrenderable(`it builds too large a ${of}`);
 }
 
+/** Checks the size of a value that is about to be used, and pays for it. */
 export function bounded<T extends Value>(value: T): T {
-  if (typeof value === "string") checkSize(value.length, "text");
-  else if (Array.isArray(value)) checkSize(value.length, "list");
+  if (typeof value === "string") {
+    checkSize(value.length, "text");
+    spend(value.length / CHARACTERS_A_STEP);
+  } else if (Array.isArray(value) || value instanceof Map) {
+    const length = Array.isArray(value) ? value.length : value.size;
+    checkSize(length, "list");
+    spend(length / ITEMS_A_STEP);
+  }
   return value;
 }
 
@@ -62,7 +68,10 @@ export function fromJson(json: unknown): Value {
 /** Lists may share their parts, so a small value can be vast when it is walked. */
 function walker(): () => void {
   let visited = 0;
-  return () => checkSize(++visited, "list");
+  return () => {
+    spend(1);
+    checkSize(++visited, "list");
+  };
 }
 
 export function toJson(value: Value, visit = walker()): unknown {
@@ -70,7 +79,7 @@ export function toJson(value: Value, visit = walker()): unknown {
   if (Array.isArray(value)) return value.map((item) => toJson(item, visit));
   if (value instanceof Map)
     return Object.fromEntries([...value].map(([key, item]) => [show(key), toJson(item, visit)]));
-  return value instanceof Thing || typeof value === "function" ? show(value) : (value ?? null);
+  return value instanceof Thing || typeof value === "function" ? show(value) : bounded(value ?? null);
 }
 
 export function isTrue(value: Value): boolean {
@@ -80,7 +89,7 @@ export function isTrue(value: Value): boolean {
 
 /** As Python's `str`. */
 export function show(value: Value, visit?: () => void): string {
-  if (typeof value === "string") return value;
+  if (typeof value === "string") return bounded(value);
   if (value === undefined) return "";
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
@@ -90,11 +99,13 @@ export function show(value: Value, visit?: () => void): string {
   const count = visit ?? walker();
   const literal = (item: Value): string => {
     count();
-    return typeof item === "string" ? `'${item.replaceAll("'", "\\'")}'` : show(item, count);
+    return typeof item === "string" ? `'${show(item).replaceAll("'", "\\'")}'` : show(item, count);
   };
   if (value instanceof Map)
     return `{${joined([...value].map(([key, item]) => `${literal(key)}: ${literal(item)}`))}}`;
-  return tuples.has(value) ? `(${joined(value.map(literal))})` : `[${joined(value.map(literal))}]`;
+  return tuples.has(value)
+    ? `(${joined(value.map(literal))}${value.length === 1 ? "," : ""})`
+    : `[${joined(value.map(literal))}]`;
 }
 
 export function joined(texts: readonly string[], separator = ", "): string {
@@ -106,20 +117,22 @@ export function joined(texts: readonly string[], separator = ", "): string {
 }
 
 export function itemsOf(value: Value): Value[] {
-  if (Array.isArray(value)) return value;
-  if (value instanceof Map) return [...value.keys()];
+  if (Array.isArray(value)) return bounded(value);
+  if (value instanceof Map) return [...bounded(value).keys()];
   if (typeof value === "string") return bounded([...value]);
   if (value === undefined) return [];
   throw new Unrenderable("it loops over something that is no list");
 }
 
 export function areEqual(a: Value, b: Value): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null || a === b) return a === b;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null || a === b)
+    return bounded(a) === b;
   return JSON.stringify(toJson(a)) === JSON.stringify(toJson(b));
 }
 
 export function compare(a: Value, b: Value): number {
-  if (typeof a === "string" && typeof b === "string") return a < b ? -1 : Number(a > b);
+  spend(1 / ITEMS_A_STEP);
+  if (typeof a === "string" && typeof b === "string") return show(a) < b ? -1 : Number(a > b);
   if (!Array.isArray(a) || !Array.isArray(b)) return numeric(a) - numeric(b);
   const at = a.findIndex((item, index) => index < b.length && !areEqual(item, b[index]));
   return at < 0 ? a.length - b.length : compare(a[at], b[at]);
@@ -131,6 +144,6 @@ export function numeric(value: Value): number {
 }
 
 export function contains(whole: Value, part: Value): boolean {
-  if (typeof whole === "string") return whole.includes(show(part));
+  if (typeof whole === "string") return show(whole).includes(show(part));
   return whole instanceof Map ? whole.has(part) : itemsOf(whole).some((item) => areEqual(item, part));
 }

@@ -1,5 +1,6 @@
+import type { Column } from "../../../model/dataset.js";
 import type { DialectName } from "../../../model/platform.js";
-import { entriesOf, type JsonObject, numberOf, textOf } from "../../files/json.js";
+import { Unrenderable } from "../../jinja/budget.js";
 import {
   type Callable,
   isTrue,
@@ -7,15 +8,16 @@ import {
   show,
   Thing,
   thingOf,
-  Unrenderable,
   type Value,
   withParameters,
 } from "../../jinja/values.js";
 import { UNQUOTED_BY_DEFAULT } from "../project.js";
 import { type NamePart, partsOf, quoteName } from "../relation.js";
+import type { KnownColumns } from "./columns.js";
 
 /** Database, schema and identifier. */
 type Path = readonly (NamePart | undefined)[];
+const UNKNOWN_TYPE = "unknown";
 export const PATH_KEYS = ["database", "schema", "identifier"] as const;
 
 export function writeName(path: Path, dialect: DialectName): string {
@@ -49,6 +51,7 @@ function relationAt(path: Path, dialect: DialectName, shown = path): Thing {
       table: identifier,
     },
     render: () => text,
+    is_cte: false,
     include: changed((part, keeps) => (isTrue(keeps) ? part : undefined)),
     quote: changed((part, quoted) => part && { ...part, quoted: isTrue(quoted) }),
     replace_path: changed((part, name) => ({ text: show(name), quoted: part?.quoted ?? false })),
@@ -62,11 +65,15 @@ export function relationNamed(name: string, dialect: DialectName): Thing {
   return relationAt([parts.at(-3), parts.at(-2), parts.at(-1)], dialect);
 }
 
-function columnNamed(name: string, type: string, dialect: DialectName): Thing {
+type Assume = (assumption: string) => void;
+
+function columnNamed({ name, type = UNKNOWN_TYPE }: Column, dialect: DialectName, assume: Assume): Thing {
   const isLike =
     (pattern: RegExp): Callable =>
-    () =>
-      pattern.test(type);
+    () => {
+      if (type === UNKNOWN_TYPE) assume("the types of the columns that it lists make no difference");
+      return pattern.test(type);
+    };
   return thingOf({
     ...{ name, column: name, dtype: type, data_type: type, quoted: quoteName(name, dialect) },
     is_string: isLike(/char|text|string/i),
@@ -78,19 +85,21 @@ function columnNamed(name: string, type: string, dialect: DialectName): Thing {
   });
 }
 
-export function needsWarehouse(what: string): never {
+function needsWarehouse(what: string): never {
   throw new Unrenderable(`${what} needs the warehouse`);
 }
 
-/** The catalog's entry for the table that SQL would name so, if it is known and up to date. */
-export type CatalogLookup = (name: string) => JsonObject | undefined;
+/** What is known of the table that SQL would name so. */
+export interface Warehouse {
+  isCatalogued(name: string): boolean;
+  columnsOf(name: string): KnownColumns | undefined;
+}
 
-/** What dbt would ask the warehouse, answered from the catalog. Without `lookup`, dbt is only parsing, and asks nothing. */
+/** What dbt would ask the warehouse. Without `lookup`, dbt is only parsing, and asks nothing. */
 export function warehouseOf(
   dialect: DialectName,
-  dispatch: Callable,
-  type: string,
-  lookup?: CatalogLookup,
+  { dispatch, type, assume }: { dispatch: Callable; type: string; assume: Assume },
+  lookup?: Warehouse,
 ): Map<string, Value> {
   const quoted = !UNQUOTED_BY_DEFAULT.includes(dialect);
   const create = withParameters(PATH_KEYS.join(" "), (...names) =>
@@ -101,17 +110,16 @@ export function warehouseOf(
   );
   const existing = (relation: Value): Value => {
     if (!lookup) return null;
-    return lookup(show(relation)) ? relation : needsWarehouse(`whether ${show(relation)} exists`);
+    if (!lookup.isCatalogued(show(relation))) assume(`${show(relation)} exists`);
+    return relation;
   };
-  const columnsIn = (entry: JsonObject): Thing[] =>
-    entriesOf(entry.columns)
-      .sort(([, a], [, b]) => (numberOf(a.index) ?? 0) - (numberOf(b.index) ?? 0))
-      .map(([key, column]) => columnNamed(textOf(column.name) ?? key, textOf(column.type) ?? "", dialect));
-  const columnsOf = withParameters("relation", (relation) =>
-    lookup
-      ? columnsIn(lookup(show(relation)) ?? needsWarehouse(`listing the columns of ${show(relation)}`))
-      : [],
-  );
+  const columnsOf = withParameters("relation", (relation) => {
+    if (!lookup) return [];
+    const name = show(relation);
+    const known = lookup.columnsOf(name) ?? needsWarehouse(`listing the columns of ${name}`);
+    if (known.isDocumented) assume(`the documentation gives all the columns of ${name}`);
+    return known.columns.map((column) => columnNamed(column, dialect, assume));
+  });
   const query =
     (name: string): Callable =>
     () =>
@@ -123,18 +131,19 @@ export function warehouseOf(
     get_columns_in_relation: columnsOf,
     get_relation: (args, keywords) => existing(create(args, keywords)),
   });
-  const Column = thingOf(
+  const columnClass = thingOf(
     {
       translate_type: ([name]) => name,
       numeric_type: ([name, ...sizes]) => `${show(name)}(${sizes.join(",")})`,
       string_type: () => "text",
     },
-    { call: ([name, given]) => columnNamed(show(name), show(given), dialect) },
+    { call: ([name, given]) => columnNamed({ name: show(name), type: show(given) }, dialect, assume) },
   );
 
   /** dbt_utils.star. A real star needs no catalog, and follows later changes as the macro would. */
   const everyColumnOf: Callable = ([relation, owner, except]) => {
-    const known = columnsIn(lookup?.(show(relation)) ?? {}).map((column) => show(column.attribute("name")));
+    const found = isTrue(except) ? lookup?.columnsOf(show(relation)) : undefined;
+    const known = found && !found.isDocumented ? found.columns.map(({ name }) => name) : [];
     const spelled = (name: string): string | undefined =>
       known.find((column) => column.toLowerCase() === name.toLowerCase());
     const excluded = itemsOf(except).flatMap((item) => {
@@ -147,7 +156,7 @@ export function warehouseOf(
 
   return new Map<string, Value>([
     ["adapter", new Thing((name) => methods.attribute(name) ?? query(`adapter.${name}`))],
-    ["api", thingOf({ Relation: thingOf({ create }), Column })],
+    ["api", thingOf({ Relation: thingOf({ create }), Column: columnClass })],
     ["get_columns_in_relation", columnsOf],
     ["load_relation", ([relation]) => existing(relation)],
     ["load_cached_relation", ([relation]) => existing(relation)],

@@ -96,6 +96,18 @@ const UTILITIES: Bodies = {
     ),
   "get_filtered_columns_in_relation(from, except=[])":
     "{% set names = [] %}{% for item in adapter.get_columns_in_relation(from) if item.name | lower not in except | map('lower') %}{% do names.append(item.name) %}{% endfor %}{{ return(names) }}",
+  "union_relations(relations, column_override=none, include=[], exclude=[], source_column_name='_dbt_source_relation', where=none)":
+    commas(
+      "relations",
+      `select {% if source_column_name %}'{{ item | replace("'", "") }}' as {{ source_column_name }}, {% endif %}
+{%- if include or column_override -%}
+{%- for name in dbt_utils.get_filtered_columns_in_relation(item, exclude) if not include or name | lower in include | map('lower') -%}
+{%- set type = (column_override or {}).get(name) or (column_override or {}).get(name | lower) -%}
+{{ 'cast(%s as %s) as ' % (adapter.quote(name), type) if type }}{{ adapter.quote(name) }}{{ ', ' if not loop.last }}
+{%- endfor -%}
+{%- else -%}{{ every_column_of(item, '', exclude) }}{%- endif %} from {{ item }}{{ ' where ' ~ where if where }}`,
+      " union all by name ",
+    ),
   "get_column_values()": "{{ return(run_query('') if execute else []) }}",
 };
 
@@ -142,4 +154,12 @@ export const FALLBACK_MACROS = [
   ...macrosOf("dbt", { ...CROSS_DATABASE, ...NAMING }),
   ...macrosOf("dbt_utils", UTILITIES),
 ];
+
+/** Ours, for an installed macro that turns out to need the warehouse. */
+export function standInFor(macro: MacroSource): MacroSource | undefined {
+  const [, name] = macro.name.split("__");
+  const ours = FALLBACK_MACROS.find((each) => each.owner === macro.owner && each.name === `default__${name}`);
+  return ours === macro ? undefined : ours;
+}
+
 export const PREFERRED_MACROS = macrosOf("dbt_utils", PREFERRED);

@@ -1,5 +1,6 @@
 import type { DialectName } from "../../../model/platform.js";
 import { type JsonObject, objectOf, objectsOf, textOf, textsOf } from "../../files/json.js";
+import { Exhausted, Unrenderable, withOwnBudget } from "../../jinja/budget.js";
 import { Interpreter, Return } from "../../jinja/interpreter.js";
 import { parseTemplate } from "../../jinja/parse.js";
 import { Scope } from "../../jinja/scope.js";
@@ -13,12 +14,11 @@ import {
   Thing,
   thingOf,
   toJson,
-  Unrenderable,
   type Value,
   withParameters,
 } from "../../jinja/values.js";
-import { type CatalogLookup, relationNamed, warehouseOf } from "./adapter.js";
-import type { MacroSource } from "./builtins.js";
+import { relationNamed, type Warehouse, warehouseOf } from "./adapter.js";
+import { type MacroSource, standInFor } from "./builtins.js";
 import type { Macros } from "./macros.js";
 import type { Reference } from "./references.js";
 
@@ -30,13 +30,17 @@ export interface Environment {
   readonly target: JsonObject;
   /** Each package's dbt_project.yml. There are none for a manifest that is away from its project. */
   readonly settings: ReadonlyMap<string, JsonObject>;
+  /** The variables that a manifest gives away, where the project's own are not at hand. */
+  readonly switches?: ReadonlyMap<string, boolean>;
 }
 
 /** What a template meets when dbt runs it. While dbt is parsing there is none of it. */
 export interface Execution {
   readonly own: string;
   readonly isIncremental: boolean;
-  readonly catalog: CatalogLookup;
+  readonly warehouse: Warehouse;
+  /** The parent that a variable with no known value most likely names. */
+  parentFor(variable: string): string | undefined;
   graph(): Value;
   nameOf(reference: Reference): string;
 }
@@ -62,6 +66,8 @@ export class Context {
   readonly references: Reference[] = [];
   /** The arguments of each call of `config`. */
   readonly configs: JsonObject[] = [];
+  /** The variables that it asked for, that have no known value, and that could be true or false. */
+  readonly unknownSwitches = new Set<string>();
   readonly #owner: string;
   readonly #functions: Map<string, Value>;
   readonly #scopes = new Map<string, Scope>();
@@ -78,8 +84,9 @@ export class Context {
     const dispatch = withParameters("macro_name macro_namespace packages", (name, namespace, packages) =>
       this.#dispatch(show(name), namespace ?? packages),
     );
+    const assume = (assumption: string): void => this.interpreter.assume(assumption);
     this.#functions = new Map([
-      ...warehouseOf(dialect, dispatch, String(target.type), execution?.catalog),
+      ...warehouseOf(dialect, { dispatch, type: String(target.type), assume }, execution?.warehouse),
       ...Object.entries(this.#dbtFunctions()),
     ]);
   }
@@ -96,6 +103,10 @@ export class Context {
 
   /** A setting or variable that may hold Jinja. A lone expression keeps its type. Throws Unrenderable. */
   valueOf(text: string): Value {
+    return withOwnBudget(() => this.#filledIn(text));
+  }
+
+  #filledIn(text: string): Value {
     if (!/\{[{%]/.test(text)) return text;
     const body = parseTemplate(text.trim());
     const [only] = body;
@@ -130,14 +141,18 @@ export class Context {
   }
 
   #callable(macro: MacroSource | undefined): Callable | undefined {
-    return (
-      macro &&
-      ((args, keywords) =>
-        this.interpreter.macro(this.environment.macros.treeOf(macro), this.#scopeOf(macro.owner))(
-          args,
-          keywords,
-        ))
-    );
+    if (!macro) return undefined;
+    const { macros } = this.environment;
+    return (args, keywords) => {
+      try {
+        return this.interpreter.macro(macros.treeOf(macro), this.#scopeOf(macro.owner))(args, keywords);
+      } catch (error) {
+        const isMendable = error instanceof Unrenderable && !(error instanceof Exhausted);
+        const standIn = isMendable ? this.#callable(standInFor(macro)) : undefined;
+        if (!standIn) throw error;
+        return standIn(args, keywords);
+      }
+    };
   }
 
   #dispatch(name: string, namespace: Value): Value {
@@ -165,10 +180,17 @@ export class Context {
 
   #variable(name: string, otherwise: Value): Value {
     const value = variableIn(this.environment, this.#owner, name);
-    if (value !== undefined) return typeof value === "string" ? this.valueOf(value) : fromJson(value);
+    if (value !== undefined) return typeof value === "string" ? this.#filledIn(value) : fromJson(value);
+    const { settings, switches, dialect } = this.environment;
+    if (!settings.has(this.#owner)) {
+      if (switches?.has(name)) return switches.get(name);
+      if (otherwise === undefined || typeof otherwise === "boolean") this.unknownSwitches.add(name);
+      const parent = otherwise === undefined ? this.execution?.parentFor(name) : undefined;
+      if (parent || otherwise !== undefined)
+        this.interpreter.assume(`the variable ${name} ${parent ? `is ${parent}` : "has its default"}`);
+      if (parent) return relationNamed(parent, dialect);
+    }
     if (otherwise === undefined) throw new Unrenderable(`the variable ${name} has no value`);
-    if (!this.environment.settings.has(this.#owner))
-      this.interpreter.fail(`the variable ${name} was given its default, as dbt_project.yml is not at hand`);
     return otherwise;
   }
 

@@ -1,8 +1,8 @@
 import { ensure } from "../../../model/knowledge/collections.js";
 import { entriesOf, type JsonObject, textOf } from "../../files/json.js";
+import { Unrenderable } from "../../jinja/budget.js";
 import { parseTemplate } from "../../jinja/parse.js";
 import type { Macro } from "../../jinja/tree.js";
-import { Unrenderable } from "../../jinja/values.js";
 import { FALLBACK_MACROS, type MacroSource, PREFERRED_MACROS } from "./builtins.js";
 
 /** The adapter whose macros another one inherits. */

@@ -1,15 +1,18 @@
+import { unique } from "../../../model/knowledge/collections.js";
 import type { Gap } from "../../../model/lineage.js";
 import { fingerprintOf } from "../../files/file.js";
-import { entriesOf, type JsonObject, textsOf } from "../../files/json.js";
+import { type JsonObject, textsOf } from "../../files/json.js";
 import type { Failure } from "../../jinja/interpreter.js";
 import { fromJson, type Value } from "../../jinja/values.js";
-import { type DbtNode, type DbtProject, isRelation, type Rendering, rawCode } from "../project.js";
+import { type DbtNode, type DbtProject, isUncompiled, type Rendering, rawCode } from "../project.js";
 import { partsOf } from "../relation.js";
+import { Tables } from "./columns.js";
 import { Context, type Environment, type Execution, variableIn } from "./context.js";
 import { withoutHoles } from "./holes.js";
 import { wordsOf } from "./macros.js";
 import { describeReference, type Reference, Referents } from "./references.js";
 
+const MOST_LISTED = 3;
 const FIX = "Run `dbt compile` or `dbt docs generate` on the whole project, and scan again.";
 
 /** Whether `longer` only adds words to `shorter`, as a filter for new rows does. */
@@ -29,7 +32,8 @@ function coveringBoth(first: string, later: string): string[] {
 /** Renders the nodes of a project that dbt has not compiled. */
 export class Renderer {
   readonly #referents: Referents;
-  readonly #catalogued = new Map<string, JsonObject>();
+  readonly #tables: Tables;
+  readonly #begun = new Set<DbtNode>();
   #graph: Value;
 
   constructor(
@@ -41,13 +45,17 @@ export class Renderer {
       [...project.nodes].map(([id, { json }]) => [id, json]),
       project.name,
     );
-    for (const [id, entry] of [...entriesOf(catalog.nodes), ...entriesOf(catalog.sources)]) {
-      const node = project.nodes.get(id);
-      if (node && isRelation(node)) this.#catalogued.set(project.datasetOf(node).name, entry);
-    }
+    this.#tables = new Tables(project, catalog, (node) => this.render(node));
   }
 
-  render(node: DbtNode): Rendering {
+  /** Gives the node its `rendering`, if it needs one. */
+  render(node: DbtNode): void {
+    if (this.#begun.has(node) || !isUncompiled(node)) return;
+    this.#begun.add(node);
+    node.rendering = this.#renderingOf(node);
+  }
+
+  #renderingOf(node: DbtNode): Rendering {
     const unknown = new Map<string, Reference>();
     const run = (isIncremental: boolean): [Context, string | undefined] => {
       const context = new Context(this.environment, node.json, this.#execution(node, isIncremental, unknown));
@@ -63,7 +71,8 @@ export class Renderer {
     const sql = parts.join("\n");
     const gaps = [...unknown].map(([written, reference]) => this.#unknownReference(node, written, reference));
     const [failure] = failures;
-    if (!failure) return { sql, parts, gaps };
+    const assumptions = [context, laterContext].flatMap((each) => each?.interpreter.assumptions ?? []);
+    if (!failure) return { sql, parts, gaps: [...gaps, ...this.#assumed(node, assumptions)] };
     return {
       sql,
       parts,
@@ -74,10 +83,20 @@ export class Renderer {
 
   #execution(node: DbtNode, isIncremental: boolean, unknown: Map<string, Reference>): Execution {
     const { project } = this;
+    const folded = (name: string): string => project.relationNamed(partsOf(name) ?? []).name;
     return {
       own: project.sqlNameOf(node),
       isIncremental,
-      catalog: (name) => this.#catalogued.get(project.relationNamed(partsOf(name) ?? []).name),
+      warehouse: {
+        isCatalogued: (name) => this.#tables.isCatalogued(folded(name)),
+        columnsOf: (name) => this.#tables.columnsOf(folded(name)),
+      },
+      parentFor: (variable) => {
+        const [parent, other] = project
+          .parentsOf(node)
+          .filter(({ name }) => name === variable || name.endsWith(`__${variable}`));
+        return parent && !other ? project.sqlNameOf(parent) : undefined;
+      },
       graph: () => {
         const { nodes, sources, exposures = {}, metrics = {} } = project.manifest;
         this.#graph ??= fromJson({ nodes, sources, exposures, metrics });
@@ -116,6 +135,15 @@ export class Renderer {
       fix: "Correct the name or, if it is in a package, run `dbt deps`.",
       ...this.#gapAt(node, Math.max(index, 0) + 1),
     };
+  }
+
+  #assumed(node: DbtNode, assumptions: readonly Failure[]): Gap[] {
+    const [first] = assumptions;
+    if (!first) return [];
+    const reasons = unique(assumptions.map(({ reason }) => reason));
+    const others = reasons.length > MOST_LISTED ? `, and ${reasons.length - MOST_LISTED} more` : "";
+    const message = `${node.id} was rendered on the assumption that ${reasons.slice(0, MOST_LISTED).join(", and that ")}${others}.`;
+    return [{ code: "jinja-assumption", message, fix: FIX, ...this.#gapAt(node, first.line) }];
   }
 
   #failed(node: DbtNode, { reason, line }: Failure, hasSql: boolean): Gap {
