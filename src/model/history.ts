@@ -2,6 +2,7 @@ import type { Column, QualifiedName } from "./dataset.js";
 import type { DatasetId } from "./graph.js";
 import type { Origin, SqlText } from "./observation.js";
 import type { Assertion, Freshness, Lifecycle, Measures, ReportedJob, RunDetails } from "./run.js";
+import type { UsageLog } from "./usage.js";
 
 export interface Paging {
   /** 100 by default. */
@@ -160,6 +161,7 @@ export interface EventFilter {
  * too, and come newest first; jobs and namespaces come by name. Times are ISO.
  */
 export interface History {
+  readonly usage: UsageLog;
   /** Those of datasets and those of jobs. */
   namespaces(): Promise<NamespaceRecord[]>;
   jobs(filter?: JobFilter & Paging): Promise<Page<JobRecord>>;

@@ -3,6 +3,7 @@ import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./da
 import type { Derivation, Gap, Place } from "./lineage.js";
 import type { DialectName } from "./platform.js";
 import type { PrivacyRule } from "./privacy.js";
+import type { StatedUsage } from "./usage.js";
 
 export type Origin = "code" | "log" | "run" | "declared";
 
@@ -35,6 +36,7 @@ export interface DatasetObservation extends Stewardship {
   readonly documentedColumns?: readonly Column[];
   readonly uniqueKeys?: readonly (readonly string[])[];
   readonly meta?: Readonly<Record<string, unknown>>;
+  readonly usage?: StatedUsage;
   readonly contract?: Contract;
   /** Of its rows, where a file holds them, as for a dbt seed. */
   readonly contentDigest?: string;

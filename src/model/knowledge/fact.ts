@@ -3,6 +3,7 @@ import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "../lin
 import type { Observation, Origin, OutputTraits, OwnerObservation, RuleObservation } from "../observation.js";
 import type { DialectName } from "../platform.js";
 import type { ReportedDataset, ReportedJob } from "../run.js";
+import type { Reading } from "../usage.js";
 import type { Mention, Seen, SeenMention } from "./mention.js";
 import type { Name } from "./names.js";
 
@@ -116,12 +117,18 @@ export interface Basis {
   readonly sound: readonly Name[];
 }
 
+/** What a logged SELECT reads of one table. A name with no namespace is the dashboard that ran it. */
+export interface TableReading extends Omit<Reading, "dataset" | "query" | "tally"> {
+  readonly name: Name;
+}
+
 /** All that follows from one fact. */
 export interface Finding {
   readonly document: string;
   readonly mentions: readonly Mention[];
   readonly outputs: readonly DerivedOutput[];
   readonly notes: readonly Note[];
+  readonly readings?: readonly TableReading[];
   /** Only for a fact that asks questions. */
   readonly basis?: Basis;
   /** Outputs whose earlier lineage stays, because their SQL can no longer be read. */

@@ -4,6 +4,7 @@ import type { Place } from "../lineage.js";
 import type { Stewardship } from "../observation.js";
 import type { DialectName } from "../platform.js";
 import type { Lifecycle } from "../run.js";
+import type { StatedUsage } from "../usage.js";
 import { ensure, unique } from "./collections.js";
 import { digestText } from "./digest.js";
 import { endingOf, type Name, stemOf } from "./names.js";
@@ -36,6 +37,7 @@ export interface Profile extends Stewardship {
   readonly documentedColumns?: readonly Column[];
   readonly uniqueKeys?: readonly (readonly string[])[];
   readonly meta?: Readonly<Record<string, unknown>>;
+  readonly usage?: StatedUsage;
   readonly contract?: Contract;
   readonly at?: Place;
 }

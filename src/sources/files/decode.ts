@@ -33,8 +33,7 @@ export function utf16Order(bytes: Buffer): "little" | "big" | undefined {
   return undefined;
 }
 
-function characters(bytes: Buffer): string {
-  const order = utf16Order(bytes);
+function characters(bytes: Buffer, order: ReturnType<typeof utf16Order>): string {
   if (order) {
     const whole = bytes.subarray(0, bytes.length & ~1);
     return (order === "big" ? Buffer.from(whole).swap16() : whole).toString("utf16le");
@@ -51,6 +50,11 @@ function characters(bytes: Buffer): string {
 
 /** The text of UTF-8, UTF-16 or Windows-1252 bytes, with no byte-order mark and with `\n` ending each line. */
 export function decodeText(bytes: Buffer): string {
-  const text = characters(bytes).replace(/^\uFEFF+/, "");
+  return decodePiece(bytes, utf16Order(bytes)).replace(/^\uFEFF+/, "");
+}
+
+/** Of a file whose start has told whether it is UTF-16. */
+export function decodePiece(bytes: Buffer, order: ReturnType<typeof utf16Order>): string {
+  const text = characters(bytes, order);
   return text.includes("\r") ? text.replace(/\r\r\n|\r\n?/g, "\n") : text;
 }

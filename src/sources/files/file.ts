@@ -27,10 +27,15 @@ export class SourceFile {
     this.extension = extname(this.name);
   }
 
+  /** Its first bytes, as they are stored. */
+  start(): Buffer {
+    return this.#stored?.subarray(0, HEAD_BYTES) ?? this.#attempt(() => readStart(this.path));
+  }
+
   /** The start of its text: enough to tell what it is. */
   head(): string {
     if (this.#head === undefined) {
-      const start = this.#stored?.subarray(0, HEAD_BYTES) ?? this.#attempt(() => readStart(this.path));
+      const start = this.start();
       if (start.length < HEAD_BYTES) this.#stored ??= Buffer.from(start);
       this.#head = decodeText(isGzip(start) ? unzipStart(start).subarray(0, HEAD_BYTES) : start);
     }

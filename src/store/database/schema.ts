@@ -21,6 +21,10 @@ export const KEYS = {
   sightings: ["fact_id", "confirmed", "at", "witness"],
   measurements: ["name_id", "at", "id"],
   refusals: ["id"],
+  executions: ["fact_id", "period"],
+  tallies: ["fact_id"],
+  readings: ["name_id", "fact_id"],
+  coverage: ["id"],
   retirements: ["subject", "at"],
   sign_offs: ["digest", "id"],
   label_decisions: ["id"],
@@ -100,6 +104,12 @@ export const MIGRATIONS: readonly string[] = [
   create table measurements (name_id text, at int, id text, body text, primary key (name_id, at, id));
   create table refusals (id text primary key, received_at int, body text);
   create table retirements (subject text, at int, primary key (subject, at)) without rowid;
+
+  create table executions (fact_id text, period int, body text, primary key (fact_id, period));
+  create table tallies (fact_id text primary key, body text);
+  create table readings (name_id text, fact_id text, body text, primary key (name_id, fact_id));
+  create index readings_by_fact on readings (fact_id);
+  create table coverage (id text primary key, body text);
 
   create table sign_offs (digest text, id text, at int, body text, primary key (digest, id));
   create table label_decisions (id text primary key, at int, body text);

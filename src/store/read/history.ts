@@ -34,9 +34,11 @@ import { claimsOn, claimsSaying, findRuns, runsWithKeys } from "./runs.js";
 import { timelinesOf } from "./schema-versions.js";
 import { iso, type Snapshot, timeOf } from "./snapshot.js";
 import { measurementsOf, qualityIn, statusOf } from "./status.js";
+import { StoredUsage } from "./usage.js";
 import type { Writers } from "./writers.js";
 
 export class StoredHistory implements History {
+  readonly usage: StoredUsage;
   private readonly jobIndex: Jobs;
 
   constructor(
@@ -44,6 +46,7 @@ export class StoredHistory implements History {
     private readonly index: DatasetIndex,
     writers: Writers,
   ) {
+    this.usage = new StoredUsage(snapshot, index);
     this.jobIndex = new Jobs(snapshot, index, writers);
   }
 

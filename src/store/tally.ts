@@ -1,0 +1,101 @@
+import { compareText, ensure, withoutBlanks } from "../model/knowledge/collections.js";
+import type { QueryRun } from "../model/knowledge/runs.js";
+import type { Tally } from "../model/usage.js";
+import { iso } from "./read/snapshot.js";
+
+const HOUR = 3_600_000;
+export const DAY = 24 * HOUR;
+export const RECENT = 30 * DAY;
+const HOURS_IN_WEEK = 168;
+/** Time 0 fell on a Thursday. */
+const HOURS_FROM_MONDAY = 72;
+
+interface UserCounts {
+  dated: number;
+  undated: number;
+  first?: number;
+  last?: number;
+}
+
+interface StoredCounts {
+  readonly users: [string, UserCounts][];
+  readonly days: [number, number][];
+  readonly hours: [number, number][];
+}
+
+function increase(counts: Map<number, number>, key: number, by: number): void {
+  counts.set(key, (counts.get(key) ?? 0) + by);
+}
+
+/** The runs of logged queries, counted. The order in which they are added makes no difference. */
+export class Counts {
+  private readonly users: Map<string, UserCounts>;
+  private readonly days: Map<number, number>;
+  private readonly hours: Map<number, number>;
+
+  constructor(body?: string) {
+    const stored: StoredCounts | undefined = body === undefined ? undefined : JSON.parse(body);
+    this.users = new Map(stored?.users);
+    this.days = new Map(stored?.days);
+    this.hours = new Map(stored?.hours);
+  }
+
+  add({ at, user }: QueryRun): void {
+    const own = this.of(user);
+    own.dated++;
+    own.first = Math.min(own.first ?? at, at);
+    own.last = Math.max(own.last ?? at, at);
+    increase(this.days, Math.floor(at / DAY), 1);
+    increase(this.hours, (Math.floor(at / HOUR) + HOURS_FROM_MONDAY) % HOURS_IN_WEEK, 1);
+  }
+
+  /** Runs without a time cannot be told apart, so the highest count stands. Gives how much it rose. */
+  raiseUndated(user: string, count: number): number {
+    const own = this.of(user);
+    const rise = Math.max(0, count - own.undated);
+    own.undated += rise;
+    return rise;
+  }
+
+  /** The same, with none of the runs that have a time. */
+  undated(): Counts {
+    const counts = new Counts();
+    for (const [user, { undated }] of this.users) if (undated > 0) counts.raiseUndated(user, undated);
+    return counts;
+  }
+
+  /** `until` is the end of the window. */
+  tally(until: number): Tally {
+    const users = [...this.users].map(([user, { dated, undated, first, last }]) =>
+      withoutBlanks({
+        user,
+        count: dated + undated,
+        firstAt: first === undefined ? undefined : iso(first),
+        lastAt: last === undefined ? undefined : iso(last),
+      }),
+    );
+    let recent = 0;
+    for (const { undated } of this.users.values()) recent += undated;
+    for (const [day, count] of this.days) if (day * DAY > until - RECENT) recent += count;
+    const byHour = Array.from({ length: HOURS_IN_WEEK }, (_, hour) => this.hours.get(hour) ?? 0);
+    return withoutBlanks({
+      count: users.reduce((sum, { count }) => sum + count, 0),
+      recent,
+      lastAt: users
+        .flatMap(({ lastAt }) => lastAt ?? [])
+        .sort()
+        .at(-1),
+      users: users.sort((a, b) => b.count - a.count || compareText(a.user, b.user)),
+      byHour: this.hours.size > 0 ? byHour : undefined,
+    });
+  }
+
+  serialise(): string {
+    const stored: StoredCounts = { users: [...this.users], days: [...this.days], hours: [...this.hours] };
+    return JSON.stringify(stored);
+  }
+
+  private of(user: string): UserCounts {
+    return ensure(this.users, user, () => ({ dated: 0, undated: 0 }));
+  }
+}
