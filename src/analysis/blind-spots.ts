@@ -74,8 +74,11 @@ function aliasEntry({ namespace, name }: DatasetRecord): string {
 }
 
 function mayBeOne(stewards: Stewards, a: DatasetRecord, b: DatasetRecord): boolean {
-  if (a.namespace === b.namespace || b.kind === "test" || b.kind === "query") return false;
-  if (!hasSuffix(a.name, b.name) && !hasSuffix(b.name, a.name)) return false;
+  if (b.kind === "test" || b.kind === "query") return false;
+  // A BI tool reads production, where the schema often has another name than in the scanned code.
+  const isStray = (a.borrowed === true) !== (b.borrowed === true);
+  const namesFit = hasSuffix(a.name, b.name) || hasSuffix(b.name, a.name);
+  if (!isStray && (a.namespace === b.namespace || !namesFit)) return false;
   const [first, second] = [a, b].map((dataset) => stewards.apply(dataset).environment);
   return first === undefined || second === undefined || first === second;
 }

@@ -2,7 +2,7 @@ import { ensure, withoutBlanks } from "../model/knowledge/collections.js";
 import type { Finding, Note } from "../model/knowledge/fact.js";
 import type { Ddl, Mention } from "../model/knowledge/mention.js";
 import { isUndoScript } from "../model/knowledge/migration.js";
-import { hasSuffix, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
+import { endingOf, hasSuffix, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
 import type { FormerNames, Gap, Place, WriteMode } from "../model/lineage.js";
 import type { JobObservation, SqlText } from "../model/observation.js";
 import type { SchemaChange, Script, ScriptAnalysis } from "../sql/types.js";
@@ -34,7 +34,8 @@ export function deriveJob(
   );
   const isExtraWriter = ({ output }: Draft): boolean =>
     job.sql !== undefined && !defined.has(nameKey(output.name));
-  const mentions = [...reading.mentions, ...drafts.flatMap((draft) => draft.mentions(isExtraWriter(draft)))];
+  const uses = drafts.flatMap((draft) => draft.mentions(isExtraWriter(draft)));
+  const mentions = [...reading.mentions, ...(job.borrowsNames ? uses.map(borrowedBy(job)) : uses)];
   const sound = drafts.filter(({ gaps }) => !gaps.some(isSyntaxGap)).map(({ output }) => output.name);
   const outputs = drafts.map((draft) => draft.finish());
   return {
@@ -44,6 +45,13 @@ export function deriveJob(
     notes: [...reading.looseGaps(), ...drafts.flatMap((draft) => draft.references())],
     basis: consultation?.basis(mentions, outputs, sound),
   };
+}
+
+function borrowedBy({ job }: JobObservation): (mention: Mention) => Mention {
+  return (mention) =>
+    mention.type === "use" && !mention.written && mention.name.namespace !== job.namespace
+      ? { ...mention, borrowed: true }
+      : mention;
 }
 
 export function isSyntaxGap({ code }: Gap): boolean {
@@ -165,7 +173,10 @@ class JobReading {
     });
   }
 
-  private tableName({ namespace, target }: Pick<SqlText, "namespace" | "target">, name: string): Name {
+  private tableName(sql: Pick<SqlText, "namespace" | "target" | "standIns">, name: string): Name {
+    const { namespace, target, standIns } = sql;
+    const standIn = standIns && Object.hasOwn(standIns, endingOf(name)) && standIns[endingOf(name)];
+    if (standIn) return nameIn(standIn, this.job.environment);
     return nameIn(name === target?.name ? target : { namespace, name }, this.job.environment);
   }
 

@@ -23,7 +23,18 @@ export async function tableLinks(
   );
   await reader.linksFrom.load(unexplained.flatMap((id) => reader.nodes.of(id)).map((node) => node.id));
   for (const id of unexplained) links.set(id, bestLinks(reader, reader.nodes.of(id)));
+  for (const [id, found] of links) links.set(id, withoutSingleFields(reader, id, found));
   return links;
+}
+
+/** A BI model does not wait for a table that only some fields need. Those who use such a field read it too. */
+function withoutSingleFields(reader: GraphReader, dataset: DatasetId, links: Link[]): Link[] {
+  const models = new Set(reader.readers.of(dataset).flatMap((job) => (job.traits.fieldwise ? job.id : [])));
+  return models.size === 0 ? links : links.filter((link) => !models.has(link.derivation) || feedsWhole(link));
+}
+
+export function feedsWhole({ to }: Link): boolean {
+  return to.column === null || to.column === ANY_COLUMN;
 }
 
 function bestLinks(reader: GraphReader, nodes: readonly GraphNode[]): Link[] {

@@ -17,6 +17,8 @@ export interface DatasetRecord extends QualifiedName, Stewardship {
   readonly columns: readonly Column[];
   /** It may have more columns than these. */
   readonly partial: boolean;
+  /** Only BI tools name it, so it may be a known table under another name. */
+  readonly borrowed?: boolean;
   /** It was dropped, and is still here because current lineage reads it. */
   readonly dropped?: boolean;
   readonly meta?: Readonly<Record<string, unknown>>;

@@ -63,6 +63,8 @@ export interface SqlText {
   readonly target?: QualifiedName;
   /** CTEs that are copies of other datasets' SQL (dbt's ephemeral models): CTE name to dataset name. */
   readonly inlined?: Readonly<Record<string, string>>;
+  /** Table names in the text, in lower case, that stand for datasets of other namespaces. */
+  readonly standIns?: Readonly<Record<string, QualifiedName>>;
 }
 
 /** Lineage that a source states outright. Each edge's `to` is the output. */
@@ -74,6 +76,11 @@ export interface StatedLineage extends Derivation {
 export interface OutputTraits {
   /** Its SQL is pasted into its consumers, so when it breaks, they break. */
   readonly ephemeral?: boolean;
+  /**
+   * Each column is a definition that consumers paste in when they use it, as in a BI model. A lost input breaks
+   * the users of the columns that need it, and all consumers only if the rows need it.
+   */
+  readonly fieldwise?: boolean;
   /** The job fails when its query loses a column: an incremental model, a contract. */
   readonly fixedColumns?: boolean;
   /** The job fails when a column's type changes. */
@@ -93,6 +100,8 @@ export interface JobObservation {
   /** What the source says `sql.target` depends on. One that the SQL does not read gets an OPAQUE edge. */
   readonly dependsOn?: readonly QualifiedName[];
   readonly traits?: OutputTraits;
+  /** It names tables of other namespaces than its own through a BI tool's connection. */
+  readonly borrowsNames?: boolean;
   /** Given when `sql` is absent or has parts left out. It changes when the code that was not read does. */
   readonly codeDigest?: string;
   readonly at?: Place;

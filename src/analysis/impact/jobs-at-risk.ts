@@ -5,7 +5,7 @@ import { tableLinks } from "../../graph/tables.js";
 import { spread } from "../../graph/trail.js";
 import type { DatasetId, DerivationRecord, Link } from "../../model/graph.js";
 import { append } from "../../model/knowledge/collections.js";
-import { carry, type Loss, lossKey } from "./losses.js";
+import { carry, carryFields, type Loss, lossKey } from "./losses.js";
 
 export interface JobsAtRisk {
   /** Each after the jobs that feed it, as far as cycles allow. */
@@ -25,9 +25,14 @@ export async function jobsAtRisk(
     losses,
     async (frontier) => {
       await loadCrossings(reader, frontier, "downstream");
-      return frontier.flatMap((loss) =>
-        crossingsOf(reader, loss, "downstream").flatMap((crossing) => carry(loss, crossing) ?? []),
-      );
+      await reader.readers.load(frontier.map(({ dataset }) => dataset));
+      return frontier.flatMap((loss) => {
+        const models = reader.readers.of(loss.dataset).filter(({ traits }) => traits.fieldwise);
+        return crossingsOf(reader, loss, "downstream").flatMap((crossing) => {
+          const isField = models.some(({ id }) => id === crossing.link.derivation);
+          return (isField ? carryFields : carry)(loss, crossing) ?? [];
+        });
+      });
     },
     lossKey,
   );
@@ -49,7 +54,9 @@ export async function jobsAtRisk(
   const links = await tableLinks(reader, removed);
   let added = [...jobs.values()];
   while (added.length > 0) {
-    const inlined = added.filter((job) => job.traits.ephemeral).map((job) => job.output);
+    const inlined = added
+      .filter((job) => job.traits.ephemeral || job.traits.fieldwise)
+      .map((job) => job.output);
     for (const [id, found] of await tableLinks(reader, inlined)) links.set(id, found);
     added = inlined.flatMap((id) => reader.readers.of(id)).filter((job) => !jobs.has(job.id));
     for (const job of added) jobs.set(job.id, job);

@@ -22,6 +22,15 @@ export function carry({ kind }: Loss, { link, trail, ofParent }: Crossing): Loss
   return passes ? { ...trail, column, kind } : undefined;
 }
 
+/** In a fieldwise job, each field that needs a lost column is lost in turn. */
+export function carryFields(loss: Loss, crossing: Crossing): Loss | undefined {
+  const { link, trail } = crossing;
+  if (loss.kind === "type" || link.star) return carry(loss, crossing);
+  return trail.column === null || trail.column === ANY_COLUMN
+    ? undefined
+    : { ...trail, column: trail.column, kind: "drop" };
+}
+
 const CAST = /^(?:(?:try_|safe_)?cast\s*\(.*\)|[\w."]+\s*::[\w\s(),]+)$/is;
 
 /** A count, a hash or a cast has the same type whatever goes in. */

@@ -1,13 +1,13 @@
 import { crossingsOf } from "../../graph/crossings.js";
 import { isWithin, lastPart } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
-import { crossTable } from "../../graph/tables.js";
+import { crossTable, feedsWhole } from "../../graph/tables.js";
 import { isBetter, startAt, type Trail } from "../../graph/trail.js";
 import type { DatasetId, DerivationId, DerivationRecord, ReadLink } from "../../model/graph.js";
 import { append } from "../../model/knowledge/collections.js";
 import { type Contact, type Fault, faultsOf, trailOfMention } from "./faults.js";
 import { type JobsAtRisk, jobsAtRisk } from "./jobs-at-risk.js";
-import { carry, type Loss, lossKey } from "./losses.js";
+import { carry, carryFields, type Loss, lossKey } from "./losses.js";
 
 export interface Settlement {
   readonly faults: ReadonlyMap<DerivationId, Fault>;
@@ -42,6 +42,8 @@ export async function settle(
 
 class Trial {
   readonly #faults = new Map<DerivationId, Fault>();
+  /** Of fieldwise jobs, the faults that take all their fields. */
+  readonly #fatal = new Map<DerivationId, Fault>();
   readonly #losses = new Map<string, Loss>();
   readonly #contacts = new Map<DerivationId, Map<string, Contact>>();
   readonly #inherited = new Map<DerivationId, Fault[]>();
@@ -58,7 +60,8 @@ class Trial {
       tried = false;
       for (const job of this.atRisk.jobs) {
         if (!this.#pending.delete(job.id)) continue;
-        this.#try(job);
+        if (job.traits.fieldwise) this.#tryFields(job);
+        else this.#try(job);
         tried = true;
       }
     }
@@ -131,6 +134,28 @@ class Trial {
       .nodesAt(dataset, column)
       .filter((node) => isWithin(node.column ?? "", column))
       .flatMap((node) => this.reader.reads.of(node.id));
+  }
+
+  /** The model needs mending if any field breaks, yet its other fields go on working. */
+  #tryFields(job: DerivationRecord): void {
+    const contacts = [...(this.#contacts.get(job.id)?.values() ?? [])];
+    const vital = contacts.filter(({ crossings }) => crossings.some(({ link }) => feedsWhole(link)));
+    const best = (faults: readonly Fault[], known?: Fault): Fault | undefined =>
+      faults.reduce((kept, found) => (isBetter(found.trail, kept?.trail) ? found : kept), known);
+
+    const known = this.#fatal.get(job.id);
+    const fatal = best([...faultsOf(this.reader, job, vital), ...(this.#inherited.get(job.id) ?? [])], known);
+    if (fatal && fatal !== known) {
+      this.#fatal.set(job.id, fatal);
+      const state = fatal.trail.certain ? "breaks" : "may break";
+      this.#failReaders(fatal.trail, (name) => `uses ${name}, which ${state}`);
+    }
+    const fault = best(faultsOf(this.reader, job, contacts), fatal);
+    if (fault) this.#faults.set(job.id, fault);
+    for (const { loss, crossings } of contacts) {
+      for (const lost of crossings.flatMap((crossing) => carryFields(loss, crossing) ?? []))
+        this.suffer(lost);
+    }
   }
 
   #try(job: DerivationRecord): void {

@@ -46,7 +46,11 @@ export async function consequencesOf(
   const settlement = await settle(reader, seeds.losses, seeds.removed, premises.faults);
   const faults = [...settlement.faults.values()];
   const broken = faults.map((fault) => fault.trail);
-  const stale = await waitingFor(reader, [...seeds.late, ...broken]);
+  // A BI model holds no data of its own, so it leaves nobody stale.
+  const stopped = [...settlement.faults].flatMap(([job, { trail }]) =>
+    reader.derivation(job).traits.fieldwise ? [] : [trail],
+  );
+  const stale = await waitingFor(reader, [...seeds.late, ...stopped]);
   const altered = await valuesDownstream(reader, [
     ...seeds.values,
     ...premises.altered,

@@ -1,4 +1,5 @@
 import type { Gap } from "../lineage.js";
+import { lendersOf, unmatchedTable, unscannedAsset } from "./borrowed.js";
 import { append, compareText, ensure, groupBy, unique } from "./collections.js";
 import type { Mention, SeenMention } from "./mention.js";
 import { environmentKey, hasSuffix, type Name, nameKey, namespaceKey, stemOf } from "./names.js";
@@ -65,14 +66,16 @@ function withSeveralNames(mentions: readonly SeenMention[]): Family {
 
   const links = mentions.flatMap(({ mention }) => (mention.type === "link" ? [mention] : []));
   for (const link of links) sets.join(spellingOf(link.name), spellingOf(link.other));
-  const unmatched = new Set<Spelling>();
+  const unmatched = placeBorrowed(placed, sets, doubts);
   for (const reference of all.filter(({ name }) => name.namespace === "")) {
     const matches = matchReference(reference, placed, mentions).map(spellingOf);
     const roots = unique(matches.map((match) => sets.rootOf(match)));
     const others = roots.filter((root) => root !== sets.rootOf(reference));
     if (others.length > 1) doubts.set(reference, others);
     else if (others[0]) sets.join(others[0], reference);
-    else if (roots.length === 0) unmatched.add(reference);
+    else if (roots.length === 0) {
+      unmatched.set(reference, (reference.borrowed ? unscannedAsset : unknownName)(reference.name));
+    }
   }
 
   const members = groupBy(spellings.values(), (spelling) => sets.rootOf(spelling));
@@ -98,9 +101,7 @@ function withSeveralNames(mentions: readonly SeenMention[]): Family {
       candidates.length === 0 || group.some((each) => each.defined) ? identityOf(root) : undefined;
     for (const spelling of group) {
       for (const candidate of candidates) candidate.possibleNames.push(spelling.name);
-      let gap: Gap | undefined;
-      if (candidates.length > 0) gap = ambiguousName(spelling.name, candidates);
-      else if (unmatched.has(spelling)) gap = unknownName(spelling.name);
+      const gap = candidates.length > 0 ? ambiguousName(spelling.name, candidates) : unmatched.get(spelling);
       meanings.set(nameKey(spelling.name), { identity, candidates, gap });
     }
   }
@@ -108,10 +109,35 @@ function withSeveralNames(mentions: readonly SeenMention[]): Family {
   return { identities: [...identities.values()], meaningOf: (name) => meanings.get(nameKey(name)) };
 }
 
+/** Joins the names that only BI tools give to the tables that they mean. Gives a gap for each near miss. */
+function placeBorrowed(
+  placed: readonly Spelling[],
+  sets: DisjointSets<Spelling>,
+  doubts: Map<Spelling, readonly Spelling[]>,
+): Map<Spelling, Gap> {
+  const gaps = new Map<Spelling, Gap>();
+  if (!placed.some(({ borrowed }) => borrowed)) return gaps;
+  const owned = placed.filter((spelling) => spelling.owned && !doubts.has(spelling));
+  for (const group of groupBy(placed, (spelling) => sets.rootOf(spelling)).values()) {
+    const [fullest] = group.toSorted((a, b) => b.name.name.length - a.name.name.length);
+    if (!fullest?.borrowed || group.some((spelling) => spelling.owned || doubts.has(spelling))) continue;
+    const { matches, namesakes } = lendersOf(fullest.name, owned);
+    const [only, ...others] = unique(matches.map((match) => sets.rootOf(match)));
+    if (only && others.length > 0) doubts.set(fullest, [only, ...others]);
+    else if (only) sets.join(only, fullest);
+    else if (namesakes.length > 0) {
+      for (const spelling of group) gaps.set(spelling, unmatchedTable(fullest.name, namesakes));
+    }
+  }
+  return gaps;
+}
+
 function noteMention(spelling: Spelling, mention: Mention): void {
+  if (mention.type === "use" && mention.borrowed) spelling.borrowed = true;
+  else if (mention.type !== "columns") spelling.owned = true;
   if (mention.type === "use" || mention.type === "ddl") {
     spelling.dialect ??= mention.dialect;
-    spelling.exact ||= mention.dialect !== undefined;
+    spelling.exact ||= mention.dialect !== undefined && !(mention.type === "use" && mention.borrowed);
   }
   if (mention.type === "use") spelling.feeds.push(...(mention.feeds ?? []));
   spelling.exact ||= mention.type === "profile";

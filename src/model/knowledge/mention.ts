@@ -19,6 +19,8 @@ export interface UseMention {
   readonly kind?: DatasetKind;
   /** The name comes from SQL in this dialect, so its case is already as the platform keeps it. */
   readonly dialect?: DialectName;
+  /** The job reaches it through a connection of its own, so it may be a table of another namespace. */
+  readonly borrowed?: boolean;
   /** Tables of the same stem that are made from this one, and so cannot be this one. */
   readonly feeds?: readonly string[];
 }

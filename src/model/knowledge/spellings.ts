@@ -9,6 +9,9 @@ export interface Spelling {
   defined: boolean;
   /** It comes from code or a catalog, so its letter case can be trusted. */
   exact: boolean;
+  /** Some source other than a BI tool's reading of it has the name. */
+  owned?: boolean;
+  borrowed?: boolean;
   dialect?: DialectName;
   readonly feeds: string[];
 }

@@ -33,6 +33,10 @@ export function droppedAt({ mentions }: Identity): number | undefined {
   return times.length > 0 ? Math.max(...times) : undefined;
 }
 
+function isOnlyBorrowed(mentions: readonly SeenMention[]): boolean {
+  return mentions.every(({ mention }) => mention.type === "use" && mention.borrowed);
+}
+
 /** The one that people chose, or the latest rename, or a table's before a path; and then the fullest. */
 export function shownName({ names, mentions }: Identity, at: number): Name {
   const merit = (name: Name): number[] => {
@@ -56,6 +60,7 @@ export function shownName({ names, mentions }: Identity, at: number): Name {
       isShown("alias") || Number(aliasedAs.some((suffix) => hasSuffix(name.name, suffix))),
       Math.max(0, ...renamedAt),
       isUsed || isShown("table"),
+      Number(!isOnlyBorrowed(own)),
       Number(dialect !== undefined),
       isShown("table"),
       dialect || isShown("table") || !name.name.includes("/") ? name.name.split(".").length : 0,
@@ -124,6 +129,7 @@ export function describe(
     ).slice(1),
     columns: partial ? withUsedColumns(schema?.columns ?? [], used) : schema.columns,
     partial,
+    borrowed: isOnlyBorrowed(mentions) || undefined,
     owners: list("owners"),
     tier: said("tier")[0],
     tags: list("tags"),
