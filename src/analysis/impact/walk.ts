@@ -46,6 +46,7 @@ export async function consequencesOf(
   const settlement = await settle(reader, seeds.losses, seeds.removed, premises.faults);
   const faults = [...settlement.faults.values()];
   const broken = faults.map((fault) => fault.trail);
+  await reader.derivations.load([...settlement.faults.keys()]);
   // A BI model holds no data of its own, so it leaves nobody stale.
   const stopped = [...settlement.faults].flatMap(([job, { trail }]) =>
     reader.derivation(job).traits.fieldwise ? [] : [trail],
