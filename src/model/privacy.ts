@@ -1,4 +1,5 @@
 import type { QualifiedName } from "./dataset.js";
+import { parseDuration } from "./duration.js";
 import type { Page, Paging } from "./history.js";
 import type { Edge, Exposure } from "./lineage.js";
 
@@ -22,7 +23,7 @@ export interface PrivacyRule {
   /** Such as `pii`. `public` says that it is not sensitive. */
   readonly classifications?: readonly string[];
   readonly exception?: Exception;
-  /** How long rows are kept, as `retentionDays` reads it. */
+  /** How long rows are kept, as `parseRetention` reads it. */
   readonly retention?: string;
 }
 
@@ -34,29 +35,11 @@ export interface Exception {
   readonly downstream?: boolean;
 }
 
-const DAYS_IN: readonly (readonly [RegExp, number])[] = [
-  [/^(h|hrs?|hours?)$/, 1 / 24],
-  [/^(d|days?|)$/, 1],
-  [/^(w|wks?|weeks?)$/, 7],
-  // A twelfth of a year, so that 12 months are no longer and no shorter than one.
-  [/^(m|mos?|months?)$/, 365 / 12],
-  [/^(y|yrs?|years?)$/, 365],
-];
-
-/** Reads `30d`, `6 months`, `P1Y6M`, a number of days, or `forever`. */
-export function retentionDays(period: unknown): number | undefined {
-  if (typeof period !== "string" && typeof period !== "number") return undefined;
-  const text = String(period).trim().toLowerCase();
-  if (/^(forever|indefinite(ly)?|unlimited|permanent)$/.test(text)) return Number.POSITIVE_INFINITY;
-  const amounts = text.replace(/^p(?=\d|t\d)/, "").replace(/t(?=\d+h$)/, "");
-  if (!/^\d+(\.\d+)? ?[a-z]*$|^(\d+ ?[a-z]+ ?)+$/.test(amounts)) return undefined;
-  let days = 0;
-  for (const [, amount, unit = ""] of amounts.matchAll(/([\d.]+) ?([a-z]*)/g)) {
-    const each = DAYS_IN.find(([name]) => name.test(unit))?.[1];
-    if (each === undefined) return undefined;
-    days += Number(amount) * each;
-  }
-  return Math.round(days * 1000) / 1000;
+/** In seconds, of a length of time or `forever`. */
+export function parseRetention(text: string): number | undefined {
+  return /^(forever|indefinite(ly)?|unlimited|permanent)$/i.test(text.trim())
+    ? Number.POSITIVE_INFINITY
+    : parseDuration(text);
 }
 
 export const LABEL_DECISIONS = ["confirm", "exception", "withdraw"] as const;

@@ -1,6 +1,6 @@
 import type { Column, TableSchema } from "../dataset.js";
 import { assertNever } from "../errors.js";
-import { compareText, groupBy, uniqueBy, withoutBlanks } from "./collections.js";
+import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "./collections.js";
 import {
   type Ddl,
   type DdlMention,
@@ -159,10 +159,24 @@ function mergeColumns(known: readonly Column[], more: readonly Column[], mode: "
   for (const column of more) {
     const name = spell(column.name);
     const earlier = merged.get(name);
-    if (earlier) merged.set(name, { ...column, ...withoutBlanks(earlier) });
-    else if (mode === "add") merged.set(name, name === column.name ? column : { ...column, name });
+    // A catalog seldom lists a struct's fields, and what people say of one must not be lost.
+    const isLabelledField =
+      (column.tags || column.meta) && name.includes(".") && merged.has(name.split(".")[0] ?? "");
+    if (earlier) merged.set(name, mergeColumn(earlier, column));
+    else if (mode === "add" || isLabelledField)
+      merged.set(name, name === column.name ? column : { ...column, name });
   }
   return [...merged.values()];
+}
+
+/** One source's tags must not hide another's classification. */
+function mergeColumn(first: Column, second: Column): Column {
+  return {
+    ...second,
+    ...withoutBlanks(first),
+    ...(first.tags && second.tags && { tags: unique([...first.tags, ...second.tags]) }),
+    ...(first.meta && second.meta && { meta: { ...second.meta, ...first.meta } }),
+  };
 }
 
 /** Gives a column, or a nested field's root, the spelling that it has among `columns`. */

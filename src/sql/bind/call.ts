@@ -1,5 +1,5 @@
 import { structOf } from "../flow/fields.js";
-import { anyOf, carried, computed, constant, type Flow, influence, Role } from "../flow/flow.js";
+import { anyOf, carried, computed, constant, type Flow, influence, Role, Veil } from "../flow/flow.js";
 import { callFunction } from "../script/routines.js";
 import type { Call, Expression, Lambda, Window } from "../tree/expression.js";
 import { bindExpression, bindInfluence, bindSortKeys } from "./expression.js";
@@ -8,6 +8,7 @@ import { bindName, findBinding, rowOf } from "./names.js";
 import type { Scope } from "./scope.js";
 import { bindSpecialCall } from "./special-calls.js";
 import { expandStar } from "./star.js";
+import { isLibrary, veilOfCall } from "./veils.js";
 
 const PLAIN: FunctionTraits = {};
 
@@ -33,16 +34,19 @@ export function bindCall(call: Call, scope: Scope): Flow {
   if (aggregates) {
     scope.aggregates++;
     parts.push(scope.groupRows);
-    return resultOf(call, traits, traits.masks ? Role.count : Role.aggregate, parts);
+    const veil = veilOfCall(call, traits, false, scope);
+    return resultOf(call, traits, traits.masks ? Role.count : Role.aggregate, parts).behind(veil);
   }
   if (traits.multipliesRows && scope.clause === "select") scope.rowMultipliers.push(...parts);
   const special = bindSpecialCall(call, traits, parts, scope);
   if (special) return special;
-  const defined = traits === PLAIN || call.qualifier ? callFunction(call, parts, scope) : undefined;
+  const mayBeOwn = traits === PLAIN || traits.masks || call.qualifier;
+  const defined = mayBeOwn ? callFunction(call, parts, scope) : undefined;
   if (defined) return carried(Role.transform, "function", [defined]);
   const receiver = call.qualifier && bindReceiver(call, scope);
   if (receiver) parts.unshift(receiver);
-  return resultOf(call, traits, traits.masks ? Role.mask : Role.transform, parts);
+  const veil = veilOfCall(call, traits, receiver !== undefined, scope);
+  return resultOf(call, traits, veil === Veil.hashed ? Role.mask : Role.transform, parts).behind(veil);
 }
 
 function isAggregate(call: Call, traits: FunctionTraits): boolean {
@@ -141,13 +145,10 @@ function bindReceiver(call: Call, scope: Scope): Flow | undefined {
     : undefined;
 }
 
-function isLibrary(qualifier: string): boolean {
-  return /^(safe|pg_catalog|public|dbo|sys|main|dbms_.*|utl_.*)$/.test(qualifier);
-}
-
 function windowResult(call: Call, over: Window, traits: FunctionTraits, parts: Flow[], scope: Scope): Flow {
   const partitionKeys: number[] = [];
   let frame = "over";
+  let runs = false;
   const seen = new Set<Window>();
   for (let window: Window | undefined = over; window && !seen.has(window); ) {
     seen.add(window);
@@ -157,6 +158,7 @@ function windowResult(call: Call, over: Window, traits: FunctionTraits, parts: F
       parts.push(influence(Role.window, value));
     }
     parts.push(...bindSortKeys(Role.window, window.orderBy, scope));
+    runs ||= window.orderBy.length > 0 || window.frame !== undefined;
     frame += window.frame ?? "";
     window = window.base && scope.windows?.get(window.base.key);
   }
@@ -165,5 +167,7 @@ function windowResult(call: Call, over: Window, traits: FunctionTraits, parts: F
   const aggregating = traits.masks ? Role.count : Role.aggregate;
   const result = resultOf(call, traits, traits.aggregates ? aggregating : Role.transform, parts, frame);
   if (call.name === "row_number") scope.windowKeys.push([...partitionKeys, result.hash]);
-  return result;
+  const veil = veilOfCall(call, traits, false, scope);
+  // Each row's value is the difference between two running totals.
+  return result.behind(veil === Veil.aggregated && runs && !traits.masks ? Veil.none : veil);
 }

@@ -34,6 +34,7 @@ import { bindQuery } from "./query.js";
 import type { Scope } from "./scope.js";
 import { implicitLabel } from "./select-list.js";
 import { expandStar } from "./star.js";
+import { veilOfOperation } from "./veils.js";
 
 export function bindExpression(expression: Expression, scope: Scope): Flow {
   switch (expression.kind) {
@@ -112,13 +113,14 @@ function bindLiteral(literal: Literal): Flow {
 
 const COMMUTATIVE = new Set(["=", "<>", "and", "or"]);
 
-function bindOperation({ operator, args, start, end }: Operation, scope: Scope): Flow {
+function bindOperation(operation: Operation, scope: Scope): Flow {
+  const { operator, args, start, end } = operation;
   const [base, key] = args;
   if ((operator === "->" || operator === "->>") && args.length === 2 && base && key?.kind === "literal") {
     const value = jsonKeyOf(bindExpression(base, scope), key.text, { start, end }, scope);
     return carried(Role.transform, operator, [value]);
   }
-  return operationOn(operator, bindAll(args, scope));
+  return operationOn(operator, bindAll(args, scope)).behind(veilOfOperation(operation));
 }
 
 export function operationOn(operator: string, parts: Flow[]): Flow {

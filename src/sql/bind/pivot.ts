@@ -9,6 +9,7 @@ import {
   influence,
   Role,
   rowsAfter,
+  Veil,
 } from "../flow/flow.js";
 import { Column, flowsOf, type Label, labelOf, NO_KEYS, Relation } from "../flow/relation.js";
 import type { Expression } from "../tree/expression.js";
@@ -56,7 +57,7 @@ export function bindPivot(pivot: PivotSource, scope: Scope): Relation {
     ) ?? rest;
   const groupKeys = kept.map((column) => influence(Role.groupBy, column.flow).at(site));
   for (const key of groupKeys) groups.parts.push(key);
-  if (aggregates.length === 0) aggregates = [computed(Role.count, "count", [groups])];
+  if (aggregates.length === 0) aggregates = [computed(Role.count, "count", [groups]).behind(Veil.aggregated)];
 
   const columns = [...kept];
   for (const value of pivot.values ?? []) {

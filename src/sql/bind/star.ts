@@ -1,5 +1,5 @@
 import { columnOf, knownFieldsOf, unknownColumns } from "../flow/fields.js";
-import { computed, copyOf, type Flow, possibly, Role, SiteRank } from "../flow/flow.js";
+import { computed, copyOf, type Flow, possibly, Role, SiteRank, Veil } from "../flow/flow.js";
 import { Column, type Label, labelOf } from "../flow/relation.js";
 import type { Expression, Identifier, Star } from "../tree/expression.js";
 import { bindExpression } from "./expression.js";
@@ -33,7 +33,7 @@ export function expandStar(star: Star, scope: Scope): Column[] {
   for (const name of star.apply ?? []) {
     columns = columns.map((column) => {
       const label = column.open ? column : labelOf(`${name}(${column.name})`);
-      return new Column(label, computed(Role.transform, name, [column.flow]));
+      return new Column(label, computed(Role.transform, name, [column.flow]).behind(Veil.unknown));
     });
   }
   return columns;

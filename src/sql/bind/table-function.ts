@@ -1,5 +1,5 @@
 import { columnOf, knownFieldsOf, storedColumnOf, unknownColumns } from "../flow/fields.js";
-import { carried, computed, copyOf, type Flow, influence, Role, rowsAfter } from "../flow/flow.js";
+import { carried, computed, copyOf, type Flow, influence, Role, rowsAfter, Veil } from "../flow/flow.js";
 import { Column, type Label, labelOf, NO_KEYS, Relation } from "../flow/relation.js";
 import { calledName } from "../script/routine-index.js";
 import { callTableFunction } from "../script/routines.js";
@@ -34,9 +34,12 @@ const ALWAYS_GIVEN = new Map([
   ["string_split", 1],
 ]);
 
+const POSITIONS = new Set(["seq", "index", "ordinal", "pos"]);
+
 const UNNESTS = /^(unnest|(pos)?explode(_outer)?|inline(_outer)?|array_?join)$/;
 const ONE_COLUMN =
   /^(generate_series|generate_subscripts|range|regexp_split_to_table|regexp_matches|string_to_table|jsonb?_object_keys|jsonb_path_query)$/;
+const RESHAPES = /^(jsonb?_|xml|open(xml|json)$|(stack|nodes|values|skeys|svals|table)$)/;
 /** Built-in table functions that read nothing but their arguments and the system's own state. */
 const HARMLESS =
   /^((ml|ai|sys|information_schema|pg_catalog|dbms_\w+|apex_\w+)\.|.*\binformation_schema\.|pg_|duckdb_|pragma_|fn_|st_|ts_|xml|jsonb?_|open(xml|json)$|(stack|nodes|values|repeat|glob|generate\w*|zeros|sequence|aclexplode|vector_search|gap_fill|appends|changes|tumble|hop|skeys|svals|parse_url_tuple|rows from|table)$)/;
@@ -64,6 +67,7 @@ export function bindTableFunction(source: FunctionSource, scope: Scope): Binding
   const rows = rowsAfter(call.name, [computed(Role.join, "arguments", args).at(site)]);
   const elements = args.map((argument) => carried(Role.transform, call.name, [argument]).at(site));
   const whole = computed(Role.transform, call.name, args).at(site);
+  if (!isBuiltIn && !RESHAPES.test(call.name)) whole.behind(Veil.unknown);
   const isUnnest = UNNESTS.test(call.name) && elements.length > 0;
   const columns = isUnnest
     ? unnestedColumns(source, elements, whole, scope)
@@ -103,6 +107,10 @@ function namedColumn(label: Label, flow: Flow): Column {
   return new Column(label, computed(Role.copy, label.key, [flow]));
 }
 
+function positionColumn(label: Label, flow: Flow): Column {
+  return new Column(label, computed(Role.copy, label.key, [flow]).behind(Veil.influence));
+}
+
 function builtInLabel(name: string, scope: Scope): Label {
   return labelOf(scope.script.foldColumn(name));
 }
@@ -118,7 +126,7 @@ function withPosition(columns: Column[], source: FunctionSource, whole: Flow, sc
   const name: Identifier | undefined = source.offset ?? (names.length > 1 ? names.at(-1) : undefined);
   if (!source.offset && !source.ordinality) return columns;
   const label = name ? scope.script.label(name) : builtInLabel("ordinality", scope);
-  return [...columns, namedColumn(label, whole)];
+  return [...columns, positionColumn(label, whole)];
 }
 
 function functionColumns(source: FunctionSource, whole: Flow, scope: Scope): Column[] {
@@ -139,7 +147,7 @@ function functionColumns(source: FunctionSource, whole: Flow, scope: Scope): Col
     const isPostgres = script.semantics.namesItemsByFunction || name === "string_split";
     const given =
       isPostgres && source.call.args.length < 3 ? builtIn.slice(0, ALWAYS_GIVEN.get(name)) : builtIn;
-    return given.map((label) => namedColumn(label, whole));
+    return given.map((label) => (POSITIONS.has(label.key) ? positionColumn : namedColumn)(label, whole));
   }
   if (name === "table")
     return [namedColumn(builtInLabel("column_value", scope), whole), unknownColumns(whole)];
@@ -162,7 +170,9 @@ function unnestedColumns(
   const { call } = source;
   const labels = aliasLabels(source, scope);
   const [element = whole] = elements;
-  const position = call.name.startsWith("pos") ? [namedColumn(labels.shift() ?? labelOf("pos"), whole)] : [];
+  const position = call.name.startsWith("pos")
+    ? [positionColumn(labels.shift() ?? labelOf("pos"), whole)]
+    : [];
   const spreads = script.semantics.unnestExposesFields || call.name.startsWith("inline");
   const fields =
     spreads && elements.length === 1 ? knownFieldsOf(element, (name) => script.foldColumn(name)) : undefined;
@@ -203,7 +213,7 @@ export function bindArrayPath(table: TableSource, scope: Scope): Binding {
   const element = carried(Role.transform, "unnest", [array]).at(site);
   const name = table.alias?.name ?? table.name.at(-1);
   const columns = name ? [new Column(script.label(name), element)] : [];
-  if (table.offset) columns.push(namedColumn(script.label(table.offset), copyOf(element)));
+  if (table.offset) columns.push(positionColumn(script.label(table.offset), copyOf(element)));
   const rows = rowsAfter("unnest", [influence(Role.join, array).at(site)]);
   const binding = scope.bind(
     new Relation(columns, rows, NO_KEYS, script.newOrigin()),

@@ -86,6 +86,7 @@ function fieldOfParts(flow: Flow, request: FieldRequest, depth: number): Flow {
   const plain = flow.parts.length === 1 && only?.hash === flow.hash ? select(only) : undefined;
   const field = new Flow(flow.role, [], plain?.hash ?? mix(flow.hash, hashText(request.label.key)));
   field.keepsFields = true;
+  field.veil = flow.veil;
   if (flow.site) field.at(flow.site, flow.siteRank);
   flow.fields ??= new Map();
   flow.fields.set(memoKey, { flow: field, select });

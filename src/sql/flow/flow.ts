@@ -29,6 +29,10 @@ export function isIndirect(role: number): boolean {
   return role >= Role.rows && role <= Role.opaque;
 }
 
+/** How much a flow hides of the values beneath it: a position in `EXPOSURES`. */
+export const Veil = { none: 0, unknown: 1, hashed: 2, aggregated: 3, influence: 4 } as const;
+export type Veil = (typeof Veil)[keyof typeof Veil];
+
 /** How well a place explains an edge: an expression is better than a bare name, and that than a star. */
 export const SiteRank = { none: 0, star: 1, name: 2, expression: 3 } as const;
 export type SiteRank = (typeof SiteRank)[keyof typeof SiteRank];
@@ -50,9 +54,11 @@ export class Flow {
   unsorted: Flow | undefined = undefined;
   site: Span | undefined = undefined;
   siteRank: SiteRank = SiteRank.none;
+  veil: Veil = Veil.none;
   /** Scratch space of `trace`. */
   visit = 0;
   visitedAs = 0;
+  visitedBehind: Veil = Veil.none;
 
   constructor(
     readonly role: Role,
@@ -60,6 +66,11 @@ export class Flow {
     /** Equal for equal logic, wherever and however it is written. */
     readonly hash: number,
   ) {}
+
+  behind(veil: Veil): this {
+    this.veil = veil;
+    return this;
+  }
 
   at(site: Span, rank: SiteRank = SiteRank.expression): this {
     this.site = site;

@@ -1,5 +1,5 @@
 import type { Span } from "../tree/expression.js";
-import { type Flow, Role } from "./flow.js";
+import { type Flow, Role, Veil } from "./flow.js";
 import type { Source } from "./source.js";
 
 /** One way in which a source reaches a value. */
@@ -8,6 +8,8 @@ export interface Hit {
   /** Never `possible`. */
   role: Role;
   possible: boolean;
+  /** The least that any direct path hides. */
+  veil?: Veil;
   site: Span | undefined;
   /** The next hit on the same source. */
   next: Hit | undefined;
@@ -54,6 +56,7 @@ const NEXT_STATE = Uint8Array.from({ length: 2 * POSSIBLE * POSSIBLE }, (_, inde
 interface Pending {
   readonly flow: Flow;
   readonly state: number;
+  readonly veil: Veil;
   readonly place: Flow | undefined;
 }
 
@@ -65,26 +68,33 @@ export function trace(root: Flow): Hit[] {
   visit++;
   const hits: Hit[] = [];
   const pending: Pending[] = [];
-  descend(root, Role.copy, undefined, 0, hits, pending);
+  descend(root, Role.copy, Veil.none, undefined, 0, hits, pending);
   for (let next = pending.pop(); next; next = pending.pop())
-    descend(next.flow, next.state, next.place, 0, hits, pending);
+    descend(next.flow, next.state, next.veil, next.place, 0, hits, pending);
   return hits;
 }
 
 function descend(
   flow: Flow,
   outer: number,
+  outerVeil: Veil,
   outerPlace: Flow | undefined,
   depth: number,
   hits: Hit[],
   pending: Pending[],
 ): void {
   const state = NEXT_STATE[(outer << 4) | flow.role] ?? 0;
+  let veil = flow.veil > outerVeil ? flow.veil : outerVeil;
+  if ((state & ROLE_BITS) >= ROWS) veil = Veil.influence;
   if (flow.visit !== visit) {
     flow.visit = visit;
     flow.visitedAs = 1 << state;
-  } else if (flow.visitedAs & (1 << state)) return;
-  else flow.visitedAs |= 1 << state;
+    flow.visitedBehind = veil;
+  } else {
+    if (veil < flow.visitedBehind) flow.visitedBehind = veil;
+    else if (flow.visitedAs & (1 << state)) return;
+    flow.visitedAs |= 1 << state;
+  }
 
   // The innermost expression says most about a source, until a condition takes over.
   let place = outerPlace;
@@ -95,17 +105,17 @@ function descend(
   ) {
     place = flow;
   }
-  if (flow.source) record(hits, flow.source, state, place?.site);
+  if (flow.source) record(hits, flow.source, state, veil, place?.site);
   const { parts } = flow;
   for (let index = 0; index < parts.length; index++) {
     const part = parts[index];
     if (!part || (part.parts.length === 0 && !part.source)) continue;
-    if (depth < DEEPEST_RECURSION) descend(part, state, place, depth + 1, hits, pending);
-    else pending.push({ flow: part, state, place });
+    if (depth < DEEPEST_RECURSION) descend(part, state, veil, place, depth + 1, hits, pending);
+    else pending.push({ flow: part, state, veil, place });
   }
 }
 
-function record(hits: Hit[], source: Source, state: number, site: Span | undefined): void {
+function record(hits: Hit[], source: Source, state: number, veil: Veil, site: Span | undefined): void {
   const possible = (state & POSSIBLE) !== 0;
   let role = (state & ROLE_BITS) as Role;
   if (source.column === null) role = Role.rows;
@@ -116,15 +126,20 @@ function record(hits: Hit[], source: Source, state: number, site: Span | undefin
     last = hit;
     if (hit.role !== role && (hit.role >= Role.rows || role >= Role.rows)) continue;
     hit.possible &&= possible;
+    if (veil < (hit.veil ?? Veil.none)) {
+      // The place to cite is where the value shows.
+      hit.veil = veil;
+      hit.site = site;
+    }
     if (hit.role !== role) {
       // One path that shows the value is enough to undo the masking on another.
       const masks = isMasking(hit.role) && isMasking(role);
-      if (hit.role === Role.copy) hit.site = site;
+      if (hit.role === Role.copy && veil === hit.veil) hit.site = site;
       hit.role = directRole(true, isAggregating(hit.role) || isAggregating(role), masks);
     }
     return;
   }
-  const hit: Hit = { source, role, possible, site, next: undefined };
+  const hit: Hit = { source, role, possible, veil, site, next: undefined };
   if (last) last.next = hit;
   else {
     source.visit = visit;

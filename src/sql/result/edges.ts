@@ -1,4 +1,5 @@
 import { ANY_COLUMN, type Edge, type EdgeSubtype, type Ref } from "../../model/lineage.js";
+import { EXPOSURES, impliedExposure } from "../../model/privacy.js";
 import { type Problem, unexpandedStar } from "../bind/problems.js";
 import { fieldOf } from "../flow/fields.js";
 import { anyOf, type Flow, Role, rowsFrom } from "../flow/flow.js";
@@ -126,6 +127,8 @@ export class EdgeMaker {
       at,
     };
     if (role === Role.mask || role === Role.count) edge.masking = true;
+    const exposure = role < Role.rows ? EXPOSURES[hit.veil ?? 0] : undefined;
+    if (exposure && exposure !== impliedExposure(edge)) edge.exposure = exposure;
     if (passed) edge.star = true;
     if (passed?.except?.length) edge.except = [...new Set(passed.except.map((label) => label.name))];
     this.edges.push(edge);
