@@ -1,0 +1,149 @@
+import { withSignOffs } from "../../analysis/gate/sign-off.js";
+import type { Approver, Check } from "../../analysis/gate/types.js";
+import { handlesOf } from "../../analysis/review/handles.js";
+import { showingsIn, showingsText, standingOf, withShowing } from "../../analysis/review/showings.js";
+import { KnockonError } from "../../model/errors.js";
+import { unique } from "../../model/knowledge/collections.js";
+import type { SignOff } from "../../model/records.js";
+import type { Approval, Showing } from "../../model/review.js";
+import type { OwnComment, PullRequest } from "../../sources/hosts/types.js";
+
+export interface CiOptions {
+  /** Tells apart the comments of several checks on one request. */
+  readonly name: string;
+  /** Markdown of at most `limit` characters. */
+  readonly render: (result: Check | KnockonError, limit: number) => string;
+}
+
+interface Thread extends Awaited<ReturnType<PullRequest["state"]>> {
+  readonly comments: readonly OwnComment[];
+  readonly showings: readonly Showing[];
+}
+
+/**
+ * Adds the owners' approvals to a check, and keeps one comment up to date.
+ * Trouble with the host is a notice: it can lose a sign-off, and never gives one.
+ */
+export class Conversation {
+  readonly notices: string[] = [];
+  private readonly marker: string;
+
+  constructor(
+    private readonly request: PullRequest,
+    private readonly options: CiOptions,
+  ) {
+    this.marker = `<!-- knockon ${encodeURIComponent(options.name).replaceAll("-", "%2D")} -->`;
+  }
+
+  async settle(unsigned: Check): Promise<Check> {
+    const thread = await this.attempt("No approval was read, and no comment written", () => this.read());
+    if (!thread) return this.withNotices(unsigned);
+    const { head } = this.request;
+    const showings = withShowing(thread.showings, { commit: head, digest: unsigned.digest, at: thread.now });
+    const signOffs = await this.attempt("No approval was read", () =>
+      this.signOffs(unsigned, { ...thread, showings }),
+    );
+    const check = withSignOffs(unsigned, signOffs ?? []);
+    if (thread.head !== head) this.notices.push("A later push has its own job, which writes the comment.");
+    else {
+      const quiet = check.changes.length === 0 && check.verdict === "pass" && thread.comments.length === 0;
+      if (!quiet) await this.publish(this.withNotices(check), { ...thread, showings });
+      await this.attempt("The earlier job was not run again", async () =>
+        this.request.refreshChecks?.(check.verdict !== "block"),
+      );
+    }
+    return this.withNotices(check);
+  }
+
+  /** So that no earlier verdict is left standing. */
+  async fail(error: KnockonError): Promise<void> {
+    const thread = await this.attempt("No comment was written", () => this.read());
+    if (thread?.head === this.request.head) await this.publish(error, thread);
+  }
+
+  private async read(): Promise<Thread> {
+    const state = await this.request.state();
+    const comments = await this.request.comments(this.marker);
+    const [first] = comments;
+    if (first?.altered)
+      this.notices.push("Somebody edited this comment, so its record of earlier commits was dropped.");
+    return { ...state, comments, showings: first && !first.altered ? showingsIn(first.body) : [] };
+  }
+
+  private async signOffs(check: Check, { author, showings }: Thread): Promise<SignOff[]> {
+    const { host } = this.request;
+    const asked = check.approvers.filter(({ owner }) => check.awaiting.includes(owner));
+    if (asked.length === 0) return [];
+    const signOffs: SignOff[] = [];
+    const refusals: [owner: string, notice: string][] = [];
+    const approvals = await this.request.approvals();
+    for (const approver of asked) {
+      const { owner } = approver;
+      if (handlesOf(approver, host).length === 0) {
+        refusals.push([
+          owner,
+          `No review can sign off for ${owner}: the base's knockon.yml has no owners.${owner}.${host}.`,
+        ]);
+      }
+      for (const approval of approvals) {
+        if (!(await this.speaksFor(approval, approver))) continue;
+        const { by, at } = approval;
+        const standing =
+          by.toLowerCase() === author.toLowerCase() ? "own" : standingOf(approval, check.digest, showings);
+        if (standing === "holds")
+          signOffs.push({ digest: check.digest, owner, by, at, reason: "approving review", via: host });
+        else refusals.push([owner, `The approval by ${by} ${REFUSALS[standing]}`]);
+      }
+    }
+    const { awaiting } = withSignOffs(check, signOffs);
+    this.notices.push(...refusals.flatMap(([owner, notice]) => (awaiting.includes(owner) ? notice : [])));
+    return signOffs;
+  }
+
+  private async speaksFor({ by }: Approval, approver: Approver): Promise<boolean> {
+    const handles = handlesOf(approver, this.request.host);
+    if (handles.includes(by.toLowerCase())) return true;
+    for (const handle of handles) {
+      if (
+        await this.attempt(`Cannot tell whether ${by} is in ${handle}`, () =>
+          this.request.isMember(by, handle),
+        )
+      )
+        return true;
+    }
+    return false;
+  }
+
+  private async publish(result: Check | KnockonError, { comments, showings }: Thread): Promise<void> {
+    const [first, ...twins] = comments;
+    const hidden = `${this.marker}\n${showingsText(showings)}\n`;
+    const body = hidden + this.options.render(result, this.request.commentLimit - hidden.length);
+    await this.attempt("The comment was not written", async () => {
+      // Hosts trim what they are given.
+      if (first?.altered || body.trim() !== first?.body.trim())
+        await this.request.writeComment(body, first?.id);
+      // Two jobs that ran at once may each have made one.
+      for (const { id } of twins) await this.request.deleteComment(id);
+    });
+  }
+
+  private withNotices(check: Check): Check {
+    return { ...check, notices: unique([...check.notices, ...this.notices]) };
+  }
+
+  private async attempt<T>(consequence: string, action: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await action();
+    } catch (error) {
+      if (!(error instanceof KnockonError)) throw error;
+      this.notices.push(`${consequence}: ${error.message}`);
+      return undefined;
+    }
+  }
+}
+
+const REFUSALS = {
+  own: "does not count: it is the author's own.",
+  lapsed: "has lapsed: the impact has changed since. It takes a new approval.",
+  unknown: "does not count: nothing records the impact that it was given for. It takes a new approval.",
+};

@@ -1,0 +1,313 @@
+import { describe, expect, test } from "vitest";
+import { withSignOffs } from "../../src/analysis/gate/sign-off.js";
+import { showingsIn, showingsText, withShowing } from "../../src/analysis/review/showings.js";
+import { Conversation } from "../../src/app/ci/conversation.js";
+import { KnockonError } from "../../src/model/errors.js";
+import { pullRequestOf } from "../../src/sources/hosts/detect.js";
+import { mockGitHub, mockGitLab, sha } from "./mocks.js";
+
+const [A, B] = ["a", "b"].map((letter) => letter.repeat(20));
+const HANDLES = "@Lead, @acme/finance @author";
+
+function blocked(digest, approver = { owner: "finance", contacts: { github: HANDLES, gitlab: HANDLES } }) {
+  const concerns = [{ rule: "consumer", level: "block", message: "", approvers: [approver.owner] }];
+  return withSignOffs(
+    { digest, changes: [{}], concerns, approvers: [approver], signOffs: [], notices: [] },
+    [],
+  );
+}
+
+const render = (result) => result.problem ?? `${result.verdict} ${result.digest}\n`;
+
+/** One CI job, for a change whose impact has this digest. */
+async function job(host, digest = A, { env = {}, head, check = blocked(digest), ...options } = {}) {
+  host.tick();
+  const request = pullRequestOf({ ...host.environment(head), ...env });
+  const conversation = new Conversation(request, { name: ".", render, ...options });
+  if (check instanceof Error) return conversation.fail(check);
+  const { verdict, signOffs, notices } = await conversation.settle(check);
+  return { verdict, by: signOffs.map(({ by, via }) => `${by} ${via}`).join(), notices: notices.join("\n") };
+}
+
+const blocks = (notices = /^$/) => ({ verdict: "block", by: "", notices: expect.stringMatching(notices) });
+const passes = (host, by) => ({ verdict: "pass", by: `${by} ${host.name}`, notices: "" });
+const shown = (host) => host.own().map(({ body }) => body.split("\n").at(-1));
+const writes = (host) => host.requests.filter((route) => !/^GET|graphql/.test(route));
+
+describe.each([
+  ["GitHub", mockGitHub],
+  ["GitLab", mockGitLab],
+  ["GitLab, with dated approvals", async () => Object.assign(await mockGitLab(), { datesApprovals: true })],
+])("%s", (_, mock) => {
+  test("one comment is kept up to date, among pages of others", async () => {
+    const host = await mock();
+    for (let count = 0; count < 5; count++) host.say("someone", "Looks fine");
+    expect(await job(host)).toEqual(blocks());
+    await job(host);
+    expect(writes(host)).toHaveLength(1);
+    host.push(sha(2));
+    await job(host, B);
+    expect(shown(host)).toEqual([`block ${B}`]);
+    await job(host, A, { name: "other --> project" });
+    expect(shown(host)).toEqual([`block ${B}`, `block ${A}`]);
+  });
+
+  test("a change of no meaning gets no comment, and corrects one that is there", async () => {
+    const host = await mock();
+    const check = { ...blocked(B), verdict: "pass", changes: [], concerns: [], awaiting: [] };
+    await job(host, B, { check });
+    expect(shown(host)).toEqual([]);
+    await job(host);
+    await job(host, B, { check });
+    expect(shown(host)).toEqual([`pass ${B}`]);
+  });
+
+  test("twins are removed, and the job of an older commit writes nothing", async () => {
+    const host = await mock();
+    await job(host);
+    host.say(host.bot, host.own()[0].body);
+    host.push(sha(2));
+    await job(host, B);
+    expect(await job(host, A, { head: sha(1) })).toEqual(blocks(/later push/));
+    expect(shown(host)).toEqual([`block ${B}`]);
+  });
+
+  test.each([
+    ["lead", true],
+    ["finance-1", true],
+    ["invited", false],
+    ["finance", false],
+    ["stranger", false],
+  ])("an approval by %s counts: %s", async (user, counts) => {
+    const host = await mock();
+    await job(host);
+    for (const other of ["first", "second", user]) host.approve(other);
+    expect(await job(host)).toEqual(counts ? passes(host, user) : blocks());
+  });
+
+  test("the author's own approval does not, nor one that was taken back", async () => {
+    const host = await mock();
+    host.approve("Author");
+    host.approve("lead");
+    host.withdraw("lead");
+    expect(await job(host)).toEqual(blocks(/^The approval by Author .* author's own.$/));
+  });
+
+  test.each(["push", "forcePush"])(
+    "an approval outlasts a %s with the same impact, and no other",
+    async (push) => {
+      const host = await mock();
+      await job(host);
+      host.approve("lead");
+      host[push](sha(2));
+      expect(await job(host)).toEqual(passes(host, "lead"));
+      host[push](sha(3));
+      expect(await job(host, B)).toEqual(blocks(/lead has lapsed/));
+      expect(await job(host, B)).toEqual(blocks(/lead has lapsed/));
+      host.approve("lead");
+      expect(await job(host, B)).toEqual(passes(host, "lead"));
+    },
+  );
+
+  test("it lapses when the same commit gains a consumer", async () => {
+    const host = await mock();
+    host.approve("lead");
+    expect(await job(host)).toEqual(passes(host, "lead"));
+    expect(await job(host, B)).toEqual(blocks(/lapsed/));
+    expect(await job(host, B)).toEqual(blocks(/lapsed/));
+    host.approve("lead");
+    expect(await job(host, B)).toEqual(passes(host, "lead"));
+  });
+
+  test.each([
+    ["of a commit that was never checked", (host) => host.push(sha(2))],
+    ["of a commit that was rewritten unchecked", (host) => host.forcePush(sha(2))],
+    ["from before the target changed", (host) => host.retarget()],
+  ])("an approval %s does not count", async (_, then) => {
+    const host = await mock();
+    host.approve("lead");
+    then(host);
+    expect(await job(host)).toEqual(blocks(/nothing records/));
+  });
+
+  test("a copy of the comment by another user is neither believed nor edited", async () => {
+    const host = await mock();
+    await job(host);
+    host.approve("lead");
+    const copy = host.own()[0].body.replaceAll(A, B);
+    host.comments.unshift({ id: 900, by: "Author", body: copy, at: host.tick() });
+    host.push(sha(2));
+    expect(await job(host, B)).toEqual(blocks(/lapsed/));
+    expect(host.comments[0].body).toBe(copy);
+  });
+
+  test("a failed check replaces the verdict, and keeps what was approved", async () => {
+    const host = await mock();
+    await job(host);
+    host.approve("lead");
+    host.push(sha(2));
+    await job(host, A, { check: new KnockonError("no-such-ref", "No base.", "Fetch it.") });
+    expect(shown(host)).toEqual(["No base."]);
+    expect(await job(host)).toEqual(passes(host, "lead"));
+  });
+
+  test("an owner needs a handle, or a name that is one", async () => {
+    const host = await mock();
+    host.approve("lead");
+    const ownedBy = (owner) => job(host, A, { check: blocked(A, { owner, contacts: {} }) });
+    expect(await ownedBy("lead")).toEqual(blocks(new RegExp(`has no owners.lead.${host.name}`)));
+    expect(await ownedBy("@lead")).toEqual(passes(host, "lead"));
+    expect(await ownedBy("@acme/missing")).toEqual(blocks(/Cannot tell whether lead is in acme\/missing/));
+  });
+
+  test.each([
+    ["a wait", () => [429, "Retry later", { "retry-after": "0" }]],
+    ["GitHub's reset", (now) => [403, {}, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": now / 1000 }]],
+    ["GitLab's reset", (now) => [429, "", { "ratelimit-remaining": "0", "ratelimit-reset": now / 1000 }]],
+  ])("a rate limit that names %s is waited for", async (_, reply) => {
+    const host = await mock();
+    host.approve("lead");
+    host.interruptions.push({ on: /reviews|approvals/, reply }, { on: /POST.*(comments|notes)/, reply });
+    expect(await job(host)).toEqual(passes(host, "lead"));
+    expect([shown(host), host.interruptions]).toEqual([[`pass ${A}`], []]);
+  });
+
+  test.each([
+    ["an hour's limit", [403, {}, { "retry-after": "3600" }], /rate limit .* again in 60 min/],
+    ["a bad token", [401, { message: "Bad credentials" }], /401 \(Bad credentials\).*expired/],
+    ["a proxy's page", [200, "<html>"], /not one that Git... gives/],
+    ["a redirect", [301, "", { location: "/moved" }], /answered 301/],
+  ])("%s gives no sign-off, and says why", async (_, reply, notice) => {
+    const host = await mock();
+    host.approve("lead");
+    for (const on of [/reviews|approvals/, /GET.*(comments|notes)/]) {
+      host.interruptions.push({ on, reply: () => reply });
+      expect(await job(host)).toEqual(blocks(notice));
+    }
+  });
+
+  test("a server's error repeats a read, and never a new comment", async () => {
+    const host = await mock();
+    const reply = () => [502, ""];
+    host.interruptions.push({ on: /GET/, reply }, { on: /POST.*(comments|notes)/, reply });
+    expect(await job(host)).toEqual(blocks(/^The comment was not written: Git... answered 502/));
+    expect(writes(host)).toHaveLength(1);
+  });
+});
+
+describe("GitHub alone", () => {
+  test("a later request for changes ends an approval, and a later comment does not", async () => {
+    const host = await mockGitHub();
+    host.approve("lead");
+    host.review("lead", "COMMENTED");
+    host.reviews.push({ user: null, state: "APPROVED" }, { user: { login: "lead" }, state: "PENDING" });
+    expect(await job(host)).toEqual(passes(host, "lead"));
+    host.review("lead", "CHANGES_REQUESTED");
+    expect(await job(host)).toEqual(blocks());
+  });
+
+  test("a fork's read-only token still reads approvals, of the head or of a quoted digest", async () => {
+    const host = Object.assign(await mockGitHub(), { fork: true });
+    const readOnly = expect.stringMatching(/not written: GitHub answered 403.*fork's token is read-only/);
+    host.approve("lead");
+    expect(await job(host)).toEqual({ ...passes(host, "lead"), notices: readOnly });
+    host.push(sha(2));
+    expect(await job(host)).toEqual(blocks(/nothing records/));
+    host.review("lead", "APPROVED", `Agreed: ${A}`);
+    host.forcePush(sha(3));
+    expect([(await job(host)).verdict, (await job(host, B)).verdict]).toEqual(["pass", "block"]);
+    expect(host.comments).toEqual([]);
+  });
+
+  test("a token that cannot see teams says so", async () => {
+    const host = await mockGitHub();
+    host.approve("finance-1");
+    expect(await job(host, A, { env: { KNOCKON_TEAM_TOKEN: "" } })).toEqual(blocks(/team-token/));
+  });
+
+  test("the record in a comment that somebody edited is dropped", async () => {
+    const host = await mockGitHub();
+    await job(host);
+    host.approve("lead");
+    host.push(sha(2));
+    const [comment] = host.own();
+    Object.assign(comment, { body: comment.body.replaceAll(A, B), editor: "Author" });
+    expect(await job(host, B)).toEqual(blocks(/edited this comment[\s\S]*nothing records/));
+    expect(await job(host, B)).toEqual(blocks(/^The approval/));
+  });
+
+  test("after a force push, a review that started no run does not count", async () => {
+    const host = await mockGitHub();
+    await job(host);
+    host.approve("lead");
+    host.runs = [];
+    host.forcePush(sha(2));
+    expect(await job(host, B)).toEqual(blocks(/nothing records/));
+  });
+
+  test.each([
+    ["failure", "APPROVED", 1],
+    ["failure", "COMMENTED", 0],
+    ["success", "DISMISSED", 1],
+    ["success", "APPROVED", 0],
+    [null, "APPROVED", 0],
+  ])(
+    "a push's run that ended in %s, after a review %s, is run again %i times",
+    async (conclusion, state, times) => {
+      const host = await mockGitHub();
+      const pushed = host.start("pull_request", "Author", conclusion);
+      const env = {
+        GITHUB_EVENT_NAME: "pull_request_review",
+        GITHUB_RUN_ID: String(host.review("lead", state)),
+      };
+      expect((await job(host, A, { env })).notices).toBe("");
+      expect(writes(host).filter((route) => route.endsWith(`/runs/${pushed}/rerun`))).toHaveLength(times);
+    },
+  );
+});
+
+describe("GitLab alone", () => {
+  test.each([
+    ["", "block", /No approval was read.*GITLAB_TOKEN is not set/],
+    ["read_api", "pass", /not written.*insufficient_scope/],
+    ["line\nbreak", "block", /^(?!.*break)No approval.*Cannot reach/s],
+  ])("with the token %j", async (GITLAB_TOKEN, verdict, notice) => {
+    const host = await mockGitLab();
+    host.approve("lead");
+    expect(await job(host, A, { env: { GITLAB_TOKEN } })).toMatchObject({
+      verdict,
+      notices: expect.stringMatching(notice),
+    });
+  });
+
+  test("no line of a comment is a quick action", async () => {
+    const host = await mockGitLab();
+    await job(host, A, { render: () => "/approve" });
+    expect(shown(host)).toEqual(["\\/approve"]);
+  });
+
+  test("a job on the result of the merge is for the source's commit", async () => {
+    const merged = { CI_MERGE_REQUEST_SOURCE_BRANCH_SHA: sha(2), CI_MERGE_REQUEST_TARGET_BRANCH_SHA: sha(3) };
+    expect(pullRequestOf({ ...(await mockGitLab()).environment(), ...merged })).toMatchObject({
+      head: sha(2),
+      base: sha(3),
+    });
+  });
+});
+
+test.each([
+  [{}, /neither GitHub Actions nor GitLab CI/],
+  [{ GITLAB_CI: "true" }, /CI_MERGE_REQUEST_IID is not set.*merge request pipeline/],
+  [{ GITHUB_ACTIONS: "true", GITHUB_EVENT_PATH: "package.json" }, /not run for a pull request/],
+  [{ GITHUB_ACTIONS: "true", GITHUB_EVENT_PATH: "LICENSE" }, /cannot be read/],
+])("the environment %j is refused", (environment, message) => {
+  expect(() => pullRequestOf(environment)).toThrow(message);
+});
+
+test("the record keeps the latest commits, and reads nothing from the comment's text", () => {
+  let showings = [];
+  for (let index = 0; index < 100; index++)
+    showings = withShowing(showings, { commit: `c${index}`, digest: A, at: "t" });
+  expect([showings.length, showings[0].commit]).toEqual([40, "c60"]);
+  expect(showingsIn(`marker\n${showingsText(showings)}\n<!-- shown c1 ${B} t -->`)).toEqual(showings);
+});
