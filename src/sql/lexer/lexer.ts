@@ -53,6 +53,8 @@ const STAGE = /@(?:"[^"\n]*"|\{\{[^}\n]{0,200}\}\}|[^\s,;()'"]){1,4000}/y;
 const VARIABLE_TEXT =
   /@@?(?:[\w$#\xc0-\u1fff\u3001-\ufe00][\w$#@\xc0-\u1fff\u3001-\ufe00]*|`[^`\n]*`)|\$[\w$\xc0-\u1fff]+/y;
 const HINT = /@\{\s*[\w.]+\s*=[^{}]{1,200}\}/y;
+/** `@schema@`, as PostgreSQL's extensions and build tools leave it. */
+const SUBSTITUTION = /@\w+(?::\w+)?@(?![\w@'"`])/y;
 const DOUBLE_MINUS = /(?<=[\w)])--[\d(]/y;
 const POSITION = /#\d+/y;
 const BRACKET_NAME = /\[[a-z_#\xc0-\uffff][\w $#\xc0-\uffff-]*\]/iy;
@@ -241,6 +243,7 @@ class Lexer {
         return this.dollar(at);
       case Char.at:
         if (matchEnd(HINT, text, at) >= 0) return HINT.lastIndex;
+        if (matchEnd(SUBSTITUTION, text, at) >= 0) return list.push(TEMPLATE, at, SUBSTITUTION.lastIndex);
         return list.pushIfFound(VARIABLE, at, matchEnd(syntax.stages ? STAGE : VARIABLE_TEXT, text, at));
       case Char.openBrace: {
         const end = silentTagEnd(text, at);

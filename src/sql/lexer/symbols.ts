@@ -53,6 +53,9 @@ const CUSTOM_OPERATOR = /(?<=\s)(?:(?!--|\/\*)[-+*/<>=~!@#%^&|?]){2,63}(?<!=[-+?
 
 /** The operator that a user defined, if one longer than `known` is at `at`. */
 export function longestOperator(text: string, at: number, known: Token): Token {
+  // Between spaces, `@` is no prefix: PostGIS has `a @ b`.
+  if (known.tag === "@" && text[at - 1] === " " && text[at + 1] === " ")
+    return { ...known, precedence: Precedence.other };
   const end = text.charCodeAt(at + known.tag.length) > 32 ? matchEnd(CUSTOM_OPERATOR, text, at) : -1;
   if (end < 0) return known;
   const tag = text.slice(at, end);

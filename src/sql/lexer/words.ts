@@ -24,7 +24,7 @@ for (const [flag, words] of [
     CLAUSE,
     "group order limit offset fetch for except minus window qualify using left right full inner cross outer " +
       "natural lateral set values returning connect start cluster distribute sort pivot unpivot tablesample " +
-      "sample match_recognize match_condition asof semi anti positional straight_join prewhere settings format " +
+      "sample resample match_recognize match_condition asof semi anti positional straight_join prewhere settings format " +
       "final array global any all paste option end loop do use force ignore partition output lock model " +
       "is in between like distinct by repeat until exception elsif elseif",
   ],

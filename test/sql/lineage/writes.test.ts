@@ -307,4 +307,29 @@ testLineage([
     sql: "create materialized view w to out as select a as n from t",
     values: { "out.n": "t.a", "w.n": "t.a" },
   },
+  {
+    name: "a semantic view's members are its columns",
+    dialect: "snowflake",
+    sql: `create semantic view w tables (o as t primary key (a) with synonyms ('x', 'y') comment = 'z')
+          dimensions (o.k as o.a comment = 'c') metrics (private o.n as sum(o.b)) comment = 'v'`,
+    values: { "w.k": "t.a", "w.n": "t.b" },
+  },
+  {
+    name: "a change feed copies the columns that it lists",
+    dialect: "databricks",
+    sql: "apply changes into w from stream(t) keys (a) sequence by b columns a stored as scd type 1",
+    values: { "w.a": "t.a" },
+  },
+  {
+    name: "RESAMPLE is no alias",
+    dialect: "snowflake",
+    sql: "create table w as select b from t resample(using a increment by 1)",
+    values: { "w.b": "t.b" },
+  },
+  {
+    name: "settings for one statement",
+    dialect: "mysql",
+    sql: "set statement max_statement_time = 1 for create table w as select a from t",
+    values: { "w.a": "t.a" },
+  },
 ]);

@@ -10,6 +10,7 @@ import { createRule, createTask, createTrigger } from "../routines/triggers.js";
 import { skipStatement } from "../script/skip.js";
 import { alterRelation } from "./alter.js";
 import { createIndex } from "./mentions.js";
+import { createSemanticView } from "./semantic-view.js";
 import { createOf, createRelation, createStream, createSynonym } from "./table.js";
 
 const REMOVAL_OPTIONS = wordSet(
@@ -100,6 +101,7 @@ export function create(p: Parser): Statement | undefined {
   if (p.is("table") && p.peek() === "function" && p.has(NAME, 2) && p.peek(2) !== "as") p.next();
   if (p.sees("view", "log", "on") || (p.is("table") && words.includes("event"))) return skipStatement(p);
   if (p.is("java")) return javaSource(p, start);
+  if (p.acceptAll("semantic", "view")) return createSemanticView(p, start);
   if (p.accept("view")) return createRelation(p, "view", temporary, start);
   if (p.acceptAny("table", "dictionary")) return createRelation(p, "table", temporary, start);
   if (p.is("model") && !words.includes("external")) return createModel(p, start);

@@ -239,7 +239,8 @@ function clause(p: Parser, call: Draft<Call>, args: Expression[]): boolean {
 /** What follows AS among the arguments: a type, an alias or the argument's name. */
 function named(p: Parser, call: Draft<Call>, args: Expression[]): void {
   const value = args.at(-1);
-  if (call.name === "xmlserialize" || call.name === "weight_string") args.push(typeArgument(p));
+  if (/^(?:xmlserialize|weight_string|column_(?:get|create|add))$/.test(call.name))
+    args.push(typeArgument(p));
   else if (p.accept("evalname")) args.push(p.expression());
   else if (p.syntax.inlineAliases && value) {
     args[args.length - 1] = {

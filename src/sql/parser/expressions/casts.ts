@@ -18,7 +18,21 @@ function castOf(
   while (!p.is(")")) {
     if (p.acceptAny(",", "format", "default", "using") || p.acceptAll("at", "time", "zone"))
       extras.push(p.expression());
-    else if (!p.acceptAny("on", "conversion", "error", "null", "not", "rename", "add", "fields", "binary"))
+    else if (
+      !p.acceptAny(
+        "on",
+        "conversion",
+        "error",
+        "null",
+        "not",
+        "rename",
+        "add",
+        "fields",
+        "binary",
+        "ascii",
+        "unicode",
+      )
+    )
       p.fail('")"');
   }
   if (p.index > first) words.push(p.wordsFrom(first));

@@ -116,7 +116,7 @@ export function keywordOperand(p: Parser): Expression | undefined {
 /** Whether the token after this one starts an operand, so that this one is not a column. */
 function startsOperand(p: Parser): boolean {
   const next = p.tokenAt(p.index + 1);
-  if (next === STRING || next === NUMBER || next === VARIABLE || next.tag === "(" || next.tag === "array")
+  if (next === STRING || next === NUMBER || next === VARIABLE || ["(", "array", "null"].includes(next.tag))
     return true;
   return (
     (next.flags & (NAME | RESERVED | CLAUSE)) === NAME &&

@@ -131,6 +131,9 @@ function named(p: Parser): Expression {
   const { start } = first;
   if (first.key === "match" && p.peek() === "against")
     return operation("match", [columnOf([anyIdentifier(p)]), named(p)], start, p.end);
+  // MySQL's `_utf8 0x61` gives bytes a character set.
+  if (p.token === NUMBER && first.key.startsWith("_") && p.syntax.typedLiterals === "temporal")
+    return literal("number", p.takeText(), start, p.end);
   if (p.token === STRING && !first.quoted && typesLiteral(p, first.key)) {
     const value = stringLiteral(p);
     return { kind: "cast", value, type: { text: first.text }, start, end: p.end };
@@ -184,7 +187,7 @@ function parentheses(p: Parser): Expression {
 function withAlias(p: Parser, value: Expression): Expression {
   if (p.tag === ":=" && value.kind === "variable") {
     p.next();
-    return operation(":=", [value, p.expression()], value.start, p.end);
+    return operation(":=", [value, withAlias(p, p.expression())], value.start, p.end);
   }
   if (!p.accept("as")) return value;
   return { kind: "aliased", value, alias: anyIdentifier(p), start: value.start, end: p.end };

@@ -156,6 +156,8 @@ function tail(p: Parser, node: Draft<Query>): void {
   while (p.has(NAME)) {
     const { start } = p;
     if (p.is("order")) node.orderBy = [...(orderBy(p) ?? []), ...(node.orderBy ?? [])];
+    else if (p.acceptAll("limit", "rows", "examined") || p.acceptAll("rows", "examined"))
+      addLimit(node, count(p));
     else if (p.accept("limit")) {
       for (const value of p.list(count)) addLimit(node, value);
     } else if (p.accept("offset")) {

@@ -211,7 +211,7 @@ export function select(p: Parser): Selected {
 
 /** PL/pgSQL runs an expression as a SELECT, so it may go on with FROM and the rest. */
 export function withImpliedSelect(p: Parser, value: Expression): Expression {
-  if (p.syntax.procedures !== "plpgsql" || !p.isAny("from", "where", "as")) return value;
+  if (p.syntax.procedures !== "plpgsql" || !p.isAny("from", "where", "as", "limit")) return value;
   const node = selectOf([{ value, alias: optionalAlias(p) }], undefined, value.start, value.end);
   if (p.accept("from")) node.from = p.grammar.from(p);
   selectClauses(p, node);

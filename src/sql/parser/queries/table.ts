@@ -8,6 +8,7 @@ import { queryOf, rowsOf, selectAll, spanOf, tableOf } from "../nodes.js";
 import type { Draft, Parser } from "../parser.js";
 import { matchRecognize } from "./match-recognize.js";
 import { pivot, unpivot } from "./pivot.js";
+import { resample } from "./resample.js";
 import { functionSuffixes, rowsFrom, tableFunction } from "./table-function.js";
 import { isHintList, tableModifiers } from "./table-modifiers.js";
 import { values } from "./values.js";
@@ -32,6 +33,7 @@ export function reshaped(p: Parser, source: From): From {
     if (p.is("pivot") && (p.peek() === "(" || p.peek() === "xml")) result = pivot(p, result);
     else if (p.is("unpivot") && (p.peek() === "(" || p.peek(2) === "nulls")) result = unpivot(p, result);
     else if (p.sees("match_recognize", "(")) result = matchRecognize(p, result);
+    else if (p.sees("resample", "(")) result = resample(p, result);
     else break;
     p.deepen(2);
     result.alias = tableAlias(p);

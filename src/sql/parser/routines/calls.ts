@@ -19,6 +19,8 @@ function binding(p: Parser): Execute["using"][number] {
 /** The SQL of EXECUTE IMMEDIATE and its like, with INTO and USING. */
 export function dynamicSql(p: Parser, start: number): Execute {
   let sql = p.expression();
+  // PL/pgSQL evaluates the text as a query of its own.
+  p.acceptAll("limit", "<number>");
   let into: Name[] | undefined;
   let using: Execute["using"] = [];
   for (;;) {

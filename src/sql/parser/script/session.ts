@@ -52,6 +52,11 @@ function assigns(p: Parser): boolean {
 export function set(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
+  if (p.is("statement") && p.peek(2) === "=") {
+    // MariaDB's settings for one statement.
+    while (!p.accept("for")) p.atEnd() ? p.fail("FOR") : p.next();
+    return p.grammar.statement(p);
+  }
   const isVariable = (p.has(NAME, 1) || p.peek() === "(") && p.acceptAny("var", "variable") !== undefined;
   if (p.token === VARIABLE && p.peek() === "=" && p.peek(2) === "cursor") {
     const name = anyIdentifier(p);

@@ -7,13 +7,14 @@ import { renameTables } from "../definitions/rename.js";
 import { createRelation } from "../definitions/table.js";
 import { QUERY_NESTING } from "../limits.js";
 import { skipOptions } from "../lookahead.js";
-import { isLabel, tableName } from "../names.js";
-import { literal, selectAll, tableOf } from "../nodes.js";
+import { isLabel } from "../names.js";
+import { literal } from "../nodes.js";
 import type { Parser } from "../parser.js";
 import { queryAfter } from "../queries/query.js";
 import { withClause } from "../queries/with.js";
 import { isBareCall, proceduralStatement } from "../routines/procedural.js";
 import { inlineRoutines } from "../routines/routine.js";
+import { applyChanges } from "../writes/apply-changes.js";
 import { fromStatement, insert } from "../writes/insert.js";
 import { merge } from "../writes/merge.js";
 import { bulkLoad, copy, exportStatement, load, unload } from "../writes/transfer.js";
@@ -71,19 +72,6 @@ function cache(p: Parser): Statement | undefined {
   if (p.atEnd()) return undefined;
   p.seek(first);
   return createRelation(p, "view", true, start);
-}
-
-/** Databricks' APPLY CHANGES, which copies a source's rows by name. */
-function applyChanges(p: Parser): Statement {
-  const { start } = p;
-  if (!p.acceptAll("apply", "changes", "into") && !p.acceptAll("auto", "cdc", "into")) p.fail("a statement");
-  const table = tableName(p);
-  p.expect("from");
-  const isWrapped = p.accept("stream") && p.accept("(");
-  const source = selectAll(tableOf(tableName(p)));
-  if (isWrapped) p.expect(")");
-  skipOptions(p);
-  return { kind: "insert", table, byName: true, overwrite: false, source, start, end: p.end };
 }
 
 /** A template where a statement would be is SQL that is only known when it runs. */

@@ -303,3 +303,7 @@ CREATE TABLE g (a int) WITH (appendonly=true) DISTRIBUTED BY (a);
 CREATE TABLE h AS SELECT 1 a DISTRIBUTED RANDOMLY;
 CREATE TABLE i AS SELECT a FROM t DISTRIBUTED BY (a);
 CREATE TABLE j AS SELECT a FROM t WITH DATA;
+;
+-- next script
+SELECT @ a, @extschema@.f(a) FROM @extschema@.t WHERE box @ shell;
+DO $$ DECLARE v int; BEGIN v := f(1) LIMIT 1; EXECUTE 'select 1' LIMIT 1 INTO v; END $$;
