@@ -1,3 +1,4 @@
+import type { TableSchema } from "./dataset.js";
 import type { Place } from "./lineage.js";
 
 export interface ContractColumn {
@@ -42,6 +43,8 @@ export interface Contract {
   /** What the contract calls the dataset. */
   readonly object: string;
   readonly version?: string;
+  /** Of its server. It chooses between tables of the same name. */
+  readonly namespace?: string;
   readonly status: "draft" | "active" | "deprecated" | "retired";
   readonly columns: readonly ContractColumn[];
   /** The dataset must have no other columns. */
@@ -53,4 +56,14 @@ export interface Contract {
   readonly deprecatedAt?: string;
   readonly retiredAt?: string;
   readonly at?: Place;
+}
+
+/** A draft promises nothing yet, and a retired contract nothing any more. */
+export function isBinding({ status }: Pick<Contract, "status">): boolean {
+  return status === "active" || status === "deprecated";
+}
+
+/** A dataset's columns as one kind of source has them. What people wrote about it is no such source. */
+export interface SeenSchema extends TableSchema {
+  readonly from: "code" | "catalog" | "run";
 }

@@ -1,4 +1,4 @@
-import type { Contract } from "./contract.js";
+import type { Contract, SeenSchema } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName } from "./dataset.js";
 import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "./lineage.js";
 import type { Origin, OutputTraits, OwnerObservation, RuleObservation, Stewardship } from "./observation.js";
@@ -23,6 +23,8 @@ export interface DatasetRecord extends QualifiedName, Stewardship {
   readonly dropped?: boolean;
   readonly meta?: Readonly<Record<string, unknown>>;
   readonly contracts?: readonly Contract[];
+  /** To hold its contracts against. Absent if it has none, or if nothing but a contract tells of it. */
+  readonly seenSchemas?: readonly SeenSchema[];
   readonly at?: Place;
 }
 

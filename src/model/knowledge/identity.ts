@@ -160,8 +160,22 @@ function matchReference(
       ? (mention.labels ?? []).map((text) => ({ text, name: mention.name }))
       : [],
   );
-  const matches = [...placed.map(({ name }) => ({ text: name.name, name })), ...labelled].filter(
-    ({ text, name }) => name.namespace !== "" && hasSuffix(text, reference.name),
+  const contracts = mentions.flatMap(({ mention }) =>
+    mention.type === "profile" && nameKey(mention.name) === nameKey(reference)
+      ? (mention.contract ?? [])
+      : [],
+  );
+  const texts = [...placed.map(({ name }) => ({ text: name.name, name })), ...labelled].filter(
+    ({ name }) => name.namespace !== "",
+  );
+  // A contract gives production's full name, where code may give less of it, or another database.
+  const tests: ((each: (typeof texts)[number]) => boolean)[] = [
+    ({ text }) => hasSuffix(text, reference.name),
+    ({ name }) => hasSuffix(name.name, reference.name.split(".").slice(-2).join(".")),
+    ({ name }) => hasSuffix(reference.name, name.name),
+  ];
+  const matches = texts.filter(
+    tests.slice(0, contracts.length > 0 ? undefined : 1).find((test) => texts.some(test)) ?? (() => false),
   );
   const prefer = (list: typeof matches, test: (name: Name) => boolean): typeof matches =>
     list.some(({ name }) => test(name)) ? list.filter(({ name }) => test(name)) : list;
@@ -171,7 +185,9 @@ function matchReference(
   );
   const isWhole = (name: Name): boolean =>
     reference.name.includes(".") && name.name.toLowerCase() === reference.name.toLowerCase();
-  return prefer(near, isWhole).map(({ name }) => name);
+  const isOnServer = (name: Name): boolean =>
+    contracts.some(({ namespace = "" }) => namespaceKey(namespace) === namespaceKey(name.namespace));
+  return prefer(prefer(near, isOnServer), isWhole).map(({ name }) => name);
 }
 
 function ambiguousName({ name, namespace }: Name, candidates: readonly Identity[]): Gap {

@@ -1,3 +1,4 @@
+import type { SeenSchema } from "../contract.js";
 import type { Column, TableSchema } from "../dataset.js";
 import { assertNever } from "../errors.js";
 import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "./collections.js";
@@ -102,6 +103,18 @@ export function schemaOf(
     partial: whole.length === 0 || undefined,
     uniqueKeys: uniqueKeys.length > 0 ? uniqueKeys : undefined,
   });
+}
+
+export function seenSchemas(mentions: readonly SeenMention[]): SeenSchema[] {
+  const { stated, inferred } = reportedSchemas(mentions);
+  const sources = [
+    ["code", definedSchemas(ddlOf(mentions)).slice(0, 1)],
+    ["catalog", profilesOf(mentions).map(({ schema }) => schema)],
+    ["run", [stated ?? inferred]],
+  ] as const;
+  return sources.flatMap(([from, schemas]) =>
+    schemas.flatMap((schema) => (schema?.columns.length ? [{ ...schema, from }] : [])),
+  );
 }
 
 /** Each definition that no later migration replaces, with the ALTERs that follow it. Latest first. */

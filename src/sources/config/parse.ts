@@ -1,9 +1,10 @@
 import { basename, dirname } from "node:path";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, LineCounter, parseDocument, visit } from "yaml";
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
 import { isObject, present } from "../files/json.js";
+import { offsetOf } from "../files/yaml.js";
 import { observationsOf } from "./observations.js";
 import { type KeyPath, problemsOf } from "./problems.js";
 import { type ConfigData, configSchema } from "./schema.js";
@@ -11,22 +12,6 @@ import { sourcesOf } from "./sources.js";
 import type { Config } from "./types.js";
 
 const QUOTE_STARS = 'A value that starts with * needs quotes, as in "*.orders".';
-
-/** Where the last key of the path is, or the nearest one above it that exists. */
-function offsetOf(document: Document, path: KeyPath): number {
-  let node: unknown = document.contents;
-  let offset = 0;
-  for (const key of path) {
-    const pair = isMap(node)
-      ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key)
-      : undefined;
-    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
-    const start = pair?.key ?? node;
-    if (!isNode(start)) break;
-    offset = start.range?.[0] ?? offset;
-  }
-  return offset;
-}
 
 function dataOf(document: Document, fail: (offset: number, problem: string, fix: string) => never): unknown {
   visit(document, {

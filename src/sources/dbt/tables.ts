@@ -12,6 +12,7 @@ import {
   textOf,
   textsOf,
 } from "../files/json.js";
+import { contractOf } from "./contracts.js";
 import { type DbtNode, type DbtProject, isRelation } from "./project.js";
 import { columnNamedBy, foldColumn } from "./relation.js";
 import { metaOf, type Stewards, tagsOf } from "./stewardship.js";
@@ -138,6 +139,7 @@ export function tableObservations(
       ...present({
         tags: [...new Set(said.flatMap(({ tags = [] }) => tags))],
         schema,
+        contract: contractOf(main, project, (name, column) => documentedName(name, column, dialect)),
         contentDigest: main.type === "seed" ? textOf(objectOf(main.json.checksum).checksum) : undefined,
         documentedColumns: uniqueBy(
           documented.map((column) => ({ ...column, name: spell(column.name) })),

@@ -10,7 +10,7 @@ import {
   type Name,
   nameKey,
 } from "../../model/knowledge/names.js";
-import { columnSpeller, ddlOf, profilesOf, reportsOf } from "../../model/knowledge/schema.js";
+import { columnSpeller, ddlOf, profilesOf, reportsOf, seenSchemas } from "../../model/knowledge/schema.js";
 import { PLATFORMS } from "../../model/platform.js";
 
 /** Where a declared name that matches nothing is shown. */
@@ -104,6 +104,7 @@ export function describe(
   const list = (key: "owners" | "tags"): string[] | undefined =>
     said(key).length > 0 ? unique(said(key).flat()) : undefined;
 
+  const contracts = said("contract");
   const partial = !schema || schema.partial === true;
   const kind: DatasetKind =
     documents.find((profile) => profile.kind)?.kind ??
@@ -119,7 +120,7 @@ export function describe(
     .map(({ namespace, name }) => ({ namespace, name }));
   return withoutBlanks({
     id,
-    namespace: shown.namespace || UNPLACED,
+    namespace: shown.namespace || (contracts[0]?.namespace ?? UNPLACED),
     name: shown.name,
     kind,
     labels: unique(said("labels").flat()),
@@ -134,7 +135,8 @@ export function describe(
     tier: said("tier")[0],
     tags: list("tags"),
     freshWithinSeconds: said("freshWithinSeconds").sort((left, right) => left - right)[0],
-    contracts: said("contract").length > 0 ? said("contract") : undefined,
+    contracts: contracts.length > 0 ? contracts : undefined,
+    seenSchemas: contracts.length > 0 && shown.namespace ? seenSchemas(mentions) : undefined,
     description: said("description")[0] ?? defined?.description,
     environment: shown.environment ?? sortedNames(names).find((name) => name.environment)?.environment,
     meta:
@@ -143,7 +145,7 @@ export function describe(
             Object.fromEntries([...Object.entries(meta), ...Object.entries(all)]),
           )
         : undefined,
-    at: said("at")[0] ?? definition?.at,
+    at: said("at")[0] ?? definition?.at ?? contracts[0]?.at,
   });
 }
 
