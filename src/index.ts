@@ -3,6 +3,16 @@ import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
 export type { Plan, PlanBrief, PlanKind, PlanOutcome, Verification } from "./analysis/plan/types.js";
+export type {
+  Classification,
+  Copy,
+  Erasure,
+  ErasureItem,
+  ErasureSummary,
+  Privacy,
+  RetentionFinding,
+  SensitiveSource,
+} from "./analysis/privacy/types.js";
 export type { Match, Search } from "./analysis/search.js";
 export type { AssetDetail } from "./analysis/show.js";
 export type { Status } from "./analysis/status.js";
@@ -21,13 +31,20 @@ export type {
 export type { IngestResult } from "./app/ingest-result.js";
 export { type Knockon, type OpenOptions, open, type ScanOptions } from "./app/knockon.js";
 export type { PlanOptions, VerifyOptions } from "./app/plan/operations.js";
+export type {
+  ErasureReport,
+  LabelOptions,
+  OpenErasureOptions,
+  PrivacyOptions,
+} from "./app/privacy/operations.js";
 export type { ScanProgress, ScanResult } from "./app/scan-result.js";
 export * from "./emit/index.js";
 export type { Column, DatasetKind, QualifiedName, Tier } from "./model/dataset.js";
 export { KnockonError } from "./model/errors.js";
 export type { Page, RefusedEvent, RunRecord, RunState } from "./model/history.js";
-export type { Edge, Gap, Place, Read, Ref } from "./model/lineage.js";
+export type { Edge, Exposure, Gap, Place, Read, Ref } from "./model/lineage.js";
 export type { DialectName } from "./model/platform.js";
+export type { LabelDecision } from "./model/privacy.js";
 export type { LineageDefect } from "./model/records.js";
 export type { AnalyzeSqlOptions, SqlLineage };
 

@@ -1,19 +1,28 @@
 import picomatch from "picomatch";
 import { namesOf, suffixesOf } from "../graph/names.js";
 import type { DatasetRecord } from "../model/graph.js";
-import { withoutBlanks } from "../model/knowledge/collections.js";
+import { ensure, withoutBlanks } from "../model/knowledge/collections.js";
 import type { OwnerObservation, RuleObservation } from "../model/observation.js";
 import type { DatasetSummary } from "./types.js";
 
+interface Matcher {
+  readonly rule: RuleObservation;
+  matches(dataset: DatasetRecord): boolean;
+}
+
 /** Who owns each dataset and how much it matters: what its sources say, overruled by the rules in order. */
 export class Stewards {
-  readonly #rules: { rule: RuleObservation; matches: (dataset: DatasetRecord) => boolean }[];
+  readonly #rules: Matcher[];
+  readonly #privacy: Matcher[];
+  readonly #privacyOf = new WeakMap<DatasetRecord, RuleObservation[]>();
 
   constructor(
     rules: readonly RuleObservation[],
     private readonly owners: readonly OwnerObservation[],
   ) {
-    this.#rules = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));
+    const matchers = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));
+    this.#rules = matchers.filter(({ rule }) => !rule.privacy);
+    this.#privacy = matchers.filter(({ rule }) => rule.privacy);
   }
 
   apply(record: DatasetRecord): DatasetRecord {
@@ -48,6 +57,14 @@ export class Stewards {
     return { ...summary, ...withoutBlanks({ environment, freshWithinSeconds }) };
   }
 
+  /** The rules about privacy, in order: those that match a dataset, or all. */
+  privacyRules(record?: DatasetRecord): RuleObservation[] {
+    if (!record) return this.#privacy.map(({ rule }) => rule);
+    return ensure(this.#privacyOf, record, () =>
+      this.#privacy.filter(({ matches }) => matches(record)).map(({ rule }) => rule),
+    );
+  }
+
   contactsOf(owner: string): Record<string, string> {
     return { ...this.owners.findLast((entry) => entry.owner === owner)?.contacts };
   }
@@ -62,7 +79,7 @@ function matcherOf({ match, namespace }: RuleObservation): (dataset: DatasetReco
 }
 
 /** A name may hold brackets of its own, so it always matches itself. */
-function globMatcher(glob: string): (text: string) => boolean {
+export function globMatcher(glob: string): (text: string) => boolean {
   const literal = glob.toLowerCase();
   if (!/[*?[{]/.test(glob)) return (text) => text.toLowerCase() === literal;
   const pattern = picomatch.makeRe(glob.replace(/[()]/g, "\\$&"), {

@@ -14,6 +14,7 @@ import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
 import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
 import type { PlanInputs, PlanResults } from "./plan/operations.js";
+import type { PrivacyInputs, PrivacyResults } from "./privacy/operations.js";
 import type { ScanResult } from "./scan-result.js";
 
 /** Which lineage a question is about. A time is ISO 8601, or a span before now such as `7d`. */
@@ -91,7 +92,7 @@ export interface IngestRequest {
   readonly events: readonly unknown[];
 }
 
-export interface Inputs extends ExploreInputs, GateInputs, PlanInputs {
+export interface Inputs extends PrivacyInputs, ExploreInputs, GateInputs, PlanInputs {
   impact: ImpactOptions & { readonly asset: string };
   upstream: UpstreamOptions & { readonly asset: string };
   show: ShowOptions & { readonly asset: string };
@@ -107,7 +108,7 @@ export interface Inputs extends ExploreInputs, GateInputs, PlanInputs {
   scan: ScanUpload;
 }
 
-export interface Results extends ExploreResults, GateResults, PlanResults {
+export interface Results extends PrivacyResults, ExploreResults, GateResults, PlanResults {
   impact: Impact;
   upstream: Upstream;
   show: AssetDetail;

@@ -16,6 +16,7 @@ import type {
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
 import { type PlanMethods, planMethods } from "./plan/operations.js";
+import { type PrivacyMethods, privacyMethods } from "./privacy/operations.js";
 import type { ProjectOptions } from "./project.js";
 import type { ScanProgress } from "./scan-result.js";
 
@@ -31,7 +32,7 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon extends PlanMethods {
+export interface Knockon extends PrivacyMethods, PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
@@ -76,6 +77,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     refusedEvents: (rest = {}) => call("refusedEvents", rest),
     retire: (target) => call("retire", { ...target }),
     ...planMethods(call),
+    ...privacyMethods(call),
     close: () => backend.close(),
   };
 }

@@ -5,13 +5,14 @@ import { search } from "../analysis/search.js";
 import { showAsset } from "../analysis/show.js";
 import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
-import type { Call, Inputs, OperationName, Results, Retired, RetireOptions } from "./contract.js";
+import type { Call, OperationName, Retired, RetireOptions } from "./contract.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
-import { ask, type Project } from "./questions.js";
+import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
+import { ask, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
 
@@ -58,28 +59,12 @@ const HANDLERS: Handlers<OperationName> = {
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
   ...lazily(PLAN_OPERATIONS, () => import("./plan/handlers.js")),
+  ...lazily(PRIVACY_OPERATIONS, () => import("./privacy/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),
 };
 
 export function localCall(project: Project): Call {
   return (name, input) => HANDLERS[name](project, input);
-}
-
-/** These options take links out of the walk itself, so what they hide cannot be counted. */
-function narrowedView({ since, confirmedOnly }: Inputs["impact"]): Results["impact"]["gaps"] {
-  const left = [
-    since && `was last seen before ${timeOf(since)}`,
-    confirmedOnly && "no successful run confirmed",
-  ];
-  return left.flatMap((lineage) =>
-    lineage
-      ? {
-          code: "narrowed-view",
-          message: `Lineage that ${lineage} was left out.`,
-          fix: "Ask without that option to see it.",
-        }
-      : [],
-  );
 }
 
 async function retireNamed(project: Project, options: RetireOptions): Promise<Retired> {

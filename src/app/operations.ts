@@ -5,6 +5,7 @@ import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import type { Operation } from "./operation.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
+import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
 
 export const API_ROOT = "/api/knockon/v1";
 
@@ -133,5 +134,6 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   },
   ...EXPLORE_OPERATIONS,
   ...GATE_OPERATIONS,
+  ...PRIVACY_OPERATIONS,
   ...PLAN_OPERATIONS,
 };

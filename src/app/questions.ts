@@ -3,6 +3,7 @@ import { Stewards } from "../analysis/stewardship.js";
 import { GraphReader } from "../graph/reader.js";
 import type { GraphView } from "../model/graph.js";
 import type { History } from "../model/history.js";
+import type { Gap } from "../model/lineage.js";
 import { type ConfiguredStewardship, loadStewardship } from "../sources/config/load.js";
 import type { Store } from "../store/store.js";
 import type { ViewOptions } from "./contract.js";
@@ -42,4 +43,21 @@ async function stewardshipOnDisk(
 
 function viewOf({ asOf, since, confirmedOnly }: ViewOptions): GraphView {
   return { asOf: asOf && timeOf(asOf), since: since && timeOf(since), confirmedOnly };
+}
+
+/** These options take links out of the walk itself, so what they hide cannot be counted. */
+export function narrowedView({ since, confirmedOnly }: ViewOptions): Gap[] {
+  const left = [
+    since && `was last seen before ${timeOf(since)}`,
+    confirmedOnly && "no successful run confirmed",
+  ];
+  return left.flatMap((lineage) =>
+    lineage
+      ? {
+          code: "narrowed-view",
+          message: `Lineage that ${lineage} was left out.`,
+          fix: "Ask without that option to see it.",
+        }
+      : [],
+  );
 }

@@ -14,12 +14,16 @@ export interface Commands {
   add(usage: string, summary: string, load: () => Promise<Action>): Command;
   /** Its summary and options come from the operation. */
   addOperation(usage: string, name: OperationName, load: () => Promise<Action>): Command;
+  /** A command that only holds others. */
+  group(name: string, summary: string): Commands;
 }
 
 export function commandsOf(program: Command): Commands {
   const add = (usage: string, summary: string, load: () => Promise<Action>): Command => {
     const command = program.command(usage).description(summary);
-    return command.action(async () => (await load())(command.args, command.opts() as never, program.opts()));
+    return command.action(async () =>
+      (await load())(command.args, command.opts() as never, command.optsWithGlobals()),
+    );
   };
   const addOperation = (usage: string, name: OperationName, load: () => Promise<Action>): Command => {
     const { summary, parameters = {} } = OPERATIONS[name];
@@ -32,7 +36,11 @@ export function commandsOf(program: Command): Commands {
     return command;
   };
 
-  return { add, addOperation };
+  return {
+    add,
+    addOperation,
+    group: (name, summary) => commandsOf(program.command(name).description(summary)),
+  };
 }
 
 export function formatOption(...formats: string[]): Option {

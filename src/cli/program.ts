@@ -3,6 +3,7 @@ import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
 import { definePlanCommands } from "./definitions/plan.js";
+import { definePrivacyCommands } from "./definitions/privacy.js";
 
 const questions = (): Promise<typeof import("./commands/questions.js")> => import("./commands/questions.js");
 const project = (): Promise<typeof import("./commands/project.js")> => import("./commands/project.js");
@@ -23,7 +24,8 @@ export function buildProgram(): Command {
     .addHelpText("after", "\nStart with `knockon demo`, or with `knockon scan .` in your project.")
     .exitOverride();
 
-  const { add, addOperation } = commandsOf(program);
+  const commands = commandsOf(program);
+  const { add, addOperation } = commands;
   add(
     "demo [story]",
     "Try the bundled example, with no set-up",
@@ -50,7 +52,8 @@ export function buildProgram(): Command {
   addOperation("export [asset]", "export", async () => (await questions()).exportGraph)
     .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage"))
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
-  definePlanCommands({ add, addOperation });
+  definePlanCommands(commands);
+  definePrivacyCommands(commands);
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);
   addOperation("refused", "refusedEvents", async () => (await history()).refused);
   addOperation("retire", "retire", async () => (await history()).retire);

@@ -46,7 +46,7 @@ export function crossingsOf(reader: GraphReader, trail: Trail, direction: Direct
   return crossings;
 }
 
-export function excludes(link: Link, column: string): boolean {
+export function excludes(link: Hop, column: string): boolean {
   return link.except?.some((name) => isWithin(column, name)) ?? false;
 }
 

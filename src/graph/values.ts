@@ -32,12 +32,15 @@ export function valuesDownstream(
   );
 }
 
-function starKey({ hop }: Trail): string {
+export function starKey({ hop }: Trail): string {
   return hop && keepsNames(hop) ? JSON.stringify(hop.except ?? []) : String(hop?.subtype);
 }
 
 /** The named columns that an arrival at `*` may stand for. Each takes the arrival's place on the path. */
-async function behindStars(reader: GraphReader, arrivals: readonly Trail[]): Promise<Trail[]> {
+export async function behindStars<T extends Trail>(
+  reader: GraphReader,
+  arrivals: readonly T[],
+): Promise<T[]> {
   const starred = arrivals.filter(({ hop }) => hop && keepsNames(hop));
   await reader.linksInto.load(
     starred.flatMap((trail) => reader.nodes.of(trail.dataset)).map((node) => node.id),
@@ -53,7 +56,7 @@ async function behindStars(reader: GraphReader, arrivals: readonly Trail[]): Pro
 }
 
 /** A column that the job does not make by name came through a star; with several stars, through which is unknown. */
-function throughStar(reader: GraphReader, trail: Trail, named: readonly string[]): Trail[] {
+function throughStar<T extends Trail>(reader: GraphReader, trail: T, named: readonly string[]): T[] {
   const linksInto = (column: string): Link[] =>
     reader.nodesAt(trail.dataset, column).flatMap((node) => reader.linksInto.of(node.id));
   const stars = linksInto(ANY_COLUMN);

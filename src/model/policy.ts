@@ -10,6 +10,8 @@ export type TierPolicy =
 /** The `policy` of a knockon.yml. */
 export interface Policy extends Readonly<Partial<Record<Tier, TierPolicy>>> {
   readonly contracts?: Verdict;
+  /** For a new readable copy of a classified column. */
+  readonly privacy?: Verdict;
   /** A change that affects more consumers than this blocks. */
   readonly maxAffected?: number;
   /** Owners who may sign off what has no owner. */

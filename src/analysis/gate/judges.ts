@@ -1,4 +1,5 @@
+import { judgeCopies } from "../privacy/judge.js";
 import type { Judge } from "./judge.js";
 
 /** The rules of the gate besides those about tiers. Each is asked even when no logic has changed. */
-export const JUDGES: readonly Judge[] = [];
+export const JUDGES: readonly Judge[] = [judgeCopies];

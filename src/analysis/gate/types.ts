@@ -6,7 +6,7 @@ import type { Impact } from "../impact/types.js";
 
 /** One reason for the verdict. */
 export interface Concern {
-  readonly rule: "consumer" | "edited" | "unreadable" | "contract" | "threshold";
+  readonly rule: "consumer" | "edited" | "unreadable" | "contract" | "threshold" | "privacy";
   readonly level: Exclude<Verdict, "pass">;
   /** A whole sentence. */
   readonly message: string;

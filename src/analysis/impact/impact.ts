@@ -4,6 +4,7 @@ import { append, compareText } from "../../model/knowledge/collections.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
 import { pageOf, passes } from "../filters.js";
+import { sensitivityOf } from "../privacy/sensitivity.js";
 import { summariseStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
 import type { Fault } from "./faults.js";
@@ -31,7 +32,11 @@ export async function impactOf(
 ): Promise<Impact> {
   const { consumers, derivations } = await consequencesOf(reader, changes, premises);
   await reader.derivations.load(derivations);
-  const judged = consumers.map((consequence) => judge(reader, stewards, consequence));
+  const sensitive = await sensitivityOf({ reader, stewards }, changes, consumers);
+  const judged = consumers.map((consequence) => ({
+    ...judge(reader, stewards, consequence),
+    sensitive: sensitive.get(consequence.dataset),
+  }));
   const isTest = ({ summary }: Judged): boolean => summary.kind === "test";
   const ranked = rank(judged.filter((consumer) => !isTest(consumer)));
   const listed = ranked.filter(
@@ -74,7 +79,6 @@ function judge(reader: GraphReader, stewards: Stewards, consequence: Consequence
   const certain = found.find(({ evidence }) => evidence.trail.certain);
   const record = reader.dataset(id);
   const summary = stewards.summarise(record);
-  const known = record.columns.filter((column) => consequence.columns.has(column.name));
   return {
     id,
     summary,
@@ -85,7 +89,6 @@ function judge(reader: GraphReader, stewards: Stewards, consequence: Consequence
     depth: Math.min(...found.map(({ evidence }) => evidence.trail.depth)),
     columns: [...consequence.columns].sort(compareText),
     rows,
-    tags: [...summary.tags, ...known.flatMap((column) => column.tags ?? [])],
     parents,
   };
 }

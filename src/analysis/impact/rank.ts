@@ -9,8 +9,8 @@ export interface Contender {
   readonly summary: DatasetSummary;
   readonly effect: Effect;
   readonly wouldBe?: CertainEffect | undefined;
-  /** Its own tags and those of its affected columns. */
-  readonly tags: readonly string[];
+  /** Why it counts as sensitive. */
+  readonly sensitive?: string;
   readonly parents: ReadonlySet<DatasetId>;
 }
 
@@ -33,8 +33,6 @@ const SENSITIVE_POINTS = 100;
 const FEEDS_POINTS = { critical: 60, important: 30 } as const;
 const MOST_DEPENDENT_POINTS = 29;
 
-const SENSITIVE_TAG = /(?:^|[^a-z])(?:pii|phi|pci|gdpr|sensitive|confidential|restricted)(?:$|[^a-z])/i;
-
 export function scorer(contenders: readonly Contender[]): (contender: Contender) => Affected["scoreReasons"] {
   const byId = new Map(contenders.map((contender) => [contender.id, contender]));
   const dependents = new Map<DatasetId, number>();
@@ -49,7 +47,7 @@ export function scorer(contenders: readonly Contender[]): (contender: Contender)
     return { tier, ids };
   });
 
-  return ({ id, summary: { tier, freshWithinSeconds }, effect, wouldBe, tags }) => {
+  return ({ id, summary: { tier, freshWithinSeconds }, effect, wouldBe, sensitive }) => {
     const reasons = [{ points: TIER_POINTS[tier], reason: `tier ${tier}` }];
     if (effect !== "possible") reasons.push({ points: EFFECT_POINTS[effect], reason: `effect ${effect}` });
     else if (wouldBe === "breaks") reasons.push({ points: MAY_BREAK_POINTS, reason: "may break" });
@@ -57,8 +55,7 @@ export function scorer(contenders: readonly Contender[]): (contender: Contender)
       const points = FRESHNESS_POINTS.find(({ seconds }) => freshWithinSeconds <= seconds)?.points ?? 0;
       reasons.push({ points, reason: `promised fresh within ${durationText(freshWithinSeconds)}` });
     }
-    const sensitive = tags.find((tag) => SENSITIVE_TAG.test(tag));
-    if (sensitive) reasons.push({ points: SENSITIVE_POINTS, reason: `tagged ${sensitive}` });
+    if (sensitive) reasons.push({ points: SENSITIVE_POINTS, reason: sensitive });
     const fed = feeding.find(({ ids }) => ids.has(id))?.tier;
     if (fed) reasons.push({ points: FEEDS_POINTS[fed], reason: `feeds an asset that is ${fed}` });
     const count = dependents.get(id) ?? 0;

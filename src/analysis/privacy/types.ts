@@ -6,8 +6,10 @@ import type { DatasetSummary, Paging } from "../types.js";
 export interface Classification {
   /** Such as `pii`. */
   readonly label: string;
-  /** `rule` is knockon.yml; `meta` is dbt's or a contract's; `name` is only a suggestion. */
-  readonly from: "rule" | "meta" | "tag" | "name";
+  /** `rule` is knockon.yml; `owner` is a suggestion that was confirmed; `name` is only a suggestion. */
+  readonly from: "rule" | "contract" | "meta" | "tag" | "owner" | "name";
+  /** It is said of a column upstream, whose values this one holds. */
+  readonly inherited?: boolean;
   readonly at?: Place;
 }
 
@@ -77,7 +79,7 @@ export interface Privacy {
   readonly gaps: Gap[];
 }
 
-export type ErasureGroup = "source" | "copy" | "learned" | "export" | "unseen";
+export type ErasureGroup = "source" | "copy" | "learned" | "export" | "derived" | "unseen";
 
 /** One place to look. Those that lineage cannot see have no dataset. */
 export interface ErasureTask {
@@ -92,6 +94,8 @@ export interface ErasureTask {
   readonly kind?: DatasetKind;
   readonly columns: string[];
   readonly exposure?: Exposure;
+  /** Those of the one `derived` item. */
+  readonly datasets?: string[];
 }
 
 export interface ErasureItem extends ErasureTask {
@@ -114,4 +118,8 @@ export interface Erasure extends ErasureRequest {
   readonly contacts: { readonly owner: string; readonly contacts: Record<string, string> }[];
   readonly caveat: string;
   readonly gaps: Gap[];
+}
+
+export interface ErasureSummary extends ErasureRequest, Pick<Erasure, "state" | "open"> {
+  readonly total: number;
 }

@@ -10,6 +10,7 @@ import type {
 } from "../../model/observation.js";
 import { present, textsOf } from "../files/json.js";
 import { opaqueEdge, rowsEdge, statedLineage } from "../stated.js";
+import { privacyRules } from "./privacy.js";
 import type { KeyPath } from "./problems.js";
 import type { ConfigData } from "./schema.js";
 
@@ -145,6 +146,7 @@ export function observationsOf(data: ConfigData, placeOf: PlaceOf): Observation[
   );
   return [
     ...rules,
+    ...privacyRules(data, placeOf),
     ...Object.entries(data.owners ?? {}).map(
       ([owner, contacts]): Observation => ({ type: "owner", owner, contacts: { ...contacts } }),
     ),

@@ -3,6 +3,7 @@ import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
 import { duration } from "./duration.js";
+import { privacyKeys } from "./privacy.js";
 
 const text = z.string().min(1);
 const texts = z.union([text, z.array(text)]);
@@ -96,6 +97,7 @@ const policy = z.strictObject({
   important: tierPolicy.describe("By default, warn."),
   informational: tierPolicy.describe("By default, warn."),
   contracts: verdict.describe("The verdict for a violated contract. By default, block."),
+  privacy: verdict.describe("The verdict for a new readable copy of a classified column. By default, block."),
   max_affected: z.int().min(0).optional().describe("A change that affects more consumers than this blocks."),
   approvers: texts.optional().describe("Owners who may sign off what has no owner."),
 });
@@ -119,6 +121,7 @@ export const configSchema = z
       .describe("Each entry lists the names of one dataset. The first is shown."),
     consumers: z.array(consumer).optional().describe("Readers that no tool can see."),
     edges: z.array(edge).optional().describe("Lineage that no tool can see."),
+    ...privacyKeys,
     policy: policy.optional().describe("How `knockon check` judges a change. It is read from the base."),
   })
   .meta({ title: "knockon.yml" });

@@ -1,0 +1,180 @@
+import { dependencyOrder } from "../../graph/order.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { keyOf, type Spot } from "../../graph/trail.js";
+import type { DatasetKind } from "../../model/dataset.js";
+import type { DatasetId, DatasetRecord } from "../../model/graph.js";
+import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import { ANY_COLUMN, type Exposure, type Gap } from "../../model/lineage.js";
+import { columnNames } from "../asset/resolve.js";
+import { blindSpots, sortedGaps } from "../blind-spots.js";
+import type { Context } from "../context.js";
+import { compareExposures, followDown, followUp, holdsValues, type Seed } from "./follow.js";
+import { gapsOfTraces } from "./privacy.js";
+import { HOLDS_NOTHING } from "./retention.js";
+import type { ErasureGroup, ErasureTask } from "./types.js";
+
+const ERASE = "Delete or anonymise the person's rows.";
+const RECALL = "Remove the person from it, and tell whoever received it.";
+const REFRESH = "Refresh its extracts and caches, and check what was sent from it.";
+
+const BY_KIND: Partial<Record<DatasetKind, readonly [ErasureGroup, string]>> = {
+  feature: ["learned", "Delete the person's features, online and offline."],
+  training_set: ["learned", "Remove the person's examples from every version."],
+  model: ["learned", "Retrain without the person, or record why not."],
+  prediction: ["learned", "Delete the predictions about the person."],
+  index: ["learned", "Delete the person's documents and embeddings."],
+  prompt: ["learned", "Delete logged prompts about the person, at the provider too."],
+  tool_call: ["learned", "Delete logged calls about the person."],
+  export: ["export", RECALL],
+  file: ["export", "Rewrite the files without the person, and delete their old versions."],
+  topic: ["export", "Send a tombstone, or wait for the messages to expire."],
+  api: ["export", RECALL],
+  application: ["export", RECALL],
+  spreadsheet: ["export", RECALL],
+  notebook: ["export", "Clear its saved output."],
+  dashboard: ["export", REFRESH],
+  report: ["export", REFRESH],
+};
+
+const UNSEEN: readonly (readonly [id: string, action: string])[] = [
+  ["backups", "Backups, snapshots, replicas and time travel: erase, or record when they expire."],
+  ["logs", "Query, application and event logs, which may quote the value."],
+  ["downloads", "Downloads, emails and spreadsheets that people made by hand."],
+  ["old-copies", "Copies made by jobs that are retired, changed or never scanned."],
+  ["linked-records", "Records tied to the person by an id, which do not hold this value."],
+  ["third-parties", "Processors and partners that get the data from outside this graph."],
+];
+
+interface Holding extends Spot {
+  readonly exposure: Exposure;
+}
+
+export interface Checklist {
+  readonly tasks: ErasureTask[];
+  /** For each task, the nearest that feed it. */
+  readonly feeders: ReadonlyMap<ErasureTask, readonly ErasureTask[]>;
+  readonly gaps: Gap[];
+}
+
+/** Every place that may hold a value: where it came from, and all that was copied from there. */
+export async function checklistFor(context: Context, asset: Spot): Promise<Checklist> {
+  const { reader, stewards } = context;
+  const record = reader.dataset(asset.dataset);
+  const columns =
+    asset.column === null
+      ? [...columnNames(reader, record), ...(record.partial ? [ANY_COLUMN] : [])]
+      : [asset.column];
+  const own = columns.map((column): Seed => ({ dataset: asset.dataset, column, classifications: [] }));
+  const origins = await followUp(reader, own);
+  const upstream = origins.map(
+    ({ dataset, column, certain }): Seed => ({
+      dataset,
+      column: column ?? ANY_COLUMN,
+      classifications: [],
+      exposure: certain ? "readable" : "unknown",
+    }),
+  );
+  const seeds = uniqueBy([...own, ...upstream], keyOf);
+  const traces = await followDown(reader, seeds, { nameOf: () => "" });
+  const holdings: Holding[] = [
+    ...seeds.map((seed) => ({ ...seed, exposure: seed.exposure ?? "readable" })),
+    ...traces,
+  ];
+
+  const isListed = ({ dataset, exposure }: Holding): boolean =>
+    holdsValues(exposure) || BY_KIND[reader.dataset(dataset).kind]?.[0] === "learned";
+  const byDataset = groupBy(holdings.filter(isListed), ({ dataset }) => dataset);
+  // Rows that only steer a model are no route for the values, but they do set the order of work.
+  const hops = traces.flatMap(({ hop }) => (hop && hop.from.dataset !== hop.to.dataset ? [hop] : []));
+  const onward = groupBy(hops, ({ from }) => from.dataset);
+  const inward = groupBy(
+    traces.filter((trace) => trace.hop?.from.dataset !== trace.dataset && isListed(trace)),
+    ({ dataset }) => dataset,
+  );
+  const order = dependencyOrder(unique(seeds.map(({ dataset }) => dataset)), (id) =>
+    (onward.get(id) ?? []).map(({ to }) => to.dataset).reverse(),
+  ).filter((id) => byDataset.has(id));
+  const tasks = new Map(
+    order.map((id) => [id, taskOf(context, id, byDataset.get(id) ?? [], !inward.has(id))]),
+  );
+  const feedersOf = (id: DatasetId): ErasureTask[] => {
+    const feeding = new Set([id]);
+    for (const each of feeding) {
+      if (each !== id && !HOLDS_NOTHING.includes(reader.dataset(each).kind)) continue;
+      for (const { hop } of inward.get(each) ?? []) if (hop) feeding.add(hop.from.dataset);
+    }
+    return [...feeding].slice(1).flatMap((each) => tasks.get(each) ?? []);
+  };
+
+  const summed = unique(traces.map(({ dataset }) => dataset)).filter((id) => !byDataset.has(id));
+  const sourceOwners = unique(
+    [...tasks.values()].flatMap(({ group, owners }) => (group === "source" ? owners : [])),
+  );
+  return {
+    tasks: [
+      ...tasks.values(),
+      ...derivedTask(context, summed),
+      ...UNSEEN.map(
+        ([id, action]): ErasureTask => ({ id, group: "unseen", action, owners: sourceOwners, columns: [] }),
+      ),
+    ],
+    feeders: new Map([...tasks].map(([id, task]) => [task, feedersOf(id)])),
+    gaps: sortedGaps([
+      ...(await gapsOfTraces(context, seeds, traces)),
+      ...(await blindSpots(reader, stewards, {
+        direction: "upstream",
+        datasets: seeds.map(({ dataset }) => dataset),
+        derivations: await writersOf(reader, seeds),
+      })),
+    ]),
+  };
+}
+
+async function writersOf(reader: GraphReader, spots: readonly Spot[]): Promise<number[]> {
+  const datasets = unique(spots.map(({ dataset }) => dataset));
+  await reader.writers.load(datasets);
+  return datasets.flatMap((id) => reader.writers.of(id)).map(({ id }) => id);
+}
+
+function taskOf(
+  { reader, stewards }: Context,
+  id: DatasetId,
+  held: readonly Holding[],
+  isSource: boolean,
+): ErasureTask {
+  const record = reader.dataset(id);
+  const { namespace, dataset, environment, kind, owners } = stewards.summarise(record);
+  const [group, action] = BY_KIND[kind] ?? ["copy", actionOf(record)];
+  return withoutBlanks({
+    id: dataset,
+    group: isSource ? "source" : group,
+    action,
+    ...{ owners, namespace, dataset, environment, kind },
+    columns: unique(held.flatMap(({ column, exposure }) => (holdsValues(exposure) && column) || [])).sort(
+      compareText,
+    ),
+    exposure: held.map(({ exposure }) => exposure).sort(compareExposures)[0],
+  });
+}
+
+function actionOf({ kind }: DatasetRecord): string {
+  return HOLDS_NOTHING.includes(kind)
+    ? "Check that it no longer shows the person. Refresh it if it is materialised."
+    : ERASE;
+}
+
+/** One item for all of them, since none holds the value and there may be hundreds. */
+function derivedTask({ reader, stewards }: Context, datasets: readonly DatasetId[]): ErasureTask[] {
+  if (datasets.length === 0) return [];
+  const summaries = datasets.map((id) => stewards.summarise(reader.dataset(id)));
+  return [
+    {
+      id: "derived",
+      group: "derived",
+      action: "The value was counted or used to choose rows here. Check that no row singles the person out.",
+      owners: unique(summaries.flatMap(({ owners }) => owners)).sort(compareText),
+      columns: [],
+      datasets: summaries.map(({ dataset }) => dataset).sort(compareText),
+    },
+  ];
+}

@@ -1,0 +1,146 @@
+import { derivationsOn, refOf, type Spot } from "../../graph/trail.js";
+import type { DatasetRecord } from "../../model/graph.js";
+import { groupBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { Exposure, Gap } from "../../model/lineage.js";
+import { blindSpots, sortedGaps } from "../blind-spots.js";
+import type { Context } from "../context.js";
+import { pageOf } from "../filters.js";
+import { copyPresenter, type Found, findCopies } from "./copies.js";
+import { holdsValues, isSuggested, labelsOf, type Seed, type Trace } from "./follow.js";
+import type { Labels } from "./labels.js";
+import { retentionFindings } from "./retention.js";
+import { allSeeds, missingColumns, seedsOfAsset } from "./seeds.js";
+import type { Privacy, PrivacyFilters } from "./types.js";
+
+/** Where sensitive data went: that of one asset or, with none, all of it. */
+export async function privacyOf(
+  context: Context,
+  labels: Labels,
+  asset: Spot | undefined,
+  filters: PrivacyFilters = {},
+): Promise<Privacy> {
+  const { reader, stewards } = context;
+  const start = await (asset ? seedsOfAsset(reader, asset, labels) : everySeed(context, labels, filters));
+  const wanted = filters.classification?.toLowerCase();
+  const seeds = start.seeds
+    .filter((seed) => !wanted || labelsOf(seed).includes(wanted))
+    .filter((seed) => !filters.declaredOnly || !isSuggested(seed) || asset?.column);
+  await reader.open(seeds.map(({ dataset }) => dataset));
+  const { found, traces } = await findCopies(context, seeds, labels);
+  const listed = found.filter(
+    ({ best }) => !filters.exposure?.length || filters.exposure.includes(best.exposure),
+  );
+  const page = pageOf(listed, filters);
+  const retention = retentionFindings(reader, labels, found);
+  return {
+    ...(asset && { asset: refOf(reader, asset) }),
+    sources: seeds.map((seed) =>
+      withoutBlanks({
+        ...stewards.summarise(reader.dataset(seed.dataset)),
+        column: seed.column,
+        classifications: [...seed.classifications],
+        suggested: isSuggested(seed),
+        retention: labels.retention(reader.dataset(seed.dataset), seed.column)?.text,
+      }),
+    ),
+    summary: countExposures(found),
+    copies: page.map(copyPresenter(reader)),
+    retention: retention.findings,
+    hidden: found.length - page.length,
+    gaps: sortedGaps([
+      ...start.gaps,
+      ...(seeds.length === 0 && start.seeds.length > 0 ? [filteredOut(start.seeds)] : []),
+      ...retention.gaps,
+      ...(await gapsOfTraces(context, seeds, traces)),
+    ]),
+  };
+}
+
+async function everySeed(
+  { reader, stewards }: Context,
+  labels: Labels,
+  { declaredOnly = false }: PrivacyFilters,
+): Promise<{ seeds: Seed[]; gaps: Gap[] }> {
+  const records = await reader.graph.allDatasets();
+  const seeds = await allSeeds(reader, records, labels, declaredOnly);
+  const gaps = idleRules(stewards, records, labels);
+  if (seeds.length === 0) {
+    gaps.push({
+      code: "nothing-classified",
+      message: "Nothing is classified, so nothing was traced.",
+      fix: "Name a column, as in `knockon privacy TABLE.COLUMN`, or list some under classifications in knockon.yml.",
+    });
+  }
+  return { seeds, gaps };
+}
+
+/** A classification that matches nothing is most likely misspelt. */
+function idleRules(stewards: Context["stewards"], records: readonly DatasetRecord[], labels: Labels): Gap[] {
+  const matches = records.flatMap((record) =>
+    stewards.privacyRules(record).map((rule) => ({ rule, record })),
+  );
+  const matched = groupBy(matches, ({ rule }) => rule);
+  return stewards.privacyRules().flatMap((rule) => {
+    const { match, privacy, at } = rule;
+    if (!privacy?.classifications) return [];
+    const datasets = matched.get(rule)?.map(({ record }) => record) ?? [];
+    const isMissing = (column: string): boolean =>
+      datasets.every((record) => missingColumns(record, labels).includes(column));
+    const missing =
+      datasets.length === 0
+        ? [match]
+        : (privacy.columns ?? []).filter(isMissing).map((column) => `${match}.${column}`);
+    return missing.map((name) => ({
+      code: "idle-classification",
+      message: `${name} is classified, but matches nothing in the graph.`,
+      fix: "Check its spelling, or scan the code that makes it.",
+      at,
+    }));
+  });
+}
+
+function filteredOut(seeds: readonly Seed[]): Gap {
+  const known = [...new Set(seeds.flatMap(labelsOf))].sort().join(", ") || "none";
+  return {
+    code: "nothing-classified",
+    message: "The options leave out every source, so nothing was traced.",
+    fix: `The labels in use are: ${known}.`,
+  };
+}
+
+/** A job that reads a copy's dataset may hide a further copy in SQL that could not be read. */
+export async function gapsOfTraces(
+  { reader, stewards }: Context,
+  seeds: readonly Seed[],
+  traces: readonly Trace[],
+): Promise<Gap[]> {
+  const holders = [...seeds, ...traces.filter(({ exposure }) => holdsValues(exposure))].map(
+    ({ dataset }) => dataset,
+  );
+  await reader.readers.load(holders);
+  const derivations = derivationsOn(traces);
+  for (const id of new Set(holders)) for (const job of reader.readers.of(id)) derivations.add(job.id);
+  const gaps = await blindSpots(reader, stewards, {
+    direction: "downstream",
+    datasets: holders,
+    derivations,
+  });
+  const sums = traces.filter(({ exposure, hop }) => exposure === "aggregated" && hop?.exposure === exposure);
+  for (const { hop, dataset, column } of sums) {
+    const { name } = reader.dataset(dataset);
+    gaps.push({
+      code: "small-groups",
+      message: `${name}.${column} is aggregated, but the sum or average of a group of one row is that row's value.`,
+      fix: "Check that small groups are left out.",
+      at: hop?.at,
+      dataset: name,
+    });
+  }
+  return sortedGaps(gaps);
+}
+
+function countExposures(found: readonly Found[]): Record<Exposure | "total", number> {
+  const counts = { total: found.length, readable: 0, unknown: 0, hashed: 0, aggregated: 0, influence: 0 };
+  for (const { best } of found) counts[best.exposure]++;
+  return counts;
+}

@@ -1,0 +1,147 @@
+import { isWithin } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { keyOf, type Spot } from "../../graph/trail.js";
+import type { DatasetRecord } from "../../model/graph.js";
+import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
+import { columnSpeller } from "../../model/knowledge/schema.js";
+import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
+import { columnNames } from "../asset/resolve.js";
+import { compareNames } from "../export.js";
+import { compareTraces, followDown, followUp, isSuggested, type Seed } from "./follow.js";
+import type { Labels } from "./labels.js";
+
+/** A dataset's classified and suggested columns. */
+export function seedsIn(record: DatasetRecord, labels: Labels, known?: readonly string[]): Seed[] {
+  const listed = known ?? record.columns.map(({ name }) => name);
+  const classified = labels.named(record);
+  const named = classified.length > 0 ? classified.map(columnSpeller(record.columns)) : [];
+  const columns = [
+    ...listed,
+    ...named.filter((column) => !isMissing(record, column)),
+    ...(record.partial ? [ANY_COLUMN] : []),
+  ];
+  const seeds = uniqueBy(columns, (column) => column).flatMap((column) => {
+    const declared = labels.declared(record, column);
+    const classifications = declared.length > 0 ? declared : labels.suggested(record, column);
+    return classifications.length > 0 ? { dataset: record.id, column, classifications } : [];
+  });
+  // A struct's fields go with it, unless they have labels of their own.
+  const repeats = (seed: Seed): boolean =>
+    seed.column.includes(".") &&
+    seeds.some(
+      (other) =>
+        other !== seed &&
+        isWithin(seed.column, other.column) &&
+        JSON.stringify(other.classifications) === JSON.stringify(seed.classifications),
+    );
+  return seeds.filter((seed) => !repeats(seed));
+}
+
+function isMissing({ partial, columns }: DatasetRecord, column: string): boolean {
+  return !partial && !columns.some(({ name }) => isWithin(column, name) || isWithin(name, column));
+}
+
+/** A misspelt column would otherwise be traced nowhere, in silence. */
+export function missingColumns(record: DatasetRecord, labels: Labels): string[] {
+  return labels.named(record).filter((column) => isMissing(record, column));
+}
+
+/** Every classified column, and the suggested ones that are not just copies of another seed. */
+export async function allSeeds(
+  reader: GraphReader,
+  records: readonly DatasetRecord[],
+  labels: Labels,
+  declaredOnly: boolean,
+): Promise<Seed[]> {
+  const seeds = records
+    .filter(({ kind }) => kind !== "test")
+    .sort((a, b) => compareNames(a, b) || compareText(a.environment ?? "", b.environment ?? ""))
+    .flatMap((record) => seedsIn(record, labels));
+  if (declaredOnly || !seeds.some(isSuggested)) return seeds.filter((seed) => !isSuggested(seed));
+
+  const reachedFrom = async (starts: readonly Seed[]): Promise<Set<string>> => {
+    const traces = await followDown(reader, starts, { valuesOnly: true, nameOf: () => "" });
+    const copies = traces.filter(({ certain, hop }) => certain && hop && keyOf(hop.from) !== keyOf(hop.to));
+    return new Set(copies.map(keyOf));
+  };
+  const copies = await reachedFrom(seeds);
+  const roots = seeds.filter((seed) => !isSuggested(seed) || !copies.has(keyOf(seed)));
+  // Columns that only feed each other have no root.
+  const covered = new Set([...(await reachedFrom(roots)), ...roots.map(keyOf)]);
+  return [...roots, ...seeds.filter((seed) => !covered.has(keyOf(seed)))];
+}
+
+/** These columns, each with its own labels and those of the columns whose values it holds. */
+export async function withInherited(
+  reader: GraphReader,
+  spots: readonly (Spot & { readonly column: string })[],
+  labels: Labels,
+): Promise<Seed[]> {
+  const bare = spots.map(({ dataset, column }): Seed => ({ dataset, column, classifications: [] }));
+  const origins = groupBy(await followUp(reader, bare), ({ seed }) => seed);
+  return bare.map((seed) => {
+    const record = reader.dataset(seed.dataset);
+    const suggested = labels.suggested(record, seed.column);
+    const own = [
+      ...labels.declared(record, seed.column),
+      ...suggested.filter(({ from }) => from === "owner"),
+    ];
+    const inherited = (origins.get(seed) ?? []).sort(compareTraces).flatMap(({ dataset, column, exposure }) =>
+      labelsWithin(reader.dataset(dataset), column ?? ANY_COLUMN, labels).map((each) => ({
+        ...each,
+        exposure,
+      })),
+    );
+    const declared = inherited.filter(({ from }) => from !== "name");
+    const taken = declared.length > 0 || own.length > 0 ? declared : inherited;
+    const classifications = uniqueBy(
+      [
+        ...own,
+        ...labelsWithin(record, seed.column, labels).filter(({ from }) => from !== "name"),
+        ...taken.map(({ exposure: _, ...each }) =>
+          each.from === "name" ? each : { ...each, inherited: true },
+        ),
+      ],
+      ({ label }) => label,
+    );
+    if (classifications.length === 0) return { ...seed, classifications: suggested };
+    return { ...seed, classifications, exposure: own.length > 0 ? undefined : taken[0]?.exposure };
+  });
+}
+
+/** A struct holds what its fields do. */
+function labelsWithin(record: DatasetRecord, column: string, labels: Labels): Seed["classifications"] {
+  const fields = labels.named(record).filter((field) => isWithin(field, column));
+  const declared = [column, ...fields].flatMap((each) => labels.declared(record, each));
+  return declared.length > 0 ? declared : labels.suggested(record, column);
+}
+
+/** A column, whether or not anything classifies it; or all that is sensitive in a dataset. */
+export async function seedsOfAsset(
+  reader: GraphReader,
+  { dataset, column }: Spot,
+  labels: Labels,
+): Promise<{ seeds: Seed[]; gaps: Gap[] }> {
+  if (column !== null) {
+    const seeds = await withInherited(reader, [{ dataset, column }], labels);
+    return { seeds: seeds.map((seed) => ({ ...seed, exposure: undefined })), gaps: [] };
+  }
+  const record = reader.dataset(dataset);
+  const names = columnNames(reader, record);
+  const own = seedsIn(record, labels, names).map((seed) => seed.column);
+  const isWhole = (name: string): boolean => !own.some((field) => field !== name && isWithin(field, name));
+  const columns = new Set([...own, ...names.filter(isWhole), ...(record.partial ? [ANY_COLUMN] : [])]);
+  const all = await withInherited(
+    reader,
+    [...columns].map((each) => ({ dataset, column: each })),
+    labels,
+  );
+  const seeds = all.filter(({ classifications }) => classifications.length > 0);
+  const gap = {
+    code: "nothing-classified",
+    message: `No column of ${record.name} is classified, inherits a label or has a name that suggests one, so nothing was traced.`,
+    fix: `Name a column, as in ${record.name}.${names[0] ?? "COLUMN"}, or list it under classifications in knockon.yml.`,
+    dataset: record.name,
+  };
+  return { seeds, gaps: seeds.length > 0 ? [] : [gap] };
+}

@@ -1,0 +1,53 @@
+import type { Spot } from "../../graph/trail.js";
+import type { DatasetId } from "../../model/graph.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+import type { Context } from "../context.js";
+import { byLabels, compareTraces, followDown, isSuggested, type Seed } from "./follow.js";
+import { Labels } from "./labels.js";
+import { withInherited } from "./seeds.js";
+
+interface Reached {
+  readonly dataset: DatasetId;
+  readonly columns: ReadonlySet<string>;
+}
+
+/**
+ * Why each consumer of a change is sensitive, if it is: by its own labels, or because an affected column holds
+ * the values of a classified one that is changed, affected, or upstream of the change.
+ */
+export async function sensitivityOf(
+  { reader, stewards }: Context,
+  changes: readonly Spot[],
+  consumers: readonly Reached[],
+): Promise<Map<DatasetId, string>> {
+  const labels = new Labels(stewards);
+  const reasons = new Map<DatasetId, string>();
+  const changed = changes.flatMap(({ dataset, column }) =>
+    (column === null ? reader.dataset(dataset).columns : [{ name: column }]).map(({ name }) => ({
+      dataset,
+      column: name,
+    })),
+  );
+  const seeds: Seed[] = (await withInherited(reader, changed, labels)).filter(
+    (seed) => seed.classifications.length > 0 && !isSuggested(seed),
+  );
+  for (const { dataset, columns } of consumers) {
+    const record = reader.dataset(dataset);
+    if (labels.isUnlabelled(record)) continue;
+    for (const column of [...columns, ANY_COLUMN]) {
+      const classifications = labels.declared(record, column);
+      const [first] = classifications;
+      if (first && columns.has(column)) seeds.push({ dataset, column, classifications });
+      if (first && !reasons.has(dataset))
+        reasons.set(dataset, `${first.from === "tag" ? "tagged" : "classified"} ${first.label}`);
+    }
+  }
+  const affected = new Map(consumers.map(({ dataset, columns }) => [dataset, columns]));
+  const traces = await followDown(reader, seeds, { valuesOnly: true, nameOf: byLabels });
+  for (const { dataset, column, exposure, seed } of traces.sort(compareTraces)) {
+    if (reasons.has(dataset) || !affected.get(dataset)?.has(column ?? "")) continue;
+    const label = seed.classifications[0]?.label;
+    reasons.set(dataset, exposure === "unknown" ? `may hold ${label}` : `holds ${exposure} ${label}`);
+  }
+  return reasons;
+}
