@@ -94,6 +94,7 @@ export function* verificationText(result: Verification): Generator<Line> {
     ["Failed, though predicted to run", result.worse],
     ["Predicted and seen", result.seen],
     ["Not yet seen", result.notSeen],
+    ["Not measured, so look at these yourself", result.unmeasured],
     ["At risk, and ran well", result.spared],
     ["New trouble that nothing ties to the change", result.unexplained],
     ["In trouble before the change", result.earlier],

@@ -39,14 +39,19 @@ export function reachText({ summary, gaps = [] }: PlanBrief & Partial<Pick<Plan,
 
 export function windowSentences(window: QuietWindow): string[] {
   if (!window.known) return [window.reason];
-  const { weekday, startHour, hours, next, runs, observed } = window;
+  const { weekday, startHour, hours, next, runs, reads, observed } = window;
   const clock = (hour: number): string => `${String(hour % 24).padStart(2, "0")}:00`;
+  const share = (part: number, whole: number, noun: string): string[] =>
+    whole === 0 ? [] : [`${part === 0 ? "none" : part} of the ${count(whole, noun)}`];
+  const shares = [...share(runs, observed.runs, "run"), ...share(reads, observed.reads, "logged read")];
   const span = `from ${observed.from?.slice(0, 10)} to ${observed.to?.slice(0, 10)}`;
   return [
     `${weekday ? `${weekday}s` : "Daily"}, ${clock(startHour)} to ${clock(startHour + hours)} UTC; next at ${timeText(next)}.`,
-    `It held ${runs === 0 ? "none" : runs} of the ${count(observed.runs, "run")} that read or wrote these datasets ${span}.`,
+    `It held ${shares.join(" and ")} that used these datasets ${span}.`,
     ...(observed.unobserved > 0
-      ? [`No run was observed for ${count(observed.unobserved, "dataset")}, whose use it cannot allow for.`]
+      ? [
+          `No run or read was observed for ${count(observed.unobserved, "dataset")}, whose use it cannot allow for.`,
+        ]
       : []),
   ];
 }

@@ -91,7 +91,26 @@ test.each([
     { weekday: "Saturday", startHour: 0, runs: 0, next: "2025-04-05T00:00:00.000Z" },
   ],
 ])("the quietest window with %s", (_, runs, expected) => {
-  expect(quietestWindow(runs, 0, "2025-04-01T12:30:00.000Z")).toMatchObject(expected);
+  expect(quietestWindow(runs, [], 0, "2025-04-01T12:30:00.000Z")).toMatchObject(expected);
+});
+
+/** Four weeks of a query log, with this many reads in each hour. */
+function logged(reads) {
+  const byHour = Array.from({ length: 168 }, (_, hour) => reads(hour % 24, Math.floor(hour / 24)));
+  return [{ byHour, window: { from: "2025-03-03T00:00:00.000Z", to: "2025-03-31T00:00:00.000Z", days: 28 } }];
+}
+
+test.each([
+  ["office hours alone", [], (hour) => (hour >= 8 && hour < 18 ? 50 : 0), { startHour: 18, reads: 0 }],
+  ["reads all day but Sunday", [], (_, day) => (day === 6 ? 0 : 9), { weekday: "Sunday", startHour: 0 }],
+  [
+    "a nightly run that thousands of reads do not drown",
+    timetable(7, (hour) => hour === 2),
+    (hour) => ({ 2: 0, 3: 0, 21: 100, 22: 100 })[hour] ?? 1000,
+    { startHour: 21, runs: 0, reads: 1400 },
+  ],
+])("the quietest window with %s", (_, runs, reads, expected) => {
+  expect(quietestWindow(runs, logged(reads), 0, "2025-04-01T12:30:00.000Z")).toMatchObject(expected);
 });
 
 test("from the command line: plan, list, verify, defects", async () => {

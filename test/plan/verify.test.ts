@@ -168,6 +168,19 @@ const cases = [
     expected: { verdict: "differs", seen: `cities ${ALL}`, unpredicted: "audit" },
   },
   {
+    name: "a consumer that reports no runs is not waited for",
+    files: { "view.sql": "create view mart.saving as select saved from mart.revenue" },
+    after: asPredicted(),
+    expected: { verdict: "inconclusive", seen: ALL, unmeasured: "saving" },
+  },
+  {
+    name: "nor one that ran after the change with nothing to compare",
+    plan: ["raw.orders.discount", "values"],
+    appliedAt: at(0, 1),
+    after: rebuilt(1050),
+    expected: { verdict: "inconclusive", unmeasured: ALL },
+  },
+  {
     name: "blind spots keep a plan from being verified",
     files: { "broken.sql": "do $$ begin execute 'drop table ' || current_user; end $$" },
     plan: ["mart.people", "rows"],
@@ -196,7 +209,7 @@ test("a type changes between two events, and not between code and an event", asy
   });
 });
 
-const LISTS = ["seen", "notSeen", "spared", "worse", "unpredicted", "unexplained", "earlier"];
+const LISTS = ["seen", "notSeen", "unmeasured", "spared", "worse", "unpredicted", "unexplained", "earlier"];
 const short = ({ dataset }) => (dataset.includes("stg") ? "stg" : dataset.split(".").at(-1));
 
 test.each(cases)(

@@ -22,7 +22,9 @@ export async function planOf(
   { id, createdAt }: Pick<Plan, "id" | "createdAt">,
 ): Promise<Plan> {
   const { title, base, digest, summary, notify, gaps, affected } = prediction;
-  const members = uniqueBy([...prediction.changes, ...affected].map(nameOf), keyOf);
+  // Somebody who runs queries is to be told, and has nothing to rebuild.
+  const built = affected.filter(({ kind }) => kind !== "query");
+  const members = uniqueBy([...prediction.changes, ...built].map(nameOf), keyOf);
   const stored = new Map<DatasetId, PlannedName>();
   for (const member of members) {
     const record = await findDataset(context, member);
@@ -123,14 +125,20 @@ async function windowFor(
   const end = Math.min(Date.parse(latest?.createdAt ?? now), Date.parse(now));
   const since = new Date(end - WINDOW_HISTORY_MS).toISOString();
   const runs = new Map<string, RunRecord>();
+  const usages = await history.usage.of(datasets);
   let observed = 0;
-  for (const id of datasets) {
+  for (const [index, id] of datasets.entries()) {
     const own = [
       ...(await runsSince(history, { writing: id }, since)),
       ...(await runsSince(history, { reading: id }, since)),
     ];
     for (const run of own) runs.set(run.id, run);
-    if (own.length > 0) observed++;
+    if (own.length > 0 || usages[index]?.byHour) observed++;
   }
-  return quietestWindow([...runs.values()], members - observed, now);
+  return quietestWindow(
+    [...runs.values()],
+    usages.flatMap((usage) => usage ?? []),
+    members - observed,
+    now,
+  );
 }

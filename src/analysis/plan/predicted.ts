@@ -5,7 +5,7 @@ import type { Signs } from "./signs.js";
 import type { PlannedConsumer } from "./types.js";
 
 export interface Ruling {
-  readonly list: "seen" | "notSeen" | "spared" | "worse" | "unexplained" | "earlier";
+  readonly list: "seen" | "notSeen" | "unmeasured" | "spared" | "worse" | "unexplained" | "earlier";
   readonly evidence: string[];
 }
 
@@ -16,6 +16,8 @@ export interface Circumstances {
   readonly inputsWell: boolean;
   /** The plan is only to make the data again, so that a rebuild is the predicted effect. */
   readonly refill: boolean;
+  /** Nothing shows that the change was made, so it may be yet to come. */
+  readonly assumed: boolean;
   readonly namesChange: (run: RunRecord) => boolean;
   readonly now: string;
 }
@@ -42,14 +44,13 @@ export function rulingOn(consumer: PlannedConsumer, signs: Signs, around: Circum
   } else if (texts.length > 0) return { list: "seen", evidence: texts };
   else if (ran && around.refill) return { list: "seen", evidence: [`it was rebuilt: ${ran}`] };
   else if (ran && effect === "possible") return { list: "spared", evidence: [ran] };
-  else if (ran)
-    return { list: "notSeen", evidence: [`${ran}, and no schema, metric or test shows a difference`] };
+  else if (ran) {
+    const evidence = [`${ran}, and no schema, metric or test shows a difference`];
+    return { list: around.assumed ? "notSeen" : "unmeasured", evidence };
+  }
   if (ran) return { list: "notSeen", evidence: [`${ran}, but what it waits for has not been seen`] };
-  const never = signs.before.length === 0;
-  return {
-    list: "notSeen",
-    evidence: [never ? "no run of it has ever been observed" : "it has not run since"],
-  };
+  if (signs.before.length > 0) return { list: "notSeen", evidence: ["it has not run since"] };
+  return { list: "unmeasured", evidence: ["no run of it has ever been observed"] };
 }
 
 function onFailure(

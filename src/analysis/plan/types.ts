@@ -46,14 +46,16 @@ export interface PlanStep {
   readonly datasets: PlannedName[];
 }
 
-/** What the window rests on: the runs that read or wrote the plan's datasets. */
+/** What the window rests on: the runs and the logged queries that used the plan's datasets. */
 export interface WindowBasis {
   readonly runs: number;
+  /** A query counts once for each dataset of the plan that it read. */
+  readonly reads: number;
   /** On how many days. */
   readonly days: number;
   readonly from?: string;
   readonly to?: string;
-  /** The plan's datasets that no observed run read or wrote. */
+  /** The plan's datasets that no observed run or query used. */
   readonly unobserved: number;
 }
 
@@ -70,6 +72,7 @@ export type QuietWindow =
       readonly next: string;
       /** How many of the observed runs were under way in it. */
       readonly runs: number;
+      readonly reads: number;
       readonly observed: WindowBasis;
     };
 
@@ -119,6 +122,8 @@ export interface Verification {
   readonly seen: PlanOutcome[];
   /** Predicted, and not yet seen; or judged unaffected, and yet to run. */
   readonly notSeen: PlanOutcome[];
+  /** Predicted, and waiting will not tell: it reports no runs, or its run had nothing to compare. */
+  readonly unmeasured: PlanOutcome[];
   /** Predicted to fail or to wait, or only possibly affected, and it ran well. */
   readonly spared: PlanOutcome[];
   /** Predicted to go on running, and the change made it fail. */

@@ -6,7 +6,7 @@ const GIVE_THE_TIME = "If it was made, give its time with --applied-at.";
 
 /** `verified` takes evidence: of the change itself or of an effect, and of every consumer. */
 export function verdictOn(found: Findings, plan: Plan): Pick<Verification, "verdict" | "reason"> {
-  const { changes, seen, notSeen, spared, worse, unpredicted, unexplained, earlier } = found;
+  const { changes, seen, notSeen, unmeasured, spared, worse, unpredicted, unexplained, earlier } = found;
   if (unpredicted.length + worse.length > 0) {
     return { verdict: "differs", reason: "The change did what the plan did not predict." };
   }
@@ -23,6 +23,8 @@ export function verdictOn(found: Findings, plan: Plan): Pick<Verification, "verd
       "No run, schema or metric shows the change or an effect of it.",
     changes.some(({ assumed }) => assumed) &&
       `The time of the change is only that of the dataset's next run. ${GIVE_THE_TIME}`,
+    unmeasured.length > 0 &&
+      "Nothing observed differs from the plan, but not every consumer can be measured.",
     plan.gaps.length > 0 &&
       "What was predicted was seen, but the plan's blind spots may hide other consumers.",
   ];

@@ -42,6 +42,7 @@ class Inquiry {
     changes: [],
     seen: [],
     notSeen: [],
+    unmeasured: [],
     spared: [],
     worse: [],
     unpredicted: [],
@@ -96,6 +97,7 @@ class Inquiry {
     const holdUp = inputs.find(({ state }) => state === "held up")?.name.dataset;
     const { list, evidence } = rulingOn(consumer, signs, {
       holdUp,
+      assumed: this.found.changes.some(({ assumed }) => assumed),
       inputsWell: inputs.length === sources.length && inputs.every(({ state }) => state === "well"),
       refill: this.plan.changes.every(({ change }) => change === "backfill" || change === "rollback"),
       namesChange: (run) => this.namesChange(run, inputs),

@@ -148,7 +148,13 @@ export function observationsOf(data: ConfigData, placeOf: PlaceOf): Observation[
     ...rules,
     ...privacyRules(data, placeOf),
     ...Object.entries(data.owners ?? {}).map(
-      ([owner, contacts]): Observation => ({ type: "owner", owner, contacts: { ...contacts } }),
+      ([owner, contacts]): Observation => ({
+        type: "owner",
+        owner,
+        contacts: Object.fromEntries(
+          Object.entries(contacts).map(([channel, each]) => [channel, [each].flat().join(", ")]),
+        ),
+      }),
     ),
     ...(data.aliases ?? []).map((names): Observation => ({ type: "alias", names: names.map(nameOf) })),
     ...(data.consumers ?? []).flatMap((consumer, index) =>

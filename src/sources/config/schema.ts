@@ -82,7 +82,9 @@ const edge = z.strictObject({
   description: z.string().optional(),
 });
 
-const contacts = z.record(z.string(), text).describe("By channel: email, slack, ...");
+const contacts = z
+  .record(z.string(), texts)
+  .describe("By channel: email, slack, ... `github` and `gitlab` name the users and teams who sign off.");
 
 const verdict = z.enum(VERDICTS).optional();
 const tierPolicy = z
