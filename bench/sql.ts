@@ -6,7 +6,7 @@ import { inScratchFolder, median, report } from "./measure.js";
 import { dbtModels, type Query, tpcDs } from "./sql/workloads.js";
 
 const WARM_SECONDS = 5;
-const COLD_RUNS = 5;
+const COLD_RUNS = 9;
 const SQLGLOT_HOME = join(import.meta.dirname, "../node_modules/.cache/sqlglot");
 
 function succeeds(command: string, ...args: string[]): boolean {
@@ -24,30 +24,40 @@ function findPython(): string | undefined {
 }
 
 interface Timing {
+  /** The median pass within one process, on one core. */
   readonly warm: number;
+  /** A whole new process that makes one pass, on one thread of its own. */
   readonly cold: number;
+  /** The same on one core, which V8's background compiler and collector must then share. */
+  readonly pinned: number;
   readonly answered: number;
 }
 
-/** Warm is the median pass within one process. Cold is a whole new process that makes one pass. */
-function time(command: readonly string[], workload: string): Timing {
-  // One core for each, so that V8's background compiler and collector give us no second one.
-  const [program = "", ...args] = succeeds("taskset", "-c", "0", "true")
-    ? ["taskset", "-c", "0", ...command]
-    : command;
-  const launch = (seconds: number): { passes: number[]; answered: number; wall: number } => {
-    const start = performance.now();
-    const output = execFileSync(program, [...args, workload, String(seconds)], { encoding: "utf8" });
-    return { ...JSON.parse(output), wall: performance.now() - start };
-  };
-  const first = launch(0);
-  const more = Array.from({ length: first.wall < 3000 ? COLD_RUNS - 1 : 0 }, () => launch(0).wall);
-  const { passes, answered } = launch(Math.max(WARM_SECONDS, (first.wall / 1000) * 1.2));
-  return {
-    warm: median(passes.length > 1 ? passes.slice(1) : passes),
-    cold: median([first.wall, ...more]),
-    answered,
-  };
+interface Launch {
+  readonly passes: number[];
+  readonly answered: number;
+  readonly wall: number;
+}
+
+function launch([program = "", ...args]: readonly string[], seconds: number): Launch {
+  const start = performance.now();
+  const output = execFileSync(program, [...args, String(seconds)], { encoding: "utf8" });
+  return { ...JSON.parse(output), wall: performance.now() - start };
+}
+
+function coldTime(command: readonly string[]): number {
+  const { wall } = launch(command, 0);
+  const more = Array.from({ length: wall < 3000 ? COLD_RUNS - 1 : 0 }, () => launch(command, 0).wall);
+  return median([wall, ...more]);
+}
+
+function time(tool: readonly string[], workload: string): Timing {
+  const command = [...tool, workload];
+  const onOneCore = succeeds("taskset", "-c", "0", "true") ? ["taskset", "-c", "0", ...command] : command;
+  const cold = coldTime(command);
+  const { passes, answered } = launch(onOneCore, Math.max(WARM_SECONDS, (cold / 1000) * 1.2));
+  const warm = median(passes.length > 1 ? passes.slice(1) : passes);
+  return { warm, cold, pinned: coldTime(onOneCore), answered };
 }
 
 function compare(name: string, queries: readonly Query[], python: string | undefined, folder: string): void {
@@ -65,11 +75,12 @@ function compare(name: string, queries: readonly Query[], python: string | undef
 
   console.log(`  ${name}: ${queries.length} queries`);
   const ours = time([...javascript, "knockon"], workload);
-  const show = ({ warm, cold }: Timing): string => `${warm.toFixed(0)} / ${cold.toFixed(0)} ms`;
-  report("knockon (warm / cold)", show(ours), `answers ${ours.answered}`);
+  const figures = ["warm", "cold", "pinned"] as const;
+  const show = (timing: Timing): string => `${figures.map((key) => timing[key].toFixed(0)).join(" / ")} ms`;
+  report("knockon (warm / cold / cold on one core)", show(ours), `answers ${ours.answered}`);
   for (const [rival, command] of rivals) {
     const theirs = time(command, workload);
-    const ratios = `${(theirs.warm / ours.warm).toFixed(1)}x warm, ${(theirs.cold / ours.cold).toFixed(1)}x cold`;
+    const ratios = figures.map((key) => `${(theirs[key] / ours[key]).toFixed(1)}x`).join(" / ");
     report(rival, show(theirs), `answers ${theirs.answered}; ${ratios}`);
   }
 }
