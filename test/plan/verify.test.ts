@@ -1,6 +1,8 @@
-import { expect, test } from "vitest";
-import { writeInto } from "../support/workspace.js";
-import { at, past, run, shop } from "./shop.js";
+import { expect, onTestFinished, test } from "vitest";
+import { open } from "../../src/index.js";
+import { onBothStores } from "../store/support.js";
+import { scratchFolder, writeInto } from "../support/workspace.js";
+import { at, FILES, past, run, shop } from "./shop.js";
 
 const GONE = 'column "discount" does not exist';
 const LEFT = "id:int city:text";
@@ -206,6 +208,23 @@ test("a type changes between two events, and not between code and an event", asy
   expect((await knockon.verify()).changes[0]).toMatchObject({
     appliedAt: at(1, 1),
     evidence: [expect.stringContaining("discount went from int4 to numeric")],
+  });
+});
+
+onBothStores((newLocation) => {
+  test("a plan is kept, verified, and its defect recorded once", async () => {
+    const knockon = await open({ cwd: scratchFolder(FILES), db: await newLocation() });
+    onTestFinished(() => knockon.close());
+    await knockon.scan(["."], { dialect: "postgres" });
+    await knockon.ingest(past(7));
+    const plan = await knockon.plan("raw.orders.discount", { change: "drop" });
+    expect([await knockon.savedPlan(plan.id), plan.window.known]).toEqual([plan, true]);
+    await knockon.ingest([...asPredicted(), hidden(0, { fails: GONE })]);
+    const { seen, unpredicted } = await knockon.verify();
+    await knockon.verify();
+    expect([seen.length, unpredicted.map(short)]).toEqual([3, ["audit"]]);
+    expect((await knockon.defects({ plan: plan.id })).items).toEqual(unpredicted);
+    expect((await knockon.defects({ incident: plan.id })).items).toEqual([]);
   });
 });
 

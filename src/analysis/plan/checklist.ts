@@ -12,6 +12,9 @@ export function checklistOf(
   changes: readonly PlannedChange[],
   consumers: readonly PlannedConsumer[],
 ): string[] {
+  const namesOnly = changes.every(
+    ({ change }) => change === "drop" || change === "rename" || change === "add",
+  );
   const owners = notify.flatMap(({ owner }) => owner ?? []);
   const ownerless = consumers.filter((consumer) => consumer.owners.length === 0).length;
   const testsThat = (wanted: (test: Affected) => boolean): string =>
@@ -30,15 +33,20 @@ export function checklistOf(
         (status?.lastRun?.state === "FAIL" || status?.quality?.failing.length) &&
         `Before: note that ${dataset} is already in trouble, which will hide what the change does to it.`,
     ),
-    ...consumers.map((consumer) => `After: ${afterwards(consumer)}.`),
+    ...consumers.map((consumer) => `After: ${afterwards(consumer, namesOnly)}.`),
     others && `After: run the tests ${others}.`,
     `After: run knockon verify ${id}.`,
   ].filter((item): item is string => typeof item === "string" && item !== "");
 }
 
-function afterwards({ effect, dataset, columns, rows, status }: PlannedConsumer): string {
+function afterwards(
+  { effect, dataset, kind, columns, rows, status }: PlannedConsumer,
+  namesOnly: boolean,
+): string {
+  if (kind === "query") return `ask whether the queries of ${dataset} still give what they should`;
   if (effect === "breaks") return `see that the next run of ${dataset} succeeds`;
   if (effect === "blocked") return `see that ${dataset} is fresh again`;
+  if (namesOnly && !rows) return `see that ${dataset} has the columns that it should`;
   const named = columns.filter((column) => column !== "*");
   const more = named.length > MOST_COLUMNS ? [`${named.length - MOST_COLUMNS} more columns`] : [];
   const parts = [...(rows ? ["the row count"] : []), ...named.slice(0, MOST_COLUMNS), ...more];
