@@ -36,6 +36,7 @@ export type {
   LabelOptions,
   OpenErasureOptions,
   PrivacyOptions,
+  Provenance,
 } from "./app/privacy/operations.js";
 export type { ScanProgress, ScanResult } from "./app/scan-result.js";
 export * from "./emit/index.js";

@@ -8,6 +8,7 @@ sources:
   - marts
   - ml
   - reports
+  - exports
 
 # Later rules outrank earlier ones.
 assets:
@@ -16,7 +17,7 @@ assets:
   - match: [mart.order_revenue, mart.daily_revenue]
     owner: finance
     tier: important
-  - match: [mart.customer_lifetime_value, mart.mailing_list]
+  - match: [mart.customer_lifetime_value, mart.mailing_list, newsletter/*]
     owner: marketing
   - match: ml.*
     owner: data-science
@@ -58,3 +59,10 @@ consumers:
     reads:
       - dataset: ml.churn_features
         columns: [orders, lifetime_value, days_since_last_order, days_as_customer]
+
+classifications:
+  - { match: raw.customers, columns: [email, full_name], label: pii }
+
+retention:
+  - { match: [raw.*, staging.*, mart.*, ml.*], keep: 2y }
+  - { match: newsletter/*, keep: forever }

@@ -1,3 +1,4 @@
+import { withoutAiText } from "../model/ai-text.js";
 import { KnockonError } from "../model/errors.js";
 import { ensure } from "../model/knowledge/collections.js";
 import type { Refusal } from "../model/run.js";
@@ -38,7 +39,9 @@ export async function refuse(store: Store, refusal: Refusal): Promise<void> {
 
 export function admit(event: unknown): Arrival | Refusal {
   try {
-    return arrivalOf(readEvent(event));
+    const arrival = arrivalOf(readEvent(event));
+    const scrubbed = withoutAiText(event, arrival.text);
+    return scrubbed ? arrivalOf(readEvent(scrubbed)) : arrival;
   } catch (error) {
     if (error instanceof KnockonError) return { reason: error.message, raw: event };
     throw error;

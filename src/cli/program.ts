@@ -50,7 +50,7 @@ export function buildProgram(): Command {
   addOperation("show <asset>", "show", async () => (await questions()).show).option(...FULL);
   addOperation("search <text...>", "search", async () => (await questions()).search);
   addOperation("export [asset]", "export", async () => (await questions()).exportGraph)
-    .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage"))
+    .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage", "prov"))
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
   definePlanCommands(commands);
   definePrivacyCommands(commands);

@@ -111,6 +111,7 @@ function mentionsOf(claim: Claim, dataset: ClaimedDataset, isOutput: boolean): M
     name,
     ...{ kind, labels, owners, tier, tags, description },
     schema: columns && lifecycle !== "DROP" ? withoutBlanks({ columns, partial }) : undefined,
+    documentedColumns: dataset.documentedColumns,
     lifecycle: isOutput ? lifecycle : undefined,
     planned: (isOutput && claim.ran) || undefined,
   });

@@ -70,6 +70,8 @@ export interface ReportedDataset extends QualifiedName, Stewardship {
   readonly labels?: readonly string[];
   /** Nested fields follow their parent, as `a.b`. */
   readonly columns?: readonly Column[];
+  /** Columns that the event only tags. */
+  readonly documentedColumns?: readonly Column[];
   /** It may have more columns than these. */
   readonly partial?: boolean;
   readonly symlinks?: readonly Symlink[];

@@ -1,6 +1,7 @@
 import { dependencyOrder } from "../../graph/order.js";
 import type { GraphReader } from "../../graph/reader.js";
-import { keyOf, type Spot } from "../../graph/trail.js";
+import { waitingFor } from "../../graph/tables.js";
+import { keyOf, type Spot, startAt, type Trail } from "../../graph/trail.js";
 import type { DatasetKind } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -75,16 +76,27 @@ export async function checklistFor(context: Context, asset: Spot): Promise<Check
     }),
   );
   const seeds = uniqueBy([...own, ...upstream], keyOf);
-  const traces = await followDown(reader, seeds, { nameOf: () => "" });
-  const holdings: Holding[] = [
-    ...seeds.map((seed) => ({ ...seed, exposure: seed.exposure ?? "readable" })),
+  const values = await followDown(reader, seeds, { valuesOnly: true, nameOf: () => "" });
+  // A model learns from the person's row, whichever of its columns it reads.
+  const holders = unique([...seeds, ...values].map(({ dataset }) => dataset));
+  const built = await waitingFor(
+    reader,
+    holders.map((dataset) => startAt({ dataset, column: null })),
+  );
+  const traces: (Trail & Holding)[] = [
+    ...values,
+    ...built.flatMap((trail) =>
+      reader.dataset(trail.dataset).kind === "test" ? [] : { ...trail, exposure: "influence" as const },
+    ),
+  ];
+  const holdings = [
+    ...seeds.map((seed): Holding => ({ ...seed, exposure: seed.exposure ?? "readable" })),
     ...traces,
   ];
 
   const isListed = ({ dataset, exposure }: Holding): boolean =>
     holdsValues(exposure) || BY_KIND[reader.dataset(dataset).kind]?.[0] === "learned";
   const byDataset = groupBy(holdings.filter(isListed), ({ dataset }) => dataset);
-  // Rows that only steer a model are no route for the values, but they do set the order of work.
   const hops = traces.flatMap(({ hop }) => (hop && hop.from.dataset !== hop.to.dataset ? [hop] : []));
   const onward = groupBy(hops, ({ from }) => from.dataset);
   const inward = groupBy(
@@ -120,7 +132,7 @@ export async function checklistFor(context: Context, asset: Spot): Promise<Check
     ],
     feeders: new Map([...tasks].map(([id, task]) => [task, feedersOf(id)])),
     gaps: sortedGaps([
-      ...(await gapsOfTraces(context, seeds, traces)),
+      ...(await gapsOfTraces(context, seeds, values)),
       ...(await blindSpots(reader, stewards, {
         direction: "upstream",
         datasets: seeds.map(({ dataset }) => dataset),
@@ -171,7 +183,8 @@ function derivedTask({ reader, stewards }: Context, datasets: readonly DatasetId
     {
       id: "derived",
       group: "derived",
-      action: "The value was counted or used to choose rows here. Check that no row singles the person out.",
+      action:
+        "These are built from the person's rows, without this value. Check whether a row is still about them.",
       owners: unique(summaries.flatMap(({ owners }) => owners)).sort(compareText),
       columns: [],
       datasets: summaries.map(({ dataset }) => dataset).sort(compareText),

@@ -10,6 +10,7 @@ import { timeOf } from "../parameters.js";
 import { ask, narrowedView, type Project } from "../questions.js";
 import { listErasures, openErasure, recordErasure, showErasure, timeAfter } from "./erasure.js";
 import type { PrivacyInputs } from "./operations.js";
+import { exportProv } from "./prov.js";
 
 export const HANDLERS: Handlers<keyof PrivacyInputs> = {
   async privacy(project, input) {
@@ -21,6 +22,7 @@ export const HANDLERS: Handlers<keyof PrivacyInputs> = {
       return { ...privacy, gaps: [...(asset?.gaps ?? []), ...privacy.gaps, ...narrowedView(input)] };
     });
   },
+  exportProv,
   label,
   openErasure,
   erasure: (project, { reference }) => showErasure(project, reference),

@@ -2,6 +2,7 @@ import type { AssetOptions } from "../../analysis/asset/resolve.js";
 import type { Erasure, ErasureSummary, Privacy, PrivacyFilters } from "../../analysis/privacy/types.js";
 import type { Paging } from "../../analysis/types.js";
 import type { Page } from "../../model/history.js";
+import type { Gap } from "../../model/lineage.js";
 import {
   ERASURE_OUTCOMES,
   type ErasureEvidence,
@@ -10,7 +11,7 @@ import {
   type LabelDecision,
 } from "../../model/privacy.js";
 import { needed, paging, place, text, view } from "../common-parameters.js";
-import type { Call, ViewOptions } from "../contract.js";
+import type { Call, ExportOptions, ViewOptions } from "../contract.js";
 import type { Operation } from "../operation.js";
 
 export interface PrivacyOptions extends ViewOptions, AssetOptions, PrivacyFilters {}
@@ -29,7 +30,14 @@ export interface OpenErasureOptions extends AssetOptions {
 
 export type ErasureReport = Pick<ErasureEvidence, "item" | "outcome" | "evidence" | "by">;
 
+export interface Provenance {
+  /** W3C PROV-O. */
+  readonly turtle: string;
+  readonly gaps: Gap[];
+}
+
 export interface PrivacyInputs {
+  exportProv: ExportOptions;
   privacy: PrivacyOptions & { readonly asset?: string };
   label: LabelOptions & { readonly asset: string };
   openErasure: OpenErasureOptions & { readonly asset: string };
@@ -39,6 +47,7 @@ export interface PrivacyInputs {
 }
 
 export interface PrivacyResults {
+  exportProv: Provenance;
   privacy: Privacy;
   label: LabelDecision;
   openErasure: Erasure;
@@ -50,6 +59,16 @@ export interface PrivacyResults {
 const reference = needed("the ticket of the request, which must not name the person");
 
 export const PRIVACY_OPERATIONS: Readonly<Record<keyof PrivacyInputs, Operation>> = {
+  exportProv: {
+    method: "GET",
+    path: "/export/prov",
+    summary: "The graph and its runs as W3C PROV-O, in Turtle",
+    parameters: {
+      asset: text("only this dataset, and all upstream and downstream of it"),
+      ...place,
+      ...view,
+    },
+  },
   privacy: {
     method: "GET",
     path: "/privacy",
@@ -127,6 +146,8 @@ export const PRIVACY_OPERATIONS: Readonly<Record<keyof PrivacyInputs, Operation>
 };
 
 export interface PrivacyMethods {
+  /** The graph and its runs as W3C PROV-O. */
+  exportProv(options?: ExportOptions): Promise<Provenance>;
   /** Where sensitive data went. A column that is named is traced even if nothing classifies it. */
   privacy(asset?: string, options?: PrivacyOptions): Promise<Privacy>;
   /** Confirms a column's inferred or suggested labels, records an exception, or withdraws either. */
@@ -140,6 +161,7 @@ export interface PrivacyMethods {
 
 export function privacyMethods(call: Call): PrivacyMethods {
   return {
+    exportProv: (rest = {}) => call("exportProv", rest),
     privacy: (asset, rest) => call("privacy", { ...rest, asset }),
     label: (asset, rest) => call("label", { ...rest, asset }),
     openErasure: (asset, rest) => call("openErasure", { ...rest, asset }),

@@ -83,12 +83,20 @@ export async function exportGraph(
     const events = await withKnockon(globals, (knockon) => knockon.exportEvents(options));
     return print(globals.json ? jsonReport(events) : jsonLines(events));
   }
+  if (format === "prov") {
+    const prov = await withKnockon(globals, (knockon) => knockon.exportProv({ ...options, asset }));
+    await print(globals.json ? jsonReport(prov) : [prov.turtle]);
+    return warnOfGaps(prov.gaps.length);
+  }
   refuseTwoFormats(globals, format);
   const graph = await withKnockon(globals, (knockon) => knockon.export({ ...options, asset }));
   if (format === "json") return print(jsonReport(graph));
   await print(
     format === "csv" ? graphCsv(graph) : (format === "dot" ? graphDot : graphMermaid)(graph, columns),
   );
-  if (graph.gaps.length > 0)
-    warn(`This graph has ${count(graph.gaps.length, "blind spot")}, which --format json lists.`);
+  warnOfGaps(graph.gaps.length);
+}
+
+function warnOfGaps(gaps: number): void {
+  if (gaps > 0) warn(`This graph has ${count(gaps, "blind spot")}, which --format json lists.`);
 }

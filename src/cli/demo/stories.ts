@@ -1,8 +1,10 @@
 import { drop } from "./drop.js";
+import { erasure } from "./erasure.js";
 import type { Story } from "./story.js";
 
 /** Plain `knockon demo` tells the first whole, and gives the outcome of the others. */
 export const STORIES: readonly [Story, ...Story[]] = [
   // In the order in which a team meets them.
   drop,
+  erasure,
 ];

@@ -1,4 +1,4 @@
-import type { DatasetKind, QualifiedName } from "../dataset.js";
+import { DATASET_KINDS, type DatasetKind, type QualifiedName } from "../dataset.js";
 import { type DialectName, findDialect } from "../platform.js";
 import { digestText } from "./digest.js";
 
@@ -92,7 +92,42 @@ const TOPIC_SCHEMES = /^(kafka|pubsub|kinesis|pulsar|eventhubs?|amqp)$/;
 export function kindOfNamespace(namespace: string): DatasetKind | undefined {
   const scheme = schemeOf(namespace);
   if (FILE_SCHEMES.test(scheme)) return "file";
-  return TOPIC_SCHEMES.test(scheme) ? "topic" : undefined;
+  if (TOPIC_SCHEMES.test(scheme)) return "topic";
+  // A bare word such as `tool` or `feast` is more likely a team's own namespace.
+  return namespace.includes("://") ? AI_SCHEMES.find(([, schemes]) => schemes.test(scheme))?.[0] : undefined;
+}
+
+const AI_SCHEMES: readonly (readonly [DatasetKind, RegExp])[] = [
+  ["feature", /^(feast|tecton|hopsworks)$/],
+  ["model", /^(mlflow|models?)$/],
+  ["prompt", /^prompts?$/],
+  ["index", /^(pinecone|qdrant|weaviate|milvus|chroma)$/],
+  ["tool_call", /^(tools?|mcp)$/],
+];
+
+const OTHER_TYPES: readonly (readonly [DatasetKind, RegExp])[] = [
+  ["topic", /^stream$/],
+  ["feature", /^feature(s|_(set|group|view|table))$/],
+  ["training_set", /^training(_data(set)?)?$/],
+  ["model", /^ml_?model$/],
+  ["prediction", /^(predictions|inference)$/],
+  ["prompt", /^(prompts|(llm|system)_prompt|prompt_template)$/],
+  ["index", /^((vector|retrieval|search|embedding)_(index|store)|embeddings?)$/],
+  ["tool_call", /^(tool|tool_?calls?|function_call)$/],
+];
+
+/** From a `datasetType` facet. Its subtype may say what a table or a file is for. */
+export function kindOfType({
+  datasetType,
+  subType,
+}: Readonly<Record<string, unknown>>): DatasetKind | undefined {
+  const [kind, use] = [datasetType, subType].map((given) => {
+    const word = typeof given === "string" ? given.trim().toLowerCase().replace(/[ -]/g, "_") : "";
+    return (
+      DATASET_KINDS.find((each) => each === word) ?? OTHER_TYPES.find(([, words]) => words.test(word))?.[0]
+    );
+  });
+  return use !== "topic" && OTHER_TYPES.some(([each]) => each === use) ? use : kind;
 }
 
 /** OpenLineage's name for a URL or a path. */

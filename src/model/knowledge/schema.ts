@@ -81,7 +81,8 @@ export function schemaOf(
   ].flatMap((schema) => (schema?.columns.length ? [schema] : []));
   const sources = [...definedSchemas(changes), ...observed];
   const whole = sources.filter((schema) => !schema.partial);
-  const documented = profiles.flatMap((profile) => profile.documentedColumns ?? []);
+  const tagged = reportsOf(mentions).find(({ mention }) => mention.documentedColumns)?.mention;
+  const documented = [...profiles, tagged].flatMap((profile) => profile?.documentedColumns ?? []);
 
   let columns: Column[] = [];
   for (const schema of [...whole, ...sources.filter((each) => each.partial)]) {

@@ -1,4 +1,6 @@
-import { type Column, DATASET_KINDS, type DatasetKind, TIERS } from "../../model/dataset.js";
+import { type Column, TIERS } from "../../model/dataset.js";
+import { groupBy } from "../../model/knowledge/collections.js";
+import { kindOfType } from "../../model/knowledge/names.js";
 import type { Lifecycle, ReportedDataset, Symlink } from "../../model/run.js";
 import {
   entriesOf,
@@ -49,8 +51,14 @@ function columnsOf(schema: JsonObject, facets: JsonObject): Column[] {
   return columns;
 }
 
-function kindOf(datasetType: unknown): DatasetKind | undefined {
-  return oneOf(["STREAM"], datasetType) ? "topic" : oneOf(DATASET_KINDS, datasetType);
+/** Tags of fields that come without a schema, as a classifier sends them. */
+function taggedColumns(facets: JsonObject): Column[] | undefined {
+  const tags = objectsOf(facetIn(facets, "tags")?.tags).filter((tag) => textOf(tag.field));
+  if (tags.length === 0) return undefined;
+  return [...groupBy(tags, ({ field }) => String(field))].map(([name, own]) => ({
+    name,
+    tags: own.flatMap((tag) => tagText(tag) ?? []),
+  }));
 }
 
 function symlinksOf(symlinks: JsonObject): Symlink[] {
@@ -68,9 +76,11 @@ export function readDataset(json: JsonObject, field: string): Writable<ReportedD
 
   const schema = facetIn(facets, "schema");
   if (schema) dataset.columns = columnsOf(schema, facets);
+  const tagged = schema ? undefined : taggedColumns(facets);
+  if (tagged) dataset.documentedColumns = tagged;
   const symlinks = facetIn(facets, "symlinks");
   if (symlinks) dataset.symlinks = symlinksOf(symlinks);
-  const kind = kindOf(facetIn(facets, "datasetType")?.datasetType);
+  const kind = kindOfType(facetIn(facets, "datasetType") ?? {});
   if (kind) dataset.kind = kind;
 
   const change = facetIn(facets, "lifecycleStateChange");

@@ -1,3 +1,4 @@
+import { refusalWithoutAiText } from "../../model/ai-text.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import { digestText } from "../../model/knowledge/digest.js";
 import type { Refusal } from "../../model/run.js";
@@ -9,10 +10,11 @@ const LONGEST_TEXT = 16_000;
 /** Keeps the latest few. A producer that sends the same bad event again takes no more room. */
 export async function recordRefusals(session: Session, refusals: readonly Refusal[]): Promise<void> {
   if (refusals.length === 0) return;
-  const rows = refusals.slice(-REFUSALS_KEPT).map(({ reason, raw }) => {
+  const rows = refusals.slice(-REFUSALS_KEPT).map((refusal) => {
+    const { reason, text } = refusalWithoutAiText(refusal.reason, textOf(refusal.raw));
     const body = JSON.stringify({
       reason: reason.slice(0, LONGEST_TEXT),
-      text: textOf(raw).slice(0, LONGEST_TEXT),
+      text: text.slice(0, LONGEST_TEXT),
     });
     return { id: digestText(body), received_at: Date.now(), body };
   });
