@@ -51,6 +51,8 @@ export interface AssetDetail extends ExportedDataset {
   readonly readBy: Step[];
   /** When the asset is a column. */
   readonly column?: ColumnDetail;
+  /** The open incidents that reach it. */
+  readonly suspect?: string[];
   readonly status?: Status;
   /** The latest few, each with its differences from the one before. */
   readonly schemaVersions?: Page<SchemaVersion>;

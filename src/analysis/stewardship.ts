@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { namesOf, suffixesOf } from "../graph/names.js";
 import type { DatasetRecord } from "../model/graph.js";
-import { ensure, withoutBlanks } from "../model/knowledge/collections.js";
+import type { Suspect } from "../model/incident.js";
+import { ensure, groupBy, unique, withoutBlanks } from "../model/knowledge/collections.js";
 import type { OwnerObservation, RuleObservation } from "../model/observation.js";
 import type { DatasetSummary } from "./types.js";
 
@@ -15,14 +16,17 @@ export class Stewards {
   readonly #rules: Matcher[];
   readonly #privacy: Matcher[];
   readonly #privacyOf = new WeakMap<DatasetRecord, RuleObservation[]>();
+  readonly #suspects: Map<string, Suspect[]>;
 
   constructor(
     rules: readonly RuleObservation[],
     private readonly owners: readonly OwnerObservation[],
+    suspects: readonly Suspect[] = [],
   ) {
     const matchers = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));
     this.#rules = matchers.filter(({ rule }) => !rule.privacy);
     this.#privacy = matchers.filter(({ rule }) => rule.privacy);
+    this.#suspects = groupBy(suspects, ({ name }) => name);
   }
 
   apply(record: DatasetRecord): DatasetRecord {
@@ -53,8 +57,9 @@ export class Stewards {
       environment,
       freshWithinSeconds,
     } = this.apply(record);
+    const suspect = this.#incidentsOn(record, environment);
     const summary = { namespace, dataset: name, kind, tier, owners: [...owners], tags: [...tags] };
-    return { ...summary, ...withoutBlanks({ environment, freshWithinSeconds }) };
+    return { ...summary, ...withoutBlanks({ environment, suspect, freshWithinSeconds }) };
   }
 
   /** The rules about privacy, in order: those that match a dataset, or all. */
@@ -67,6 +72,16 @@ export class Stewards {
 
   contactsOf(owner: string): Record<string, string> {
     return { ...this.owners.findLast((entry) => entry.owner === owner)?.contacts };
+  }
+
+  #incidentsOn(record: DatasetRecord, environment: string | undefined): string[] | undefined {
+    if (this.#suspects.size === 0) return undefined;
+    const found = [record, ...record.aliases].flatMap(({ namespace, name }) =>
+      (this.#suspects.get(name) ?? []).filter(
+        (each) => each.namespace === namespace && (each.environment ?? environment) === environment,
+      ),
+    );
+    return found.length > 0 ? unique(found.map(({ incident }) => incident)) : undefined;
   }
 }
 

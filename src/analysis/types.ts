@@ -10,6 +10,8 @@ export interface DatasetSummary {
   readonly owners: string[];
   readonly tags: string[];
   readonly environment?: string;
+  /** The open incidents that reach it. */
+  readonly suspect?: string[];
   /** The freshness promise: its data is never older than this. */
   readonly freshWithinSeconds?: number;
 }

@@ -6,6 +6,7 @@ import {
   isBetter,
   pathBuilder,
   refOf,
+  type Spot,
   spread,
   startAt,
   type Trail,
@@ -90,7 +91,7 @@ export async function upstreamOf(
 
 export function walkUpstream(
   reader: GraphReader,
-  asset: Asset,
+  asset: Spot,
   { direct, rows }: UpstreamFilters,
 ): Promise<Trail[]> {
   const follows = (link: Link): boolean => !direct || link.type === "DIRECT" || link.subtype === "OPAQUE";

@@ -29,6 +29,7 @@ export async function ask<T>(
     const stewards = new Stewards(
       [...stored, ...(onDisk?.rules ?? [])],
       [...(await graph.owners()), ...(onDisk?.owners ?? [])],
+      await history.suspects(),
     );
     return question({ reader: new GraphReader(graph), stewards, history });
   });

@@ -1,5 +1,7 @@
+import type { Activity, ActivityWindow, Touch } from "./activity.js";
 import type { Column, QualifiedName } from "./dataset.js";
 import type { DatasetId } from "./graph.js";
+import type { Suspect } from "./incident.js";
 import type { Origin, SqlText } from "./observation.js";
 import type { Assertion, Freshness, Lifecycle, Measures, ReportedJob, RunDetails } from "./run.js";
 import type { UsageLog } from "./usage.js";
@@ -179,6 +181,12 @@ export interface History {
   observedSchemas(id: DatasetId): Promise<readonly SchemaVersion[]>;
   datasetVersions(dataset: DatasetId, paging?: Paging): Promise<Page<DatasetVersion>>;
   qualityResults(dataset: DatasetId, paging?: Paging): Promise<Page<QualityResult>>;
+  activityOf(dataset: DatasetId, window: ActivityWindow): Promise<Activity>;
+  /** The runs that read it, oldest first. */
+  readsOf(dataset: DatasetId, window: ActivityWindow): Promise<Touch[]>;
+  /** When the latest event of all happened. */
+  lastEventTime(): Promise<string | undefined>;
+  suspects(): Promise<Suspect[]>;
   /** OpenLineage facets, known to us or not: the latest under each key. */
   runFacets(id: string): Promise<{ readonly run: Facets; readonly job: Facets }>;
   jobFacets(job: QualifiedName): Promise<Facets>;

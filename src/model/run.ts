@@ -115,7 +115,7 @@ export interface RunDetails {
   readonly nominalStart?: string;
   readonly nominalEnd?: string;
   readonly error?: RunError;
-  /** A commit, say. */
+  /** A commit, say, or else a digest of the job's source. */
   readonly codeVersion?: string;
   /** The warehouse's id of the query. */
   readonly queryId?: string;

@@ -20,6 +20,7 @@ import {
   shortener,
   someOf,
   statusText,
+  suspectText,
   timeText,
 } from "./words.js";
 
@@ -54,7 +55,13 @@ export function* upstreamText({ asset, upstream, hidden, gaps }: Upstream, full:
     if (ancestor.depth !== depth) yield* heading(`${count(ancestor.depth, "step")} up`);
     depth = ancestor.depth;
     const { dataset, kind, source, certainty, owners, path } = ancestor;
-    const facts = [kind, source && "source", certainty === "possible" && "possible", owners.join(", ")];
+    const facts = [
+      kind,
+      source && "source",
+      certainty === "possible" && "possible",
+      owners.join(", "),
+      suspectText(ancestor),
+    ];
     yield ["  ", styled("bold", dataset), `  ${facts.filter(Boolean).join(" · ")}`];
     yield ["    ", dim("uses   "), columnsText(ancestor, full ? Number.POSITIVE_INFINITY : 8)];
     for (const edge of full ? path : path.slice(0, 1)) {
@@ -135,6 +142,7 @@ function factsOf(detail: AssetDetail): [string, string | undefined][] {
       [...detail.aliases.map(({ namespace, name }) => `${namespace}::${name}`), ...detail.labels].join(", "),
     ],
     ["defined at", placeText(detail.at)],
+    ["suspect", detail.suspect?.join(", ")],
     ["state", statusText(detail.status)],
   ];
 }
@@ -182,6 +190,7 @@ export function* searchText({ matches, total, suggestions }: Search): Generator<
       several ? match.namespace : "",
       match.tier === "informational" ? "" : match.tier,
       match.owners.join(", "),
+      styled("red", suspectText(match)),
       note(match.description),
     ]),
     "",

@@ -2,7 +2,7 @@ import type { Affected, Impact } from "../analysis/impact/types.js";
 import type { Place, Ref } from "../model/lineage.js";
 import { markdownName, markdownText } from "./escape.js";
 import { changeText, countsText, reasonText, shortenerFor, verdictText } from "./impact-words.js";
-import { columnsText, endText, hiddenText, placeText, refText, statusText } from "./words.js";
+import { columnsText, endText, hiddenText, placeText, refText, statusText, suspectText } from "./words.js";
 
 const MOST_COLUMNS = 12;
 
@@ -59,7 +59,7 @@ function atText(at: Place | undefined): string {
 
 function cellsOf(consumer: Affected): string[] {
   const { tier, effect, dataset, kind, owners, at, status } = consumer;
-  const state = statusText(status);
+  const state = [suspectText(consumer), statusText(status)].filter(Boolean).join("; ");
   return [
     tier === "critical" ? `**${tier}**` : tier,
     effect === "breaks" ? `**${effect}**` : effect,

@@ -21,6 +21,7 @@ import {
   placeText,
   refText,
   statusText,
+  suspectText,
 } from "./words.js";
 
 export const EFFECT_STYLES: Record<Effect, Style> = {
@@ -87,6 +88,7 @@ function briefRow(consumer: Affected, { shorten }: Layout): Piece[] {
     effectPiece(consumer),
     refText(shorten({ dataset, column: null })),
     ownersText(consumer),
+    styled("red", suspectText(consumer)),
     dim(note),
   ];
 }
@@ -95,7 +97,7 @@ function* consumerLines(consumer: Affected, layout: Layout): Generator<Line> {
   const { shorten, full } = layout;
   const { dataset, kind, environment, at } = consumer;
   const short = refText(shorten({ dataset, column: null }));
-  const facts = [kind, environment, ownersText(consumer)].filter(Boolean).join(" · ");
+  const facts = [kind, environment, ownersText(consumer), suspectText(consumer)].filter(Boolean).join(" · ");
   const name = [dim(dataset.slice(0, -short.length)), styled("bold", short)];
   yield ["  ", effectPiece(consumer), "  ", ...name, `  ${facts}`];
   const fault = consumer.effect === "breaks" && at;

@@ -89,6 +89,10 @@ export function statusText(status: Status | undefined): string {
   return parts.filter(Boolean).join(" · ");
 }
 
+export function suspectText({ suspect }: { readonly suspect?: readonly string[] }): string {
+  return suspect ? `suspect (${suspect.join(", ")})` : "";
+}
+
 export function hiddenText({ byFilters, byPaging }: Hidden): string {
   const parts = [
     byFilters > 0 && `Filters hide ${count(byFilters, "dataset")}.`,

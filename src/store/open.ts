@@ -3,6 +3,7 @@ import { KnockonError } from "../model/errors.js";
 import { connectTo } from "./database/connect.js";
 import type { Database } from "./database/database.js";
 import { IN_MEMORY } from "./database/sqlite.js";
+import { incidentsIn } from "./incidents.js";
 import { contentsOf } from "./read/contents.js";
 import { StoredGraph } from "./read/graph.js";
 import { StoredHistory } from "./read/history.js";
@@ -52,6 +53,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
         return result;
       }),
     records: recordsIn(open, PATIENCE_MS),
+    incidents: incidentsIn(open, PATIENCE_MS),
     documents: async () => open().read(listDocuments),
     contentsOf: async (paths) => open().read((session) => contentsOf(new Snapshot(session, {}), paths)),
     revision: async () => {

@@ -1,5 +1,6 @@
 import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History } from "../model/history.js";
+import type { Incidents } from "../model/incident.js";
 import type { Records } from "../model/records.js";
 import type { Contents } from "./read/contents.js";
 import type { StoredDocument } from "./write/documents.js";
@@ -33,6 +34,7 @@ export interface Store {
   write<T>(change: (writer: Writer) => Promise<T>, options?: WriteOptions): Promise<T>;
   /** Sign-offs, plans and lineage defects. */
   readonly records: Records;
+  readonly incidents: Incidents;
   documents(): Promise<StoredDocument[]>;
   /** What these documents hold, by path. */
   contentsOf(paths: readonly string[]): Promise<Contents>;

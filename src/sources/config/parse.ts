@@ -5,6 +5,7 @@ import type { Place } from "../../model/lineage.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
 import { isObject, present } from "../files/json.js";
 import { offsetOf } from "../files/yaml.js";
+import { notificationsOf } from "./notifications.js";
 import { observationsOf } from "./observations.js";
 import { type KeyPath, problemsOf } from "./problems.js";
 import { type ConfigData, configSchema } from "./schema.js";
@@ -78,6 +79,7 @@ export function parseConfig(file: SourceFile): Config {
     ...present({ project: data.project }),
     ...sourcesOf(data, folder, placeOf),
     policy: { ...verdicts, maxAffected, approvers: [approvers].flat() },
+    notifications: notificationsOf(data.notifications),
     observations: () => observationsOf(data, placeOf),
   };
 }

@@ -4,6 +4,7 @@ import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
 import { duration } from "./duration.js";
 import { privacyKeys } from "./privacy.js";
+import { notificationsSchema } from "./notifications.js";
 
 const text = z.string().min(1);
 const texts = z.union([text, z.array(text)]);
@@ -124,6 +125,7 @@ export const configSchema = z
     consumers: z.array(consumer).optional().describe("Readers that no tool can see."),
     edges: z.array(edge).optional().describe("Lineage that no tool can see."),
     ...privacyKeys,
+    notifications: notificationsSchema.optional().describe("Whom incidents call on, and how."),
     policy: policy.optional().describe("How `knockon check` judges a change. It is read from the base."),
   })
   .meta({ title: "knockon.yml" });

@@ -1,6 +1,7 @@
 import type { Observation } from "../../model/observation.js";
 import type { DialectName } from "../../model/platform.js";
 import type { Policy } from "../../model/policy.js";
+import type { Notifications } from "./notifications.js";
 
 /** How to read the files of one source. */
 export interface SourceSettings {
@@ -30,6 +31,7 @@ export interface Config {
   readonly defaults: SourceSettings;
   readonly sources: readonly ConfiguredSource[];
   readonly policy: Policy;
+  readonly notifications: Notifications;
   excludes(path: string): boolean;
   observations(): Observation[];
 }

@@ -1,4 +1,5 @@
 import type { QualifiedName } from "../../model/dataset.js";
+import { digestText } from "../../model/knowledge/digest.js";
 import type { Gap } from "../../model/lineage.js";
 import { findDialect } from "../../model/platform.js";
 import type {
@@ -53,13 +54,15 @@ function readRun(event: JsonObject, run: JsonObject, jobFacets: JsonObject): Rep
   const error = objectOf(facets.errorMessage);
   const message = textOf(error.message);
   const code = facetIn(jobFacets, "sourceCodeLocation");
+  const source = textOf(facetIn(jobFacets, "sourceCode")?.sourceCode);
   const details = present({
     parentRunId: textOf(objectOf(parentIn(facets).run).runId),
     nominalStart: timeOf(nominal.nominalStartTime),
     nominalEnd: timeOf(nominal.nominalEndTime),
     error:
       message === undefined ? undefined : { message, ...present({ stackTrace: textOf(error.stackTrace) }) },
-    codeVersion: textOf(code?.version) ?? textOf(code?.tag),
+    codeVersion:
+      textOf(code?.version) ?? textOf(code?.tag) ?? (source && `source ${digestText(source).slice(0, 8)}`),
     queryId: textOf(objectOf(facets.externalQuery).externalQueryId),
     tests: objectsOf(objectOf(facets.test).tests).map(assertionOf),
   });

@@ -32,6 +32,8 @@ export const KEYS = {
   erasure_evidence: ["request", "id"],
   plans: ["id"],
   defects: ["origin", "id"],
+  incidents: ["id"],
+  deliveries: ["id"],
 } as const satisfies Record<string, readonly string[]>;
 export type Table = keyof typeof KEYS;
 
@@ -117,5 +119,13 @@ export const MIGRATIONS: readonly string[] = [
   create table erasure_evidence (request text, id text, at int, body text, primary key (request, id));
   create table plans (id text primary key, at int, body text);
   create table defects (origin text, id text, at int, body text, primary key (origin, id));
+
+  create table incidents (
+    id text primary key, number int, trouble text, opened_at int, resolved_at int, suspects text, body text
+  );
+  create index incidents_by_resolution on incidents (resolved_at);
+  create table deliveries (id text primary key, incident_id text, delivered int, held_until int, body text);
+  create index deliveries_by_incident on deliveries (incident_id);
+  create index deliveries_by_state on deliveries (delivered);
   `,
 ];

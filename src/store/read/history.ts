@@ -1,3 +1,4 @@
+import type { Activity, ActivityWindow, Touch } from "../../model/activity.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import type {
@@ -20,19 +21,23 @@ import type {
   RunRecord,
   SchemaVersion,
 } from "../../model/history.js";
+import type { Suspect } from "../../model/incident.js";
 import { compareText, groupBy, unique } from "../../model/knowledge/collections.js";
 import { uuidOf } from "../../model/knowledge/digest.js";
 import { ofType } from "../../model/knowledge/mention.js";
 import { jobId, nameKey } from "../../model/knowledge/names.js";
 import { indexKey } from "../database/database.js";
+import { NOW } from "../database/schema.js";
+import { suspectsAt } from "../incidents.js";
+import { activityOf, readsOf } from "./activity.js";
 import type { Dataset, DatasetIndex } from "./datasets.js";
 import { shownName } from "./describe.js";
 import { eventsOfClaims, eventsOfRuns, mergeFacets } from "./facets.js";
 import { Jobs } from "./jobs.js";
 import { type Condition, mapPage, pageOf, queryPage, when } from "./paging.js";
-import { claimsOn, claimsSaying, findRuns, runsWithKeys } from "./runs.js";
+import { claimsOn, claimsSaying, findRuns, isNameOf, runsWithKeys } from "./runs.js";
 import { timelinesOf } from "./schema-versions.js";
-import { iso, type Snapshot, timeOf } from "./snapshot.js";
+import { iso, Snapshot, timeOf } from "./snapshot.js";
 import { measurementsOf, qualityIn, statusOf } from "./status.js";
 import { StoredUsage } from "./usage.js";
 import type { Writers } from "./writers.js";
@@ -140,6 +145,27 @@ export class StoredHistory implements History {
     return pageOf(qualityIn(measurements.filter(({ at }) => at >= this.snapshot.since)), paging);
   }
 
+  async activityOf(id: DatasetId, window: ActivityWindow): Promise<Activity> {
+    const [dataset] = this.index.withIds([id]);
+    if (!dataset) return { writes: [], readings: [], schemas: [], revisions: [] };
+    return activityOf(this.within(window), dataset, window.limit);
+  }
+
+  async readsOf(id: DatasetId, window: ActivityWindow): Promise<Touch[]> {
+    const [dataset] = this.index.withIds([id]);
+    return dataset ? readsOf(this.within(window), dataset, window.limit) : [];
+  }
+
+  async lastEventTime(): Promise<string | undefined> {
+    const sql = "select at from events where at <= @at order by at desc limit 1";
+    const [last] = await this.snapshot.ask<{ at: number }>(sql);
+    return last && iso(last.at);
+  }
+
+  suspects(): Promise<Suspect[]> {
+    return suspectsAt(this.snapshot);
+  }
+
   async runFacets(id: string): Promise<{ readonly run: Facets; readonly job: Facets }> {
     const events = await eventsOfRuns(this.snapshot, [indexKey(id)]);
     return { run: mergeFacets(events.map(({ run }) => run)), job: mergeFacets(events.map(({ job }) => job)) };
@@ -200,16 +226,13 @@ export class StoredHistory implements History {
     return mapPage(page, (row) => ({ receivedAt: iso(row.received_at), ...JSON.parse(row.body) }));
   }
 
+  private within({ until, since }: ActivityWindow): Snapshot {
+    const { session, at } = this.snapshot;
+    return new Snapshot(session, { asOf: until ?? (at === NOW ? undefined : iso(at)), since });
+  }
+
   private async versionsOf(datasets: readonly Dataset[]): Promise<readonly SchemaVersion[]> {
     const [timeline] = (await timelinesOf(this.snapshot, datasets)).values();
     return timeline?.versions ?? [];
   }
-}
-
-function isNameOf(
-  datasets: readonly Dataset[],
-): (given: Partial<QualifiedName> | null | undefined) => boolean {
-  const names = datasets.flatMap(({ identity }) => identity.names);
-  return (given) =>
-    names.some(({ namespace, name }) => given?.namespace === namespace && given.name === name);
 }

@@ -1,3 +1,4 @@
+import type { QualifiedName } from "../../model/dataset.js";
 import type { Page, Paging, RunFilter, RunRecord } from "../../model/history.js";
 import { unique } from "../../model/knowledge/collections.js";
 import { ofType } from "../../model/knowledge/mention.js";
@@ -81,4 +82,12 @@ export async function runsWithKeys(
 export function latestRunKey(column: "fact_id" | "job_id", value: string): string {
   return `(select r.id from runs r where r.${column} = ${value} and r.created_at <= @at
     order by r.created_at desc, r.id desc limit 1)`;
+}
+
+export function isNameOf(
+  datasets: readonly Dataset[],
+): (given: Partial<QualifiedName> | null | undefined) => boolean {
+  const names = datasets.flatMap(({ identity }) => identity.names);
+  return (given) =>
+    names.some(({ namespace, name }) => given?.namespace === namespace && given.name === name);
 }

@@ -20,7 +20,7 @@ export interface EventChanges {
   readonly sighted: string[];
 }
 
-export interface Measurement extends Pick<Measures, "assertions" | "freshness"> {
+export interface Measurement extends Pick<Measures, "assertions" | "freshness" | "metrics"> {
   readonly runId?: string;
 }
 
@@ -142,9 +142,14 @@ async function recordClaims(
 
 function measurementsOf({ report, id, at }: Arrival): Row[] {
   return [...report.inputs, ...report.outputs].flatMap((dataset, index) => {
-    const { assertions, freshness } = dataset.measures ?? {};
-    if (!assertions?.length && !freshness) return [];
-    const body = JSON.stringify({ assertions, freshness, runId: report.run?.id } satisfies Measurement);
+    const { assertions, freshness, metrics } = dataset.measures ?? {};
+    if (!assertions?.length && !freshness && !metrics) return [];
+    const body = JSON.stringify({
+      assertions,
+      freshness,
+      metrics,
+      runId: report.run?.id,
+    } satisfies Measurement);
     const name = nameIn(dataset, dataset.environment ?? report.environment);
     return [{ name_id: nameId(name), at, id: `${id}${index}`, body }];
   });
