@@ -29,6 +29,14 @@ module.exports = {
       },
     })),
     {
+      name: "web-knows-only-the-api",
+      severity: "error",
+      from: { path: "^web/" },
+      // It words and exports an answer with the code that the command line uses, so the two cannot differ.
+      to: { path: "^src/", pathNot: "^src/(model|report)/", dependencyTypesNot: ["type-only"] },
+    },
+    { name: "nothing-imports-web", severity: "error", from: { path: "^src/" }, to: { path: "^web/" } },
+    {
       name: "every-folder-is-a-layer",
       severity: "error",
       from: {},

@@ -1,6 +1,7 @@
 // Bundles our own code, because a one-shot command would spend longer finding its modules than working.
 import { readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildWeb } from "./build-web.mjs";
 
 const { metafile } = await build({
   entryPoints: { index: "src/index.ts", cli: "src/cli/main.ts" },
@@ -22,3 +23,5 @@ const { metafile } = await build({
 for (const file of readdirSync("dist")) {
   if (file.endsWith(".js") && !(`dist/${file}` in metafile.outputs)) rmSync(`dist/${file}`);
 }
+
+await buildWeb();

@@ -44,7 +44,7 @@ export function buildProgram(): Command {
     async () => (await project()).sql,
   ).option(...DIALECT);
   addOperation("impact <asset>", "impact", async () => (await questions()).impact)
-    .addOption(formatOption("text", "markdown", "csv", "json"))
+    .addOption(formatOption("text", "markdown", "csv", "html", "json"))
     .option(...FULL);
   addOperation("upstream <asset>", "upstream", async () => (await questions()).upstream).option(...FULL);
   addOperation("show <asset>", "show", async () => (await questions()).show).option(...FULL);

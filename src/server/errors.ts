@@ -15,6 +15,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   "unknown-encoding": 415,
   "bad-config": 500,
   internal: 500,
+  "not-built": 500,
   overloaded: 503,
   "shutting-down": 503,
   "store-unavailable": 503,

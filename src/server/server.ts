@@ -9,6 +9,7 @@ import { addIntakeRoutes } from "./intake.js";
 import { foreignRequestError, requireLoopback } from "./loopback.js";
 import { addMarquezRoutes } from "./marquez/routes.js";
 import { Metrics } from "./metrics.js";
+import { addWebRoutes } from "./web.js";
 
 export interface ServerOptions extends ProjectOptions {
   readonly host: string;
@@ -126,5 +127,6 @@ function buildApp(project: Project, level: string, isDraining: () => boolean): F
   addIntakeRoutes(app, project, metrics);
   addApiRoutes(app, project, metrics);
   addMarquezRoutes(app, project);
+  addWebRoutes(app);
   return app;
 }

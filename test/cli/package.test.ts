@@ -32,6 +32,7 @@ test("the packed package runs and type-checks with only its declared dependencie
     "package.json",
     "tsconfig.json",
     "src",
+    "web",
     "scripts",
     ...manifest.files.filter((name) => name !== "dist"),
   ];

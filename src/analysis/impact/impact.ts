@@ -7,6 +7,7 @@ import { pageOf, passes } from "../filters.js";
 import { sensitivityOf } from "../privacy/sensitivity.js";
 import { summariseStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
+import { impactDigest } from "./digest.js";
 import type { Fault } from "./faults.js";
 import { type Contender, scorer } from "./rank.js";
 import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell } from "./types.js";
@@ -48,8 +49,9 @@ export async function impactOf(
   const present = presenter(reader);
   const found = (await history?.statusOf(page.map(({ id }) => id))) ?? [];
   const statuses = found.map((status) => ({ status: summariseStatus(status) }));
+  const named = changes.map((change) => ({ ...refOf(reader, change), change: change.kind }));
   return {
-    changes: changes.map((change) => ({ ...refOf(reader, change), change: change.kind })),
+    changes: named,
     summary: {
       total: listed.length,
       ...countEffects(listed),
@@ -60,6 +62,7 @@ export async function impactOf(
     writers: await writersOf(reader, changes),
     notify: whomToTell(stewards, listed),
     hidden: { byFilters: ranked.length - listed.length, byPaging: listed.length - page.length },
+    digest: impactDigest(named, ranked),
     gaps: await blindSpots(reader, stewards, {
       direction: "downstream",
       datasets: [...changes, ...consumers].map(({ dataset }) => dataset),

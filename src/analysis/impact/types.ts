@@ -65,6 +65,8 @@ export interface Impact {
   readonly writers: Writer[];
   readonly notify: OwnerToTell[];
   readonly hidden: Hidden;
+  /** Of the changes and their effects: what a sign-off is bound to. */
+  readonly digest: string;
   readonly gaps: Gap[];
 }
 

@@ -37,6 +37,7 @@ export async function impact(
   const result = await withKnockon(globals, (knockon) => knockon.impact(asset, options));
   if (globals.json || format === "json") return print(jsonReport(result));
   if (format === "markdown") return print(impactMarkdown(result));
+  if (format === "html") return (await import("../html.js")).printHtml(result, impactMarkdown(result));
   if (format !== "csv") return printLines(impactText(result, full));
   await print(impactCsv(result));
   // Rows alone would hide what the answer does not know.

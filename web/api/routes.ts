@@ -1,0 +1,20 @@
+import type { OperationName } from "../../src/app/contract.js";
+
+/** The operations that the app calls. A test holds these to the server's own table. */
+export const ROUTES = {
+  overview: ["GET", "/overview"],
+  search: ["GET", "/search"],
+  show: ["GET", "/show"],
+  runs: ["GET", "/runs"],
+  series: ["GET", "/series"],
+  code: ["GET", "/code"],
+  lineage: ["GET", "/lineage"],
+  edges: ["GET", "/edges"],
+  impact: ["GET", "/impact"],
+  sql: ["POST", "/sql"],
+  plan: ["POST", "/plan"],
+  signOff: ["POST", "/sign-off"],
+  signOffs: ["GET", "/sign-offs"],
+} as const satisfies Partial<Record<OperationName, readonly ["GET" | "POST", string]>>;
+
+export type Used = keyof typeof ROUTES;

@@ -1,0 +1,103 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import type { Box, Line } from "./scene.js";
+
+/** In pixels. styles/graph.css gives the parts of a box the same heights. */
+export const HEIGHTS = { heading: 52, job: 30, row: 24 } as const;
+const WIDTHS = { least: 176, most: 288, character: 7.2, trimmings: 64 } as const;
+const SPACING = { ranksep: 56, nodesep: 20, edgesep: 10 } as const;
+
+interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+export interface Area extends Point {
+  readonly width: number;
+  readonly height: number;
+}
+
+export type PlacedBox = Box & Area;
+export type PlacedLine = Line & { readonly path: string; readonly end: Point };
+
+export interface Picture {
+  readonly boxes: PlacedBox[];
+  readonly lines: PlacedLine[];
+}
+
+function headingOf(box: Box): number {
+  return box.table || box.fold ? HEIGHTS.heading : HEIGHTS.job;
+}
+
+function heightOf(box: Box): number {
+  const strips = Number(box.overflow > 0) + Number((box.table?.gaps.length ?? 0) > 0);
+  return headingOf(box) + (box.rows.length + strips) * HEIGHTS.row;
+}
+
+/** Shortened in the middle, since the names of one project tend to start alike. */
+export function fitted(text: string, width: number): string {
+  const most = Math.round((width - WIDTHS.trimmings) / WIDTHS.character);
+  const characters = [...text];
+  if (characters.length <= most) return text;
+  const start = Math.floor(most / 4);
+  return `${characters.slice(0, start).join("")}…${characters.slice(start + 1 - most).join("")}`;
+}
+
+export function place({ boxes, lines }: { boxes: Box[]; lines: Line[] }): Picture {
+  const longest = Math.max(0, ...boxes.map((box) => (box.table || box.fold ? box.title.length : 0)));
+  const width = Math.min(
+    WIDTHS.most,
+    Math.max(WIDTHS.least, Math.ceil(longest * WIDTHS.character) + WIDTHS.trimmings),
+  );
+  const graph = new Graph().setGraph({ rankdir: "LR", ...SPACING });
+  for (const box of boxes) graph.setNode(box.id, { width, height: heightOf(box) });
+  for (const { from, to } of lines) graph.setEdge(from, to, {});
+  layout(graph);
+
+  const placed = boxes.map((box) => {
+    const { x, y, height } = graph.node(box.id);
+    return { ...box, x: x - width / 2, y: y - height / 2, width, height };
+  });
+  const byId = new Map(placed.map((box) => [box.id, box]));
+  return {
+    boxes: placed,
+    lines: lines.flatMap((line) => {
+      const [from, to] = [byId.get(line.from), byId.get(line.to)];
+      if (!from || !to) return [];
+      const start = { x: from.x + width, y: from.y + offsetOf(from, line.fromRow) };
+      const end = { x: to.x, y: to.y + offsetOf(to, line.toRow) };
+      const { points = [] }: { points?: Point[] } = graph.edge(line.from, line.to);
+      // Of the points between a line's ends, every second one is its lane through a column of boxes.
+      const lanes = points.slice(1, -1).filter((_, index) => index % 2 === 1);
+      const path = end.x > start.x ? forwards(start, lanes, end, width) : backwards(start, end, [from, to]);
+      return [{ ...line, path, end }];
+    }),
+  };
+}
+
+function offsetOf(box: Box, row: number | undefined): number {
+  return row === undefined ? headingOf(box) / 2 : headingOf(box) + (row + 0.5) * HEIGHTS.row;
+}
+
+function forwards(start: Point, lanes: readonly Point[], end: Point, width: number): string {
+  let [path, at] = [`M${start.x} ${start.y}`, start];
+  const curveTo = ({ x, y }: Point): string => `C${(at.x + x) / 2} ${at.y} ${(at.x + x) / 2} ${y} ${x} ${y}`;
+  for (const { x, y } of lanes) {
+    path += `${curveTo({ x: x - width / 2, y })}h${width}`;
+    at = { x: x + width / 2, y };
+  }
+  return path + curveTo(end);
+}
+
+/** A line that closes a cycle goes back over the top of its two boxes. */
+function backwards(start: Point, end: Point, boxes: readonly Area[]): string {
+  const top = Math.min(...boxes.map(({ y }) => y)) - SPACING.nodesep / 2;
+  const bend = SPACING.ranksep / 2;
+  const out = `C${start.x + bend} ${start.y} ${start.x + bend} ${top} ${start.x} ${top}`;
+  return `M${start.x} ${start.y}${out}H${end.x}C${end.x - bend} ${top} ${end.x - bend} ${end.y} ${end.x} ${end.y}`;
+}
+
+export function boundsOf(areas: readonly Area[]): Area {
+  const [x, y] = [Math.min(...areas.map((area) => area.x)), Math.min(...areas.map((area) => area.y))];
+  const width = Math.max(...areas.map((area) => area.x + area.width)) - x;
+  return { x, y, width, height: Math.max(...areas.map((area) => area.y + area.height)) - y };
+}
