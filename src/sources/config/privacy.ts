@@ -40,7 +40,11 @@ export const privacyKeys = {
       z.strictObject({
         ...scope,
         reason: text,
-        until: z.iso.date().optional().describe("The day on which it runs out."),
+        until: z
+          .string()
+          .refine((day) => z.iso.date().safeParse(day).success, "must be a date, such as 2030-01-31")
+          .optional()
+          .describe("The day on which it runs out."),
         downstream: z.boolean().optional().describe("It also covers the copies that are made from these."),
       }),
     )
