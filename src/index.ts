@@ -1,6 +1,9 @@
 import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
+export type { Edit, EditKind } from "./analysis/change/types.js";
+export type { Check, Concern } from "./analysis/gate/types.js";
+export type { Approval, ApproveOptions, CheckOptions } from "./app/gate/operations.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
 export type { Plan, PlanBrief, PlanKind, PlanOutcome, Verification } from "./analysis/plan/types.js";
 export type {

@@ -19,8 +19,8 @@ export class Stewards {
   readonly #suspects: Map<string, Suspect[]>;
 
   constructor(
-    rules: readonly RuleObservation[],
-    private readonly owners: readonly OwnerObservation[],
+    readonly rules: readonly RuleObservation[],
+    readonly owners: readonly OwnerObservation[],
     suspects: readonly Suspect[] = [],
   ) {
     const matchers = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));

@@ -13,6 +13,7 @@ import type {
   UpstreamOptions,
   ViewOptions,
 } from "./contract.js";
+import { type GateMethods, gateMethods } from "./gate/operations.js";
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
 import { type PlanMethods, planMethods } from "./plan/operations.js";
@@ -32,7 +33,7 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon extends PrivacyMethods, PlanMethods {
+export interface Knockon extends GateMethods, PrivacyMethods, PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
@@ -76,6 +77,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     runs: (rest = {}) => call("runs", rest),
     refusedEvents: (rest = {}) => call("refusedEvents", rest),
     retire: (target) => call("retire", { ...target }),
+    ...gateMethods(call, options.cwd),
     ...planMethods(call),
     ...privacyMethods(call),
     close: () => backend.close(),

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
+import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
 
@@ -52,6 +53,7 @@ export function buildProgram(): Command {
   addOperation("export [asset]", "export", async () => (await questions()).exportGraph)
     .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage", "prov"))
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
+  defineGateCommands(commands);
   definePlanCommands(commands);
   definePrivacyCommands(commands);
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);

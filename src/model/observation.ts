@@ -104,6 +104,8 @@ export interface JobObservation {
   readonly borrowsNames?: boolean;
   /** Given when `sql` is absent or has parts left out. It changes when the code that was not read does. */
   readonly codeDigest?: string;
+  /** What decides its output's rows besides the SQL, such as an incremental model's key. */
+  readonly settings?: Readonly<Record<string, string>>;
   readonly at?: Place;
 }
 

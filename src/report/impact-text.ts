@@ -6,6 +6,7 @@ import {
   contactsText,
   countsText,
   isAllClear,
+  type Listing,
   reasonText,
   shortenerFor,
   verdictText,
@@ -46,6 +47,11 @@ interface Layout {
 export function* impactText(impact: Impact, full: boolean): Generator<Line> {
   const verdict = styled(isAllClear(impact) ? "green" : undefined, verdictText(impact));
   yield [styled("bold", `${changeText(impact, refText)}: `), verdict];
+  yield* consequenceLines(impact, full);
+}
+
+/** All but the headline. */
+export function* consequenceLines(impact: Listing, full: boolean): Generator<Line> {
   const layout = { full, shorten: shortenerFor(impact), told: new Set<string>() };
   // What breaks is what someone must mend, so it is spelled out wherever it ranks.
   const inDetail = (consumer: Affected, rank: number): boolean =>
@@ -136,13 +142,13 @@ function* pathLines({ path }: Affected, { shorten, full, told }: Layout): Genera
   yield* table(rows, `${INDENT}         `);
 }
 
-function* writerLines({ writers }: Impact): Generator<Line> {
+function* writerLines({ writers }: Listing): Generator<Line> {
   if (writers.length === 0) return;
   yield* heading("Jobs that write to it, and must change with it");
   yield* table(writers.map(({ job, at }) => [job.name, styled("cyan", placeText(at))]));
 }
 
-function* testLines({ tests }: Impact, full: boolean): Generator<Line> {
+function* testLines({ tests }: Listing, full: boolean): Generator<Line> {
   if (tests.length === 0) return;
   yield* heading(`Tests (${tests.length})`);
   const shown = tests.filter(({ effect }) => full || effect === "breaks");

@@ -67,7 +67,10 @@ export function contactsText({ contacts }: Pick<OwnerToTell, "contacts">): strin
   return Object.values(contacts).join(", ");
 }
 
-export function shortenerFor({ changes, affected }: Impact): (ref: Ref) => Ref {
+/** An impact, or a check, whose changes are of more kinds. */
+export type Listing = Omit<Impact, "changes"> & { readonly changes: readonly Ref[] };
+
+export function shortenerFor({ changes, affected }: Listing): (ref: Ref) => Ref {
   const names = new Set(changes.map(({ dataset }) => dataset));
   for (const { path } of affected) for (const { to } of path) names.add(to.dataset);
   return shortener(names);

@@ -17,7 +17,7 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   const config = await workspace.loadConfigAbove(workspace.cwd);
   const gatherer = new Gatherer(workspace, FORMATS);
   for (const path of paths) await gatherer.add(path);
-  if (paths.length === 0) await addConfiguredSources(gatherer, config);
+  if (paths.length === 0 || options.configured) await addConfiguredSources(gatherer, config);
 
   const met = [...gatherer.files.values()].sort(byPath);
   const configsAbove = workspace.configs.filter(({ path }) => !gatherer.files.has(path));

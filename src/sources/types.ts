@@ -15,6 +15,12 @@ export interface DiscoverOptions {
   readonly render?: boolean;
   /** An earlier dbt manifest, for the adapter and the names of a project that has none of its own. */
   readonly dbtState?: string;
+  /** Read the configured sources as well as the paths. */
+  readonly configured?: boolean;
+  /** An absolute path to leave out of any folder that holds it. */
+  readonly without?: string;
+  /** Another version of a file or folder, which takes the original's names, settings and knockon.yml. */
+  readonly standIn?: { readonly path: string; readonly original: string };
   /** What the store holds already, so that a file scanned with no dialect keeps the one that it had. */
   readonly stored?: readonly Pick<SourceDocument, "path" | "format">[];
 }

@@ -16,7 +16,7 @@ export class Workspace {
   /** By folder. */
   readonly #configs = new Map<string, Config>();
 
-  constructor(options: DiscoverOptions) {
+  constructor(private readonly options: DiscoverOptions) {
     this.cwd = real(resolve(options.cwd ?? "."));
     this.#home = options.home === undefined ? undefined : real(resolve(this.cwd, options.home));
   }
@@ -49,7 +49,7 @@ export class Workspace {
   }
 
   async loadConfigAbove(start: string): Promise<Config | undefined> {
-    for (const folder of foldersAbove(start)) {
+    for (const folder of foldersAbove(this.#original(start))) {
       const config = await this.loadConfigIn(folder);
       if (config) return config;
     }
@@ -57,27 +57,31 @@ export class Workspace {
   }
 
   /** A document's identity. It never depends on the working directory or on how the path was spelled. */
-  documentPath(path: string): string {
+  documentPath(given: string): string {
+    const path = this.#original(given);
     const config = this.#nearestConfig(path);
     if (config?.project === undefined) return this.#unnamedPath(path);
     return `${config.project}:${pathWithin(config.folder, path)}`;
   }
 
   /** The prefixes of all the identities that a document in this folder has, or had before its project got a name. */
-  scopesOf(folder: string): string[] {
+  scopesOf(given: string): string[] {
+    const folder = this.#original(given);
     const nested = this.configs.filter((config) => pathWithin(folder, config.folder) !== undefined);
     const paths = [folder, ...nested.map((config) => config.folder)].map((path) => this.documentPath(path));
     return [this.#unnamedPath(folder), ...paths].map((path) => (/[:/]$/.test(path) ? path : `${path}/`));
   }
 
   /** The name for places: from the project's folder, else from the store's, else absolute. */
-  shownPath(path: string): string {
+  shownPath(given: string): string {
+    const path = this.#original(given);
     const root = this.#nearestConfig(path)?.folder ?? this.#home;
     return (root !== undefined && pathWithin(root, path)) || withSlashes(path);
   }
 
   /** Those of the innermost configured source that holds the path, else its project's defaults. */
-  settingsOf(path: string): SourceSettings {
+  settingsOf(given: string): SourceSettings {
+    const path = this.#original(given);
     const nearest = this.#nearestConfig(path);
     const sources = (nearest ? [nearest] : this.configs).flatMap((config) => config.sources);
     const holding = sources.filter((source) => source.holds(path));
@@ -85,7 +89,23 @@ export class Workspace {
   }
 
   isExcluded(path: string): boolean {
-    return this.configs.some((config) => config.excludes(path));
+    const original = this.#original(path);
+    if (path === this.options.without || (original !== path && this.#isUnlisted(original))) return true;
+    return this.configs.some((config) => config.excludes(original));
+  }
+
+  /** A stand-in for a whole project is read no further than the project's sources. */
+  #isUnlisted(path: string): boolean {
+    const sources = this.#configs.get(this.options.standIn?.original ?? "")?.sources ?? [];
+    const isNear = (other: string): boolean =>
+      (pathWithin(path, other) ?? pathWithin(other, path)) !== undefined;
+    return sources.length > 0 && !sources.some((source) => isNear(source.path));
+  }
+
+  #original(path: string): string {
+    const { standIn } = this.options;
+    const within = standIn && pathWithin(standIn.path, path);
+    return standIn && within !== undefined ? resolve(standIn.original, within) : path;
   }
 
   #unnamedPath(path: string): string {

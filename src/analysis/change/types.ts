@@ -1,4 +1,5 @@
-import type { Place, Ref } from "../../model/lineage.js";
+import type { Name } from "../../model/knowledge/names.js";
+import type { Gap, Place, Ref } from "../../model/lineage.js";
 
 export const EDIT_KINDS = [
   "drop",
@@ -27,4 +28,37 @@ export interface Edit extends Ref {
   /** For a change of type, where the two can be compared. */
   readonly width?: "widened" | "narrowed";
   readonly at?: Place;
+}
+
+/** A way in which one dataset differs. It is an edit unless something upstream accounts for it. */
+export interface Difference extends Omit<Edit, "namespace" | "dataset"> {
+  /** The hashes on both sides. */
+  readonly logic?: string;
+  /** Nothing upstream could account for it. */
+  readonly isOwn?: boolean;
+  /** Only its type differs. */
+  readonly keepsLogic?: boolean;
+  /** It differs only because the rows do, so it is carried downstream and not listed. */
+  readonly followsRows?: boolean;
+}
+
+/** A statement that one side has and the other lacks, and that cannot be read. */
+export interface Unread {
+  readonly at?: Place;
+  /** What it may change. */
+  readonly datasets: readonly Name[];
+  /** It is all that makes those datasets. */
+  readonly isWhole?: boolean;
+  readonly detail: string;
+  readonly gaps: readonly Gap[];
+  readonly digest: string;
+}
+
+/** How the text of the code differs. */
+export interface Revision {
+  /** By `jobKey`, the jobs whose own code is not what it was. */
+  readonly editedJobs: ReadonlySet<string>;
+  /** The documents that they are in. */
+  readonly editedDocuments: ReadonlySet<string>;
+  readonly unread: readonly Unread[];
 }

@@ -15,7 +15,7 @@ export interface Side extends Context {
 /** All that is known about a change when it comes to be judged. */
 export interface Comparison {
   readonly base: Side;
-  /** The new code, with the consumers outside the repository. Its stewards are no laxer than the base's. */
+  /** The new code. Only `impact` holds consumers outside the repository. Its stewards are no laxer than the base's. */
   readonly head: Side;
   readonly changes: readonly Edit[];
   readonly impact: Impact;

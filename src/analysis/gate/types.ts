@@ -28,6 +28,8 @@ export interface Check extends Omit<Impact, "changes"> {
   readonly verdict: Verdict;
   /** `commit` is the one that was compared with: the merge base of the ref and HEAD. */
   readonly base: { readonly name: string; readonly commit?: string };
+  /** Where the files of places start: from the top of the repository, or else from the working folder. */
+  readonly folder?: string;
   readonly changes: Edit[];
   /** Those that block come first. */
   readonly concerns: Concern[];

@@ -33,17 +33,24 @@ export interface Consequences {
 export interface Premises {
   readonly faults: readonly { readonly job: DerivationRecord; readonly fault: Fault }[];
   readonly altered: readonly Trail[];
+  /** The columns that stars have lost, which the new code's graph no longer shows. */
+  readonly losses: readonly Loss[];
 }
 
 /** What a set of changes, made together, does downstream. */
 export async function consequencesOf(
   reader: GraphReader,
   changes: readonly Change[],
-  premises: Premises = { faults: [], altered: [] },
+  premises: Premises = { faults: [], altered: [], losses: [] },
 ): Promise<Consequences> {
   await reader.open(changes.map((change) => change.dataset));
   const seeds = seedsOf(reader, changes);
-  const settlement = await settle(reader, seeds.losses, seeds.removed, premises.faults);
+  const settlement = await settle(
+    reader,
+    [...seeds.losses, ...premises.losses],
+    seeds.removed,
+    premises.faults,
+  );
   const faults = [...settlement.faults.values()];
   const broken = faults.map((fault) => fault.trail);
   await reader.derivations.load([...settlement.faults.keys()]);

@@ -1,4 +1,6 @@
+import { surroundingsOf } from "../../analysis/gate/surroundings.js";
 import type { Handlers } from "../operation.js";
+import { ask } from "../questions.js";
 import type { GateInputs } from "./operations.js";
 
 export const HANDLERS: Handlers<keyof GateInputs> = {
@@ -7,4 +9,5 @@ export const HANDLERS: Handlers<keyof GateInputs> = {
     return signOff;
   },
   signOffs: ({ store }, { digest }) => store.records.signOffs(digest),
+  surroundings: (project, request) => ask(project, {}, (context) => surroundingsOf(context, request)),
 };

@@ -1,15 +1,45 @@
+import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
+import type { Check } from "../../analysis/gate/types.js";
 import type { SignOff } from "../../model/records.js";
 import { needed } from "../common-parameters.js";
+import type { Call } from "../contract.js";
 import type { Operation } from "../operation.js";
+
+export interface CheckOptions {
+  /** A git ref, a folder, or an earlier dbt manifest. */
+  readonly base: string;
+  /** The new code. By default, the project that holds the working folder. */
+  readonly path?: string;
+  /** For SQL files. It outranks the configured dialect, and the guess. */
+  readonly dialect?: string;
+}
+
+export interface ApproveOptions extends Partial<CheckOptions> {
+  /** The impact that was reviewed. With `base`, another impact is refused; without, it is taken on trust. */
+  readonly digest?: string;
+  /** For whom. It may be left out when only one owner is awaited. */
+  readonly owner?: string;
+  /** Who gives it. By default, the address that git has for the user. */
+  readonly by?: string;
+  readonly reason: string;
+}
+
+export interface Approval {
+  readonly signOff: SignOff;
+  /** As it stands with this sign-off. Absent if only a digest was given. */
+  readonly check?: Check;
+}
 
 export interface GateInputs {
   signOff: SignOff;
   signOffs: { readonly digest: string };
+  surroundings: SurroundingsRequest;
 }
 
 export interface GateResults {
   signOff: SignOff;
   signOffs: SignOff[];
+  surroundings: Surroundings;
 }
 
 export const GATE_OPERATIONS: Readonly<Record<keyof GateInputs, Operation>> = {
@@ -33,4 +63,24 @@ export const GATE_OPERATIONS: Readonly<Record<keyof GateInputs, Operation>> = {
     summary: "The recorded sign-offs of one impact, oldest first",
     parameters: { digest: needed("the digest of the impact") },
   },
+  surroundings: {
+    method: "POST",
+    path: "/surroundings",
+    summary: "The stored lineage downstream of some datasets, for a client's check",
+    body: "SurroundingsRequest",
+  },
 };
+
+export interface GateMethods {
+  /** Judges the code as it is on disk against a base. It changes neither the files nor the store. */
+  check(options: CheckOptions): Promise<Check>;
+  /** Records an owner's sign-off. It lapses when the impact changes. */
+  approve(options: ApproveOptions): Promise<Approval>;
+}
+
+export function gateMethods(call: Call, cwd = "."): GateMethods {
+  return {
+    check: async (options) => (await import("./check.js")).check(call, cwd, options),
+    approve: async (options) => (await import("./approve.js")).approve(call, cwd, options),
+  };
+}

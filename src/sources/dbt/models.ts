@@ -7,6 +7,7 @@ import { opaqueEdge, statedLineage, tableOf } from "../stated.js";
 import { compiledQuery, jobFor } from "./jobs.js";
 import { type DbtNode, type DbtProject, rawCode } from "./project.js";
 import { columnNamedBy } from "./relation.js";
+import { rowSettings } from "./row-settings.js";
 
 /** Settings that name columns of the table being built. Packages set them all, and each adapter heeds its own. */
 const TABLE_SETTINGS: Readonly<Partial<Record<DialectName, readonly string[]>>> = {
@@ -144,7 +145,10 @@ export function modelJob(node: DbtNode, project: DbtProject): JobObservation {
   const reads = configuredReads(node, project);
   const sql = node.type === "function" ? undefined : compiledQuery(node, project);
   const codeDigest = node.rendering?.codeDigest ?? (sql ? undefined : fingerprintOf(rawCode(node)));
-  const job = { ...jobFor(node, project), ...present({ traits: traitsOf(node), codeDigest }) };
+  const job = {
+    ...jobFor(node, project),
+    ...present({ traits: traitsOf(node), codeDigest, settings: rowSettings(node) }),
+  };
   const at = project.placeOf(node);
   // The code that was not read may use any column of any parent.
   const edges = codeDigest ? parents.map((parent) => opaqueEdge(tableOf(parent), tableOf(output), at)) : [];

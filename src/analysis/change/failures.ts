@@ -1,0 +1,89 @@
+import { lastPart } from "../../graph/names.js";
+import { startAt } from "../../graph/trail.js";
+import type { DerivationRecord, Link } from "../../model/graph.js";
+import { groupBy } from "../../model/knowledge/collections.js";
+import type { Gap } from "../../model/lineage.js";
+import type { Fault } from "../impact/faults.js";
+import type { Pair, Pairs } from "./pairs.js";
+import { isLoss, type Shift, startsAt, through } from "./shifts.js";
+
+const SIGNS_OF_FAILURE = new Set(["unknown-column", "column-count", "ambiguous-column"]);
+
+/** What the analyser finds wrong with the new code and did not with the old. */
+function newProblems({ base }: Pair, job: DerivationRecord): Gap[] {
+  const topicOf = ({ code, message }: Gap): string =>
+    code === "column-count" ? code : `${code} ${subjectOf(message)}`;
+  const known = groupBy(base?.jobs.flatMap(({ gaps }) => gaps) ?? [], topicOf);
+  return job.gaps.filter((gap) => SIGNS_OF_FAILURE.has(gap.code) && !known.has(topicOf(gap)));
+}
+
+/** The column that a gap is about. */
+function subjectOf(message: string): string {
+  const [, first, second, third] =
+    /^(.+) is not among the known|has a column named (.+)\.$|^The column (.+) could belong/s.exec(message) ??
+    [];
+  return (first ?? second ?? third ?? "").toLowerCase();
+}
+
+export function linesUp(job: DerivationRecord, { pair }: Shift): boolean {
+  const id = pair.head?.record.id;
+  return job.alignments.some(({ sides }) => sides.flat().some(({ dataset }) => dataset === id));
+}
+
+function causeOf(
+  gap: Gap,
+  job: DerivationRecord,
+  shifts: readonly Shift[],
+  before: readonly Link[],
+): Shift[] {
+  if (gap.code === "column-count") {
+    const resizing = shifts.filter(({ change, column }) => column !== null && /drop|add/.test(change));
+    const lined = resizing.filter((shift) => linesUp(job, shift));
+    return lined.length > 0 ? lined : resizing;
+  }
+  const parts = subjectOf(gap.message).split(".");
+  const fitting = shifts.filter((shift) => (gap.code === "unknown-column") === isLoss(shift));
+  const named = fitting.filter(({ column }) => column !== null && parts.includes(column.toLowerCase()));
+  const used = named.filter((shift) => before.some((link) => startsAt(link, shift)));
+  if (named.length > 0) return used.length > 0 ? used : named;
+  return fitting.filter(({ column }) => column === "*");
+}
+
+function reasonFor(gap: Gap, { change, column }: Shift): string {
+  if (gap.code === "ambiguous-column") return `names ${column}, which two of its tables now have`;
+  if (gap.code === "unknown-column") return `names ${column === "*" ? subjectOf(gap.message) : column}`;
+  return `its columns no longer line up: a * ${change === "add" ? "gains" : "loses"} ${column}`;
+}
+
+/** Why a job of the new code will fail. `before` holds the base's links into its output. */
+export function failuresOf(
+  pairs: Pairs,
+  pair: Pair,
+  job: DerivationRecord,
+  { shifts, before, isEdited }: { shifts: readonly Shift[]; before: readonly Link[]; isEdited: boolean },
+): Fault[] {
+  const faults: Fault[] = [];
+  for (const shift of shifts) {
+    const { remains } = shift.pair;
+    if (shift.column === null && remains && job.inputs.includes(remains.record.id)) {
+      const trail = { ...through(shift, job, null), certain: job.hashes !== undefined };
+      faults.push({ trail, reason: `reads ${lastPart(remains.record.name)}` });
+    }
+  }
+  for (const gap of newProblems(pair, job)) {
+    const causes = causeOf(gap, job, shifts, before);
+    const cause = causes.find(({ isMoot }) => !isMoot);
+    if (cause) {
+      const like = before.find((link) => isLoss(cause) && startsAt(link, cause));
+      const trail = through(cause, job, like?.to.column ?? null, like, gap.at);
+      faults.push({ trail, reason: reasonFor(gap, cause), at: gap.at });
+    } else if (causes.length === 0 && isEdited && gap.code !== "ambiguous-column") {
+      // A catalog may just be older than the column. The project's own definitions cannot be.
+      const certain = job.inputs.every((id) => pairs.head.withId(id)?.isDefined);
+      const start = { trail: startAt({ dataset: job.inputs[0] ?? job.output, column: null }) };
+      const trail = { ...through(start, job, null, undefined, gap.at), certain };
+      faults.push({ trail, reason: gap.message.replace(/\.$/, ""), at: gap.at });
+    }
+  }
+  return faults;
+}

@@ -1,0 +1,115 @@
+import { rootOf } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import type { Trail } from "../../graph/trail.js";
+import { startEverywhere } from "../../graph/values.js";
+import type { DatasetId, DerivationRecord } from "../../model/graph.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+import type { Change } from "../impact/types.js";
+import type { Premises } from "../impact/walk.js";
+import type { Attribution } from "./attribution.js";
+import type { Pair } from "./pairs.js";
+import { isLoss, type Shift, through } from "./shifts.js";
+import type { Difference } from "./types.js";
+import { columnOf } from "./version.js";
+
+type Faults = Premises["faults"][number][];
+
+/** Turns edits into what the walk of an impact starts from. `unread` may have changed in any way. */
+export async function premisesOf(
+  reader: GraphReader,
+  attribution: Attribution,
+  unread: readonly DatasetId[],
+  isAnalysed: (job: DerivationRecord) => boolean,
+): Promise<{ changes: Change[]; premises: Premises }> {
+  const faults: Faults = [...attribution.faults];
+  const altered = [...attribution.altered];
+  for (const shift of [...attribution.shifts.values()].flat().filter(({ isMoot }) => !isMoot)) {
+    await reader.open([shift.trail.dataset]);
+    if (isLoss(shift)) faults.push(...(await failingWriters(reader, shift)));
+    else await meetPositions(reader, shift, isAnalysed, { faults, altered });
+  }
+
+  const changes: Change[] = [];
+  const doubtful = [...unread];
+  for (const { pair, difference } of attribution.edits) {
+    const isGone = difference.column === null && /drop|rename/.test(difference.change);
+    const id = (isGone ? pair.remains : (pair.head ?? pair.remains))?.record.id;
+    if (id === undefined) continue;
+    await reader.open([id]);
+    if (difference.change === "unreadable") doubtful.push(id);
+    else changes.push(...changesFor(reader, id, pair, difference));
+  }
+  await reader.open(doubtful);
+  const mayDiffer = doubtful.flatMap((id) => startEverywhere(reader, id));
+  altered.push(...mayDiffer.map((trail) => ({ ...trail, certain: false })));
+  return { changes, premises: { faults, altered, losses: attribution.losses } };
+}
+
+function changesFor(
+  reader: GraphReader,
+  dataset: DatasetId,
+  { head }: Pair,
+  difference: Difference,
+): Change[] {
+  const { change: kind, column } = difference;
+  if (kind === "add" || kind === "unreadable") return [];
+  if (kind === "reorder") return head?.record.kind === "file" ? [{ dataset, column, kind: "values" }] : [];
+  if (column !== ANY_COLUMN) return [{ dataset, column, kind }];
+  // The star stands for each column that somebody reads and that the code does not name.
+  return reader.nodes
+    .of(dataset)
+    .filter((node) => node.column !== null && !(head && columnOf(head, rootOf(node.column))))
+    .map((node) => ({ dataset, column: node.column, kind: node.column === ANY_COLUMN ? "values" : kind }));
+}
+
+/** An INSERT or UPDATE that still names a lost column. */
+async function failingWriters(reader: GraphReader, shift: Shift): Promise<Faults> {
+  if (shift.column === null) {
+    await reader.writers.load([shift.trail.dataset]);
+    const jobs = reader.writers.of(shift.trail.dataset).filter(({ mode }) => mode === "append");
+    return jobs.map((job) => ({
+      job,
+      fault: { trail: through(shift, job, null), reason: "is still written to", at: job.at },
+    }));
+  }
+  const nodes = reader.nodesAt(shift.trail.dataset, shift.column).map(({ id }) => id);
+  await reader.reads.load(nodes);
+  const writes = nodes.flatMap((id) => reader.reads.of(id)).filter(({ written }) => written);
+  await reader.derivations.load(writes.map(({ derivation }) => derivation));
+  return writes.map(({ derivation, at }) => {
+    const job = reader.derivation(derivation);
+    const trail = through(shift, job, shift.column, undefined, at);
+    return { job, fault: { trail, reason: `a job still writes ${shift.column}`, at } };
+  });
+}
+
+/** For readers whose SQL cannot show it: those outside the repository, and stars over unknown columns. */
+async function meetPositions(
+  reader: GraphReader,
+  shift: Shift,
+  isAnalysed: (job: DerivationRecord) => boolean,
+  found: { faults: Faults; altered: Trail[] },
+): Promise<void> {
+  const { dataset } = shift.trail;
+  if (shift.column === null && shift.change === "add") return;
+  await reader.readers.load([dataset]);
+  for (const job of reader.readers.of(dataset)) {
+    for (const { construct, sides, at } of job.alignments) {
+      const own = sides.map((side) => side.filter((node) => node.dataset === dataset));
+      const isOpen = sides.flat().some(({ column }) => column === ANY_COLUMN);
+      if ((isAnalysed(job) && !isOpen) || new Set(own.map((side) => side.length > 0)).size < 2) continue;
+      shift.onFelt?.();
+      if (shift.change === "add") {
+        const reason = `its ${construct.replace(/^an? /, "")} no longer lines up: a * gains ${shift.column}`;
+        const trail = { ...through(shift, job, null, undefined, at), certain: !isOpen };
+        found.faults.push({ job, fault: { trail, reason, at } });
+        continue;
+      }
+      await reader.open([job.output]);
+
+      for (const { column } of reader.nodes.of(job.output))
+        if (column !== null)
+          found.altered.push({ ...through(shift, job, column, undefined, at), certain: false });
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import { rootOf } from "../../graph/names.js";
+import type { DatasetRecord } from "../../model/graph.js";
+import { ensure } from "../../model/knowledge/collections.js";
+import type { FormerNames } from "../../model/lineage.js";
+import type { Pair } from "./pairs.js";
+import type { Difference } from "./types.js";
+
+function spellingsOf({ name, aliases }: DatasetRecord): string[] {
+  return [name, ...aliases.map((alias) => alias.name)];
+}
+
+/** The renames found so far. Each lets the code that reads it be compared, which may show further ones. */
+export class Renames implements FormerNames {
+  readonly #datasets = new Map<string, string>();
+  readonly #columns = new Map<string, Map<string, string>>();
+
+  dataset(name: string): string {
+    return this.#datasets.get(name) ?? name;
+  }
+
+  column(dataset: string, column: string): string {
+    const root = rootOf(column);
+    const former = this.#columns.get(dataset)?.get(root);
+    return former === undefined ? column : former + column.slice(root.length);
+  }
+
+  /** Gives the names of the dataset if any of its renames is news. */
+  learn({ base, head, isRenamed }: Pair, differences: readonly Difference[]): string[] {
+    if (!base || !head) return [];
+    const names = spellingsOf(head.record);
+    let isNews = false;
+    const note = (known: Map<string, string>, name: string, former: string): void => {
+      isNews ||= !known.has(name);
+      ensure(known, name, () => former);
+    };
+    for (const name of names) {
+      // Code that spells the new name short would have spelled the old one so.
+      const former = base.record.name.split(".").slice(-name.split(".").length).join(".");
+      if (isRenamed) note(this.#datasets, name, former);
+      for (const { change, column, to } of differences) {
+        if (change === "rename" && column !== null && to !== undefined)
+          note(
+            ensure(this.#columns, name, () => new Map()),
+            to,
+            column,
+          );
+      }
+    }
+    return isNews ? names : [];
+  }
+}

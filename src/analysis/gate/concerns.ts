@@ -1,0 +1,74 @@
+import type { Tier } from "../../model/dataset.js";
+import type { Policy, Verdict } from "../../model/policy.js";
+import type { Edit } from "../change/types.js";
+import type { Affected, Effect } from "../impact/types.js";
+import type { DatasetSummary } from "../types.js";
+import type { Comparison } from "./judge.js";
+import type { Concern } from "./types.js";
+
+const DEFAULTS: Record<Tier, Verdict> = { critical: "block", important: "warn", informational: "warn" };
+const EFFECT_WORDS: Record<Effect, string> = {
+  breaks: "breaks",
+  blocked: "is blocked",
+  changes: "changes",
+  possible: "may be affected",
+};
+
+function levelOf(policy: Policy, tier: Tier, effect: Effect): Verdict {
+  const chosen = policy[tier];
+  return (typeof chosen === "string" ? chosen : chosen?.[effect]) ?? DEFAULTS[tier];
+}
+
+function tierText({ tier, owners }: Pick<DatasetSummary, "tier" | "owners">): string {
+  return tier === "critical" && owners.length === 0 ? "critical, with no owner" : tier;
+}
+
+export function consumerConcerns({ impact, policy, approversFor }: Comparison): Concern[] {
+  const concerns = impact.affected.flatMap((consumer: Affected): Concern[] => {
+    const { dataset, tier, effect, owners, at } = consumer;
+    const level = levelOf(policy, tier, effect);
+    const message = `${dataset} (${tierText(consumer)}) ${EFFECT_WORDS[effect]}.`;
+    return level === "pass"
+      ? []
+      : [{ rule: "consumer", level, message, dataset, at, approvers: approversFor(owners) }];
+  });
+  for (const { dataset, effect, reason, at } of impact.tests) {
+    const message = `The test ${dataset} breaks: it ${reason}.`;
+    if (effect === "breaks")
+      concerns.push({ rule: "consumer", level: "warn", message, dataset, at, approvers: [] });
+  }
+  const { total } = impact.summary;
+  if (policy.maxAffected !== undefined && total > policy.maxAffected) {
+    const message = `${total} consumers are affected, and the policy allows ${policy.maxAffected}.`;
+    concerns.push({ rule: "threshold", level: "block", message, approvers: approversFor([]) });
+  }
+  return concerns;
+}
+
+/** An edited asset is not its own consumer, yet what would block in a consumer must not pass in the asset. */
+export function editConcerns(
+  { policy, approversFor }: Comparison,
+  edited: readonly { readonly asset: DatasetSummary; readonly edits: readonly Edit[] }[],
+): Concern[] {
+  return edited.flatMap(({ asset, edits }): Concern[] => {
+    const felt = edits.filter(({ change }) => change !== "add");
+    const isGone = ({ change, column }: Edit): boolean => column === null && /drop|rename/.test(change);
+    const effectOf = (edit: Edit): Effect =>
+      isGone(edit) ? "breaks" : edit.change === "unreadable" ? "possible" : "changes";
+    const edit = felt.find((each) => levelOf(policy, asset.tier, effectOf(each)) === "block");
+    if (!edit) return [];
+    const message = `${asset.dataset} (${tierText(asset)}) is ${isGone(edit) ? edit.detail : "edited"}.`;
+    const approvers = approversFor(asset.owners);
+    return [{ rule: "edited", level: "block", message, dataset: asset.dataset, at: edit.at, approvers }];
+  });
+}
+
+/** What it may reach is judged by tier. This keeps it from passing in silence where nothing is known to be reached. */
+export function unreadConcerns({ changes }: Comparison): Concern[] {
+  return changes
+    .filter(({ change }) => change === "unreadable")
+    .map(({ dataset, at }) => {
+      const message = `Code for ${dataset} has changed and cannot be read, so its effect is unknown.`;
+      return { rule: "unreadable", level: "warn", message, dataset, at, approvers: [] };
+    });
+}

@@ -1,0 +1,93 @@
+import { TIERS, type Tier } from "../../model/dataset.js";
+import type { DatasetRecord } from "../../model/graph.js";
+import { unique } from "../../model/knowledge/collections.js";
+import type { OwnerObservation, RuleObservation } from "../../model/observation.js";
+import type { Pairs } from "../change/pairs.js";
+import { keysOf } from "../change/version.js";
+import { Stewards } from "../stewardship.js";
+import type { StoredDataset, Surroundings } from "./surroundings.js";
+
+function rankOf(tier: Tier = "informational"): number {
+  return TIERS.indexOf(tier);
+}
+
+/** Without its place, which moves. */
+function textOf(said: RuleObservation | OwnerObservation): string {
+  return JSON.stringify({ ...said, at: undefined }, (_, value) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value,
+  );
+}
+
+/** Owners and tiers that a change can tighten and cannot loosen. */
+export class GuardedStewards extends Stewards {
+  readonly #stored: Stewards;
+  readonly #storedDatasets = new Map<string, StoredDataset>();
+
+  constructor(
+    private readonly pairs: Pairs,
+    private readonly base: Stewards,
+    head: Stewards,
+    around: readonly Surroundings[],
+  ) {
+    super(head.rules, head.owners);
+    // A store may have scanned the change itself.
+    const own = new Set([base, head].flatMap(({ rules, owners }) => [...rules, ...owners]).map(textOf));
+    this.#stored = new Stewards(
+      around.flatMap(({ rules }) => rules).filter((rule) => !own.has(textOf(rule))),
+      around.flatMap(({ owners }) => owners).filter((owner) => !own.has(textOf(owner))),
+    );
+    for (const dataset of around.flatMap(({ datasets }) => datasets))
+      for (const key of keysOf(dataset)) this.#storedDatasets.set(key, dataset);
+  }
+
+  stored(record: Parameters<typeof keysOf>[0]): StoredDataset | undefined {
+    return keysOf(record)
+      .map((key) => this.#storedDatasets.get(key))
+      .find(Boolean);
+  }
+
+  override apply(record: DatasetRecord): DatasetRecord {
+    const before = this.pairs.ofHead(record.id)?.base?.record;
+    return this.#weigh(record, this.pairs.base.withId(before?.id ?? 0) && before, super.apply(record));
+  }
+
+  /** For a dataset of the base, which the new code may no longer have. */
+  applyAtBase(record: DatasetRecord): DatasetRecord {
+    const after = this.pairs.ofBase(record.id)?.head?.record;
+    return after ? this.apply(after) : this.#weigh(record, record, this.base.apply(record));
+  }
+
+  override contactsOf(owner: string): Record<string, string> {
+    const says = ({ owners }: Stewards): boolean => owners.some((entry) => entry.owner === owner);
+    const trusted = [this.base, this.#stored].find(says);
+    // The change could otherwise name its own author as the reviewer for an owner that has none.
+    const isOld = this.base.rules.some(({ owners }) => owners?.includes(owner)) || this.#isTrusted.has(owner);
+    return trusted?.contactsOf(owner) ?? (isOld ? {} : super.contactsOf(owner));
+  }
+
+  /** Owners whose say does not come from the change. */
+  readonly #isTrusted = new Set<string>();
+
+  trust(owners: readonly string[]): void {
+    for (const owner of owners) this.#isTrusted.add(owner);
+  }
+
+  #weigh(record: DatasetRecord, before: DatasetRecord | undefined, now: DatasetRecord): DatasetRecord {
+    const bare = { ...record, owners: undefined, tier: undefined };
+    const known = this.stored(record) ?? (before && this.stored(before));
+    const stored = this.#stored.apply(known ? { ...known, id: record.id } : bare);
+    const ruled = this.base.apply(before ?? { ...bare, owners: stored.owners });
+    const opinions = [ruled, stored];
+    const [tier] = [...opinions, now].map((each) => each.tier).sort((a, b) => rankOf(a) - rankOf(b));
+    const isPromoted = opinions.every((each) => rankOf(now.tier) < rankOf(each.tier));
+    const trusted = opinions.find((each) => each.owners?.length)?.owners;
+    this.trust(trusted ?? []);
+    return {
+      ...now,
+      tier,
+      owners: trusted ?? (isPromoted || (!before && !known) ? now.owners : undefined),
+      tags: unique([...opinions, now].flatMap(({ tags }) => tags ?? [])),
+      freshWithinSeconds: now.freshWithinSeconds ?? stored.freshWithinSeconds,
+    };
+  }
+}

@@ -1,0 +1,124 @@
+import { lastPart } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { edgeOf, refOf } from "../../graph/trail.js";
+import type { DatasetId, DatasetRecord, DerivationRecord } from "../../model/graph.js";
+import { groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { Gap } from "../../model/lineage.js";
+import type { JobObservation, OwnerObservation, RuleObservation } from "../../model/observation.js";
+import type { Context } from "../context.js";
+import { type Status, summariseStatus } from "../status.js";
+
+export interface SurroundingsRequest {
+  /** The last parts of the names of the datasets that a change may reach. The client tells namesakes apart. */
+  readonly endings: readonly string[];
+  /** The client's own jobs, of which the store has only an earlier version. */
+  readonly own: readonly { readonly job: string; readonly ending: string }[];
+}
+
+export interface StoredDataset extends Omit<DatasetRecord, "id" | "contracts" | "seenSchemas" | "meta"> {
+  readonly status?: Status;
+}
+
+/** What a store knows around a change, in a form that can be laid beside the changed code. */
+export interface Surroundings {
+  readonly jobs: JobObservation[];
+  readonly datasets: StoredDataset[];
+  readonly rules: RuleObservation[];
+  readonly owners: OwnerObservation[];
+  /** Those that could hide a reader of anything. */
+  readonly gaps: Gap[];
+}
+
+export async function surroundingsOf(
+  { reader, stewards, history }: Context,
+  { endings, own }: SurroundingsRequest,
+): Promise<Surroundings> {
+  const known = groupBy(own, ({ ending }) => ending.toLowerCase());
+  const isOwn = ({ job, output }: DerivationRecord): boolean => {
+    const namesakes = known.get(lastPart(reader.dataset(output).name).toLowerCase()) ?? [];
+    // A file goes by a longer path in a store that lives elsewhere.
+    return namesakes.some((each) => `/${job.name}`.endsWith(`/${each.job}`));
+  };
+  const reached = new Set<DatasetId>();
+  for (const ending of unique(endings))
+    for (const { id } of await reader.graph.datasetsEndingIn(ending)) reached.add(id);
+
+  // Those that add rows to a table break with its columns, as its readers do.
+  await reader.datasets.load(reached);
+  await reader.writers.load(reached);
+  const writers = [...reached].flatMap((id) => reader.writers.of(id));
+  const jobs = new Map(
+    writers.filter((job) => job.mode === "append" && !isOwn(job)).map((job) => [job.id, job]),
+  );
+  for (let frontier = [...reached]; frontier.length > 0; ) {
+    await reader.readers.load(frontier);
+    const readers = frontier.flatMap((id) => reader.readers.of(id));
+    await reader.datasets.load(readers.map(({ output }) => output));
+    const others = readers.filter((job) => !isOwn(job));
+    for (const job of others) jobs.set(job.id, job);
+    frontier = unique(others.map(({ output }) => output)).filter((id) => !reached.has(id));
+    for (const id of frontier) reached.add(id);
+  }
+
+  const stated = await restate(reader, [...jobs.values()]);
+  const ids = unique([...reached, ...[...jobs.values()].flatMap(({ inputs }) => inputs)]);
+  const statuses = (await history?.statusOf(ids)) ?? [];
+  const datasets = ids.map((each, index): StoredDataset => {
+    const { id: _, contracts: __, seenSchemas: ___, meta: ____, ...record } = reader.dataset(each);
+    const status = statuses[index];
+    return { ...record, ...(status && { status: summariseStatus(status) }) };
+  });
+  const gaps = (await reader.graph.looseGaps()).filter(({ unbounded }) => unbounded);
+  return { jobs: stated, datasets, rules: [...stewards.rules], owners: [...stewards.owners], gaps };
+}
+
+/** Each job as an observation that states the lineage that the store has for it. */
+async function restate(reader: GraphReader, jobs: readonly DerivationRecord[]): Promise<JobObservation[]> {
+  const touched = unique(jobs.flatMap(({ inputs, output }) => [...inputs, output]));
+  await reader.open(touched);
+  const nodesOf = (ids: readonly DatasetId[]): number[] =>
+    unique(ids).flatMap((id) => reader.nodes.of(id).map((node) => node.id));
+  const [written, all] = [nodesOf(jobs.map(({ output }) => output)), nodesOf(touched)];
+  await reader.linksInto.load(written);
+  await reader.reads.load(all);
+  const links = groupBy(
+    written.flatMap((id) => reader.linksInto.of(id)),
+    ({ derivation }) => derivation,
+  );
+  const reads = groupBy(
+    all.flatMap((id) => reader.reads.of(id)),
+    ({ derivation }) => derivation,
+  );
+
+  return jobs.map(({ id, job, output, inputs, origin, mode, traits, alignments, gaps, at }) => {
+    const { namespace, name, environment } = reader.dataset(output);
+    const lineage = {
+      output: { namespace, name },
+      mode,
+      edges: (links.get(id) ?? []).map((link) => edgeOf(reader, link)),
+      reads: (reads.get(id) ?? []).map(({ node, certainty, written, at: place }) => ({
+        ...refOf(reader, node),
+        ...{ certainty, written, at: place ?? at ?? NOWHERE },
+      })),
+      alignments: alignments.map((alignment) => ({
+        ...alignment,
+        sides: alignment.sides.map((side) => side.map((node) => refOf(reader, node))),
+      })),
+      gaps,
+    };
+    const borrowsNames = inputs.some((input) => reader.dataset(input).borrowed) || undefined;
+    return withoutBlanks({
+      type: "job",
+      job,
+      origin,
+      environment,
+      stated: [lineage],
+      traits,
+      borrowsNames,
+      at,
+    });
+  });
+}
+
+/** A stated read must have a place, and one from an event has none. It is taken off again when it is read. */
+export const NOWHERE = { line: 0, column: 0 } as const;

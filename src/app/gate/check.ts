@@ -1,0 +1,119 @@
+import { type Compared, compare, ghostsOf } from "../../analysis/change/compare.js";
+import { Renames } from "../../analysis/change/renames.js";
+import { Version } from "../../analysis/change/version.js";
+import { decide } from "../../analysis/gate/decide.js";
+import { isOwnJob, observationsOf } from "../../analysis/gate/outside.js";
+import { withSignOffs } from "../../analysis/gate/sign-off.js";
+import type { Check } from "../../analysis/gate/types.js";
+import { GraphReader } from "../../graph/reader.js";
+import { KnockonError } from "../../model/errors.js";
+import { stemOf } from "../../model/knowledge/names.js";
+import { openStore } from "../../store/open.js";
+import { needed, text } from "../common-parameters.js";
+import type { Call } from "../contract.js";
+import { checkInput } from "../parameters.js";
+import { lookAround } from "./around.js";
+import { withCatalogsOf, withoutGhosts } from "./catalogs.js";
+import type { CheckOptions } from "./operations.js";
+import { type Derived, Rehearsal } from "./rehearsal.js";
+import { revisionOf } from "./revision.js";
+import { type Sides, withSides } from "./sides.js";
+
+const PARAMETERS = {
+  base: needed("a git ref, a folder or a dbt manifest to compare with"),
+  path: text("the new code"),
+  dialect: text("the SQL dialect"),
+};
+
+export async function check(call: Call, cwd: string, options: CheckOptions): Promise<Check> {
+  checkInput(PARAMETERS, options ?? {});
+  const unsigned = await withSides(cwd, options, async (sides) => {
+    const store = await openStore(":memory:");
+    try {
+      return await judge(new Rehearsal(store), sides, call);
+    } finally {
+      await store.close();
+    }
+  });
+  const isAsking = unsigned.concerns.some(({ approvers }) => approvers.length > 0);
+  return withSignOffs(unsigned, isAsking ? await call("signOffs", { digest: unsigned.digest }) : []);
+}
+
+async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Check> {
+  const read = <T>(use: (version: Version) => Promise<T>): Promise<T> =>
+    rehearsal.store.read({}, async (graph) =>
+      use(await Version.load(new GraphReader(graph), rehearsal.code(), isOwnJob)),
+    );
+  await rehearsal.become(withCatalogsOf(sides.before, sides.after));
+  const before = rehearsal.derived();
+  refuseUnparsed([...before.values()], sides.base.name);
+
+  // The base's snapshot stays open while the store moves on to the new code.
+  return read(async (base) => {
+    const renames = new Renames();
+    let documents = withCatalogsOf(sides.after, sides.before);
+    let renamed = new Set<string>();
+    let around: Awaited<ReturnType<typeof lookAround>> | undefined;
+    const advance = async (compared: Compared): Promise<Check | undefined> => {
+      const ghosts = ghostsOf(compared);
+      documents = withoutGhosts(documents, ghosts);
+      renamed = new Set([...compared.differences].flatMap((entry) => renames.learn(...entry)).map(stemOf));
+      if (ghosts.length + renamed.size > 0) return undefined;
+
+      const revision = revisionOf(before, rehearsal.derived(), sides.unseen);
+      if (!around) {
+        around = await lookAround(compared, revision, call, sides.events);
+        const isOwnName = (name: { namespace: string; name: string }): boolean =>
+          !!(base.named(name) ?? compared.pairs.head.named(name));
+        const observations = around.flatMap((each) => observationsOf(each, isOwnName));
+        if (observations.some(({ type }) => type !== "alias")) {
+          documents.push({ path: "\0outside", format: "outside", fingerprint: "", observations });
+          return undefined;
+        }
+      }
+      const decided = await decide({ ...compared, revision, around, policy: sides.policy });
+      return {
+        verdict: "block",
+        base: sides.base,
+...(sides.folder && { folder: sides.folder }),
+        ...decided,
+        signOffs: [],
+        awaiting: [],
+        notices: sides.notices,
+      };
+    };
+    // Each round learns a rename or strikes a column from a catalog, and there are only so many of either.
+    for (;;) {
+      await rehearsal.become(documents, renames, renamed);
+      const result = await read(async (head) => advance(await compare(base, head, renames)));
+      if (result) return result;
+    }
+  });
+}
+
+/** One statement that cannot be read is a blind spot. A base with nothing else leaves nothing to compare. */
+function refuseUnparsed(derived: readonly Derived[], base: string): void {
+  const findings = derived.flatMap(({ fact, finding }) =>
+    fact.subject.type === "job" && fact.subject.sql ? finding : [],
+  );
+  const recipes = findings.flatMap(({ outputs }) => outputs.map(({ recipe }) => recipe));
+  const gaps = [
+    ...recipes.flatMap((recipe) => recipe.gaps),
+    ...findings.flatMap(({ notes }) => notes.flatMap((note) => (note.type === "gap" ? note.gap : []))),
+  ];
+  const unread = gaps.find(({ code }) => code === "syntax");
+  const isAnyRead =
+    recipes.some((recipe) => !recipe.gaps.some(({ code }) => code === "syntax")) ||
+    findings.some(({ mentions }) =>
+      mentions.some(
+        (each) => each.type === "ddl" && each.ddl.action === "define" && each.ddl.schema.columns.length > 0,
+      ),
+    );
+  if (!unread || isAnyRead) return;
+  const place = unread.at ? `${unread.at.file}:${unread.at.line}: ` : "";
+  throw new KnockonError(
+    "unparsed-base",
+    `None of the SQL of the base ${base} can be read (${place}${unread.message.replace(/\.$/, "")}).`,
+    "Pass the right --dialect, or give a base whose SQL is sound.",
+  );
+}

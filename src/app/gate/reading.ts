@@ -1,0 +1,38 @@
+import { KnockonError } from "../../model/errors.js";
+import { discover } from "../../sources/discover.js";
+import type { DiscoverOptions, Discovery } from "../../sources/types.js";
+import type { ReadDocument } from "../../store/write/documents.js";
+
+const NOTHING: Discovery = { documents: [], eventFiles: [], scopes: [], notices: [], passedOver: 0 };
+
+/** A change may be a project's first file, or take away its last. */
+export async function discoverAny(paths: readonly string[], options: DiscoverOptions): Promise<Discovery> {
+  try {
+    return await discover(paths, options);
+  } catch (error) {
+    if (error instanceof KnockonError && error.code === "nothing-to-scan") return NOTHING;
+    throw error;
+  }
+}
+
+export async function readAll({ documents }: Discovery): Promise<ReadDocument[]> {
+  const all: ReadDocument[] = [];
+  for (const document of documents) {
+    const { path, format, fingerprint } = document;
+    all.push({ path, format, fingerprint, observations: await document.read() });
+  }
+  return all;
+}
+
+/** Says which side is at fault, and names no scratch folder. */
+export async function asBase<T>(name: string, scratch: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof KnockonError)) throw error;
+    const problem = error.problem.replaceAll(`${scratch}/`, "");
+    throw new KnockonError(error.code, `The base ${name} cannot be read. ${problem}`, error.fix, {
+      cause: error,
+    });
+  }
+}

@@ -1,0 +1,131 @@
+import type { Revision, Unread } from "../../analysis/change/types.js";
+import { jobKey } from "../../analysis/change/version.js";
+import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
+import { digest } from "../../model/knowledge/digest.js";
+import { endingOf, type Name } from "../../model/knowledge/names.js";
+import type { Gap } from "../../model/lineage.js";
+import { wordingOf } from "../../sql/index.js";
+import type { Derived } from "./rehearsal.js";
+
+type Facts = ReadonlyMap<string, Derived>;
+
+/** Code behind these gaps has no hashes, so only its words can be compared. */
+const HIDES_CODE = new Set(["syntax", "dynamic-sql", "foreign-code", "unknown-routine", "call-limit"]);
+
+/** `unseen` are the folders and files that have changed in a way that the base does not show. */
+export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Revision {
+  const differing = (own: Facts, other: Facts): Derived[] =>
+    [...own].flatMap(([id, derived]) => (isSameCode(derived, other.get(id)) ? [] : derived));
+  const [was, is] = [differing(base, head), differing(head, base)];
+  const edited = [...was, ...is];
+  const names = namesIn([...base.values(), ...head.values()]);
+  const [had, has] = [was, is].map((side) => side.flatMap((derived) => unreadIn(derived, names)));
+  const lacking = (own: Unread[] = [], other: Unread[] = []): Unread[] => {
+    const known = groupBy(other, (each) => each.digest);
+    return own.filter((each) => !known.get(each.digest)?.pop());
+  };
+  const removed = lacking(had, has).map((each) => ({
+    ...each,
+    detail: "SQL of the base that cannot be read is gone or changed",
+  }));
+  return {
+    editedJobs: new Set(
+      edited.flatMap(({ finding }) => finding.outputs.map(({ recipe }) => jobKey(recipe.job))),
+    ),
+    editedDocuments: new Set(edited.map(({ fact }) => fact.document)),
+    unread: [...lacking(has, had), ...removed, ...unseen.map((gap) => unseenIn(head, gap))],
+  };
+}
+
+/** The routines that it calls are part of its code. */
+function isSameCode(own: Derived, other: Derived | undefined): boolean {
+  if (own === other) return true;
+  const textOf = ({ fact: { subject }, finding }: Derived): string => {
+    const routines = finding.basis?.answers.filter(({ about }) => about === "routine");
+    if (subject.type !== "job") return "";
+    const { file: _, writtenAs: __, ...sql } = subject.sql ?? {};
+    return JSON.stringify([sql, subject.stated, subject.dependsOn, routines], (key, value) =>
+      key === "at" ? undefined : value,
+    );
+  };
+  return (other ? textOf(other) : "") === textOf(own);
+}
+
+function namesIn(all: readonly Derived[]): () => Map<string, Name[]> {
+  let byEnding: Map<string, Name[]> | undefined;
+  return () => {
+    const names = (): Name[] =>
+      all.flatMap(({ finding }) =>
+        finding.mentions.flatMap(({ type, name }) => (type === "use" || type === "ddl" ? name : [])),
+      );
+    byEnding ??= groupBy(
+      uniqueBy(names(), (name) => JSON.stringify(name)),
+      ({ name }) => endingOf(name),
+    );
+    return byEnding;
+  };
+}
+
+function unreadIn({ fact: { subject }, finding }: Derived, names: () => Map<string, Name[]>): Unread[] {
+  if (subject.type !== "job" || !subject.sql) return [];
+  const { text, dialect, target } = subject.sql;
+  const all = [
+    ...finding.outputs.flatMap(({ recipe }) => recipe.gaps),
+    ...finding.notes.flatMap((note) => (note.type === "gap" ? note.gap : [])),
+  ];
+  const isSame = (a: Gap, b: Gap): boolean => a.message === b.message && a.at?.line === b.at?.line;
+  const gaps = uniqueBy(
+    all.filter(({ code }) => HIDES_CODE.has(code)),
+    ({ at }) => JSON.stringify(at),
+  );
+  return gaps.map((gap) => {
+    // Dynamic SQL is put together all over its script, and a model's places are those of its template.
+    const isLocal = (gap.code === "syntax" || gap.code === "unknown-routine") && !target;
+    const words = wordingOf(text, dialect, isLocal ? gap.at : undefined);
+    const outputs = finding.outputs
+      .map(({ recipe }) => recipe)
+      .filter((recipe) => recipe.gaps.some((other) => isSame(other, gap)))
+      .map(({ output }) => output);
+    const isResult = ({ name }: Name): boolean =>
+      finding.mentions.some(
+        (each) => each.type === "use" && each.kind === "query" && each.name.name === name,
+      );
+    const tables = outputs.filter((output) => !isResult(output));
+    // With no table that it is known to write, it may change any that it names.
+    const isQuery = ["select", "with", "("].includes(words[0] ?? "");
+    const named = (): Name[] =>
+      (
+        words
+          .join(" ")
+          .toLowerCase()
+          .match(/[\p{L}\p{N}_$]+/gu) ?? []
+      ).flatMap((word) => names().get(word) ?? []);
+    return {
+      at: gap.at,
+      datasets: tables.length > 0 || isQuery ? outputs : named(),
+      isWhole: gap.code === "syntax" && tables.length > 0,
+      detail:
+        gap.code === "syntax" ? "SQL that cannot be read changed" : "code that cannot be followed changed",
+      gaps: [gap],
+      digest: digest([words, target]),
+    };
+  });
+}
+
+function unseenIn(head: Facts, gap: Gap): Unread {
+  const folder = `/${gap.dataset}/`;
+  const datasets = [...head.values()].flatMap(({ finding }) => [
+    ...finding.outputs.flatMap(({ recipe }) => (`/${recipe.at?.file}`.includes(folder) ? recipe.output : [])),
+    ...finding.mentions.flatMap((each) =>
+      each.type === "ddl" && `/${each.at.file}`.includes(folder) ? each.name : [],
+    ),
+  ]);
+  const { dataset: _, ...shown } = gap;
+  return {
+    at: gap.at,
+    datasets,
+    detail: "may differ in code that the base does not hold",
+    gaps: [shown],
+    digest: digest(gap.message),
+  };
+}

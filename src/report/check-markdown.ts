@@ -1,0 +1,103 @@
+import type { Check } from "../analysis/gate/types.js";
+import type { Affected } from "../analysis/impact/types.js";
+import type { Place } from "../model/lineage.js";
+import type { Verdict } from "../model/policy.js";
+import { checkDiagram } from "./check-diagram.js";
+import { approveCommand, baseText, editedText, NOBODY, otherWarnings, outcomeText, requestsOf } from "./check-words.js";
+import { markdownName, markdownText, printable } from "./escape.js";
+import { reasonText } from "./impact-words.js";
+import { columnsText, placeText, someOf, timeText } from "./words.js";
+
+/** GitHub's limit for a comment. GitLab's is higher. */
+const COMMENT_LIMIT = 65_536;
+/** A reviewer sees this many lines of a list, and can unfold the rest. */
+const IN_VIEW = 8;
+const LONGEST_TEXT = 300;
+const TITLES: Record<Verdict, string> = { pass: "✅ knockon: pass", warn: "⚠️ knockon: warn", block: "⛔ knockon: block" };
+
+/** A pull-request comment. To stay within `limit` bytes its lists are cut, and it says by how much. */
+export function checkMarkdown(check: Check, { limit = COMMENT_LIMIT }: { readonly limit?: number } = {}): string {
+  for (let most = 200; most > 0; most = Math.floor(most / 2)) {
+    const text = `${sections(check, most).filter(Boolean).join("\n\n")}\n`;
+    if (new TextEncoder().encode(text).length <= limit) return text;
+  }
+  return `${headline(check)}\n\nThe rest does not fit here. Run \`knockon check\` to see it.\n`;
+}
+
+function headline(check: Check): string {
+  return `## ${TITLES[check.verdict]}\n\nAgainst ${name(baseText(check))}: ${outcomeText(check)}`;
+}
+
+function sections(check: Check, most: number): string[] {
+  const list = (title: string, lines: readonly string[], header = "", inView = IN_VIEW): string => {
+    if (lines.length === 0) return "";
+    const [shown, rest] = [lines.slice(0, Math.min(most, inView)), lines.slice(inView, most)];
+    const left = lines.length - shown.length - rest.length;
+    return [
+      `### ${title}`,
+      header + shown.join("\n"),
+      rest.length > 0 && `<details><summary>${rest.length} more</summary>\n\n${header}${rest.join("\n")}\n\n</details>`,
+      left > 0 && `And ${left} more, which \`knockon check --full\` lists.`,
+    ]
+      .filter(Boolean)
+      .join("\n\n");
+  };
+  const [owner] = check.awaiting;
+  const command = owner && printable(approveCommand(check, owner));
+  return [
+    headline(check),
+    list("Sign-off", signOffItems(check)),
+    list("Changes", check.changes.map((edit) => `- ${name(editedText(edit))} ${words(edit.detail)}${atText(edit.at)}`)),
+    list("Consumers", check.affected.map(rowOf), "| Tier | Effect | Consumer | Owner | Why | Affects |\n|---|---|---|---|---|---|\n"),
+    checkDiagram(check),
+    list("Warnings", otherWarnings(check).map(({ message, at }) => `- ${words(message)}${atText(at)}`)),
+    list("Blind spots", check.gaps.map(({ message, fix = "", at }) => `- ${words(message)} ${words(fix)}${atText(at)}`), "", 3),
+    ...check.notices.slice(0, most).map((notice) => `<sub>${words(notice)}</sub>`),
+    command ? `To sign off, approve this request as an owner, or run:\n\n    ${command}` : "",
+    check.changes.length > 0 ? `<sub>Impact \`${check.digest}\`. A sign-off lapses when it changes.</sub>` : "",
+  ];
+}
+
+function signOffItems(check: Check): string[] {
+  return [
+    ...requestsOf(check).map(({ approvers, contacts, concerns }) => {
+      const who = approvers.length > 0 ? `Missing from ${words(approvers.join(" or "))}` : "No owner";
+      const reach = contacts.length > 0 ? ` (${contacts.map(name).join(", ")})` : "";
+      const why = concerns.slice(0, 3).map(({ message }) => words(message));
+      if (concerns.length > why.length) why.push(`And ${concerns.length - why.length} more.`);
+      return `- ❌ **${who}**${reach}: ${why.join(" ")}${approvers.length > 0 ? "" : ` ${NOBODY}`}`;
+    }),
+    ...check.signOffs.map(
+      ({ owner, by, at, reason }) => `- ✅ **${words(owner)}**, by ${name(by)} on ${timeText(at)}: ${words(reason)}`,
+    ),
+  ];
+}
+
+function rowOf(consumer: Affected): string {
+  const { tier, effect, dataset, kind, owners, at } = consumer;
+  const cells = [
+    tier === "critical" ? `**${tier}**` : tier,
+    effect === "breaks" ? `**${effect}**` : effect,
+    name(dataset) + (kind === "table" || kind === "view" ? "" : ` (${kind})`),
+    words(someOf(owners, 3) || "none"),
+    words(reasonText(consumer)) + (effect === "breaks" ? atText(at) : ""),
+    words(columnsText(consumer, 3)),
+  ];
+  return `| ${cells.join(" | ")} |`;
+}
+
+function clipped(text: string): string {
+  return text.length > LONGEST_TEXT ? `${[...text].slice(0, LONGEST_TEXT).join("")}…` : text;
+}
+
+function words(text: string): string {
+  return markdownText(clipped(text));
+}
+
+function name(text: string): string {
+  return markdownName(clipped(text));
+}
+
+function atText(at: Place | undefined): string {
+  return at ? ` (${name(placeText(at))})` : "";
+}

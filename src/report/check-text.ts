@@ -1,0 +1,54 @@
+import type { Check } from "../analysis/gate/types.js";
+import type { Verdict } from "../model/policy.js";
+import type { SignOff } from "../model/records.js";
+import { approveCommand, baseText, editedText, NOBODY, otherWarnings, outcomeText, requestsOf } from "./check-words.js";
+import { consequenceLines } from "./impact-text.js";
+import { dim, heading, type Line, type Style, styled, table } from "./terminal.js";
+import { placeText, timeText } from "./words.js";
+
+const VERDICT_STYLES: Record<Verdict, Style> = { pass: "green", warn: "yellow", block: "red" };
+const MOST_LINES = 20;
+
+export function* checkText(check: Check, full: boolean): Generator<Line> {
+  yield verdictLine(check);
+  if (check.changes.length > 0) {
+    yield* heading("Changes");
+    const rows = check.changes.map((edit) => [editedText(edit), edit.detail, dim(placeText(edit.at))]);
+    yield* folded(table(rows), full);
+  }
+  yield* consequenceLines({ ...check, writers: [], tests: check.tests.filter(({ effect }) => full || effect !== "breaks") }, full);
+  const warnings = otherWarnings(check);
+  if (warnings.length > 0) {
+    yield* heading("Warnings");
+    yield* folded(table(warnings.map(({ message, at }) => [message, dim(placeText(at))])), full);
+  }
+  yield* signOffLines(check, full);
+}
+
+export function verdictLine(check: Check): Line {
+  const { verdict } = check;
+  return [styled(VERDICT_STYLES[verdict], verdict.toUpperCase()), styled("bold", ` against ${baseText(check)}: `), outcomeText(check)];
+}
+
+export function signOffText({ owner, by, at, reason }: SignOff): string {
+  return `${by} signed off for ${owner} on ${timeText(at)}: ${reason}`;
+}
+
+export function* signOffLines(check: Check, full: boolean): Generator<Line> {
+  const requests = requestsOf(check);
+  if (requests.length + check.signOffs.length === 0) return;
+  yield* heading("Sign-off");
+  for (const signOff of check.signOffs) yield ["  ", styled("green", "given    "), signOffText(signOff)];
+  for (const { approvers, contacts, concerns } of requests) {
+    const [first] = approvers;
+    yield ["  ", styled("red", "missing  "), approvers.join(" or ") || "no owner", dim(`  ${contacts.join(", ")}`)];
+    const indent = " ".repeat(11);
+    yield* folded(concerns.map(({ message }) => [indent, message]), full);
+    yield [indent, dim(first === undefined ? NOBODY : approveCommand(check, first))];
+  }
+}
+
+function folded(lines: readonly Line[], full: boolean): readonly Line[] {
+  if (full || lines.length <= MOST_LINES + 1) return lines;
+  return [...lines.slice(0, MOST_LINES), ["  ", dim(`and ${lines.length - MOST_LINES} more: --full lists them all`)]];
+}

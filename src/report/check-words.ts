@@ -1,0 +1,59 @@
+import type { Edit } from "../analysis/change/types.js";
+import type { Check, Concern } from "../analysis/gate/types.js";
+import { groupBy } from "../model/knowledge/collections.js";
+import { countsText } from "./impact-words.js";
+import { count } from "./words.js";
+
+export function baseText({ base }: Check): string {
+  return base.commit && !base.commit.startsWith(base.name) ? `${base.name} (${base.commit.slice(0, 7)})` : base.name;
+}
+
+/** Never reads as an all-clear while something is unknown. */
+export function outcomeText({ changes, summary, gaps, concerns }: Check): string {
+  if (changes.length + summary.total === 0)
+    return concerns.length > 0 ? "no change in logic, but see below." : "no change in meaning.";
+  const critical = summary.critical > 0 ? ` (${summary.critical} critical)` : "";
+  const parts = [
+    count(changes.length, "change"),
+    summary.total > 0
+      ? countsText(summary, "consumer") + critical
+      : `no ${gaps.length > 0 ? "known " : ""}consumer is affected`,
+    gaps.length > 0 && `${count(gaps.length, "blind spot")} may hide ${summary.total > 0 ? "more" : "some"}`,
+  ];
+  return `${parts.filter(Boolean).join("; ")}.`;
+}
+
+export function editedText({ dataset, column }: Edit): string {
+  return column === null ? dataset : `${dataset}.${column}`;
+}
+
+/** The concerns that one sign-off would settle. */
+export interface Request {
+  /** Any one will do. */
+  readonly approvers: readonly string[];
+  readonly contacts: readonly string[];
+  readonly concerns: readonly Concern[];
+}
+
+export function requestsOf({ concerns, approvers }: Check): Request[] {
+  const open = concerns.filter(({ level, signedOffFor }) => level === "block" && signedOffFor === undefined);
+  return [...groupBy(open, (concern) => concern.approvers.join("\n")).values()].map((own) => {
+    const asked = own[0]?.approvers ?? [];
+    const contacts = approvers.flatMap((each) => (asked.includes(each.owner) ? Object.values(each.contacts) : []));
+    return { approvers: asked, contacts, concerns: own };
+  });
+}
+
+/** Warnings that the lists of changes and consumers do not already give. */
+export function otherWarnings({ concerns, tests }: Check): Concern[] {
+  const isTest = (concern: Concern): boolean => tests.some(({ dataset }) => dataset === concern.dataset);
+  return concerns.filter((each) => each.level === "warn" && (each.rule !== "consumer" || isTest(each)));
+}
+
+export const NOBODY = "Nobody can sign this off. Merge an owner, or policy.approvers, into the base's knockon.yml.";
+
+/** An owner may be called anything, and the command is there to be pasted into a shell. */
+export function approveCommand({ digest }: Check, owner: string): string {
+  const word = /^[\w@][\w@./-]*$/.test(owner) ? owner : `'${owner.replaceAll("'", "'\\''")}'`;
+  return `knockon approve --digest ${digest} --owner ${word} --reason "..."`;
+}

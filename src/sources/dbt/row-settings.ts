@@ -1,0 +1,44 @@
+import { type DbtNode, rawCode } from "./project.js";
+
+const OF_INCREMENTAL = [
+  "unique_key",
+  "incremental_strategy",
+  "incremental_predicates",
+  "merge_update_columns",
+  "merge_exclude_columns",
+  "event_time",
+  "lookback",
+  "begin",
+];
+const OF_SNAPSHOT = [
+  "strategy",
+  "check_cols",
+  "hard_deletes",
+  "invalidate_hard_deletes",
+  "dbt_valid_to_current",
+];
+const BRANCH = /\{%-?\s*(?:el)?if\s[^%]*is_incremental\(\)[\s\S]*?\{%-?\s*endif/g;
+const COMMENTS = /--[^\n]*|\/\*[\s\S]*?\*\/|\{#[\s\S]*?#\}/g;
+
+/** What decides a model's rows and may not be in its compiled SQL, which holds only one side of each branch. */
+export function rowSettings(node: DbtNode): Record<string, string> | undefined {
+  const { config } = node;
+  const isIncremental = config.materialized === "incremental";
+  if (!isIncremental && node.type !== "snapshot") return undefined;
+  const settings: Record<string, string> = isIncremental ? { materialized: "incremental" } : {};
+  for (const key of isIncremental ? OF_INCREMENTAL : OF_SNAPSHOT) {
+    const values = [config[key] ?? []].flat().filter((value) => value !== false);
+    // dbt fills in a lookback for every model, though only batches use it.
+    const isIdle =
+      ["lookback", "begin", "event_time"].includes(key) && config.incremental_strategy !== "microbatch";
+    if (values.length > 0 && !isIdle) settings[key] = JSON.stringify(values);
+  }
+  const branches = rawCode(node).replace(COMMENTS, "").match(BRANCH)?.join("");
+  if (branches) {
+    const bare = branches.replace(/'[^']*'|[^']+/g, (part) =>
+      part.startsWith("'") ? part : part.replace(/\s+|(?<=%)-|-(?=%)/g, "").toLowerCase(),
+    );
+    settings["the is_incremental() branch"] = bare;
+  }
+  return settings;
+}
