@@ -1,9 +1,8 @@
 import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 
-export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Edit, EditKind } from "./analysis/change/types.js";
+export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Check, Concern } from "./analysis/gate/types.js";
-export type { Approval, ApproveOptions, CheckOptions } from "./app/gate/operations.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
 export type { Plan, PlanBrief, PlanKind, PlanOutcome, Verification } from "./analysis/plan/types.js";
 export type {
@@ -31,6 +30,7 @@ export type {
   UpstreamOptions,
   ViewOptions,
 } from "./app/contract.js";
+export type { Approval, ApproveOptions, CheckOptions } from "./app/gate/operations.js";
 export type { IngestResult } from "./app/ingest-result.js";
 export { type Knockon, type OpenOptions, open, type ScanOptions } from "./app/knockon.js";
 export type { PlanOptions, VerifyOptions } from "./app/plan/operations.js";

@@ -27,18 +27,25 @@ export function checkDiagram({ affected, changes }: Check): string {
     if (!fits()) break;
     for (const [index, to] of stops.slice(1).entries()) {
       const from = stops[index] ?? to;
-      if (from !== to) ensure(arrows, `${from}\n${to}`, () => `${idOf(from)} ${isWhole ? "-->" : "-.->"} ${idOf(to)}`);
+      if (from !== to)
+        ensure(arrows, `${from}\n${to}`, () => `${idOf(from)} ${isWhole ? "-->" : "-.->"} ${idOf(to)}`);
     }
   }
   if (arrows.size === 0) return "";
   const shorten = shortener(boxes.keys());
   const lines = [...boxes].flatMap(([name, id]) => {
     const consumer = affected.find(({ dataset }) => dataset === name);
-    const state = consumer?.effect ?? (changes.some(({ dataset }) => dataset === name) ? "edited" : undefined);
+    const state =
+      consumer?.effect ?? (changes.some(({ dataset }) => dataset === name) ? "edited" : undefined);
     const short = (shorten({ dataset: name, column: null }).dataset ?? name).slice(0, LONGEST_LABEL);
     const box = `${id}[${mermaidLabel(state ? `${short} - ${state}` : short)}]`;
     const width = consumer?.tier === "critical" ? 4 : 2;
     return state ? [box, `style ${id} stroke:${STROKES[state]},stroke-width:${width}px`] : [box];
   });
-  return ["```mermaid", "flowchart LR", ...[...lines, ...arrows.values()].map((line) => `  ${line}`), "```"].join("\n");
+  return [
+    "```mermaid",
+    "flowchart LR",
+    ...[...lines, ...arrows.values()].map((line) => `  ${line}`),
+    "```",
+  ].join("\n");
 }

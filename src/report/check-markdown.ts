@@ -3,7 +3,15 @@ import type { Affected } from "../analysis/impact/types.js";
 import type { Place } from "../model/lineage.js";
 import type { Verdict } from "../model/policy.js";
 import { checkDiagram } from "./check-diagram.js";
-import { approveCommand, baseText, editedText, NOBODY, otherWarnings, outcomeText, requestsOf } from "./check-words.js";
+import {
+  approveCommand,
+  baseText,
+  editedText,
+  NOBODY,
+  otherWarnings,
+  outcomeText,
+  requestsOf,
+} from "./check-words.js";
 import { markdownName, markdownText, printable } from "./escape.js";
 import { reasonText } from "./impact-words.js";
 import { columnsText, placeText, someOf, timeText } from "./words.js";
@@ -13,10 +21,17 @@ const COMMENT_LIMIT = 65_536;
 /** A reviewer sees this many lines of a list, and can unfold the rest. */
 const IN_VIEW = 8;
 const LONGEST_TEXT = 300;
-const TITLES: Record<Verdict, string> = { pass: "✅ knockon: pass", warn: "⚠️ knockon: warn", block: "⛔ knockon: block" };
+const TITLES: Record<Verdict, string> = {
+  pass: "✅ knockon: pass",
+  warn: "⚠️ knockon: warn",
+  block: "⛔ knockon: block",
+};
 
 /** A pull-request comment. To stay within `limit` bytes its lists are cut, and it says by how much. */
-export function checkMarkdown(check: Check, { limit = COMMENT_LIMIT }: { readonly limit?: number } = {}): string {
+export function checkMarkdown(
+  check: Check,
+  { limit = COMMENT_LIMIT }: { readonly limit?: number } = {},
+): string {
   for (let most = 200; most > 0; most = Math.floor(most / 2)) {
     const text = `${sections(check, most).filter(Boolean).join("\n\n")}\n`;
     if (new TextEncoder().encode(text).length <= limit) return text;
@@ -36,7 +51,8 @@ function sections(check: Check, most: number): string[] {
     return [
       `### ${title}`,
       header + shown.join("\n"),
-      rest.length > 0 && `<details><summary>${rest.length} more</summary>\n\n${header}${rest.join("\n")}\n\n</details>`,
+      rest.length > 0 &&
+        `<details><summary>${rest.length} more</summary>\n\n${header}${rest.join("\n")}\n\n</details>`,
       left > 0 && `And ${left} more, which \`knockon check --full\` lists.`,
     ]
       .filter(Boolean)
@@ -47,14 +63,31 @@ function sections(check: Check, most: number): string[] {
   return [
     headline(check),
     list("Sign-off", signOffItems(check)),
-    list("Changes", check.changes.map((edit) => `- ${name(editedText(edit))} ${words(edit.detail)}${atText(edit.at)}`)),
-    list("Consumers", check.affected.map(rowOf), "| Tier | Effect | Consumer | Owner | Why | Affects |\n|---|---|---|---|---|---|\n"),
+    list(
+      "Changes",
+      check.changes.map((edit) => `- ${name(editedText(edit))} ${words(edit.detail)}${atText(edit.at)}`),
+    ),
+    list(
+      "Consumers",
+      check.affected.map(rowOf),
+      "| Tier | Effect | Consumer | Owner | Why | Affects |\n|---|---|---|---|---|---|\n",
+    ),
     checkDiagram(check),
-    list("Warnings", otherWarnings(check).map(({ message, at }) => `- ${words(message)}${atText(at)}`)),
-    list("Blind spots", check.gaps.map(({ message, fix = "", at }) => `- ${words(message)} ${words(fix)}${atText(at)}`), "", 3),
+    list(
+      "Warnings",
+      otherWarnings(check).map(({ message, at }) => `- ${words(message)}${atText(at)}`),
+    ),
+    list(
+      "Blind spots",
+      check.gaps.map(({ message, fix = "", at }) => `- ${words(message)} ${words(fix)}${atText(at)}`),
+      "",
+      3,
+    ),
     ...check.notices.slice(0, most).map((notice) => `<sub>${words(notice)}</sub>`),
     command ? `To sign off, approve this request as an owner, or run:\n\n    ${command}` : "",
-    check.changes.length > 0 ? `<sub>Impact \`${check.digest}\`. A sign-off lapses when it changes.</sub>` : "",
+    check.changes.length > 0
+      ? `<sub>Impact \`${check.digest}\`. A sign-off lapses when it changes.</sub>`
+      : "",
   ];
 }
 
@@ -68,7 +101,8 @@ function signOffItems(check: Check): string[] {
       return `- ❌ **${who}**${reach}: ${why.join(" ")}${approvers.length > 0 ? "" : ` ${NOBODY}`}`;
     }),
     ...check.signOffs.map(
-      ({ owner, by, at, reason }) => `- ✅ **${words(owner)}**, by ${name(by)} on ${timeText(at)}: ${words(reason)}`,
+      ({ owner, by, at, reason }) =>
+        `- ✅ **${words(owner)}**, by ${name(by)} on ${timeText(at)}: ${words(reason)}`,
     ),
   ];
 }

@@ -27,12 +27,30 @@ interface Result {
 export function checkSarif(check: Check, version: string): object {
   const results: Result[] = [
     ...check.concerns.map((concern) => resultOf(check, concern)),
-    ...check.changes.map((edit): Result => ({ ruleId: "change", level: "note", text: `${editedText(edit)}: ${edit.detail}.`, at: edit.at })),
-    ...check.gaps.map(({ message, fix = "", at }): Result => ({ ruleId: "blind-spot", level: "note", text: `${message} ${fix}`.trim(), at })),
+    ...check.changes.map(
+      (edit): Result => ({
+        ruleId: "change",
+        level: "note",
+        text: `${editedText(edit)}: ${edit.detail}.`,
+        at: edit.at,
+      }),
+    ),
+    ...check.gaps.map(
+      ({ message, fix = "", at }): Result => ({
+        ruleId: "blind-spot",
+        level: "note",
+        text: `${message} ${fix}`.trim(),
+        at,
+      }),
+    ),
   ];
   const ids = unique(results.map(({ ruleId }) => ruleId));
   // Code scanning drops a result that has no place.
-  const fallback = results.find(({ ruleId, at }) => ruleId === "change" && at?.file)?.at ?? { file: "knockon.yml", line: 1, column: 1 };
+  const fallback = results.find(({ ruleId, at }) => ruleId === "change" && at?.file)?.at ?? {
+    file: "knockon.yml",
+    line: 1,
+    column: 1,
+  };
   const locationOf = ({ file = "", line, column }: Place): object => ({
     physicalLocation: {
       artifactLocation: { uri: uriOf(check.folder, file) },
@@ -41,7 +59,14 @@ export function checkSarif(check: Check, version: string): object {
   });
   const run = {
     tool: {
-      driver: { name: "knockon", version, rules: ids.map((id) => ({ id, shortDescription: { text: DESCRIPTIONS[id] ?? `A change breaks the ${id} rule` } })) },
+      driver: {
+        name: "knockon",
+        version,
+        rules: ids.map((id) => ({
+          id,
+          shortDescription: { text: DESCRIPTIONS[id] ?? `A change breaks the ${id} rule` },
+        })),
+      },
     },
     columnKind: "utf16CodeUnits",
     results: results.map(({ ruleId, level, text, at, related, justification }) => ({
@@ -51,7 +76,9 @@ export function checkSarif(check: Check, version: string): object {
       // Brackets would make a link of a name, and braces a placeholder.
       message: { text: text.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&") },
       locations: [locationOf(at?.file ? at : fallback)],
-      ...(related?.file && { relatedLocations: [{ id: 1, ...locationOf(related), message: { text: "The consumer" } }] }),
+      ...(related?.file && {
+        relatedLocations: [{ id: 1, ...locationOf(related), message: { text: "The consumer" } }],
+      }),
       ...(justification && { suppressions: [{ kind: "external", status: "accepted", justification }] }),
     })),
     properties: { verdict: check.verdict, digest: check.digest },
@@ -62,7 +89,8 @@ export function checkSarif(check: Check, version: string): object {
 /** A consumer's result sits on the edit that reaches it, since a review shows only the lines that changed. */
 function resultOf({ affected, changes, signOffs }: Check, concern: Concern): Result {
   const { rule, level, message, approvers, signedOffFor } = concern;
-  const consumer = rule === "consumer" ? affected.find(({ dataset }) => dataset === concern.dataset) : undefined;
+  const consumer =
+    rule === "consumer" ? affected.find(({ dataset }) => dataset === concern.dataset) : undefined;
   const start = consumer?.path[0]?.from;
   const edits = changes.filter(({ dataset }) => dataset === start?.dataset);
   const edit = edits.find(({ column }) => column === start?.column) ?? edits[0];
@@ -85,6 +113,9 @@ function resultOf({ affected, changes, signOffs }: Check, concern: Concern): Res
 
 function uriOf(folder: string | undefined, file: string): string {
   const isAbsolute = /^(\/|\w:\/)/.test(file);
-  const path = (isAbsolute || !folder ? file : `${folder}/${file}`).split("/").map(encodeURIComponent).join("/");
+  const path = (isAbsolute || !folder ? file : `${folder}/${file}`)
+    .split("/")
+    .map(encodeURIComponent)
+    .join("/");
   return isAbsolute ? `file:///${path.replace(/^\//, "")}` : path;
 }

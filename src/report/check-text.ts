@@ -1,7 +1,15 @@
 import type { Check } from "../analysis/gate/types.js";
 import type { Verdict } from "../model/policy.js";
 import type { SignOff } from "../model/records.js";
-import { approveCommand, baseText, editedText, NOBODY, otherWarnings, outcomeText, requestsOf } from "./check-words.js";
+import {
+  approveCommand,
+  baseText,
+  editedText,
+  NOBODY,
+  otherWarnings,
+  outcomeText,
+  requestsOf,
+} from "./check-words.js";
 import { consequenceLines } from "./impact-text.js";
 import { dim, heading, type Line, type Style, styled, table } from "./terminal.js";
 import { placeText, timeText } from "./words.js";
@@ -16,7 +24,10 @@ export function* checkText(check: Check, full: boolean): Generator<Line> {
     const rows = check.changes.map((edit) => [editedText(edit), edit.detail, dim(placeText(edit.at))]);
     yield* folded(table(rows), full);
   }
-  yield* consequenceLines({ ...check, writers: [], tests: check.tests.filter(({ effect }) => full || effect !== "breaks") }, full);
+  yield* consequenceLines(
+    { ...check, writers: [], tests: check.tests.filter(({ effect }) => full || effect !== "breaks") },
+    full,
+  );
   const warnings = otherWarnings(check);
   if (warnings.length > 0) {
     yield* heading("Warnings");
@@ -27,7 +38,11 @@ export function* checkText(check: Check, full: boolean): Generator<Line> {
 
 export function verdictLine(check: Check): Line {
   const { verdict } = check;
-  return [styled(VERDICT_STYLES[verdict], verdict.toUpperCase()), styled("bold", ` against ${baseText(check)}: `), outcomeText(check)];
+  return [
+    styled(VERDICT_STYLES[verdict], verdict.toUpperCase()),
+    styled("bold", ` against ${baseText(check)}: `),
+    outcomeText(check),
+  ];
 }
 
 export function signOffText({ owner, by, at, reason }: SignOff): string {
@@ -41,14 +56,25 @@ export function* signOffLines(check: Check, full: boolean): Generator<Line> {
   for (const signOff of check.signOffs) yield ["  ", styled("green", "given    "), signOffText(signOff)];
   for (const { approvers, contacts, concerns } of requests) {
     const [first] = approvers;
-    yield ["  ", styled("red", "missing  "), approvers.join(" or ") || "no owner", dim(`  ${contacts.join(", ")}`)];
+    yield [
+      "  ",
+      styled("red", "missing  "),
+      approvers.join(" or ") || "no owner",
+      dim(`  ${contacts.join(", ")}`),
+    ];
     const indent = " ".repeat(11);
-    yield* folded(concerns.map(({ message }) => [indent, message]), full);
+    yield* folded(
+      concerns.map(({ message }) => [indent, message]),
+      full,
+    );
     yield [indent, dim(first === undefined ? NOBODY : approveCommand(check, first))];
   }
 }
 
 function folded(lines: readonly Line[], full: boolean): readonly Line[] {
   if (full || lines.length <= MOST_LINES + 1) return lines;
-  return [...lines.slice(0, MOST_LINES), ["  ", dim(`and ${lines.length - MOST_LINES} more: --full lists them all`)]];
+  return [
+    ...lines.slice(0, MOST_LINES),
+    ["  ", dim(`and ${lines.length - MOST_LINES} more: --full lists them all`)],
+  ];
 }

@@ -5,7 +5,9 @@ import { countsText } from "./impact-words.js";
 import { count } from "./words.js";
 
 export function baseText({ base }: Check): string {
-  return base.commit && !base.commit.startsWith(base.name) ? `${base.name} (${base.commit.slice(0, 7)})` : base.name;
+  return base.commit && !base.commit.startsWith(base.name)
+    ? `${base.name} (${base.commit.slice(0, 7)})`
+    : base.name;
 }
 
 /** Never reads as an all-clear while something is unknown. */
@@ -39,7 +41,9 @@ export function requestsOf({ concerns, approvers }: Check): Request[] {
   const open = concerns.filter(({ level, signedOffFor }) => level === "block" && signedOffFor === undefined);
   return [...groupBy(open, (concern) => concern.approvers.join("\n")).values()].map((own) => {
     const asked = own[0]?.approvers ?? [];
-    const contacts = approvers.flatMap((each) => (asked.includes(each.owner) ? Object.values(each.contacts) : []));
+    const contacts = approvers.flatMap((each) =>
+      asked.includes(each.owner) ? Object.values(each.contacts) : [],
+    );
     return { approvers: asked, contacts, concerns: own };
   });
 }
@@ -50,7 +54,8 @@ export function otherWarnings({ concerns, tests }: Check): Concern[] {
   return concerns.filter((each) => each.level === "warn" && (each.rule !== "consumer" || isTest(each)));
 }
 
-export const NOBODY = "Nobody can sign this off. Merge an owner, or policy.approvers, into the base's knockon.yml.";
+export const NOBODY =
+  "Nobody can sign this off. Merge an owner, or policy.approvers, into the base's knockon.yml.";
 
 /** An owner may be called anything, and the command is there to be pasted into a shell. */
 export function approveCommand({ digest }: Check, owner: string): string {

@@ -75,7 +75,7 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
       return {
         verdict: "block",
         base: sides.base,
-...(sides.folder && { folder: sides.folder }),
+        ...(sides.folder && { folder: sides.folder }),
         ...decided,
         signOffs: [],
         awaiting: [],

@@ -29,7 +29,10 @@ export async function check(operands: string[], options: CheckFlags, globals: Gl
 
 /** The working folder's store or, if it has none, that of the project being checked. */
 function storeFor(path: string | undefined, { db }: Globals): string {
-  const [here, there] = [locateStore({ db }), locateStore({ db, cwd: db ?? process.env.KNOCKON_DB ? "." : path })];
+  const [here, there] = [
+    locateStore({ db }),
+    locateStore({ db, cwd: (db ?? process.env.KNOCKON_DB) ? "." : path }),
+  ];
   return !existsSync(here) && existsSync(there) ? there : here;
 }
 
@@ -39,14 +42,20 @@ async function using<T>(opening: Promise<Knockon>, use: (knockon: Knockon) => Pr
 }
 
 /** A check needs no store, and never makes one. */
-export async function runCheck([path]: string[], { base, dialect }: CheckFlags, globals: Globals): Promise<Check> {
+export async function runCheck(
+  [path]: string[],
+  { base, dialect }: CheckFlags,
+  globals: Globals,
+): Promise<Check> {
   const { server, db } = globals;
   let absence: KnockonError | undefined;
-  const opening = open({ server, db: server ? db : storeFor(path, globals), create: false }).catch((error) => {
-    if (!(error instanceof KnockonError) || error.code !== "no-store") throw error;
-    absence = error;
-    return open({ db: ":memory:" });
-  });
+  const opening = open({ server, db: server ? db : storeFor(path, globals), create: false }).catch(
+    (error) => {
+      if (!(error instanceof KnockonError) || error.code !== "no-store") throw error;
+      absence = error;
+      return open({ db: ":memory:" });
+    },
+  );
   const result = await using(opening, (knockon) => knockon.check({ base, path, dialect }));
   if (!absence || !(db ?? process.env.KNOCKON_DB)) return result;
   const notice = `${absence.problem} Consumers outside the repository and recorded sign-offs were not seen.`;
@@ -60,7 +69,10 @@ export async function presentCheck(result: Check, options: CheckFlags, globals: 
   if (options.markdown !== undefined) save(options.markdown, checkMarkdown(result));
   if (options.sarif !== undefined) save(options.sarif, [...sarif()].join(""));
   if (format === "text") await printLines(checkText(result, full));
-  else await print(format === "markdown" ? [checkMarkdown(result)] : format === "sarif" ? sarif() : jsonReport(result));
+  else
+    await print(
+      format === "markdown" ? [checkMarkdown(result)] : format === "sarif" ? sarif() : jsonReport(result),
+    );
   if (result.verdict === "block") process.exitCode = BLOCKED;
 }
 
@@ -69,7 +81,9 @@ function save(file: string, text: string): void {
     writeFileSync(file, text);
   } catch (cause) {
     const problem = `Cannot write ${file} (${(cause as NodeJS.ErrnoException).code}).`;
-    throw new KnockonError("unwritable", problem, "Give a file in a folder that can be written to.", { cause });
+    throw new KnockonError("unwritable", problem, "Give a file in a folder that can be written to.", {
+      cause,
+    });
   }
 }
 

@@ -12,7 +12,11 @@ export function defineGateCommands({ add }: Commands): void {
     .option("--markdown <file>", "also write a pull-request comment to this file")
     .option("--sarif <file>", "also write SARIF to this file")
     .option(...FULL);
-  add("approve [path]", "Sign off a change's impact, as one of its owners", async () => (await gate()).approve)
+  add(
+    "approve [path]",
+    "Sign off a change's impact, as one of its owners",
+    async () => (await gate()).approve,
+  )
     .option(...BASE)
     .option("--digest <digest>", "the impact that you reviewed, as `check` printed it")
     .option("--owner <name>", "for whom you sign, if several could")
