@@ -1,5 +1,7 @@
 import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 
+export type { Deliveries, Incident, OpenedIncident } from "./analysis/cause/incident-types.js";
+export type { Cause, Rerun, Reruns, Signal, Why } from "./analysis/cause/types.js";
 export type { Edit, EditKind } from "./analysis/change/types.js";
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Check, Concern } from "./analysis/gate/types.js";
@@ -19,6 +21,12 @@ export type { Match, Search } from "./analysis/search.js";
 export type { AssetDetail } from "./analysis/show.js";
 export type { Status } from "./analysis/status.js";
 export type { Ancestor, Upstream } from "./analysis/upstream.js";
+export type {
+  MissedConsumerOptions,
+  OpenIncidentOptions,
+  RerunsOptions,
+  WhyOptions,
+} from "./app/cause/operations.js";
 export type {
   ExportOptions,
   ImpactOptions,

@@ -103,6 +103,14 @@ export function walkUpstream(
       (trail) => trail.dataset,
     );
   if (rows) seeds.push(startAt({ dataset: asset.dataset, column: null }));
+  return walkColumnsUpstream(reader, seeds, follows);
+}
+
+export function walkColumnsUpstream(
+  reader: GraphReader,
+  seeds: readonly Trail[],
+  follows: (link: Link) => boolean = () => true,
+): Promise<Trail[]> {
   return spread(seeds, async (frontier) => {
     await loadCrossings(reader, frontier, "upstream");
     // Any column may be among those that a star or a table-level link stands for.

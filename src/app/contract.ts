@@ -10,6 +10,7 @@ import type { Page, RefusedEvent, RunRecord, RunState } from "../model/history.j
 import type { Observation } from "../model/observation.js";
 import type { EventEntry, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
+import type { CauseInputs, CauseResults } from "./cause/operations.js";
 import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
 import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
@@ -92,7 +93,7 @@ export interface IngestRequest {
   readonly events: readonly unknown[];
 }
 
-export interface Inputs extends PrivacyInputs, ExploreInputs, GateInputs, PlanInputs {
+export interface Inputs extends CauseInputs, PrivacyInputs, ExploreInputs, GateInputs, PlanInputs {
   impact: ImpactOptions & { readonly asset: string };
   upstream: UpstreamOptions & { readonly asset: string };
   show: ShowOptions & { readonly asset: string };
@@ -108,7 +109,7 @@ export interface Inputs extends PrivacyInputs, ExploreInputs, GateInputs, PlanIn
   scan: ScanUpload;
 }
 
-export interface Results extends PrivacyResults, ExploreResults, GateResults, PlanResults {
+export interface Results extends CauseResults, PrivacyResults, ExploreResults, GateResults, PlanResults {
   impact: Impact;
   upstream: Upstream;
   show: AssetDetail;

@@ -1,5 +1,6 @@
 import type { Paging } from "../analysis/types.js";
 import { KnockonError } from "../model/errors.js";
+import { type CauseMethods, causeMethods } from "./cause/operations.js";
 import type {
   Call,
   ExportOptions,
@@ -33,7 +34,7 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon extends GateMethods, PrivacyMethods, PlanMethods {
+export interface Knockon extends CauseMethods, GateMethods, PrivacyMethods, PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
@@ -79,6 +80,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     retire: (target) => call("retire", { ...target }),
     ...gateMethods(call, options.cwd),
     ...planMethods(call),
+    ...causeMethods(call),
     ...privacyMethods(call),
     close: () => backend.close(),
   };

@@ -5,6 +5,7 @@ import { search } from "../analysis/search.js";
 import { showAsset } from "../analysis/show.js";
 import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
+import { CAUSE_OPERATIONS } from "./cause/operations.js";
 import type { Call, OperationName, Retired, RetireOptions } from "./contract.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
@@ -58,6 +59,7 @@ const HANDLERS: Handlers<OperationName> = {
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
+  ...lazily(CAUSE_OPERATIONS, () => import("./cause/handlers.js")),
   ...lazily(PLAN_OPERATIONS, () => import("./plan/handlers.js")),
   ...lazily(PRIVACY_OPERATIONS, () => import("./privacy/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),

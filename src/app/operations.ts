@@ -1,4 +1,5 @@
 import { CHANGE_KINDS, EFFECTS } from "../analysis/impact/types.js";
+import { CAUSE_OPERATIONS } from "./cause/operations.js";
 import { asset, filters, kind, needed, paging, period, place, text, view } from "./common-parameters.js";
 import type { OperationName } from "./contract.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
@@ -136,4 +137,5 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   ...GATE_OPERATIONS,
   ...PRIVACY_OPERATIONS,
   ...PLAN_OPERATIONS,
+  ...CAUSE_OPERATIONS,
 };

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
+import { defineCauseCommands } from "./definitions/cause.js";
 import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
@@ -44,7 +45,10 @@ export function buildProgram(): Command {
     "One script's lineage, with nothing stored (- is standard input)",
     async () => (await project()).sql,
   ).option(...DIALECT);
-  addOperation("impact <asset>", "impact", async () => (await questions()).impact)
+  addOperation("impact [asset]", "impact", async () => (await questions()).impact)
+    .option("--run <id>", "list the runs that consumed what this run wrote, in the order for reruns")
+    .option("--partition <name>", "the same for a partition of the asset, such as day=2024-05-01")
+    .option("--dataset-version <name>", "the same for a version of the asset")
     .addOption(formatOption("text", "markdown", "csv", "html", "json"))
     .option(...FULL);
   addOperation("upstream <asset>", "upstream", async () => (await questions()).upstream).option(...FULL);
@@ -55,6 +59,7 @@ export function buildProgram(): Command {
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
   defineGateCommands(commands);
   definePlanCommands(commands);
+  defineCauseCommands(commands);
   definePrivacyCommands(commands);
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);
   addOperation("refused", "refusedEvents", async () => (await history()).refused);

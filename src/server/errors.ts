@@ -8,6 +8,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   "foreign-origin": 403,
   "not-found": 404,
   "unknown-asset": 404,
+  "unknown-incident": 404,
   "unknown-job": 404,
   "unknown-plan": 404,
   "unknown-run": 404,

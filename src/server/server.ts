@@ -1,4 +1,5 @@
 import Fastify, { type FastifyInstance, LogController } from "fastify";
+import { courierOf } from "../app/cause/courier.js";
 import { openProject, type ProjectOptions } from "../app/project.js";
 import type { Project } from "../app/questions.js";
 import { KnockonError } from "../model/errors.js";
@@ -45,9 +46,13 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
         cause,
       });
     });
+  const stopDelivering = courierOf(project).keepDelivering((err) =>
+    app.log.error({ err }, "cannot send notifications"),
+  );
   return {
     url,
     async close() {
+      stopDelivering();
       draining = true;
       app.log.info("draining");
       // A kept-alive connection would otherwise hold the server open after its last reply.

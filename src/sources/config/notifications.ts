@@ -2,10 +2,10 @@ import { z } from "zod";
 import type { Tier } from "../../model/dataset.js";
 import { parseDuration } from "../../model/duration.js";
 import { NOTIFY_RULES, type NotifyRule } from "../../model/incident.js";
+import { duration } from "./duration.js";
 
 const text = z.string().min(1);
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
-const span = text.refine((value) => parseDuration(value) !== undefined, "must be a span such as 30m or 4h");
 
 export function isWebhookUrl(value: string): boolean {
   if (!URL.canParse(value)) return false;
@@ -41,7 +41,11 @@ export const notificationsSchema = z.strictObject({
     .optional()
     .describe("By default, higher-tier: only when trouble reaches a tier above that of its origin."),
   respond_within: z
-    .strictObject({ critical: span.optional(), important: span.optional(), informational: span.optional() })
+    .strictObject({
+      critical: duration.optional(),
+      important: duration.optional(),
+      informational: duration.optional(),
+    })
     .optional()
     .describe("How long an owner has to acknowledge. By default 30m, 4h and 24h."),
   webhooks: z.record(z.string(), webhook).optional().describe("By name."),

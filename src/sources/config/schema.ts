@@ -3,8 +3,8 @@ import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
 import { duration } from "./duration.js";
-import { privacyKeys } from "./privacy.js";
 import { notificationsSchema } from "./notifications.js";
+import { privacyKeys } from "./privacy.js";
 
 const text = z.string().min(1);
 const texts = z.union([text, z.array(text)]);

@@ -1,0 +1,52 @@
+import { resolveAsset } from "../../analysis/asset/resolve.js";
+import { coneOf } from "../../analysis/cause/cone.js";
+import { originsOf } from "../../analysis/cause/origins.js";
+import { rerunsOf } from "../../analysis/cause/reruns.js";
+import type { Reruns, Why } from "../../analysis/cause/types.js";
+import { whyOf } from "../../analysis/cause/why.js";
+import { KnockonError } from "../../model/errors.js";
+import { ask, type Project, type StoredContext } from "../questions.js";
+import type { CauseInputs } from "./operations.js";
+
+export async function why(project: Project, input: CauseInputs["why"]): Promise<Why> {
+  const at = input.at === undefined ? undefined : new Date(input.at).toISOString();
+  const answer = async (context: StoredContext): Promise<Why> =>
+    whyOf(context, await resolveAsset(context, input.asset, input), { at, clock: Date.now() });
+  if (at === undefined) return ask(project, {}, answer);
+
+  // Code is dated by its scan, which may be later than the runs in question.
+  const [then, now] = [await knownAt(project, input, at), await knownAt(project, input, undefined)];
+  if (then && (then.hasCode || !now?.hasCode)) return ask(project, { asOf: at }, answer);
+  const result = await ask(project, {}, answer);
+  const gap = {
+    code: "later-lineage",
+    message: "Its lineage was not yet known at that time, so the walk follows today's.",
+  };
+  return { ...result, gaps: [...result.gaps, gap] };
+}
+
+function knownAt(
+  project: Project,
+  input: CauseInputs["why"],
+  asOf: string | undefined,
+): Promise<{ hasCode: boolean } | undefined> {
+  return ask(project, { asOf }, async (context) => {
+    const asset = await resolveAsset(context, input.asset, input).catch((error: unknown) => {
+      if (error instanceof KnockonError && error.code.startsWith("unknown-")) return undefined;
+      throw error;
+    });
+    if (!asset) return undefined;
+    const { order } = await coneOf(context.reader, { ...asset, column: null });
+    await context.reader.writers.load(order);
+    return {
+      hasCode: order.some((id) => context.reader.writers.of(id).some(({ origin }) => origin !== "run")),
+    };
+  });
+}
+
+export function reruns(project: Project, input: CauseInputs["reruns"]): Promise<Reruns> {
+  return ask(project, {}, async (context) => {
+    const asset = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
+    return rerunsOf(context, await originsOf(context, { ...input, dataset: asset?.dataset }));
+  });
+}

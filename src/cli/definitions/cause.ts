@@ -1,0 +1,19 @@
+import { type Commands, FULL, formatOption } from "../define.js";
+
+const commands = (): Promise<typeof import("../commands/cause.js")> => import("../commands/cause.js");
+
+export function defineCauseCommands({ addOperation, group }: Commands): void {
+  addOperation("why <asset>", "why", async () => (await commands()).why)
+    .addOption(formatOption("text", "markdown", "json"))
+    .option(...FULL);
+  addOperation("incidents", "incidents", async () => (await commands()).incidents);
+  const { addOperation: add } = group("incident", "Open, follow and resolve an incident");
+  add("open <asset>", "openIncident", async () => (await commands()).open).option(...FULL);
+  add("show <id>", "incident", async () => (await commands()).show)
+    .addOption(formatOption("text", "markdown", "json"))
+    .option(...FULL);
+  add("ack <id>", "acknowledgeIncident", async () => (await commands()).acknowledge);
+  add("missed <id> <consumer>", "addMissedConsumer", async () => (await commands()).missed);
+  add("resolve <id>", "resolveIncident", async () => (await commands()).resolve);
+  add("deliver", "deliverNotifications", async () => (await commands()).deliver);
+}
