@@ -30,7 +30,8 @@ const FREE_TEXT =
 /** Kept wherever they are, if they are one short word. */
 const IDENTIFIERS =
   /^(classifications?|hash|sha256|digest|model|model_?name|provider|version|role|type|tool|tool_?name)$/i;
-const ENVELOPE = /^(eventType|eventTime|producer|schemaURL|runId|namespace|name)$/;
+const ENVELOPE = /^(eventType|eventTime|producer|schemaURL|runId)$/;
+const PROSE = /\s\S+\s\S+\s/;
 const HASHED = /^sha256:[0-9a-f]{64}$/;
 const PARTS = ["run", "job", "dataset", "inputs", "outputs"];
 const FACETS = ["facets", "inputFacets", "outputFacets"];
@@ -54,6 +55,11 @@ function snakeCase(name: unknown): string {
 
 function hashOf(text: string): string {
   return HASHED.test(text) ? text : `sha256:${hash("sha256", text, "hex")}`;
+}
+
+function isEnvelope(value: unknown, key: string): boolean {
+  if (typeof value !== "string") return false;
+  return key === "namespace" || key === "name" || (ENVELOPE.test(key) && !PROSE.test(value));
 }
 
 function holdsText(dataset: unknown): boolean {
@@ -109,7 +115,7 @@ function hashed(value: unknown, key: string): unknown {
 function withoutFreeText(value: unknown, key: string): unknown {
   if (Array.isArray(value)) return value.map((each) => withoutFreeText(each, key));
   if (isJson(value)) return mapEntries(value, withoutFreeText);
-  const isText = FREE_TEXT.test(key) || (key === "value" && /\s\S+\s\S+\s/.test(String(value)));
+  const isText = FREE_TEXT.test(key) || (key === "value" && PROSE.test(String(value)));
   return isText && typeof value === "string" ? hashOf(value) : value;
 }
 
@@ -141,7 +147,7 @@ function scrubPart(part: unknown, key: string): unknown {
   const isPlain = isDataset && !holdsText(part);
   const scrubbed = mapEntries(part, (value, inner) => {
     if (FACETS.includes(inner) && isJson(value)) return scrubFacets(value, isPlain);
-    return ENVELOPE.test(inner) && typeof value === "string" ? value : hashed(value, inner);
+    return isEnvelope(value, inner) ? value : hashed(value, inner);
   });
   const facets = objectAt(scrubbed, "facets");
   const hashes =
@@ -163,7 +169,7 @@ export function withoutAiText(event: unknown, text: string): Json | undefined {
   if (!HINT.test(text) || !isJson(event) || !concernsAi(event)) return undefined;
   return mapEntries(event, (value, key) => {
     if (PARTS.includes(key)) return scrubPart(value, key);
-    return ENVELOPE.test(key) && typeof value === "string" ? value : hashed(value, key);
+    return isEnvelope(value, key) ? value : hashed(value, key);
   });
 }
 

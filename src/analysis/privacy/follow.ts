@@ -99,7 +99,7 @@ export async function followDown(
           .filter(({ exposure }) => !valuesOnly || holdsValues(exposure));
       });
       const starred = frontier.filter(({ column, hop }) => column === ANY_COLUMN && hop);
-      const named = (await behindStars(reader, starred)).filter(({ column }) => column !== null);
+      const named = await namedBehindStars(reader, starred);
       return [...crossed, ...named, ...starred.flatMap((trace) => untouchedColumns(reader, trace))];
     },
     (trace) => {
@@ -108,6 +108,19 @@ export async function followDown(
     },
   );
   return arrivals.filter((trace) => trace.hop && keyOf(trace) !== keyOf(trace.seed));
+}
+
+/** What a job puts among its unknown columns is not in those that it makes by name. Table-level lineage may be. */
+async function namedBehindStars(reader: GraphReader, arrivals: readonly Trace[]): Promise<Trace[]> {
+  const named = (await behindStars(reader, arrivals)).filter(({ column }) => column !== null);
+  const nodesOf = ({ dataset, column, hop }: Trace): number[] =>
+    hop?.subtype === "OPAQUE" ? [] : reader.nodesAt(dataset, column).map(({ id }) => id);
+  await reader.linksInto.load(named.flatMap(nodesOf));
+  return named.filter((trace) =>
+    nodesOf(trace).every((id) =>
+      reader.linksInto.of(id).every(({ derivation }) => derivation !== trace.hop?.derivation),
+    ),
+  );
 }
 
 /** Columns that no lineage names have no nodes, yet what arrives at `*` may be in any of them. */
