@@ -1,9 +1,12 @@
 import { spend, Unrenderable } from "./budget.js";
-import { applyFilter, operate, passes } from "./filters.js";
+import { applyFilter } from "./filters.js";
 import { attributeOf, pairsOf, sliceOf } from "./methods.js";
+import { operate, passes } from "./operators.js";
 import type { Scope } from "./scope.js";
 import type { Argument, Call, Expression, Member } from "./tree.js";
-import { bounded, isTrue, itemsOf, numeric, show, Thing, tupleOf, type Value } from "./values.js";
+import { bounded, floatOf, isTrue, itemsOf, show, Thing, tupleOf, type Value } from "./values.js";
+
+const ORDERING = /^[<>]=?$/;
 
 function nameOf(node: Expression | Member["property"]): string {
   if (node.type === "MemberExpression") return `${nameOf(node.object)}.${nameOf(node.property)}`;
@@ -42,8 +45,9 @@ export class Evaluator {
     switch (node.type) {
       case "StringLiteral":
       case "IntegerLiteral":
-      case "FloatLiteral":
         return node.value;
+      case "FloatLiteral":
+        return floatOf(Number(node.value));
       case "ArrayLiteral":
         return node.value.map(of);
       case "TupleLiteral":
@@ -66,9 +70,16 @@ export class Evaluator {
         return of(isTrue(of(node.condition)) ? node.trueExpr : node.falseExpr);
       case "UnaryExpression":
         if (node.operator.value === "not") return !isTrue(of(node.argument));
-        return numeric(of(node.argument)) * (node.operator.value === "-" ? -1 : 1);
+        return operate(node.operator.value, 0, of(node.argument));
       case "BinaryExpression": {
         const [operator, left] = [node.operator.value, of(node.left)];
+        // The library reads `a < b < c` as `(a < b) < c`.
+        if (
+          ORDERING.test(operator) &&
+          node.left.type === "BinaryExpression" &&
+          ORDERING.test(node.left.operator.value)
+        )
+          return left && operate(operator, of(node.left.right), of(node.right));
         if (operator !== "and" && operator !== "or") return operate(operator, left, of(node.right));
         return isTrue(left) === (operator === "and") ? of(node.right) : left;
       }

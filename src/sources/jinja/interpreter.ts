@@ -2,7 +2,7 @@ import { Exhausted, spend, Unrenderable, withOwnBudget } from "./budget.js";
 import { Evaluator } from "./expressions.js";
 import { Scope } from "./scope.js";
 import type { Block, Expression, Loop, Macro, Statement } from "./tree.js";
-import { type Callable, checkSize, isTrue, itemsOf, show, Thing, thingOf, type Value } from "./values.js";
+import { type Callable, checkSize, isTrue, itemsOf, show, Thing, tupleOf, type Value } from "./values.js";
 
 /** These stand in the output for what an expression, and a whole `if` or `for`, would have written. */
 export const HOLE = "\uE000";
@@ -10,6 +10,19 @@ export const BLOCK_HOLE = "\uE001";
 
 const MOST_DEPTH = 60;
 const MOST_NOTES = 100;
+
+const LOOP = new Map<string, (index: number, items: readonly Value[]) => Value>([
+  ["index", (index) => index + 1],
+  ["index0", (index) => index],
+  ["revindex", (index, { length }) => length - index],
+  ["revindex0", (index, { length }) => length - index - 1],
+  ["length", (_, { length }) => length],
+  ["first", (index) => index === 0],
+  ["last", (index, { length }) => index === length - 1],
+  ["previtem", (index, items) => items[index - 1]],
+  ["nextitem", (index, items) => items[index + 1]],
+  ["cycle", (index) => (choices) => choices[index % choices.length]],
+]);
 
 export interface Failure {
   readonly reason: string;
@@ -47,7 +60,8 @@ export class Interpreter {
       withOwnBudget(() => this.#run(template, scope, output));
       return output.text;
     } catch (error) {
-      this.fail(error instanceof Error ? error.message : "it returns outside a macro");
+      if (error instanceof RangeError) this.fail("it nests too deeply");
+      else this.fail(error instanceof Error ? error.message : "it returns outside a macro");
       return HOLE;
     }
   }
@@ -74,7 +88,9 @@ export class Interpreter {
   macro({ args: parameters, body }: Pick<Macro, "args" | "body">, outer: Scope): Callable {
     return (args, keywords) => {
       const kwargs = new Map<Value, Value>(keywords);
-      const scope = new Scope(outer).set("varargs", args.slice(parameters.length)).set("kwargs", kwargs);
+      const scope = new Scope(outer)
+        .set("varargs", tupleOf(args.slice(parameters.length)))
+        .set("kwargs", kwargs);
       if (kwargs.delete("caller")) scope.set("caller", keywords.get("caller"));
       try {
         if (++this.#depth > MOST_DEPTH) throw new Exhausted("its macros call each other too deeply");
@@ -131,13 +147,15 @@ export class Interpreter {
       case "Comment":
         this.#line = Number(/^line (\d+)$/.exec(node.value)?.[1] ?? this.#line);
         break;
-      case "Set":
-        this.#assign(
-          node.assignee,
-          node.value ? this.evaluate(node.value, scope) : this.#capture(node.body, new Scope(scope)),
-          scope,
-        );
+      case "Set": {
+        const { assignee: target } = node;
+        const value = node.value
+          ? this.evaluate(node.value, scope)
+          : this.#capture(node.body, new Scope(scope));
+        if (target.type !== "FilterExpression") this.#assign(target, value, scope);
+        else this.#assign(target.operand, this.#evaluator.filter(target.filter, value, scope), scope);
         break;
+      }
       case "Macro":
         scope.set(node.name.value, this.macro(node, scope));
         break;
@@ -161,27 +179,11 @@ export class Interpreter {
     const items = itemsOf(this.evaluate(isFiltered ? iterable.lhs : iterable, scope)).filter(
       (item) => !isFiltered || isTrue(this.evaluate(iterable.test, scopeOf(item))),
     );
-    const { length } = items;
     for (const [index, item] of items.entries()) {
-      const loop = thingOf({
-        ...{
-          index: index + 1,
-          index0: index,
-          revindex: length - index,
-          revindex0: length - index - 1,
-          length,
-        },
-        ...{
-          first: index === 0,
-          last: index === length - 1,
-          previtem: items[index - 1],
-          nextitem: items[index + 1],
-        },
-        cycle: (choices) => choices[index % choices.length],
-      });
+      const loop = new Thing((name) => LOOP.get(name)?.(index, items));
       if (this.#run(body, scopeOf(item).set("loop", loop), output) === "Break") break;
     }
-    return length === 0 ? this.#run(defaultBlock, scope, output) : undefined;
+    return items.length === 0 ? this.#run(defaultBlock, scope, output) : undefined;
   }
 
   #assign(target: Expression, value: Value, scope: Scope): Scope {
@@ -201,6 +203,7 @@ export class Interpreter {
 function namesIn(target: Expression): string[] {
   if (target.type === "TupleLiteral") return target.value.flatMap(namesIn);
   if (target.type === "MemberExpression") return namesIn(target.object);
+  if (target.type === "FilterExpression") return namesIn(target.operand);
   return target.type === "Identifier" ? [target.value] : [];
 }
 

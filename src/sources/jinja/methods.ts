@@ -57,7 +57,8 @@ function filled(text: string, field: RegExp, fill: (match: string) => string): s
 /** Python's `%`. */
 export function interpolate(text: string, values: readonly Value[]): string {
   let next = 0;
-  return filled(text, /%.?/g, (field) => {
+  return filled(text, /%(?:0\d)?.?/g, (field) => {
+    if (/^%0\dd$/.test(field)) return show(values[next++]).padStart(Number(field[2]), "0");
     if (!/^%[sd%]$/.test(field)) throw new Unrenderable(`the format ${field} is not supported`);
     return field === "%%" ? "%" : show(values[next++]);
   });
@@ -67,9 +68,12 @@ function format(text: string, args: readonly Value[], keywords: Keywords): strin
   let next = 0;
   return filled(text, /\{\{|\}\}|\{[^{}]*\}/g, (field) => {
     if (field === "{{" || field === "}}") return field.slice(1);
-    const key = field.slice(1, -1);
-    if (!/^\w*$/.test(key)) throw new Unrenderable(`the format ${field} is not supported`);
-    return show(/^\d*$/.test(key) ? args[key === "" ? next++ : Number(key)] : keywords.get(key));
+    const [, key, width = 0] = /^\{(\w*)(?::0(\d)d?)?\}$/.exec(field) ?? [];
+    if (key === undefined) throw new Unrenderable(`the format ${field} is not supported`);
+    return show(/^\d*$/.test(key) ? args[key === "" ? next++ : Number(key)] : keywords.get(key)).padStart(
+      Number(width),
+      "0",
+    );
   });
 }
 
@@ -84,8 +88,24 @@ const OF_TEXT: Methods<string> = {
   strip: (text, [characters]) => strip(text, characters, "both"),
   lstrip: (text, [characters]) => strip(text, characters, "start"),
   rstrip: (text, [characters]) => strip(text, characters, "end"),
-  split: (text, [separator, most]) =>
-    typeof separator === "string" ? cut(text, separator, most) : text.split(/\s+/).filter(Boolean),
+  split(text, args, keywords) {
+    const [separator = keywords.get("sep"), most = keywords.get("maxsplit")] = args;
+    return typeof separator === "string"
+      ? cut(text, separator, most)
+      : cut(text.trim().replace(/\s+/g, " "), " ", most).filter(Boolean);
+  },
+  rsplit(text, [separator = " ", given], keywords) {
+    const parts = cut(text, show(separator), undefined);
+    const joins = parts.length - numeric(given ?? keywords.get("maxsplit") ?? parts.length);
+    return joins > 1 ? [parts.slice(0, joins).join(show(separator)), ...parts.slice(joins)] : parts;
+  },
+  partition(text, [separator]) {
+    const [first = "", rest] = cut(text, show(separator), 1);
+    return tupleOf([first, rest === undefined ? "" : separator, rest ?? ""]);
+  },
+  removeprefix: (text, [start]) => (text.startsWith(show(start)) ? text.slice(show(start).length) : text),
+  removesuffix: (text, [end]) =>
+    text.endsWith(show(end)) ? text.slice(0, text.length - show(end).length) : text,
   splitlines: (text) => text.split(/\r?\n/),
   replace,
   format,

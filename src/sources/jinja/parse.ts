@@ -1,5 +1,5 @@
 import { parse, tokenize } from "@huggingface/jinja";
-import { Unrenderable } from "./budget.js";
+import { Exhausted, Unrenderable } from "./budget.js";
 import type { Block } from "./tree.js";
 
 type Token = ReturnType<typeof tokenize>[number];
@@ -50,7 +50,7 @@ export function tagsIn(text: string): Tag[] {
   return tags;
 }
 
-/** Says in the library's Jinja what it has no syntax for: `do`, `raw`, `+`, and escapes that Python keeps. */
+/** Says in the library's Jinja what it has no syntax for: `do`, `with`, `raw`, `+`, and escapes that Python keeps. */
 function plainTag(tag: string, kind: Tag["kind"]): string {
   if (kind === "comment") return tag;
   if (kind === "raw") {
@@ -60,11 +60,13 @@ function plainTag(tag: string, kind: Tag["kind"]): string {
   return tag
     .replace(/^(\{[{%])\+/, "$1")
     .replace(/\+%\}$/, "%}")
+    .replace(/^(\{%-?)\s*with\b([\s\S]*?)(-?%\})$/, "$1 call($2) _with() $3")
+    .replace(/^(\{%-?)\s*endwith\b/, "$1 endcall")
     .replace(/^(\{%-?)\s*do\b/, "$1 set _ = ")
     .replace(/\\([\s\S])/g, (whole, next: string) => (/[ntrbfvxu'"\\]/.test(next) ? whole : `\\${whole}`));
 }
 
-/** The same for tests with an argument, which become filters, and for tuples of none, one, or a last comma. */
+/** The same for tests with an argument, which become filters, for `1_000` and `1e3`, and for tuples of none, one, or a last comma. */
 function plainTokens(tokens: readonly Token[]): Token[] {
   const plain: Token[] = [];
   const add = (type: Token["type"], value = ""): number => plain.push({ type, value });
@@ -86,6 +88,18 @@ function plainTokens(tokens: readonly Token[]): Token[] {
         at++;
         continue;
       }
+    }
+    if (
+      previous?.type === "NumericLiteral" &&
+      token.type === "Identifier" &&
+      /^(_\d+)+$|^e\d+$/.test(token.value)
+    ) {
+      const number = Number(previous.value + token.value.replaceAll("_", ""));
+      plain.splice(-1, 1, {
+        type: previous.type,
+        value: token.value.startsWith("e") ? number.toFixed(1) : `${number}`,
+      });
+      continue;
     }
     if (token.type === "OpenParen") {
       const followsName =
@@ -118,6 +132,7 @@ export function parseTemplate(text: string, marksLines = false): Block {
   try {
     return parse(plainTokens(tokenize(plain + text.slice(offset)))).body as unknown as Block;
   } catch (cause) {
+    if (cause instanceof RangeError) throw new Exhausted("it nests too deeply");
     const reason = cause instanceof TypeError ? "a tag or block is not closed" : (cause as Error).message;
     throw new Unrenderable(`its Jinja does not parse (${reason})`, { cause });
   }

@@ -1,5 +1,5 @@
 import { Unrenderable } from "./budget.js";
-import { GLOBALS } from "./filters.js";
+import { GLOBALS } from "./globals.js";
 import type { Value } from "./values.js";
 
 /** The variables of a block. The outermost asks its host for the names that it lacks. */

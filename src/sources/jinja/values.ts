@@ -19,6 +19,21 @@ export class Thing {
   ) {}
 }
 
+/** A float with no fraction. It prints as `2.0`, which SQL divides differently from `2`. */
+export class WholeFloat extends Thing {
+  constructor(readonly number: number) {
+    super(() => undefined, { text: `${number}.0` });
+  }
+}
+
+export function floatOf(number: number): Value {
+  return Number.isSafeInteger(number) ? new WholeFloat(number) : number;
+}
+
+export function isFloat(value: Value): boolean {
+  return value instanceof WholeFloat || (typeof value === "number" && !Number.isInteger(value));
+}
+
 const MOST_ITEMS = 100_000;
 const MOST_CHARACTERS = 5_000_000;
 
@@ -76,6 +91,7 @@ function walker(): () => void {
 
 export function toJson(value: Value, visit = walker()): unknown {
   visit();
+  if (value instanceof WholeFloat) return value.number;
   if (Array.isArray(value)) return value.map((item) => toJson(item, visit));
   if (value instanceof Map)
     return Object.fromEntries([...value].map(([key, item]) => [show(key), toJson(item, visit)]));
@@ -83,6 +99,7 @@ export function toJson(value: Value, visit = walker()): unknown {
 }
 
 export function isTrue(value: Value): boolean {
+  if (value instanceof WholeFloat) return value.number !== 0;
   if (Array.isArray(value)) return value.length > 0;
   return value instanceof Map ? value.size > 0 : Boolean(value);
 }
@@ -125,6 +142,7 @@ export function itemsOf(value: Value): Value[] {
 }
 
 export function areEqual(a: Value, b: Value): boolean {
+  if (a instanceof WholeFloat || b instanceof WholeFloat) return toJson(a) === toJson(b);
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null || a === b)
     return bounded(a) === b;
   return JSON.stringify(toJson(a)) === JSON.stringify(toJson(b));
@@ -139,6 +157,7 @@ export function compare(a: Value, b: Value): number {
 }
 
 export function numeric(value: Value): number {
+  if (value instanceof WholeFloat) return value.number;
   if (typeof value === "number" || typeof value === "boolean") return Number(value);
   throw new Unrenderable("it calculates with something that is no number");
 }

@@ -1,0 +1,220 @@
+import { rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { effectsOf, scanned } from "../sources/scanned.js";
+import { catalogOf, describeEdge, folderOf, manifestOf, node, write } from "../sources/support.js";
+
+const PROJECT = {
+  "dbt_project.yml": "name: shop\nprofile: shop\nvars: { rate: 2, methods: [card, cash] }\n",
+  "profiles.yml":
+    "shop: { target: dev, outputs: { dev: { type: postgres, dbname: db, schema: mart, password: hunter2 } } }",
+  "models/sources.yml": "sources: [{ name: raw, tables: [{ name: orders }] }]",
+  "models/base.sql": "select id, amount, method from {{ source('raw', 'orders') }}",
+};
+
+async function lineage(knockon, name = "m") {
+  const { edges, gaps } = await knockon.export();
+  const isOwn = (dataset) => dataset?.split(".").at(-1) === name;
+  return {
+    edges: edges
+      .filter(({ to, subtype }) => isOwn(to.dataset) && subtype !== "ROWS")
+      .map((edge) => describeEdge(edge).replace(/db\.\w+\./, "")),
+    gaps: gaps.filter(({ dataset }) => isOwn(dataset)),
+  };
+}
+
+async function model(sql, files = {}) {
+  return lineage(await scanned(folderOf({ ...PROJECT, "models/m.sql": sql, ...files })));
+}
+
+describe("a project with no manifest", () => {
+  test.each([
+    [
+      "variables and loops",
+      "select {% for m in var('methods') %}amount * {{ var('rate') }} as {{ m }}{{ ',' if not loop.last }} {% endfor %} from {{ ref('base') }}",
+      ["card <- base.amount TRANSFORMATION", "cash <- base.amount TRANSFORMATION"],
+    ],
+    [
+      "the default of an environment variable, and never its value",
+      "select {{ env_var('PATH', 'id') }} as x from {{ ref('base') }}",
+      ["x <- base.id IDENTITY"],
+    ],
+    [
+      "both branches of an incremental model",
+      "{{ config(materialized='incremental') }} select id from {{ ref('base') }} {% if is_incremental() %} where amount > (select max(id) from {{ this }}) {% endif %}",
+      ["(rows) <- base.amount FILTER", "(rows) <- m.id FILTER", "id <- base.id IDENTITY"],
+    ],
+    [
+      "dbt_utils that is not installed",
+      "select {{ dbt_utils.star(ref('base'), except=['METHOD', 'amount']) }}, {{ dbt_utils.safe_divide('amount', 2) }} as half from {{ ref('base') }}",
+      ["half <- base.amount TRANSFORMATION", "id <- base.id IDENTITY"],
+    ],
+    [
+      "the columns of another model",
+      "select {% for c in adapter.get_columns_in_relation(ref('base')) if c.name != 'method' %}{{ c.name }} as old_{{ c.name }}, {% endfor %} 1 as one from {{ ref('base') }}",
+      ["old_amount <- base.amount IDENTITY", "old_id <- base.id IDENTITY"],
+    ],
+  ])("renders %s", async (_, sql, edges) => {
+    const found = await model(sql);
+    expect({ ...found, edges: found.edges.sort() }).toEqual({ edges, gaps: [] });
+  });
+
+  test("a union of relations lines its columns up by name", async () => {
+    const { edges, gaps } = await model(
+      "{{ dbt_utils.union_relations([ref('base'), ref('other')], exclude=['method']) }}",
+      { "models/other.sql": "select amount, id from {{ ref('base') }}" },
+    );
+    expect(gaps).toEqual([]);
+    expect(edges.sort()).toEqual([
+      ...["amount <- base.amount IDENTITY", "amount <- other.amount IDENTITY"],
+      ...["id <- base.id IDENTITY", "id <- other.id IDENTITY"],
+    ]);
+  });
+
+  test("a package's macro dispatches to the adapter's, and the project's outranks both", async () => {
+    const macro = (name, body) => `{% macro ${name}() %}${body}{% endmacro %}`;
+    const files = {
+      "dbt_packages/kit/dbt_project.yml": "name: kit",
+      "dbt_packages/kit/macros/pick.sql":
+        macro("pick", "{{ return(adapter.dispatch('pick', 'kit')()) }}") +
+        macro("default__pick", "id") +
+        macro("postgres__pick", "amount"),
+    };
+    const sql = "select {{ kit.pick() }} as x from {{ ref('base') }}";
+    expect((await model(sql, files)).edges).toEqual(["x <- base.amount IDENTITY"]);
+    const own = { "macros/own.sql": macro("default__pick", "method") };
+    expect((await model(sql, { ...files, ...own })).edges).toEqual(["x <- base.method IDENTITY"]);
+  });
+
+  test.each([
+    [
+      "a query",
+      "select id\n{% for v in run_query('select 1') %}, {{ v }}{% endfor %} from {{ ref('base') }}",
+      /run_query needs the warehouse/,
+      2,
+    ],
+    [
+      "a missing macro",
+      "select id,\n\n{{ kit.pick() }} as x from {{ ref('base') }}",
+      /kit\.pick is not defined/,
+      3,
+    ],
+    [
+      "a password",
+      "select {{ target.password }} as x from {{ ref('base') }}",
+      /target\.password is not known/,
+      1,
+    ],
+    ["broken Jinja", "select {% if %} from {{ ref('base') }}", /does not parse/, 1],
+    ["a variable that holds itself", "select {{ var('loop') }} from {{ ref('base') }}", /too deeply/, 1],
+  ])("%s is a gap, and any column of a parent may matter", async (_, sql, message, line) => {
+    const settings = "name: shop\nprofile: shop\nvars: { loop: \"{{ var('loop') }}\" }";
+    const knockon = await scanned(folderOf({ ...PROJECT, "dbt_project.yml": settings, "models/m.sql": sql }));
+    const { affected, gaps } = await knockon.impact("base.method", { change: "drop" });
+    expect(affected).toMatchObject([{ dataset: "db.mart.m", effect: "possible" }]);
+    expect(gaps).toContainEqual(
+      expect.objectContaining({
+        message: expect.stringMatching(message),
+        at: expect.objectContaining({ line }),
+      }),
+    );
+  });
+
+  test("a missing ref is a gap", async () => {
+    expect((await model("select id from {{ ref('gone') }}")).gaps).toMatchObject([{ code: "unknown-ref" }]);
+  });
+
+  test("a source's documented columns are used, and said to be", async () => {
+    const sources = "sources: [{ name: raw, tables: [{ name: orders, columns: [{ name: id }] }] }]";
+    const sql =
+      "{% set from = source('raw', 'orders') %} select {{ adapter.get_columns_in_relation(from) | join(',', 'name') }} from {{ from }}";
+    expect(await model(sql, { "models/sources.yml": sources })).toMatchObject({
+      edges: ["id <- orders.id IDENTITY"],
+      gaps: [{ code: "jinja-assumption" }],
+    });
+  });
+
+  test("settings, properties, seeds, snapshots, tests and exposures", async () => {
+    const knockon = await scanned(
+      folderOf({
+        ...PROJECT,
+        "dbt_project.yml":
+          "name: shop\nprofile: shop\nmodels: { shop: { marts: { +schema: finance, +meta: { owner: finance } }, old: { +enabled: false } } }",
+        "models/marts/revenue.sql":
+          "{{ config(alias='income') }}\nselect\n  amount * rate as eur\nfrom {{ ref('base') }}, {{ ref('rates') }}",
+        "models/old/legacy.sql": "select amount from {{ ref('base') }}",
+        "models/marts/schema.yml":
+          "models: [{ name: revenue, columns: [{ name: eur, data_tests: [not_null] }] }]\nexposures: [{ name: board, type: dashboard, depends_on: [\"ref('revenue')\"] }]",
+        "seeds/rates.csv": "currency,rate\nEUR,1\n",
+        "snapshots/s.sql":
+          "{% snapshot history %}{{ config(unique_key='id', strategy='check', check_cols=['amount']) }} select * from {{ ref('base') }} {% endsnapshot %}",
+        "tests/positive.sql": "select * from {{ ref('base') }} where amount < 0",
+      }),
+    );
+    expect(await effectsOf(knockon, "base.amount")).toMatchObject({
+      income: "breaks",
+      history: "breaks",
+      "test:positive": "breaks",
+      board: expect.stringMatching(/blocked|possible/),
+    });
+    const { affected, tests } = await knockon.impact("rates.rate");
+    expect(affected[0]).toMatchObject({ dataset: "db.mart_finance.income", owners: ["finance"] });
+    expect(affected[0].path[0].at).toMatchObject({ file: expect.stringMatching(/revenue\.sql$/), line: 3 });
+    expect(tests.map(({ dataset }) => dataset)).toEqual(["test:not_null_revenue_eur"]);
+    await expect(knockon.show("legacy")).rejects.toThrow();
+  });
+
+  test("a rescan follows an edited macro", async () => {
+    const macro = (column) => ({ "macros/pick.sql": `{% macro pick() %}${column}{% endmacro %}` });
+    const root = folderOf({
+      ...PROJECT,
+      ...macro("id"),
+      "models/m.sql": "select {{ pick() }} as x from {{ ref('base') }}",
+    });
+    const knockon = await scanned(root);
+    write(root, macro("amount"));
+    await knockon.scan([root]);
+    expect((await lineage(knockon)).edges).toEqual(["x <- base.amount IDENTITY"]);
+  });
+});
+
+describe("a manifest that the files have left behind", () => {
+  const QUERY = "select {{ run_query('x') }} from {{ ref('base') }}";
+  function compiledProject() {
+    const { "profiles.yml": _, ...files } = PROJECT;
+    const compiled = (id, raw_code, sql, parents) =>
+      node(id, { raw_code, sql, parents, config: { materialized: "view" } });
+    return folderOf({
+      ...files,
+      "models/m.sql": "select id from {{ ref('base') }}",
+      "models/asks.sql": QUERY,
+      "target/catalog.json": catalogOf({ "model.m": ["id"] }),
+      "target/manifest.json": manifestOf([
+        node("source.raw.orders"),
+        compiled("model.base", PROJECT["models/base.sql"], "select id, amount, method from db.raw.orders", [
+          "source.raw.orders",
+        ]),
+        compiled("model.m", "select id from {{ ref('base') }}", "select id from db.mart.base", [
+          "model.base",
+        ]),
+        compiled("model.asks", QUERY, "select method from db.mart.base", ["model.base"]),
+      ]),
+    });
+  }
+
+  test("an edited model is rendered, whatever its time, and the others keep their compiled SQL", async () => {
+    const root = compiledProject();
+    write(root, { "models/m.sql": "select amount from {{ ref('base') }}" });
+    utimesSync(join(root, "models/m.sql"), 1, 1);
+    const knockon = await scanned(root);
+    expect((await knockon.show("db.mart.m")).columns).toEqual([{ name: "amount" }]);
+    expect(await lineage(knockon, "asks")).toEqual({ edges: ["method <- base.method IDENTITY"], gaps: [] });
+  });
+
+  test("a new model comes, and a deleted one goes", async () => {
+    const root = compiledProject();
+    rmSync(join(root, "models/m.sql"));
+    write(root, { "models/new.sql": "select id from {{ ref('base') }}" });
+    expect(await effectsOf(await scanned(root), "db.mart.base.id")).toEqual({ new: "breaks" });
+  });
+});
