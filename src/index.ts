@@ -3,6 +3,7 @@ import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 export type { Deliveries, Incident, OpenedIncident } from "./analysis/cause/incident-types.js";
 export type { Cause, Rerun, Reruns, Signal, Why } from "./analysis/cause/types.js";
 export type { Edit, EditKind } from "./analysis/change/types.js";
+export type { CheckedPromise, ContractStanding, Contracts } from "./analysis/contracts/types.js";
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Check, Concern } from "./analysis/gate/types.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
@@ -38,6 +39,7 @@ export type {
   UpstreamOptions,
   ViewOptions,
 } from "./app/contract.js";
+export type { ContractsOptions } from "./app/contracts/operations.js";
 export type { Approval, ApproveOptions, CheckOptions } from "./app/gate/operations.js";
 export type { IngestResult } from "./app/ingest-result.js";
 export { type Knockon, type OpenOptions, open, type ScanOptions } from "./app/knockon.js";

@@ -8,6 +8,7 @@ sources:
   - marts
   - ml
   - reports
+  - contracts
   - exports
 
 # Later rules outrank earlier ones.

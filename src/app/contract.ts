@@ -11,6 +11,7 @@ import type { Observation } from "../model/observation.js";
 import type { EventEntry, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
 import type { CauseInputs, CauseResults } from "./cause/operations.js";
+import type { ContractInputs, ContractResults } from "./contracts/operations.js";
 import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
 import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
@@ -93,7 +94,13 @@ export interface IngestRequest {
   readonly events: readonly unknown[];
 }
 
-export interface Inputs extends CauseInputs, PrivacyInputs, ExploreInputs, GateInputs, PlanInputs {
+export interface Inputs
+  extends ContractInputs,
+    CauseInputs,
+    PrivacyInputs,
+    ExploreInputs,
+    GateInputs,
+    PlanInputs {
   impact: ImpactOptions & { readonly asset: string };
   upstream: UpstreamOptions & { readonly asset: string };
   show: ShowOptions & { readonly asset: string };
@@ -109,7 +116,13 @@ export interface Inputs extends CauseInputs, PrivacyInputs, ExploreInputs, GateI
   scan: ScanUpload;
 }
 
-export interface Results extends CauseResults, PrivacyResults, ExploreResults, GateResults, PlanResults {
+export interface Results
+  extends ContractResults,
+    CauseResults,
+    PrivacyResults,
+    ExploreResults,
+    GateResults,
+    PlanResults {
   impact: Impact;
   upstream: Upstream;
   show: AssetDetail;

@@ -14,6 +14,7 @@ import type {
   UpstreamOptions,
   ViewOptions,
 } from "./contract.js";
+import { type ContractMethods, contractMethods } from "./contracts/operations.js";
 import { type GateMethods, gateMethods } from "./gate/operations.js";
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
@@ -34,7 +35,7 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon extends CauseMethods, GateMethods, PrivacyMethods, PlanMethods {
+export interface Knockon extends ContractMethods, CauseMethods, GateMethods, PrivacyMethods, PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
@@ -80,6 +81,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     retire: (target) => call("retire", { ...target }),
     ...gateMethods(call, options.cwd),
     ...planMethods(call),
+    ...contractMethods(call),
     ...causeMethods(call),
     ...privacyMethods(call),
     close: () => backend.close(),

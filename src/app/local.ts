@@ -7,6 +7,7 @@ import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
 import { CAUSE_OPERATIONS } from "./cause/operations.js";
 import type { Call, OperationName, Retired, RetireOptions } from "./contract.js";
+import { CONTRACT_OPERATIONS } from "./contracts/operations.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import { type Handlers, lazily } from "./operation.js";
@@ -60,6 +61,7 @@ const HANDLERS: Handlers<OperationName> = {
   scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
   ...lazily(CAUSE_OPERATIONS, () => import("./cause/handlers.js")),
+  ...lazily(CONTRACT_OPERATIONS, () => import("./contracts/handlers.js")),
   ...lazily(PLAN_OPERATIONS, () => import("./plan/handlers.js")),
   ...lazily(PRIVACY_OPERATIONS, () => import("./privacy/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),

@@ -2,6 +2,7 @@ import { CHANGE_KINDS, EFFECTS } from "../analysis/impact/types.js";
 import { CAUSE_OPERATIONS } from "./cause/operations.js";
 import { asset, filters, kind, needed, paging, period, place, text, view } from "./common-parameters.js";
 import type { OperationName } from "./contract.js";
+import { CONTRACT_OPERATIONS } from "./contracts/operations.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
 import type { Operation } from "./operation.js";
@@ -137,5 +138,6 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   ...GATE_OPERATIONS,
   ...PRIVACY_OPERATIONS,
   ...PLAN_OPERATIONS,
+  ...CONTRACT_OPERATIONS,
   ...CAUSE_OPERATIONS,
 };

@@ -3,6 +3,7 @@ import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
 import { defineCauseCommands } from "./definitions/cause.js";
+import { defineContractCommands } from "./definitions/contracts.js";
 import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
@@ -58,6 +59,7 @@ export function buildProgram(): Command {
     .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage", "prov"))
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
   defineGateCommands(commands);
+  defineContractCommands(commands);
   definePlanCommands(commands);
   defineCauseCommands(commands);
   definePrivacyCommands(commands);

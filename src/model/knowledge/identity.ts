@@ -2,7 +2,15 @@ import type { Gap } from "../lineage.js";
 import { lendersOf, unmatchedTable, unscannedAsset } from "./borrowed.js";
 import { append, compareText, ensure, groupBy, unique } from "./collections.js";
 import type { Mention, SeenMention } from "./mention.js";
-import { environmentKey, hasSuffix, type Name, nameKey, namespaceKey, stemOf } from "./names.js";
+import {
+  environmentKey,
+  hasSuffix,
+  kindOfNamespace,
+  type Name,
+  nameKey,
+  namespaceKey,
+  stemOf,
+} from "./names.js";
 import { joinSpellings, type Spelling } from "./spellings.js";
 
 /** One dataset: the names that surely mean it, and what is said under them. */
@@ -174,8 +182,9 @@ function matchReference(
     ({ name }) => hasSuffix(name.name, reference.name.split(".").slice(-2).join(".")),
     ({ name }) => hasSuffix(reference.name, name.name),
   ];
+  const isContractedTable = contracts.some(({ namespace = "" }) => !kindOfNamespace(namespace));
   const matches = texts.filter(
-    tests.slice(0, contracts.length > 0 ? undefined : 1).find((test) => texts.some(test)) ?? (() => false),
+    tests.slice(0, isContractedTable ? undefined : 1).find((test) => texts.some(test)) ?? (() => false),
   );
   const prefer = (list: typeof matches, test: (name: Name) => boolean): typeof matches =>
     list.some(({ name }) => test(name)) ? list.filter(({ name }) => test(name)) : list;

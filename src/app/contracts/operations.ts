@@ -1,0 +1,38 @@
+import type { AssetOptions } from "../../analysis/asset/resolve.js";
+import type { Contracts } from "../../analysis/contracts/types.js";
+import { period, place, text } from "../common-parameters.js";
+import type { Call, ViewOptions } from "../contract.js";
+import type { Operation } from "../operation.js";
+
+export interface ContractsOptions extends AssetOptions, Pick<ViewOptions, "asOf"> {
+  /** Only the promises about this dataset. */
+  readonly asset?: string;
+}
+
+export interface ContractInputs {
+  contracts: ContractsOptions;
+}
+
+export interface ContractResults {
+  contracts: Contracts;
+}
+
+const { since: _, ...asOf } = period;
+
+export const CONTRACT_OPERATIONS: Readonly<Record<keyof ContractInputs, Operation>> = {
+  contracts: {
+    method: "GET",
+    path: "/contracts",
+    summary: "Compare each promise with the observed schema, freshness and quality",
+    parameters: { asset: text("only the promises about this dataset"), ...place, ...asOf },
+  },
+};
+
+export interface ContractMethods {
+  /** Compares each promise of each contract with what was observed, worst first. */
+  contracts(options?: ContractsOptions): Promise<Contracts>;
+}
+
+export function contractMethods(call: Call): ContractMethods {
+  return { contracts: (options = {}) => call("contracts", options) };
+}
