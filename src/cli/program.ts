@@ -4,6 +4,7 @@ import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
 import { defineCauseCommands } from "./definitions/cause.js";
 import { defineContractCommands } from "./definitions/contracts.js";
+import { defineCiCommands } from "./definitions/ci.js";
 import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
@@ -60,6 +61,7 @@ export function buildProgram(): Command {
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
   defineGateCommands(commands);
   defineContractCommands(commands);
+  defineCiCommands(commands);
   definePlanCommands(commands);
   defineCauseCommands(commands);
   definePrivacyCommands(commands);

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { quietestWindow } from "../../src/analysis/plan/window.js";
 import { command } from "../support/command.js";
-import { at, past, run, shop } from "./shop.js";
+import { scratchFolder, writeInto } from "../support/workspace.js";
+import { at, FILES, past, run, shop } from "./shop.js";
 
 const stepsOf = (steps) =>
   steps.map(
@@ -136,4 +137,28 @@ test("from the command line: plan, list, verify, defects", async () => {
     stdout: expect.stringMatching(/not predicted.*\n {2}shop.ops.audit/),
   });
   expect((await command(folder, ["defects"])).stdout).toContain("shop.ops.audit depends on shop.raw.orders");
+});
+
+test("a plan from a base needs no earlier scan, and is verified as any other", async () => {
+  const [base, folder] = [scratchFolder(FILES), scratchFolder(FILES)];
+  const plan = (...more) => command(folder, ["plan", "--base", base, "--dialect", "postgres", ...more]);
+  expect(await plan()).toMatchObject({ code: 2, stderr: expect.stringContaining("Nothing has changed") });
+  expect(await plan("--change", "drop")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("--change"),
+  });
+  writeInto(folder, { "stg.sql": `${FILES["stg.sql"]} where city <> 'Test'` });
+  const { changes, rebuild, digest } = JSON.parse((await plan("--json")).stdout);
+  expect([changes, digest]).toMatchObject([
+    [{ dataset: "shop.stg.orders", change: "rows" }],
+    expect.any(String),
+  ]);
+  expect(stepsOf(rebuild)).toEqual(["apply stg.orders", "rebuild mart.revenue", "rebuild mart.digest"]);
+
+  const after = ["stg.orders", "mart.revenue", "mart.digest"].map((name) => run(name, 0, { rows: 400 }));
+  writeInto(folder, { "runs.json": JSON.stringify([...past(5), ...after]) });
+  await command(folder, ["scan", "runs.json"]);
+  expect(JSON.parse((await command(folder, ["verify", "--json"])).stdout)).toMatchObject({
+    verdict: "verified",
+  });
 });

@@ -12,6 +12,7 @@ import { impactOf } from "../impact/impact.js";
 import { Stewards } from "../stewardship.js";
 import { withJobs } from "./chosen-jobs.js";
 import { consumerConcerns, editConcerns, unreadConcerns } from "./concerns.js";
+import { dependenciesAmong } from "./dependencies.js";
 import { digestOf } from "./digest.js";
 import { GuardedStewards } from "./guarded-stewards.js";
 import type { Comparison } from "./judge.js";
@@ -112,6 +113,7 @@ export async function decide(
   const owners = unique(concerns.flatMap(({ approvers }) => approvers)).sort(compareText);
   return {
     changes,
+    dependencies: dependenciesAmong(pairs, listed, affected),
     concerns,
     digest: digestOf(changes, logic, affected),
     approvers: owners.map((owner) => ({ owner, contacts: stewards.contactsOf(owner) })),

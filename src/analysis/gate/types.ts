@@ -24,6 +24,12 @@ export interface Approver {
   readonly contacts: Readonly<Record<string, string>>;
 }
 
+/** In the new code, `to` reads `from`. */
+export interface Dependency {
+  readonly from: { readonly namespace: string; readonly dataset: string };
+  readonly to: { readonly namespace: string; readonly dataset: string };
+}
+
 export interface Check extends Omit<Impact, "changes"> {
   readonly verdict: Verdict;
   /** `commit` is the one that was compared with: the merge base of the ref and HEAD. */
@@ -31,6 +37,8 @@ export interface Check extends Omit<Impact, "changes"> {
   /** Where the files of places start: from the top of the repository, or else from the working folder. */
   readonly folder?: string;
   readonly changes: Edit[];
+  /** Among the changed and the affected datasets. */
+  readonly dependencies: Dependency[];
   /** Those that block come first. */
   readonly concerns: Concern[];
   /** Of the changes, their logic and their effects. Layout and places do not count. */

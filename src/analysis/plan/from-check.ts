@@ -5,7 +5,7 @@ import { keyOf, nameOf } from "./names.js";
 import type { Prediction } from "./types.js";
 
 export function predictionOf(check: Check, title?: string): Prediction {
-  const { base, digest, summary, affected, tests, notify, gaps } = check;
+  const { base, digest, dependencies, summary, affected, tests, notify, gaps } = check;
   if (check.changes.length === 0) {
     throw new KnockonError(
       "nothing-to-plan",
@@ -13,9 +13,15 @@ export function predictionOf(check: Check, title?: string): Prediction {
       "Make the plan before the change is merged, or give an earlier base.",
     );
   }
+  // An edit names no environment, and must be one dataset with the consumer that it may also be.
+  const consumers = new Map(affected.map((each) => [keyOf({ ...each, environment: undefined }), each]));
   const changes = uniqueBy(
-    check.changes.map((edit) => ({ ...nameOf(edit), column: edit.column, change: edit.change })),
+    check.changes.map((edit) => ({
+      ...nameOf(consumers.get(keyOf(edit)) ?? edit),
+      column: edit.column,
+      change: edit.change,
+    })),
     (change) => JSON.stringify([keyOf(change), change.column, change.change]),
   );
-  return { title, base: base.name, digest, changes, summary, affected, tests, notify, gaps };
+  return { title, base: base.name, digest, changes, dependencies, summary, affected, tests, notify, gaps };
 }

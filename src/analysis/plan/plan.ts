@@ -4,7 +4,6 @@ import type { History, RunRecord } from "../../model/history.js";
 import { append, compareText, ensure, unique, uniqueBy } from "../../model/knowledge/collections.js";
 import type { Ref } from "../../model/lineage.js";
 import type { Context } from "../context.js";
-import type { Affected } from "../impact/types.js";
 import { type Status, summariseStatus } from "../status.js";
 import { checklistOf } from "./checklist.js";
 import { findDataset, keyOf, nameOf } from "./names.js";
@@ -41,7 +40,7 @@ export async function planOf(
   };
 
   const { inputs, unaffected } = await readersOf(context, stored);
-  addPaths(inputs, members, affected);
+  addLinks(inputs, members, [...(prediction.dependencies ?? []), ...affected.flatMap(({ path }) => path)]);
   const readsOf = (name: PlannedName): PlannedName[] =>
     uniqueBy(inputs.get(keyOf(name)) ?? [], keyOf)
       .filter((input) => keyOf(input) !== keyOf(name))
@@ -98,17 +97,17 @@ async function readersOf(
   return { inputs, unaffected: unaffected.sort(byName) };
 }
 
-/** The store may not have the code that a check read, and then only its paths give the order. */
-function addPaths(
+/** The store may not have the code that a check read. */
+function addLinks(
   inputs: Map<string, PlannedName[]>,
   members: readonly PlannedName[],
-  affected: readonly Affected[],
+  links: readonly Record<"from" | "to", Omit<Ref, "column">>[],
 ): void {
   const refKey = ({ namespace, dataset }: Omit<Ref, "column">): string =>
     JSON.stringify([namespace, dataset]);
   const byRef = new Map<string, PlannedName>();
   for (const member of members) ensure(byRef, refKey(member), () => member);
-  for (const { from, to } of affected.flatMap(({ path }) => path)) {
+  for (const { from, to } of links) {
     const [input, member] = [byRef.get(refKey(from)), byRef.get(refKey(to))];
     if (input && member) append(inputs, keyOf(member), input);
   }

@@ -2,6 +2,7 @@ import type { QualifiedName } from "../../model/dataset.js";
 import type { Gap } from "../../model/lineage.js";
 import type { LineageDefect } from "../../model/records.js";
 import type { EditKind } from "../change/types.js";
+import type { Dependency } from "../gate/types.js";
 import { type Affected, CHANGE_KINDS, type ChangeKind, type Effect, type Impact } from "../impact/types.js";
 import type { Status } from "../status.js";
 
@@ -34,6 +35,8 @@ export interface PlannedConsumer extends Affected {
 /** What `impact` or `check` predicts, which is all that a plan starts from. */
 export interface Prediction extends Pick<Impact, "summary" | "affected" | "tests" | "notify" | "gaps"> {
   readonly changes: readonly PlannedChange[];
+  /** By code that the store may not have. */
+  readonly dependencies?: readonly Dependency[];
   readonly title?: string;
   /** For a plan made from a check: its base, and the digest that sign-offs are bound to. */
   readonly base?: string;

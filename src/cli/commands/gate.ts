@@ -28,7 +28,7 @@ export async function check(operands: string[], options: CheckFlags, globals: Gl
 }
 
 /** The working folder's store or, if it has none, that of the project being checked. */
-function storeFor(path: string | undefined, { db }: Globals): string {
+export function storeFor(path: string | undefined, { db }: Globals): string {
   const [here, there] = [
     locateStore({ db }),
     locateStore({ db, cwd: (db ?? process.env.KNOCKON_DB) ? "." : path }),

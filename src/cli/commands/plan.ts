@@ -1,11 +1,13 @@
 import type { Inputs, Results } from "../../app/contract.js";
+import type { CheckOptions } from "../../app/gate/operations.js";
 import type { PlanOptions, VerifyOptions } from "../../app/plan/operations.js";
+import { KnockonError } from "../../model/errors.js";
 import type { Paging } from "../../model/history.js";
 import { jsonReport } from "../../report/json.js";
 import { planMarkdown } from "../../report/plan-markdown.js";
 import { defectsText, plansText, planText, verificationText } from "../../report/plan-text.js";
 import { type Globals, withKnockon } from "../connect.js";
-import { print, printLines, printResult } from "../output.js";
+import { print, printLines, printResult, warn } from "../output.js";
 import { refuseTwoFormats } from "./questions.js";
 
 type Formatting = { readonly format?: string };
@@ -16,12 +18,31 @@ function printPlan(saved: Results["plan"], format: string | undefined, { json }:
 }
 
 export async function plan(
-  [asset = ""]: string[],
-  { format, ...options }: PlanOptions & Formatting,
+  [operand]: string[],
+  { format, base, dialect, ...options }: PlanOptions & Formatting & Partial<CheckOptions>,
   globals: Globals,
 ): Promise<void> {
   refuseTwoFormats(globals, format);
-  await printPlan(await withKnockon(globals, (knockon) => knockon.plan(asset, options)), format, globals);
+  const { title, ...aboutAsset } = options;
+  const [stray] = base === undefined ? (dialect ? ["dialect"] : []) : Object.keys(aboutAsset);
+  if (stray) {
+    const problem = `--${stray} does not go ${base === undefined ? "without" : "with"} --base.`;
+    throw new KnockonError("bad-option", problem, "Leave it out.");
+  }
+  if (base !== undefined) {
+    const { runCheck, storeFor } = await import("./gate.js");
+    const check = await runCheck(operand === undefined ? [] : [operand], { base, dialect }, globals);
+    for (const notice of check.notices) warn(notice);
+    const store = globals.server ? globals : { db: storeFor(operand, globals) };
+    const saved = await withKnockon(store, (knockon) => knockon.planCheck(check, { title }), {
+      create: true,
+    });
+    return printPlan(saved, format, globals);
+  }
+  if (operand === undefined) {
+    throw new KnockonError("bad-option", "There is nothing to plan.", "Name an asset, or give --base.");
+  }
+  await printPlan(await withKnockon(globals, (knockon) => knockon.plan(operand, options)), format, globals);
 }
 
 export async function plans(

@@ -1,11 +1,15 @@
-import { type Commands, formatOption } from "../define.js";
+import { type Commands, DIALECT, formatOption } from "../define.js";
 
 const commands = (): Promise<typeof import("../commands/plan.js")> => import("../commands/plan.js");
 
 export function definePlanCommands({ addOperation }: Commands): void {
-  addOperation("plan [asset]", "plan", async () => (await commands()).plan).addOption(
-    formatOption("text", "markdown", "json"),
-  );
+  addOperation("plan [asset]", "plan", async () => (await commands()).plan)
+    .option(
+      "--base <ref|path>",
+      "plan all that differs from this, as `check` finds it; the operand is then a path",
+    )
+    .option(...DIALECT)
+    .addOption(formatOption("text", "markdown", "json"));
   addOperation("plans [id]", "plans", async () => (await commands()).plans).addOption(
     formatOption("text", "markdown", "json"),
   );

@@ -1,0 +1,59 @@
+name: knockon
+description: Shows what a pull request does to the data downstream, and blocks it until the owners of critical consumers approve.
+branding:
+  icon: git-merge
+  color: orange
+
+inputs:
+  working-directory:
+    description: The project's folder, which holds its knockon.yml.
+    default: .
+  dialect:
+    description: The SQL dialect, where knockon.yml names none.
+    default: ""
+  base:
+    description: A ref, folder or dbt manifest to compare with. By default, the pull request's base branch.
+    default: ""
+  server:
+    description: The URL of a `knockon serve`, to see consumers outside this repository.
+    default: ""
+  name:
+    description: Tells apart the comments of several checks on one pull request. By default, the folder.
+    default: ""
+  sarif:
+    description: A file to write the result to as SARIF.
+    default: ""
+  token:
+    description: Reads reviews and writes the comment.
+    default: ${{ github.token }}
+  team-token:
+    description: A token that may read the organization's members. Needed only where an owner is a team.
+    default: ""
+
+outputs:
+  verdict:
+    description: pass, warn or block.
+    value: ${{ steps.check.outputs.verdict }}
+  digest:
+    description: The digest of the impact, to which sign-offs are bound.
+    value: ${{ steps.check.outputs.digest }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install knockon
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/install.sh"
+    - name: Check the change
+      id: check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KNOCKON_TEAM_TOKEN: ${{ inputs.team-token }}
+        INPUT_DIALECT: ${{ inputs.dialect }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_SERVER: ${{ inputs.server }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_SARIF: ${{ inputs.sarif }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"
