@@ -125,6 +125,21 @@ test("the action blocks, passes on an owner's review, and blocks again when the 
   expect(host.comments).toHaveLength(1);
 }, 60_000);
 
+test("on GitHub's merge commit, a consumer that the base has gained lapses an approval", async () => {
+  const [host, { folder, commit, git, base }] = [await mockGitHub(), repository(BASE)];
+  host.push(commit(staging("amount * 2")));
+  host.approve("lead");
+  expect(await runAction(host, folder)).toMatchObject({ code: 0 });
+  git("checkout", "-q", base);
+  const moved = commit({ "data/tax.sql": "create table mart.tax as select amount from stg.orders" });
+  git("update-ref", "refs/remotes/origin/main", moved);
+  git("merge", "-qm", "Merge", host.head);
+  expect(await runAction(host, folder)).toMatchObject({
+    code: 1,
+    summary: expect.stringMatching(/mart.tax[\s\S]*has lapsed/),
+  });
+}, 60_000);
+
 test("for a fork, the action still reports and judges", async () => {
   const [host, { folder, commit }] = [await mockGitHub(), repository(BASE)];
   Object.assign(host, { fork: true }).push(commit(staging("amount * 2")));

@@ -1,5 +1,4 @@
 import { appendFileSync } from "node:fs";
-import type { Check } from "../../analysis/gate/types.js";
 import { checkRequest } from "../../app/ci/run.js";
 import { KnockonError } from "../../model/errors.js";
 import { checkMarkdown } from "../../report/check-markdown.js";
@@ -8,6 +7,7 @@ import type { Globals } from "../connect.js";
 import { warn } from "../output.js";
 import { type CheckFlags, presentCheck, runCheck } from "./gate.js";
 
+type Check = Awaited<ReturnType<typeof runCheck>>;
 type CiFlags = Partial<CheckFlags> & { readonly name?: string };
 
 export async function ci([path = "."]: string[], options: CiFlags, globals: Globals): Promise<void> {
