@@ -104,7 +104,7 @@ class JobReading {
       draft.add(lineage, ({ namespace, dataset }) =>
         dataset === null ? undefined : { name: nameIn({ namespace, name: dataset }, environment) },
       );
-      if (!sql && lineage.reads.length === 0) draft.assumeReads();
+      if (!sql && !this.job.borrowsNames && lineage.reads.length === 0) draft.assumeReads();
     }
     const target = sql?.target && this.drafts.get(nameKey(nameIn(sql.target, environment)));
     if (!target) return;

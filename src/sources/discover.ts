@@ -1,10 +1,13 @@
 import { KnockonError } from "../model/errors.js";
+import { unique } from "../model/knowledge/collections.js";
 import { requireDialect } from "../model/platform.js";
 import type { Config } from "./config/types.js";
 import { kindAt, SourceFile } from "./files/file.js";
 import { type Format, mergeFindings } from "./format.js";
 import { FORMATS } from "./formats.js";
 import { Gatherer } from "./gather.js";
+import { isAddress, type LiveSource } from "./live/address.js";
+import { readLive } from "./live/read.js";
 import type { DiscoverOptions, Discovery } from "./types.js";
 import { Workspace } from "./workspace.js";
 
@@ -16,7 +19,8 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   const workspace = new Workspace(options);
   const config = await workspace.loadConfigAbove(workspace.cwd);
   const gatherer = new Gatherer(workspace, FORMATS);
-  for (const path of paths) await gatherer.add(path);
+  for (const path of paths) if (!isAddress(path)) await gatherer.add(path);
+  const servers = options.filesOnly ? [] : serversAmong(paths, config);
   if (paths.length === 0 || options.configured) await addConfiguredSources(gatherer, config);
 
   const met = [...gatherer.files.values()].sort(byPath);
@@ -27,10 +31,12 @@ export async function discover(paths: readonly string[], options: DiscoverOption
 
   // An emptied folder is still scanned, so that what it held goes.
   const heldSomething = options.stored?.some(({ path }) => scopes.some((scope) => path.startsWith(scope)));
-  if (passedOver === met.length && !heldSomething) throw nothingFound(paths, passedOver);
+  if (passedOver === met.length && !heldSomething && servers.length === 0)
+    throw nothingFound(paths, passedOver);
 
   const formats = FORMATS.filter((format) => filesByFormat.has(format));
   let found = mergeFindings([]);
+  for (const server of servers) found = mergeFindings([found, await readLive(server)]);
   for (const format of formats) {
     const context = { workspace, options, formats, documents: found.documents };
     found = mergeFindings([found, await format.collect(filesByFormat.get(format) ?? [], context)]);
@@ -38,6 +44,15 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   const message = `Passed over ${passedOver === 1 ? "1 file" : `${passedOver} files`} of no kind that knockon reads.`;
   if (passedOver > 0) found = mergeFindings([found, { notices: [{ code: "passed-over", message }] }]);
   return { ...found, documents: found.documents.toSorted(byPath), scopes, passedOver };
+}
+
+/** An address that is also a configured source keeps its settings. */
+function serversAmong(paths: readonly string[], config: Config | undefined): readonly LiveSource[] {
+  if (paths.length === 0) return config?.servers ?? [];
+  return unique(paths.filter(isAddress)).map(
+    (url) =>
+      config?.servers.find((server) => server.url === url) ?? { url, settings: config?.defaults ?? {} },
+  );
 }
 
 function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
@@ -49,7 +64,7 @@ async function addConfiguredSources(gatherer: Gatherer, config: Config | undefin
     const fix = "Name a file or folder, as in `knockon scan .`, or run `knockon init`.";
     throw new KnockonError("nothing-to-scan", "No path was given, and there is no knockon.yml here.", fix);
   }
-  if (config.sources.length === 0) await gatherer.add(config.folder);
+  if (config.sources.length + config.servers.length === 0) await gatherer.add(config.folder);
   for (const source of config.sources) {
     if (!kindAt(source.path)) {
       const problem = `${config.path}:${source.line}: there is no file or folder at ${source.path}.`;

@@ -82,11 +82,6 @@ export class Gatherer {
 }
 
 function notScannable(given: string, kind: "other" | undefined): KnockonError {
-  if (/^[a-z][a-z0-9+.-]+:\/\//i.test(given)) {
-    // Only the scheme is repeated, since the rest may hold a password.
-    const problem = `Cannot scan a ${given.slice(0, given.indexOf(":"))}:// address.`;
-    return new KnockonError("unknown-format", problem, "Save its SQL or artifacts as files, and scan those.");
-  }
   if (kind === undefined) {
     return new KnockonError("no-such-path", `There is no file or folder at ${given}.`, "Check the path.");
   }

@@ -21,6 +21,8 @@ export interface DiscoverOptions {
   readonly without?: string;
   /** Another version of a file or folder, which takes the original's names, settings and knockon.yml. */
   readonly standIn?: { readonly path: string; readonly original: string };
+  /** Leave out the configured databases and APIs. */
+  readonly filesOnly?: boolean;
   /** What the store holds already, so that a file scanned with no dialect keeps the one that it had. */
   readonly stored?: readonly Pick<SourceDocument, "path" | "format">[];
 }

@@ -8,7 +8,8 @@ const NOTHING: Discovery = { documents: [], eventFiles: [], scopes: [], notices:
 /** A change may be a project's first file, or take away its last. */
 export async function discoverAny(paths: readonly string[], options: DiscoverOptions): Promise<Discovery> {
   try {
-    return await discover(paths, options);
+    // The change under review may have edited knockon.yml, and must not choose where a password is sent.
+    return await discover(paths, { ...options, filesOnly: true });
   } catch (error) {
     if (error instanceof KnockonError && error.code === "nothing-to-scan") return NOTHING;
     throw error;

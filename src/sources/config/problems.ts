@@ -94,7 +94,10 @@ export function problemsOf(issue: z.core.$ZodIssue, data: unknown, above: KeyPat
       return [{ path, problem, fix: choiceAmong(String(value), listOf(issue.values).map(String)) }];
     }
     case "invalid_union": {
-      const meant = issue.errors.find((issues) => issues.flatMap(typesExpected).length === 0) ?? [];
+      const meant =
+        issue.errors
+          .filter((issues) => issues.flatMap(typesExpected).length === 0)
+          .sort((a, b) => a.length - b.length)[0] ?? [];
       return meant.flatMap((inner) => problemsOf(inner, data, path));
     }
     case "too_small": {

@@ -3,6 +3,7 @@ import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
 import { duration } from "./duration.js";
+import { liveSourceKeys } from "./live.js";
 import { notificationsSchema } from "./notifications.js";
 import { privacyKeys } from "./privacy.js";
 
@@ -47,6 +48,12 @@ const stewardship = {
 const source = z.strictObject({
   path: text.describe("A file, a folder or a glob, from the folder of this file."),
   ...settings,
+});
+
+const liveSource = z.strictObject({
+  ...liveSourceKeys,
+  namespace: settings.namespace,
+  environment: settings.environment,
 });
 
 const dataset = z.union([
@@ -113,7 +120,7 @@ export const configSchema = z
       .describe("A name, so that checkouts in different folders are one project in a shared store."),
     ...settings,
     sources: z
-      .array(z.union([text, source]))
+      .array(z.union([text, source, liveSource]))
       .optional()
       .describe("What `knockon scan` reads when given no path."),
     assets: z.array(rule).optional().describe("Owners and tiers. Later rules outrank earlier ones."),

@@ -5,6 +5,7 @@ import type { Place } from "../../model/lineage.js";
 import { findDialect } from "../../model/platform.js";
 import { kindAt, pathWithin } from "../files/file.js";
 import { present, textsOf } from "../files/json.js";
+import { isAddress } from "../live/address.js";
 import type { KeyPath } from "./problems.js";
 import type { ConfigData } from "./schema.js";
 import type { Config, ConfiguredSource, SourceSettings } from "./types.js";
@@ -55,10 +56,19 @@ export function sourcesOf(
   data: ConfigData,
   folder: string,
   placeOf: (path: KeyPath) => Place,
-): Pick<Config, "defaults" | "sources" | "excludes"> {
+): Pick<Config, "defaults" | "sources" | "servers" | "excludes"> {
   const defaults = settingsOf(data);
-  const sources = (data.sources ?? []).map((entry, index): ConfiguredSource & { excludes: PathTest } => {
-    const source = typeof entry === "string" ? { path: entry } : entry;
+  const entries = (data.sources ?? []).map((entry): Exclude<typeof entry, string> => {
+    if (typeof entry !== "string") return entry;
+    return isAddress(entry) ? { url: entry } : { path: entry };
+  });
+  const servers = entries.flatMap((entry) => {
+    if (!("url" in entry)) return [];
+    const settings = { ...defaults, ...settingsOf(entry) };
+    return { url: entry.url, secretVariable: entry.password_env ?? entry.api_key_env, settings };
+  });
+  const sources = entries.flatMap((source, index): (ConfiguredSource & { excludes: PathTest }) | [] => {
+    if ("url" in source) return [];
     const { path, glob } = startOf(source.path, folder);
     const isInside: PathTest = (other) => pathWithin(path, other) !== undefined;
     const matches = glob ? matcher([glob], path) : isInside;
@@ -80,6 +90,7 @@ export function sourcesOf(
   return {
     defaults,
     sources,
+    servers,
     excludes: (path) =>
       excludedEverywhere(path) || (sources.some((source) => source.excludes(path)) && !isWanted(path)),
   };

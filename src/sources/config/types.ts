@@ -1,6 +1,7 @@
 import type { Observation } from "../../model/observation.js";
 import type { DialectName } from "../../model/platform.js";
 import type { Policy } from "../../model/policy.js";
+import type { LiveSource } from "../live/address.js";
 import type { Notifications } from "./notifications.js";
 
 /** How to read the files of one source. */
@@ -30,6 +31,8 @@ export interface Config {
   readonly project?: string;
   readonly defaults: SourceSettings;
   readonly sources: readonly ConfiguredSource[];
+  /** The configured sources that are servers. */
+  readonly servers: readonly LiveSource[];
   readonly policy: Policy;
   readonly notifications: Notifications;
   excludes(path: string): boolean;

@@ -43,11 +43,11 @@ export class SourceFile {
   }
 
   hash(): string {
-    return createHash("sha256").update(this.#storedBytes()).digest("base64url");
+    return createHash("sha256").update(this.bytes()).digest("base64url");
   }
 
   #unzipped(): Buffer {
-    const stored = this.#storedBytes();
+    const stored = this.bytes();
     if (!isGzip(stored)) return stored;
     try {
       return gunzipSync(stored, { maxOutputLength: constants.MAX_STRING_LENGTH });
@@ -71,7 +71,8 @@ export class SourceFile {
     return this.#attempt(() => statSync(this.path).mtime);
   }
 
-  #storedBytes(): Buffer {
+  /** As they are stored. */
+  bytes(): Buffer {
     this.#stored ??= this.#attempt(() => readFileSync(this.path));
     return this.#stored;
   }

@@ -13,7 +13,7 @@ function dialectOf({ format }: Known): DialectName | undefined {
   return findDialect(format.split(":")[1] ?? "");
 }
 
-function commonest(documents: readonly Known[]): DialectName | undefined {
+export function commonest(documents: readonly Known[]): DialectName | undefined {
   const counts = new Map<DialectName, number>();
   for (const dialect of documents.map(dialectOf)) {
     if (dialect) counts.set(dialect, (counts.get(dialect) ?? 0) + 1);

@@ -1,0 +1,62 @@
+import { basename, dirname, join } from "node:path";
+import { groupBy } from "../../model/knowledge/collections.js";
+import { commonFolder, filesUnder, projectDocument } from "../bi/documents.js";
+import { jsonIn } from "../bi/text.js";
+import { foldersAbove } from "../config/find.js";
+import type { SourceFile } from "../files/file.js";
+import { objectOf, objectsOf } from "../files/json.js";
+import type { Format } from "../format.js";
+
+/** Keys come in any order, and one long value may fill the head, so each kind of reply has several. */
+const KEYS =
+  /"(?:dataset_query|dashcards|ordered_cards|auto_run_queries|metadata_sync_schedule|has_field_values|field_ref|collection_preview|points_of_interest)"\s*:/;
+const ROUTE_FOLDER = /^(?:cards?|dashboards?|databases?|\d+)$/;
+
+function recognises(file: SourceFile): boolean {
+  if (file.extension !== ".json" && !file.named) return false;
+  const head = file.head();
+  const isSnippets =
+    /"content"\s*:/.test(head) && /"creator_id"\s*:/.test(head) && /"entity_id"\s*:/.test(head);
+  return /^\s*[[{]/.test(head) && (KEYS.test(head) || isSnippets);
+}
+
+/** Replies that are saved under their routes start at `api`. */
+function apiFolderOf({ path }: SourceFile): string | undefined {
+  return [...foldersAbove(dirname(path))].slice(0, 3).find((folder) => basename(folder) === "api");
+}
+
+function folderOf(files: readonly SourceFile[]): string {
+  const common = commonFolder(files.map(({ path }) => dirname(path)));
+  return [...foldersAbove(common)].find((folder) => !ROUTE_FOLDER.test(basename(folder))) ?? common;
+}
+
+export const metabaseFormat: Format = {
+  title: "Metabase's API replies",
+  recognises,
+  async collect(files, { workspace }) {
+    const documents = [...groupBy(files, apiFolderOf)].map(([api, met]) => {
+      const folder = api ?? folderOf(met);
+      const around = filesUnder(folder, workspace).filter(
+        (file) => apiFolderOf(file) === api && recognises(file),
+      );
+      const members = new Map([...around, ...met].map((file) => [file.path, file]));
+      const namespace = `metabase://${basename(api ? dirname(api) : folder)}`;
+      return projectDocument(
+        workspace,
+        { path: join(folder, "*.json"), format: "metabase" },
+        [...members.values()],
+        async (project) => {
+          const replies = project.files.flatMap(({ file, shown }) => {
+            const reply = jsonIn(file.text(), shown);
+            return objectsOf(objectOf(reply).data ?? reply).map((data) => ({
+              data,
+              at: { file: shown, line: 1, column: 1 },
+            }));
+          });
+          return (await import("./read.js")).readMetabase(namespace, replies, project.settings);
+        },
+      );
+    });
+    return { documents };
+  },
+};

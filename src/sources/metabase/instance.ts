@@ -1,0 +1,116 @@
+import type { QualifiedName } from "../../model/dataset.js";
+import { groupBy } from "../../model/knowledge/collections.js";
+import type { Place } from "../../model/lineage.js";
+import { type Connection, connectionTo, tableAt } from "../bi/connection.js";
+import { copyOf, type Input } from "../bi/flow.js";
+import type { SourceSettings } from "../config/types.js";
+import { type JsonObject, numberOf, objectOf, objectsOf, textOf, textsOf } from "../files/json.js";
+
+/** One object from Metabase's API. */
+export interface Reply {
+  readonly data: JsonObject;
+  readonly at: Place;
+}
+
+export interface Table {
+  readonly dataset: QualifiedName;
+  readonly fields: readonly JsonObject[];
+}
+
+/** All that the replies of one Metabase say, by id. */
+export class Instance {
+  readonly cards = new Map<unknown, Reply>();
+  readonly dashboards = new Map<unknown, Reply>();
+  readonly tables = new Map<unknown, Table>();
+  readonly segments = new Map<unknown, JsonObject>();
+  readonly metrics = new Map<unknown, JsonObject>();
+  readonly snippets = new Map<unknown, string>();
+  readonly #connections = new Map<unknown, Connection>();
+  readonly #fields = new Map<unknown, { data: JsonObject; table: QualifiedName }>();
+  readonly #names = new Map<JsonObject, string>();
+
+  constructor(
+    readonly namespace: string,
+    replies: readonly Reply[],
+    private readonly settings: SourceSettings,
+  ) {
+    for (const reply of replies) {
+      const { data } = reply;
+      if ("dataset_query" in data) this.cards.set(data.id, reply);
+      else if ("dashcards" in data || "ordered_cards" in data) this.dashboards.set(data.id, reply);
+      else if ("engine" in data) this.#addDatabase(data);
+      else if (textOf(data.content)) this.snippets.set(data.name, String(data.content));
+    }
+    // A dashboard's reply holds its cards whole.
+    for (const { data, at } of this.dashboards.values()) {
+      for (const card of tilesOf(data).flatMap((tile) => [
+        ...objectsOf(tile.card),
+        ...objectsOf(tile.series),
+      ])) {
+        if (card.id !== undefined && card.dataset_query && !this.cards.has(card.id))
+          this.cards.set(card.id, { data: card, at });
+      }
+    }
+    this.#name("card", this.cards);
+    this.#name("dashboard", this.dashboards);
+  }
+
+  datasetOf({ data }: Reply): QualifiedName {
+    return { namespace: this.namespace, name: this.#names.get(data) ?? "" };
+  }
+
+  connectionOf(database: unknown): Connection {
+    return this.#connections.get(database) ?? connectionTo({ driver: `metabase-${database}` }, this.settings);
+  }
+
+  /** A field inside a JSON or struct column is named with its path. */
+  field(id: unknown): Input | undefined {
+    const found = this.#fields.get(id);
+    if (!found) return undefined;
+    const { data, table } = found;
+    const name = textOf(data.name) ?? "";
+    if (name.includes(" → "))
+      return { ...copyOf(table, textsOf(data.nfc_path)[0] ?? name), role: "TRANSFORMATION" };
+    return copyOf(table, [...textsOf(data.nfc_path), name].join("."));
+  }
+
+  /** The key that a foreign key points to. */
+  targetOf(id: unknown): Input | undefined {
+    return this.field(this.#fields.get(id)?.data.fk_target_field_id);
+  }
+
+  #addDatabase(database: JsonObject): void {
+    // Only these are taken from the details, which may also hold credentials.
+    const { host, account, port, dbname, db, catalog, "project-id": project } = objectOf(database.details);
+    const address = {
+      driver: textOf(database.engine) ?? "",
+      host: textOf(host) ?? textOf(account),
+      port: numberOf(port) ?? textOf(port),
+      database: [dbname, db, catalog, project].map(textOf).find((name) => name && !/[;:/]/.test(name)),
+    };
+    const connection = connectionTo(address, this.settings);
+    if (database.details || !this.#connections.has(database.id))
+      this.#connections.set(database.id, connection);
+    for (const table of objectsOf(database.tables)) {
+      const dataset = tableAt(connection, [textOf(table.schema) ?? "", textOf(table.name) ?? ""]);
+      const fields = objectsOf(table.fields);
+      if (fields.length > 0 || !this.tables.has(table.id)) this.tables.set(table.id, { dataset, fields });
+      for (const data of fields) this.#fields.set(data.id, { data, table: dataset });
+      for (const segment of objectsOf(table.segments))
+        this.segments.set(segment.id, objectOf(segment.definition));
+      for (const metric of objectsOf(table.metrics))
+        if (metric.definition) this.metrics.set(metric.id, objectOf(metric.definition));
+    }
+  }
+
+  #name(kind: string, replies: ReadonlyMap<unknown, Reply>): void {
+    for (const [title, namesakes] of groupBy(replies.values(), ({ data }) => textOf(data.name) ?? "")) {
+      for (const { data } of namesakes)
+        this.#names.set(data, `${kind}:${title}${namesakes.length > 1 ? ` (${data.id})` : ""}`);
+    }
+  }
+}
+
+export function tilesOf(dashboard: JsonObject): JsonObject[] {
+  return objectsOf(dashboard.dashcards ?? dashboard.ordered_cards);
+}

@@ -1,0 +1,169 @@
+import { dirname } from "node:path";
+import { ensure } from "../../model/knowledge/collections.js";
+import type { Place } from "../../model/lineage.js";
+import { Asset } from "../bi/asset.js";
+import { type Input, rowsOf, usedAs } from "../bi/flow.js";
+import { MOST_NESTING } from "../bi/text.js";
+import { isObject, type JsonObject, objectOf, objectsOf, parseJson, textOf } from "../files/json.js";
+import { type Model, NAMESPACE } from "./model.js";
+import { itemsOf, propertyOf, unquoted } from "./tmdl.js";
+
+export interface ReportFile {
+  readonly data: JsonObject;
+  readonly at: Place & { readonly file: string };
+}
+
+interface Part {
+  readonly data: unknown;
+  readonly at: Place;
+}
+
+interface Page {
+  title: string;
+  readonly filters: Part[];
+  readonly visuals: Part[];
+}
+
+/** The older format keeps JSON inside strings. */
+function opened(value: unknown): unknown {
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return parseJson(value);
+  } catch {
+    return value;
+  }
+}
+
+/** Calls `visit` for each object, with the tables that the queries around it give their aliases. */
+function walk(
+  given: unknown,
+  visit: (node: JsonObject, aliases: JsonObject, isAggregated: boolean) => void,
+  aliases: JsonObject = {},
+  depth = 0,
+  isAggregated = false,
+): void {
+  const value = opened(given);
+  if (depth > MOST_NESTING || typeof value !== "object" || value === null) return;
+  let known = aliases;
+  if (isObject(value)) {
+    if (value.From)
+      known = {
+        ...aliases,
+        ...Object.fromEntries(objectsOf(value.From).map((from) => [from.Name, from.Entity])),
+      };
+    visit(value, known, isAggregated);
+  }
+  for (const [key, child] of Object.entries(value)) {
+    // A selector only formats a field, and outlives its removal from the visual.
+    if (key !== "selector") walk(child, visit, known, depth + 1, isAggregated || key === "Aggregation");
+  }
+}
+
+function pagesOf(files: readonly ReportFile[]): Page[] {
+  const pages = new Map<string, Page>();
+  const page = (key: string): Page => ensure(pages, key, () => ({ title: "", filters: [], visuals: [] }));
+  for (const { data, at } of files) {
+    if (at.file.endsWith("visual.json")) page(dirname(dirname(dirname(at.file)))).visuals.push({ data, at });
+    else if (at.file.endsWith("page.json")) {
+      page(dirname(at.file)).title = textOf(data.displayName) ?? "";
+      page(dirname(at.file)).filters.push({ data: data.filterConfig, at });
+    }
+    for (const [index, section] of objectsOf(data.sections).entries()) {
+      const visuals = objectsOf(section.visualContainers).map(({ config, filters }) => ({
+        data: [config, filters],
+        at,
+      }));
+      pages.set(String(index), {
+        title: textOf(section.displayName) ?? "",
+        filters: [{ data: section.filters, at }],
+        visuals,
+      });
+    }
+  }
+  return [...pages.values()];
+}
+
+function titleOf(visual: unknown): string {
+  let [title, type]: (string | undefined)[] = [];
+  walk(visual, (node) => {
+    type ??= textOf(node.visualType);
+    const [heading] = objectsOf(objectOf(node.vcObjects ?? node.visualContainerObjects).title);
+    title ??= textOf(
+      ["properties", "text", "expr", "Literal", "Value"].reduce(
+        (at: unknown, key) => objectOf(at)[key],
+        heading,
+      ),
+    );
+  });
+  return title ? unquoted(title) : (type ?? "visual");
+}
+
+export function reportAsset(name: string, files: readonly ReportFile[], model: Model, at: Place): Asset {
+  const asset = new Asset(
+    { namespace: NAMESPACE, name: `report:${name}` },
+    { kind: "dashboard", at, title: name },
+  );
+  const ownMeasures = new Map<string, string>();
+  for (const { data } of files) {
+    walk(data.config ?? { entities: data.entities }, ({ entities }) => {
+      for (const measure of objectsOf(entities).flatMap((entity) => objectsOf(entity.measures))) {
+        ownMeasures.set(textOf(measure.name) ?? "", textOf(measure.expression) ?? "");
+      }
+    });
+  }
+  function fieldInputs(table: string, field: string): Input[] {
+    const formula = model.has(table, field) ? undefined : ownMeasures.get(field);
+    if (formula === undefined) return [model.field(table, field)];
+    const others = [...ownMeasures]
+      .filter(([other]) => formula.includes(`[${other}]`))
+      .map(([, each]) => each);
+    return [formula, ...others].flatMap((each) => model.inputsOfDax(each, table));
+  }
+  function inputsOf({ data }: Part): Input[] {
+    const inputs: Input[] = [];
+    walk(data, (node, aliases, isAggregated) => {
+      const tableOf = (holder: JsonObject): string | undefined => {
+        const { Entity, Source } = objectOf(objectOf(holder.Expression).SourceRef);
+        return textOf(Entity) ?? textOf(aliases[textOf(Source) ?? ""]);
+      };
+      const hierarchy = objectOf(objectOf(node.Expression).Hierarchy);
+      const table = tableOf(node) ?? tableOf(hierarchy);
+      if (table === undefined) return;
+      const levels = itemsOf(model.table(table), "hierarchy")
+        .filter((each) => each.name === hierarchy.Hierarchy)
+        .flatMap((each) => itemsOf(each, "level"));
+      const level = propertyOf(
+        levels.find((each) => each.name === node.Level),
+        "column",
+      );
+      const field = textOf(node.Property) ?? (level ? unquoted(level) : textOf(node.Level));
+      if (field) inputs.push(...usedAs(isAggregated ? "AGGREGATION" : "IDENTITY", fieldInputs(table, field)));
+    });
+    return inputs;
+  }
+
+  const everywhere = files
+    .filter((file) => file.at.file.endsWith("report.json"))
+    .map(({ data, at }) => ({ data: data.filterConfig ?? data.filters, at }));
+  for (const page of pagesOf(files)) {
+    const filters = [...everywhere, ...page.filters].flatMap(inputsOf);
+    const visuals = page.visuals
+      .map((visual) => ({ visual, inputs: inputsOf(visual) }))
+      .filter(({ inputs }) => inputs.length > 0);
+    // A slicer filters the other visuals of its page.
+    const slicers = visuals
+      .filter(({ visual }) => /slicer"|slicer\\"/i.test(JSON.stringify(visual.data)))
+      .flatMap(({ inputs }) => inputs);
+    for (const { visual, inputs } of visuals) {
+      const tables = model.tablesBehind([...inputs, ...filters, ...slicers]);
+      const all = [
+        ...inputs,
+        ...usedAs("FILTER", [...filters, ...slicers]),
+        ...model.keysBetween(tables),
+        ...tables.map(rowsOf),
+      ];
+      asset.define({ name: asset.freeName(`${page.title}: ${titleOf(visual.data)}`) }, all, visual.at);
+    }
+  }
+  return asset;
+}

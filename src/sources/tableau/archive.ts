@@ -1,0 +1,55 @@
+import { type Entry, fromBuffer, type ZipFile } from "yauzl";
+import { KnockonError } from "../../model/errors.js";
+import { decodeText } from "../files/decode.js";
+import { reasonOf } from "../files/file.js";
+
+/** The largest real workbooks are a fraction of this, and XML seldom shrinks by more than 50 times. */
+const MOST_BYTES = 256 * 2 ** 20;
+const MOST_RATIO = 200;
+const ALWAYS_SAFE_BYTES = 2 ** 20;
+
+function findDefinition(archive: Buffer): Promise<{ zip: ZipFile; entry: Entry } | undefined> {
+  return new Promise((resolve, reject) => {
+    fromBuffer(archive, { lazyEntries: true, validateEntrySizes: true }, (error, zip) => {
+      if (error) return reject(error);
+      zip.on("error", reject).on("end", () => resolve(undefined));
+      zip.on("entry", (entry: Entry) =>
+        /^[^/]+\.(?:twb|tds)$/i.test(entry.fileName) ? resolve({ zip, entry }) : zip.readEntry(),
+      );
+      zip.readEntry();
+    });
+  });
+}
+
+/** It stops as soon as the entry turns out larger than it claims to be. */
+function unzip(zip: ZipFile, entry: Entry): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    zip.openReadStream(entry, (error, stream) => {
+      if (error) return reject(error);
+      const chunks: Buffer[] = [];
+      stream.on("data", (chunk: Buffer) => chunks.push(chunk));
+      stream.on("error", reject).on("end", () => resolve(Buffer.concat(chunks)));
+    });
+  });
+}
+
+/** The workbook or data source in a packaged one. Its extracts and images are never unzipped. */
+export async function definitionIn(archive: Buffer, file: string): Promise<string> {
+  const refuse = (problem: string, cause?: unknown): KnockonError =>
+    new KnockonError(
+      "unreadable-file",
+      `${file} ${problem}.`,
+      "Save it from Tableau as a .twb or .tds file.",
+      { cause },
+    );
+  const damaged = (cause: unknown): never => {
+    throw refuse(`cannot be unzipped (${reasonOf(cause)})`, cause);
+  };
+  const found = await findDefinition(archive).catch(damaged);
+  if (!found) throw refuse("holds no workbook or data source");
+  const { compressedSize, uncompressedSize } = found.entry;
+  if (uncompressedSize > Math.min(MOST_BYTES, Math.max(ALWAYS_SAFE_BYTES, compressedSize * MOST_RATIO))) {
+    throw refuse(`would unzip from ${compressedSize} to ${uncompressedSize} bytes, as only a zip bomb does`);
+  }
+  return decodeText(await unzip(found.zip, found.entry).catch(damaged));
+}
