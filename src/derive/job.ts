@@ -73,7 +73,12 @@ class JobReading {
     const analysis = script.analyse({
       ...{ file, defaultDatabase, defaultSchema, inlined, formerNames, target: sql.target?.name },
       catalog: {
-        table: (name) => ({ name, schema: consultation.ask("table", this.tableName(sql, name)).schema }),
+        table: (name) => ({
+          name,
+          schema:
+            consultation.ask("table", this.tableName(sql, name)).schema ??
+            sql.believedSchemas?.find(([table]) => table === name)?.[1],
+        }),
         routines: (name) => consultation.ask("routine", this.tableName(sql, name)).routines ?? [],
       },
     });

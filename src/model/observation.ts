@@ -63,6 +63,8 @@ export interface SqlText {
   readonly target?: QualifiedName;
   /** CTEs that are copies of other datasets' SQL (dbt's ephemeral models): CTE name to dataset name. */
   readonly inlined?: Readonly<Record<string, string>>;
+  /** The columns that the source itself believes tables to have, for those of which nothing else is known. */
+  readonly believedSchemas?: readonly (readonly [table: string, schema: TableSchema])[];
   /** Table names in the text, in lower case, that stand for datasets of other namespaces. */
   readonly standIns?: Readonly<Record<string, QualifiedName>>;
 }

@@ -292,8 +292,8 @@ describe("bad input", () => {
     {
       name: "an address, without its password",
       files: {},
-      paths: ["postgres://me:secret@db/x"],
-      error: /^Cannot scan a postgres:\/\/ address\. Save/,
+      paths: ["oracle://me:secret@db/x"],
+      error: /^Cannot scan an address that starts oracle:\/\/\. knockon connects/,
     },
     {
       name: "a file of another kind",

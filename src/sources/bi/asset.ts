@@ -21,7 +21,7 @@ export const FIELDWISE: OutputTraits = { fieldwise: true };
 const LONGEST_EXPRESSION = 160;
 
 /** SQL that a BI file holds. `line` is where it starts there. */
-export interface EmbeddedSql extends Pick<SqlText, "text" | "standIns"> {
+export interface EmbeddedSql extends Pick<SqlText, "text" | "standIns" | "believedSchemas"> {
   readonly connection: Connection;
   readonly line?: number;
 }
@@ -136,11 +136,11 @@ export class Asset {
     return [dataset, ...jobs];
   }
 
-  #sqlText({ text, standIns, connection, line }: EmbeddedSql): SqlText {
+  #sqlText({ text, connection, line, ...context }: EmbeddedSql): SqlText {
     const { file = "", ...start } = this.heading.at;
     const lines = text.split("\n").map((_, index) => (line === undefined ? start.line : line + index));
     const writtenAs = line === undefined ? { file, lines, column: start.column } : { file, lines };
-    return withoutBlanks({ ...connection, text, standIns, file, writtenAs, target: this.name });
+    return withoutBlanks({ ...connection, ...context, text, file, writtenAs, target: this.name });
   }
 
   #link(column: string | null, inputs: readonly Input[], place = this.heading.at, code?: string): void {

@@ -15,7 +15,7 @@ export async function readLive(source: LiveSource): Promise<LiveFindings> {
   }
   throw new KnockonError(
     "unknown-format",
-    `Cannot scan a ${address.scheme}:// address.`,
+    `Cannot scan an address that starts ${address.scheme}://.`,
     "knockon connects to PostgreSQL, MySQL and Metabase. For others, export information_schema.columns and the SQL, and scan those files.",
   );
 }

@@ -32,7 +32,8 @@ export interface Understanding {
 export function inputsOfSql(sql: string, around: Surroundings): Understanding {
   const fields: (readonly Input[])[] = [];
   const tables = new Map<string, QualifiedName | undefined>();
-  const text = sql.replace(REFERENCE, (_, reference: string) => {
+  // Looker's generator doubles the backticks around a reserved word.
+  const text = sql.replace(/``(\w+)``/g, "`$1`").replace(REFERENCE, (_, reference: string) => {
     if (/^TABLE$/i.test(reference)) return OWN;
     const view = /^(?:(\w+)\.)?SQL_TABLE_NAME$/i.exec(reference);
     if (!view) return `knockon_field_${fields.push(around.field(reference)) - 1}`;

@@ -1,6 +1,8 @@
-import type { QualifiedName } from "../../model/dataset.js";
+import type { QualifiedName, TableSchema } from "../../model/dataset.js";
 import { groupBy } from "../../model/knowledge/collections.js";
+import { endingOf } from "../../model/knowledge/names.js";
 import type { Place } from "../../model/lineage.js";
+import { foldCase, PLATFORMS } from "../../model/platform.js";
 import { type Connection, connectionTo, tableAt } from "../bi/connection.js";
 import { copyOf, type Input } from "../bi/flow.js";
 import type { SourceSettings } from "../config/types.js";
@@ -72,6 +74,20 @@ export class Instance {
     if (name.includes(" → "))
       return { ...copyOf(table, textsOf(data.nfc_path)[0] ?? name), role: "TRANSFORMATION" };
     return copyOf(table, [...textsOf(data.nfc_path), name].join("."));
+  }
+
+  /** What Metabase knows of the tables that a query may name. */
+  schemasFor(sql: string, { namespace, dialect }: Connection): [string, TableSchema][] {
+    const words = new Set(sql.toLowerCase().match(/[\p{L}\p{N}_$]+/gu));
+    return [...this.tables.values()].flatMap(({ dataset, fields }): [string, TableSchema][] => {
+      if (dataset.namespace !== namespace || fields.length === 0 || !words.has(endingOf(dataset.name)))
+        return [];
+      const columns = fields
+        .filter((field) => field.active !== false && textsOf(field.nfc_path).length === 0)
+        .sort((a, b) => (numberOf(a.database_position) ?? 0) - (numberOf(b.database_position) ?? 0))
+        .map(({ name }) => ({ name: foldCase(String(name), PLATFORMS[dialect].columnCase, true) }));
+      return [[dataset.name, { columns }]];
+    });
   }
 
   /** The key that a foreign key points to. */

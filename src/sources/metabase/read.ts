@@ -170,6 +170,7 @@ class Reading {
         asset.rowsFrom(usedAs("FILTER", this.#readerFor(asset, database).inputsOf(tag.dimension)));
         return "(1 = 1)";
       });
-    asset.query({ text, standIns, connection: this.instance.connectionOf(database) });
+    const connection = this.instance.connectionOf(database);
+    asset.query({ text, standIns, connection, believedSchemas: this.instance.schemasFor(text, connection) });
   }
 }

@@ -132,7 +132,8 @@ function calculatedTable(model: Model, table: Item, formula: string): Table {
           inputs.some((input) => input.table.name === model.dataset(other.name).name),
       )
       .map((other) => model.field(other.name, name));
-    if (copies.length === 0) return usedAs("TRANSFORMATION", unnamed);
+    // The columns of a table constructor, such as a field parameter, are Value1, Value2 and so on.
+    if (copies.length === 0) return usedAs("TRANSFORMATION", /^Value\d*$/.test(name) ? inputs : unnamed);
     return copies.length > 1 && !/\bUNION\b/i.test(formula) ? doubted(copies) : copies;
   }
   const rows = [...unnamed, ...joins];
