@@ -11,7 +11,8 @@ const layers = {
   emit: ["model"],
   app: ["model", "sql", "sources", "derive", "store", "graph", "analysis"],
   server: ["model", "app", "report"],
-  cli: ["model", "app", "report", "server"],
+  mcp: ["model", "app", "report"],
+  cli: ["model", "app", "report", "server", "mcp"],
 };
 const pureLayers = ["model", "sql", "derive", "graph", "analysis", "report"];
 

@@ -23,3 +23,7 @@ export async function analyseFile(path: string, dialect: string | undefined): Pr
   );
   return analyzeSql(decodeText(bytes), { dialect, file: path === "-" ? undefined : path });
 }
+
+export async function analyseText(text: string, dialect: string | undefined): Promise<SqlLineage> {
+  return analyzeSql(text, { dialect });
+}

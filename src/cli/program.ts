@@ -3,8 +3,8 @@ import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
 import { defineCauseCommands } from "./definitions/cause.js";
-import { defineContractCommands } from "./definitions/contracts.js";
 import { defineCiCommands } from "./definitions/ci.js";
+import { defineContractCommands } from "./definitions/contracts.js";
 import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
@@ -85,6 +85,11 @@ export function buildProgram(): Command {
         .choices(["debug", "info", "warn", "error", "silent"])
         .default("info"),
     );
+  add(
+    "mcp",
+    "Give a coding assistant read-only tools, over MCP",
+    async () => (await import("./commands/mcp.js")).mcp,
+  );
   return program;
 }
 
