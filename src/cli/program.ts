@@ -34,7 +34,7 @@ export function buildProgram(): Command {
     "demo [story]",
     "Try the bundled example, with no set-up",
     async () => (await import("./commands/demo.js")).demo,
-  );
+  ).option("--open", "serve the example, and open it in the web app");
   add("init", "Look at this folder and write a knockon.yml", async () => (await project()).init).option(
     "--force",
     "replace the knockon.yml that is there",
@@ -75,7 +75,7 @@ export function buildProgram(): Command {
   );
   add(
     "serve",
-    "Take in OpenLineage events and answer over HTTP",
+    "Serve the web app and the HTTP API, and take in OpenLineage events",
     async () => (await import("./commands/serve.js")).serve,
   )
     .option("--port <number>", "0 takes any free port", "5000")

@@ -41,3 +41,12 @@ export function assetText(ref: {
   const column = ref.column && ref.column !== "*" ? `.${ref.column}` : "";
   return `${ref.namespace ? `${ref.namespace}::` : ""}${ref.dataset ?? ""}${column}`;
 }
+
+/** The app's public address in a form that no Markdown link can end early, or nothing if it is not a plain one. */
+export function appAddress(text: string): string | undefined {
+  if (!URL.canParse(text)) return undefined;
+  const { protocol, username, password, search, hash, origin, pathname } = new URL(text);
+  if (!/^https?:$/.test(protocol) || username || password || search || hash || /[^\w.:/[\]-]/.test(origin))
+    return undefined;
+  return origin + pathname.replace(/[()|]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+}

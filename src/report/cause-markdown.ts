@@ -1,5 +1,6 @@
 import type { Incident } from "../analysis/cause/incident-types.js";
 import type { Branch, Why } from "../analysis/cause/types.js";
+import { appLink } from "../model/app-links.js";
 import { whyVerdict } from "./cause-text.js";
 import { markdownName, markdownText } from "./escape.js";
 import { gapSection, section } from "./impact-markdown.js";
@@ -26,9 +27,10 @@ export function* whyMarkdown(why: Why): Generator<string> {
   yield* gapSection(why.gaps);
 }
 
-export function* incidentMarkdown(incident: Incident): Generator<string> {
+export function* incidentMarkdown(incident: Incident, appUrl?: string): Generator<string> {
   const { id, title, status, affected, tell, gaps } = incident;
   yield `## ${id} (${status}): ${markdownText(title)}\n\n`;
+  if (appUrl) yield `[Open this incident in knockon](${appLink(appUrl, "incident", { id })})\n\n`;
   for (const [name, value] of incidentFacts(incident)) yield `- ${name}: ${markdownText(value)}\n`;
   for (const [action, name] of ACTIONS) {
     const items = affected

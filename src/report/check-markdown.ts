@@ -1,5 +1,7 @@
+import type { Edit } from "../analysis/change/types.js";
 import type { Check } from "../analysis/gate/types.js";
 import type { Affected } from "../analysis/impact/types.js";
+import { appLink, assetText } from "../model/app-links.js";
 import type { Place } from "../model/lineage.js";
 import type { Verdict } from "../model/policy.js";
 import { checkDiagram } from "./check-diagram.js";
@@ -14,6 +16,7 @@ import {
 } from "./check-words.js";
 import { markdownName, markdownText, printable } from "./escape.js";
 import { reasonText } from "./impact-words.js";
+import { impactKindOf } from "./links.js";
 import { columnsText, placeText, someOf, timeText } from "./words.js";
 
 /** GitHub's limit for a comment. GitLab's is higher. */
@@ -30,10 +33,10 @@ const TITLES: Record<Verdict, string> = {
 /** A pull-request comment. To stay within `limit` bytes its lists are cut, and it says by how much. */
 export function checkMarkdown(
   check: Check,
-  { limit = COMMENT_LIMIT }: { readonly limit?: number } = {},
+  { limit = COMMENT_LIMIT, appUrl }: { readonly limit?: number; readonly appUrl?: string } = {},
 ): string {
   for (let most = 200; most > 0; most = Math.floor(most / 2)) {
-    const text = `${sections(check, most).filter(Boolean).join("\n\n")}\n`;
+    const text = `${sections(check, most, appUrl).filter(Boolean).join("\n\n")}\n`;
     if (new TextEncoder().encode(text).length <= limit) return text;
   }
   return `${headline(check)}\n\nThe rest does not fit here. Run \`knockon check\` to see it.\n`;
@@ -43,7 +46,7 @@ function headline(check: Check): string {
   return `## ${TITLES[check.verdict]}\n\nAgainst ${name(baseText(check))}: ${outcomeText(check)}`;
 }
 
-function sections(check: Check, most: number): string[] {
+function sections(check: Check, most: number, appUrl: string | undefined): string[] {
   const list = (title: string, lines: readonly string[], header = "", inView = IN_VIEW): string => {
     if (lines.length === 0) return "";
     const [shown, rest] = [lines.slice(0, Math.min(most, inView)), lines.slice(inView, most)];
@@ -62,10 +65,13 @@ function sections(check: Check, most: number): string[] {
   const command = owner && printable(approveCommand(check, owner));
   return [
     headline(check),
-    list("Sign-off", signOffItems(check)),
+    list("Sign-off", signOffItems(check, appUrl)),
     list(
       "Changes",
-      check.changes.map((edit) => `- ${name(editedText(edit))} ${words(edit.detail)}${atText(edit.at)}`),
+      check.changes.map(
+        (edit) =>
+          `- ${name(editedText(edit))} ${words(edit.detail)}${atText(edit.at)}${impactLink(edit, appUrl)}`,
+      ),
     ),
     list(
       "Consumers",
@@ -91,13 +97,18 @@ function sections(check: Check, most: number): string[] {
   ];
 }
 
-function signOffItems(check: Check): string[] {
+function signOffItems(check: Check, appUrl: string | undefined): string[] {
   return [
     ...requestsOf(check).map(({ approvers, contacts, concerns }) => {
       const who = approvers.length > 0 ? `Missing from ${words(approvers.join(" or "))}` : "No owner";
       const reach = contacts.length > 0 ? ` (${contacts.map(name).join(", ")})` : "";
       const why = concerns.slice(0, 3).map(({ message }) => words(message));
       if (concerns.length > why.length) why.push(`And ${concerns.length - why.length} more.`);
+      for (const owner of appUrl ? approvers.slice(0, 3) : []) {
+        why.push(
+          `[Sign off for ${words(owner)}](${appLink(appUrl ?? "", "sign-off", { digest: check.digest, owner })})`,
+        );
+      }
       return `- ❌ **${who}**${reach}: ${why.join(" ")}${approvers.length > 0 ? "" : ` ${NOBODY}`}`;
     }),
     ...check.signOffs.map(
@@ -105,6 +116,13 @@ function signOffItems(check: Check): string[] {
         `- ✅ **${words(owner)}**, by ${name(by)} on ${timeText(at)}: ${words(reason)}`,
     ),
   ];
+}
+
+/** The store has the base's lineage, in which what is added does not exist yet. */
+function impactLink(edit: Edit, appUrl: string | undefined): string {
+  if (!appUrl || edit.change === "add" || edit.change === "unreadable") return "";
+  const parameters = { asset: assetText(edit), change: impactKindOf(edit.change) };
+  return ` · [graph](${appLink(appUrl, "impact", parameters)})`;
 }
 
 function rowOf(consumer: Affected): string {

@@ -6,7 +6,7 @@ import { EXPOSURE_STYLES, ownersText } from "./privacy-text.js";
 import { dim, heading, type Line, type Piece, styled, table } from "./terminal.js";
 import { count, refText, someOf, timeText } from "./words.js";
 
-const GROUPS: readonly (readonly [ErasureGroup, string])[] = [
+export const ERASURE_GROUPS: readonly (readonly [ErasureGroup, string])[] = [
   ["source", "Where it enters: erase here first"],
   ["copy", "Copies"],
   ["learned", "Training sets, models and indexes"],
@@ -19,7 +19,7 @@ function assetText({ asset }: Pick<Erasure, "asset">): string {
   return refText({ dataset: asset.name, column: asset.column });
 }
 
-function progressText(open: number, total: number): string {
+export function progressText(open: number, total: number): string {
   return open > 0 ? `${open} of ${count(total, "item")} open` : `all ${count(total, "item")} reported`;
 }
 
@@ -30,7 +30,7 @@ export function* erasureText(erasure: Erasure, full: boolean): Generator<Line> {
     ` of ${assetText(erasure)}: ${progressText(open, items.length)}.`,
   ];
   const grouped = groupBy(items, ({ group }) => group);
-  for (const [group, title] of GROUPS) {
+  for (const [group, title] of ERASURE_GROUPS) {
     const members = grouped.get(group) ?? [];
     if (members.length === 0) continue;
     yield* heading(title);

@@ -1,12 +1,14 @@
 import type { Plan, PlanStep } from "../analysis/plan/types.js";
+import { appLink } from "../model/app-links.js";
 import { markdownName, markdownText } from "./escape.js";
 import { gapSection, ownerSection, section } from "./impact-markdown.js";
 import { plannedText, reachText, standingText, stepText, windowSentences } from "./plan-words.js";
 
 /** The notice to send to owners. */
-export function* planMarkdown(plan: Plan): Generator<string> {
+export function* planMarkdown(plan: Plan, appUrl?: string): Generator<string> {
   yield `## Change notice${plan.title ? `: ${markdownText(plan.title)}` : ""}\n\n`;
   yield `Plan ${markdownName(plan.id)}: **${reachText(plan)}.**\n`;
+  if (appUrl) yield `\n[Open this plan in knockon](${appLink(appUrl, "plan", { id: plan.id })})\n`;
   yield* section(
     "Changes",
     plan.changes.map(

@@ -2,15 +2,15 @@ import type { Node, NodeProps } from "@xyflow/react";
 import { ChevronDown, ChevronUp, EyeOff, Layers, Repeat } from "lucide-react";
 import { createContext, type ReactNode, useContext } from "react";
 import { count } from "../../src/report/words.js";
-import { Badge, EFFECT_LOOKS, EffectBadge, KindIcon, TierBadge } from "../ui/badges.js";
+import { Badge, KindIcon, LookBadge, TierBadge } from "../ui/badges.js";
 import { nameOf } from "../ui/text.js";
+import type { Column, Opening } from "./boxes.js";
 import type { Table } from "./diagram.js";
 import { fitted, type PlacedBox } from "./layout.js";
-import type { Column } from "./scene.js";
 
 export interface BoxActions {
   readonly inspect: (box: PlacedBox) => void;
-  readonly open: (box: PlacedBox, how: "some" | "all" | undefined) => void;
+  readonly open: (box: PlacedBox, how: Opening | undefined) => void;
   readonly chooseColumn?: (table: Table, column: Column) => void;
 }
 
@@ -20,8 +20,8 @@ export type BoxNodeType = Node<{ box: PlacedBox }, "box">;
 
 export function BoxNode({ data: { box } }: NodeProps<BoxNodeType>): ReactNode {
   const { inspect } = useContext(Actions);
-  const { table, fold, title, subtitle, width } = box;
-  const tone = table?.effect && `effect ${EFFECT_LOOKS[table.effect].tone}`;
+  const { table, fold, title, width } = box;
+  const tone = table?.badge && `marked ${table.badge.tone}`;
   const classes = [
     "box",
     box.dim && "dim",
@@ -34,12 +34,9 @@ export function BoxNode({ data: { box } }: NodeProps<BoxNodeType>): ReactNode {
     <div className={classes.filter(Boolean).join(" ")}>
       {table && <TableParts box={box} table={table} />}
       {fold && (
-        <button type="button" className="heading" onClick={() => inspect(box)}>
-          <span className="title">
-            <Layers className="kind" />
-            {title}
-          </span>
-          <span className="subtitle">{subtitle}</span>
+        <button type="button" className="title" onClick={() => inspect(box)}>
+          <Layers className="kind" />
+          <span className="clipped">{title}</span>
         </button>
       )}
       {!table && !fold && (
@@ -63,13 +60,9 @@ function TableParts({ box, table }: { box: PlacedBox; table: Table }): ReactNode
           <span className="clipped">{fitted(box.title, box.width)}</span>
         </span>
         <span className="subtitle">
-          {table.effect ? (
-            <EffectBadge effect={table.effect} />
-          ) : (
-            <span className="clipped">{box.subtitle}</span>
-          )}
+          {table.badge ? <LookBadge {...table.badge} /> : <span className="clipped">{box.subtitle}</span>}
           {box.loops && <Repeat role="img" aria-label="Also made from its own rows" />}
-          {table.suspect && !table.effect && <Badge tone="warn">suspect</Badge>}
+          {table.suspect && !table.badge && <Badge tone="warn">suspect</Badge>}
           <TierBadge tier={table.tier} />
         </span>
       </button>

@@ -5,6 +5,7 @@ import { adjust, useRoute } from "../shell/router.js";
 import { Actions, type BoxActions, BoxNode, type BoxNodeType } from "./BoxNode.js";
 import type { Diagram } from "./diagram.js";
 import { type CodeSource, EdgePanel } from "./EdgePanel.js";
+import { REVEALED_AT_ONCE } from "./fold.js";
 import { saveImage } from "./image.js";
 import { Legend, Lines } from "./Lines.js";
 import { type PlacedBox, place } from "./layout.js";
@@ -14,7 +15,9 @@ import { READABLE_ZOOM, viewportFor } from "./viewport.js";
 
 const NODE_TYPES = { box: BoxNode };
 const LEAST_ZOOM = 0.1;
-const REVEALED_AT_ONCE = 12;
+/** The width of styles/graph.css's panel, with its margins. */
+const PANEL_WIDTH = 484;
+const ROOM_BESIDE_PANEL = 190;
 
 interface Props {
   readonly diagram: Diagram;
@@ -61,7 +64,6 @@ function Drawing({ diagram, focus, name, rootsOpen, code, onColumn, children }: 
     if (frame.current)
       void flow.setViewport(viewportFor(picture, frame.current.getBoundingClientRect(), leastZoom));
   };
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new picture moves the view
   useLayoutEffect(() => {
     if (!isReady) return;
     const before = anchor.current;
@@ -76,6 +78,14 @@ function Drawing({ diagram, focus, name, rootsOpen, code, onColumn, children }: 
   const inspected = picture.boxes.find(({ id }) => id === inspect);
   const line = picture.lines.find(({ id }) => id === inspect);
   const close = (): void => adjust({ inspect: null });
+  const subjectX = line?.end.x ?? inspected?.x;
+  useLayoutEffect(() => {
+    // The panel must not cover what it explains.
+    const free = (frame.current?.clientWidth ?? 0) - PANEL_WIDTH - ROOM_BESIDE_PANEL;
+    const { x, y, zoom } = flow.getViewport();
+    if (!isReady || subjectX === undefined || free < ROOM_BESIDE_PANEL) return;
+    void flow.setViewport({ x: Math.min(x, free - subjectX * zoom), y, zoom });
+  }, [subjectX, isReady, flow]);
   const actions: BoxActions = {
     inspect: ({ id }) => adjust({ inspect: id }),
     open(box, how) {

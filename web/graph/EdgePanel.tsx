@@ -9,13 +9,14 @@ import { useAnswer } from "../api/queries.js";
 import { useRoute } from "../shell/router.js";
 import { Choice } from "../ui/controls.js";
 import { Facts } from "../ui/layout.js";
+import { briefAmong } from "../ui/names.js";
 import { Sql } from "../ui/Sql.js";
 import { spanOf } from "../ui/sql-span.js";
 import { Loaded } from "../ui/states.js";
 import { capital, nameOf, PlaceText, Time } from "../ui/text.js";
+import { columnLabel } from "./boxes.js";
 import { edgeKey, isExact, type Table } from "./diagram.js";
 import { Panel } from "./panels.js";
-import { columnLabel } from "./scene.js";
 
 /** Where an edge's evidence and SQL are found: in the store, in the script at hand, or only in the edge itself. */
 export type CodeSource = "store" | "none" | { readonly text: string };
@@ -55,7 +56,13 @@ export function EdgePanel({ from, to, edges, code, onClose }: Props): ReactNode 
   const about = { asset: assetText(to.named), environment: to.named.environment, asOf };
   const stored = useAnswer("edges", code === "store" ? { ...about, from: assetText(from.named) } : undefined);
   return (
-    <Panel title={`${nameOf(from.named)} → ${nameOf(to.named)}`} onClose={onClose}>
+    <Panel
+      title={[from.named, to.named]
+        .map(briefAmong([from.named, to.named]))
+        .map(nameOf)
+        .join(" → ")}
+      onClose={onClose}
+    >
       {code === "store" ? (
         <Loaded answer={stored}>
           {(all) => <Edges edges={witnessed(edges, all)} about={about} code={code} />}

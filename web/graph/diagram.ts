@@ -1,9 +1,9 @@
 import type { Lineage } from "../../src/analysis/explore/types.js";
-import type { Effect } from "../../src/analysis/impact/types.js";
 import type { DatasetKind, Tier } from "../../src/model/dataset.js";
 import { ensure, groupBy, uniqueBy } from "../../src/model/knowledge/collections.js";
 import type { Edge, Gap } from "../../src/model/lineage.js";
 import type { Named } from "../shell/router.js";
+import type { Look } from "../ui/badges.js";
 
 export type Side = "upstream" | "downstream";
 
@@ -13,7 +13,8 @@ export interface Table {
   readonly kind: DatasetKind;
   readonly tier?: Tier;
   readonly owners?: readonly string[];
-  readonly effect?: Effect;
+  /** What the answer says of it: its effect, say. */
+  readonly badge?: Look;
   /** An open incident reaches it. */
   readonly suspect?: boolean;
   /** Those that it opens into. */

@@ -12,8 +12,9 @@ export interface Fold {
   readonly beyond: number;
 }
 
+export const REVEALED_AT_ONCE = 12;
 const WIDEST_FAN = 6;
-const MOST_ON_A_SIDE = 18;
+const MOST_ON_A_SIDE = 16;
 
 /**
  * Chooses what to draw, outwards from the roots: a few of each fan, until a side is full. `pinned` tables are

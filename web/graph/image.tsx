@@ -40,11 +40,11 @@ function BoxShape({ box }: { box: PlacedBox }): ReactNode {
         stroke={box.root ? INK.lit : INK.border}
         strokeDasharray={fold && "4 3"}
       />
-      <text x="12" y={table || fold ? 22 : 19} fontWeight="600" fill={INK.text}>
-        {text(box.title)}
+      <text x="12" y={table ? 22 : 19} fontWeight="600" fill={INK.text}>
+        {fold ? box.title : text(box.title)}
       </text>
       <text x="12" y="40" fill={INK.muted}>
-        {text([table?.effect ?? box.subtitle, tier].filter(Boolean).join(" · "))}
+        {text([table?.badge?.word ?? box.subtitle, tier].filter(Boolean).join(" · "))}
       </text>
       {labels.map(({ label, lit }, index) => (
         <text

@@ -1,9 +1,13 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import type { Box, Line } from "./scene.js";
+import { groupBy } from "../../src/model/knowledge/collections.js";
+import type { Box } from "./boxes.js";
+import type { Line, Scene } from "./scene.js";
 
 /** In pixels. styles/graph.css gives the parts of a box the same heights. */
-export const HEIGHTS = { heading: 52, job: 30, row: 24 } as const;
+export const HEIGHTS = { heading: 52, pill: 30, row: 24 } as const;
 const WIDTHS = { least: 176, most: 288, character: 7.2, trimmings: 64 } as const;
+/** Past this many lines to a box, the columns of boxes stand further apart. */
+const CROWDED = { lines: 2, ranksep: 104 } as const;
 const SPACING = { ranksep: 56, nodesep: 20, edgesep: 10 } as const;
 
 interface Point {
@@ -25,7 +29,7 @@ export interface Picture {
 }
 
 function headingOf(box: Box): number {
-  return box.table || box.fold ? HEIGHTS.heading : HEIGHTS.job;
+  return box.table ? HEIGHTS.heading : HEIGHTS.pill;
 }
 
 function heightOf(box: Box): number {
@@ -42,34 +46,71 @@ export function fitted(text: string, width: number): string {
   return `${characters.slice(0, start).join("")}…${characters.slice(start + 1 - most).join("")}`;
 }
 
-export function place({ boxes, lines }: { boxes: Box[]; lines: Line[] }): Picture {
-  const longest = Math.max(0, ...boxes.map((box) => (box.table || box.fold ? box.title.length : 0)));
-  const width = Math.min(
-    WIDTHS.most,
-    Math.max(WIDTHS.least, Math.ceil(longest * WIDTHS.character) + WIDTHS.trimmings),
-  );
-  const graph = new Graph().setGraph({ rankdir: "LR", ...SPACING });
+export function place({ boxes, lines }: Scene): Picture {
+  const widthFor = (title: string): number => Math.ceil(title.length * WIDTHS.character) + WIDTHS.trimmings;
+  const wanted = boxes.map((box) => (box.table ? widthFor(box.title) : 0));
+  const width = Math.min(WIDTHS.most, Math.max(WIDTHS.least, ...wanted));
+  const ranksep = lines.length > boxes.length * CROWDED.lines ? CROWDED.ranksep : SPACING.ranksep;
+  const graph = new Graph().setGraph({ rankdir: "LR", ...SPACING, ranksep });
   for (const box of boxes) graph.setNode(box.id, { width, height: heightOf(box) });
   for (const { from, to } of lines) graph.setEdge(from, to, {});
   layout(graph);
 
-  const placed = boxes.map((box) => {
+  const byId = new Map<string, PlacedBox>();
+  for (const box of boxes) {
     const { x, y, height } = graph.node(box.id);
-    return { ...box, x: x - width / 2, y: y - height / 2, width, height };
-  });
-  const byId = new Map(placed.map((box) => [box.id, box]));
+    // A fold is only as wide as its words, and keeps close to the table that it hangs from.
+    const own = box.fold ? Math.min(width, widthFor(box.title) - WIDTHS.trimmings / 3) : width;
+    const left = box.fold?.side === "upstream" ? x + width / 2 - own : x - width / 2;
+    byId.set(box.id, { ...box, x: left, y: y - height / 2, width: own, height });
+  }
+  const { heightAt, sorted } = untangle(byId, lines);
   return {
-    boxes: placed,
+    boxes: [...byId.values()].map(sorted),
     lines: lines.flatMap((line) => {
       const [from, to] = [byId.get(line.from), byId.get(line.to)];
       if (!from || !to) return [];
-      const start = { x: from.x + width, y: from.y + offsetOf(from, line.fromRow) };
-      const end = { x: to.x, y: to.y + offsetOf(to, line.toRow) };
+      const start = { x: from.x + from.width, y: heightAt(from, line.fromRow) };
+      const end = { x: to.x, y: heightAt(to, line.toRow) };
       const { points = [] }: { points?: Point[] } = graph.edge(line.from, line.to);
       // Of the points between a line's ends, every second one is its lane through a column of boxes.
       const lanes = points.slice(1, -1).filter((_, index) => index % 2 === 1);
       const path = end.x > start.x ? forwards(start, lanes, end, width) : backwards(start, end, [from, to]);
       return [{ ...line, path, end }];
+    }),
+  };
+}
+
+interface RowOrder {
+  readonly heightAt: (box: PlacedBox, row: number | undefined) => number;
+  readonly sorted: (box: PlacedBox) => PlacedBox;
+}
+
+/** Puts the rows of closed tables in the order of what they feed, so that fewer lines cross. */
+function untangle(boxes: ReadonlyMap<string, PlacedBox>, lines: readonly Line[]): RowOrder {
+  const orders = new Map<string, number[]>();
+  const heightAt: RowOrder["heightAt"] = (box, row) => {
+    const moved = row === undefined ? -1 : (orders.get(box.id)?.indexOf(row) ?? -1);
+    return box.y + offsetOf(box, moved < 0 ? row : moved);
+  };
+  const leaving = groupBy(lines, ({ from, fromRow }) => `${fromRow} ${from}`);
+  for (const box of [...boxes.values()].filter(({ open }) => !open).sort((a, b) => b.x - a.x)) {
+    const pulls = box.rows.map((_, row) => {
+      const heights = (leaving.get(`${row} ${box.id}`) ?? []).map(({ to, toRow }) =>
+        heightAt(boxes.get(to) ?? box, toRow),
+      );
+      return { row, pull: heights.reduce((sum, y) => sum + y, 0) / heights.length || Number.MAX_VALUE };
+    });
+    orders.set(
+      box.id,
+      pulls.sort((a, b) => a.pull - b.pull).map(({ row }) => row),
+    );
+  }
+  return {
+    heightAt,
+    sorted: (box) => ({
+      ...box,
+      rows: orders.get(box.id)?.flatMap((row) => box.rows[row] ?? []) ?? box.rows,
     }),
   };
 }

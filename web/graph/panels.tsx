@@ -2,12 +2,12 @@ import { type ReactNode, useContext, useEffect, useRef } from "react";
 import { count } from "../../src/report/words.js";
 import { assetLink } from "../shell/router.js";
 import { GapList } from "../ui/BlindSpots.js";
-import { EFFECT_LOOKS, EffectBadge, KindIcon, TierBadge } from "../ui/badges.js";
+import { KindIcon, LookBadge, TierBadge } from "../ui/badges.js";
 import { PanelHeading } from "../ui/Dialog.js";
 import { Facts, List } from "../ui/layout.js";
 import { AssetLink, nameOf, Offline } from "../ui/text.js";
 import type { Table } from "./diagram.js";
-import type { Fold } from "./fold.js";
+import { type Fold, REVEALED_AT_ONCE } from "./fold.js";
 
 /** Beside the graph. It takes the focus, and gives it back. */
 export function Panel(props: { title: string; onClose: () => void; children: ReactNode }): ReactNode {
@@ -36,15 +36,15 @@ export function Panel(props: { title: string; onClose: () => void; children: Rea
 }
 
 export function TablePanel({ table, onClose }: { table: Table; onClose: () => void }): ReactNode {
-  const { named, kind, tier, owners, effect, gaps } = table;
+  const { named, kind, tier, owners, badge, gaps } = table;
   const isStored = !useContext(Offline) && named.namespace !== undefined;
   return (
     <Panel title={nameOf(named)} onClose={onClose}>
       <Facts
         facts={{
-          Effect: effect && (
+          Finding: badge && (
             <>
-              <EffectBadge effect={effect} /> {EFFECT_LOOKS[effect].meaning}
+              <LookBadge {...badge} /> {badge.meaning}
             </>
           ),
           Kind: kind,
@@ -79,14 +79,15 @@ export function TablePanel({ table, onClose }: { table: Table; onClose: () => vo
 }
 
 export function FoldPanel(props: { fold: Fold; onReveal: () => void; onClose: () => void }): ReactNode {
-  const { side, parent, members, unlisted } = props.fold;
+  const { side, parent, members, unlisted, beyond } = props.fold;
   const title = `More ${side === "downstream" ? "consumers" : "sources"} of ${nameOf(parent.named)}`;
   return (
     <Panel title={title} onClose={props.onClose}>
+      {beyond > 0 && <p className="muted">Past these lie {count(beyond, "more dataset")}.</p>}
       <div className="row wrap">
         {members.length > 0 && (
           <button type="button" className="button primary" onClick={props.onReveal}>
-            Draw more of them
+            {members.length > REVEALED_AT_ONCE ? `Draw ${REVEALED_AT_ONCE} of them` : "Draw them"}
           </button>
         )}
         {unlisted > 0 && (
@@ -102,14 +103,14 @@ export function FoldPanel(props: { fold: Fold; onReveal: () => void; onClose: ()
       </div>
       <div>
         <List items={members} most={50}>
-          {({ named, kind, tier, effect }) => (
+          {({ named, kind, tier, badge }) => (
             <>
               <KindIcon kind={kind} />
               <span className="grow">
                 <AssetLink to={named} view="lineage" />
               </span>
               <TierBadge tier={tier} />
-              {effect && <EffectBadge effect={effect} />}
+              {badge && <LookBadge {...badge} />}
             </>
           )}
         </List>

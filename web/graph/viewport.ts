@@ -3,7 +3,7 @@ import { type Area, boundsOf, type Picture } from "./layout.js";
 
 const MARGIN = { x: 24, y: 56 } as const;
 /** Below this, names cannot be read, and it is better to show a part. */
-export const READABLE_ZOOM = 0.62;
+export const READABLE_ZOOM = 0.7;
 
 /** Shows all that is in focus if it can be read so, and otherwise as much as possible around the root. */
 export function viewportFor(

@@ -2,11 +2,19 @@ import { Component, type ReactNode, useEffect, useRef } from "react";
 import type { AppView } from "../../src/model/app-links.js";
 import { Empty, Failure } from "../ui/states.js";
 import { AssetView } from "../views/asset/AssetView.js";
+import { Incidents } from "../views/cause/Incidents.js";
+import { IncidentView } from "../views/cause/IncidentView.js";
+import { WhyView } from "../views/cause/WhyView.js";
 import { Home } from "../views/Home.js";
 import { ImpactView } from "../views/impact/ImpactView.js";
 import { LineageView } from "../views/LineageView.js";
+import { Plans } from "../views/plan/Plans.js";
+import { PlanView } from "../views/plan/PlanView.js";
+import { ErasureView } from "../views/privacy/ErasureView.js";
+import { PrivacyView } from "../views/privacy/PrivacyView.js";
 import { Scratchpad } from "../views/Scratchpad.js";
 import { SearchView } from "../views/SearchView.js";
+import { SignOffView } from "../views/SignOffView.js";
 import { Header } from "./Header.js";
 import { link, useRoute } from "./router.js";
 
@@ -16,6 +24,14 @@ const VIEWS: Partial<Record<AppView, () => ReactNode>> = {
   asset: AssetView,
   lineage: LineageView,
   impact: ImpactView,
+  "sign-off": SignOffView,
+  plans: Plans,
+  plan: PlanView,
+  why: WhyView,
+  incidents: Incidents,
+  incident: IncidentView,
+  privacy: PrivacyView,
+  erasure: ErasureView,
   sql: Scratchpad,
 };
 

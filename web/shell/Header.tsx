@@ -8,6 +8,9 @@ import { switchTheme } from "./theme.js";
 
 const SECTIONS: readonly { view: AppView; title: string; also?: AppView }[] = [
   { view: "home", title: "Home" },
+  { view: "incidents", title: "Incidents", also: "incident" },
+  { view: "plans", title: "Plans", also: "plan" },
+  { view: "privacy", title: "Privacy", also: "erasure" },
   { view: "sql", title: "SQL" },
 ];
 

@@ -78,6 +78,8 @@ const KIND_ICONS: Partial<Record<DatasetKind | "column" | "job", LucideIcon>> = 
   application: AppWindow,
   query: Terminal,
   test: FlaskConical,
+  training_set: Sparkles,
+  prediction: BrainCircuit,
   column: Columns3,
   job: Cog,
 };
@@ -92,20 +94,41 @@ export function TierBadge({ tier, always = false }: { tier: Tier | undefined; al
   return tier && (always || tier !== "informational") && <span className={`tier ${tier}`}>{tier}</span>;
 }
 
-export const EFFECT_LOOKS: Record<Effect, { tone: Tone; icon: LucideIcon; meaning: string }> = {
-  breaks: { tone: "bad", icon: CircleX, meaning: "Its job fails when it next runs" },
-  blocked: { tone: "warn", icon: CirclePause, meaning: "It waits for something that fails, and goes stale" },
-  changes: { tone: "info", icon: Diff, meaning: "It runs, and its data differs" },
-  possible: { tone: "doubt", icon: CircleHelp, meaning: "Only uncertain lineage leads to it" },
+/** How one of an answer's fixed words is shown. */
+export interface Look {
+  readonly word: string;
+  readonly tone: Tone;
+  readonly icon: LucideIcon;
+  readonly meaning: string;
+}
+
+export function LookBadge({ word, tone, icon, meaning }: Look): ReactNode {
+  return (
+    <Badge tone={tone} icon={icon} title={meaning}>
+      {word}
+    </Badge>
+  );
+}
+
+export const EFFECT_LOOKS: Record<Effect, Look> = {
+  breaks: { word: "breaks", tone: "bad", icon: CircleX, meaning: "Its job fails when it next runs" },
+  blocked: {
+    word: "blocked",
+    tone: "warn",
+    icon: CirclePause,
+    meaning: "It waits for something that fails, and goes stale",
+  },
+  changes: { word: "changes", tone: "info", icon: Diff, meaning: "It runs, and its data differs" },
+  possible: {
+    word: "possible",
+    tone: "doubt",
+    icon: CircleHelp,
+    meaning: "Only uncertain lineage leads to it",
+  },
 };
 
 export function EffectBadge({ effect }: { effect: Effect }): ReactNode {
-  const { tone, icon, meaning } = EFFECT_LOOKS[effect];
-  return (
-    <Badge tone={tone} icon={icon} title={meaning}>
-      {effect}
-    </Badge>
-  );
+  return <LookBadge {...EFFECT_LOOKS[effect]} />;
 }
 
 const RUN_LOOKS: Record<RunState, [Tone, string]> = {

@@ -77,7 +77,6 @@ export function List<Item>({ items, most = 10, children }: ListProps<Item>): Rea
     <>
       <ul className="list">
         {shown.map((item, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: an answer's items come in a fixed order
           <li key={index}>{children(item)}</li>
         ))}
       </ul>
@@ -112,7 +111,6 @@ export function Table<Item>({ label, items, most = 25, columns, isChosen }: Tabl
         </thead>
         <tbody>
           {shown.map((item, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: an answer's items come in a fixed order
             <tr key={index} aria-current={isChosen?.(item) || undefined}>
               {cells.map(({ heading, cell }) => (
                 <td key={heading}>{cell(item)}</td>

@@ -9,7 +9,6 @@ export const Offline = createContext(false);
 
 /** A message of the API, whose commands are in backticks. */
 export function Prose({ text }: { text: string }): ReactNode {
-  // biome-ignore lint/suspicious/noArrayIndexKey: the pieces of one text never move
   return text
     .split(/`([^`]+)`/)
     .map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
@@ -19,12 +18,30 @@ export function nameOf({ dataset, column }: Named): string {
   return `${dataset ?? "Result"}${column ? `.${column}` : ""}`;
 }
 
-export function AssetLink({ to, view = "asset" }: { to: Named; view?: AppView }): ReactNode {
-  const isOffline = useContext(Offline);
-  if (isOffline || to.dataset === null) return <span className="name">{nameOf(to)}</span>;
+const LONGEST_PLAIN_NAME = 40;
+
+/** In a long name, what comes before the table's own part is set back, and the line may break there. */
+export function Name({ of }: { of: Named }): ReactNode {
+  const name = nameOf(of);
+  const cut = name.length > LONGEST_PLAIN_NAME ? (of.dataset ?? "").lastIndexOf(".") + 1 : 0;
   return (
-    <a className="name" href={assetLink(view, to)}>
-      {nameOf(to)}
+    <>
+      {cut > 0 && (
+        <span className="qualifier">
+          {name.slice(0, cut)}
+          <wbr />
+        </span>
+      )}
+      {name.slice(cut)}
+    </>
+  );
+}
+
+export function AssetLink({ to, view = "asset" }: { to: Named; view?: AppView }): ReactNode {
+  const isLinked = !useContext(Offline) && to.dataset !== null && !("reader" in to);
+  return (
+    <a className="name" href={isLinked ? assetLink(view, to) : undefined}>
+      <Name of={to} />
     </a>
   );
 }

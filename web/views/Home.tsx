@@ -9,6 +9,7 @@ import { KindIcon, StatusBadges, SuspectBadge } from "../ui/badges.js";
 import { Card, List } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { AssetLink } from "../ui/text.js";
+import { OpenIncidents } from "./cause/Incidents.js";
 
 export function Home(): ReactNode {
   useTitle("Home");
@@ -31,6 +32,9 @@ export function Home(): ReactNode {
             <div className="split">
               <div className="stack">
                 <Watched {...overview} />
+              </div>
+              <div className="stack">
+                <OpenIncidents />
               </div>
             </div>
           </div>

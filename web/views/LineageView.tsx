@@ -16,10 +16,10 @@ import {
   type Side,
 } from "../graph/diagram.js";
 import type { Focus } from "../graph/scene.js";
-import { adjust, assetLink, useRoute } from "../shell/router.js";
+import { adjust, assetLink, go, useRoute } from "../shell/router.js";
 import { BlindSpots } from "../ui/BlindSpots.js";
 import { ParameterChoice, TimeInput, Toggle } from "../ui/controls.js";
-import { Loaded, Refusal } from "../ui/states.js";
+import { Loaded, Loading, Refusal } from "../ui/states.js";
 import { nameOf } from "../ui/text.js";
 import { AssetFrame, ColumnChoice, type Subject } from "./asset/AssetFrame.js";
 
@@ -40,54 +40,82 @@ export function LineageView(): ReactNode {
   return <AssetFrame View={Explorer} />;
 }
 
+/** Past this many edges, a column's joins and filters bury the path of its values, and wait to be asked for. */
+const MOST_EDGES_UNASKED = 40;
+
 function Explorer({ about, detail }: Subject): ReactNode {
   const { trace, depth, indirect, possible, jobs } = useRoute().parameters;
-  const question = { ...about, depth: Number(depth) || undefined, direct: indirect === "off" || undefined };
+  const question = { ...about, depth: Number(depth) || undefined };
   const base = useAnswer("lineage", question, { keep: true });
-  const traced = useAnswer("lineage", trace ? { ...question, asset: trace, depth: undefined } : undefined, {
+  const aboutPath = trace ? { ...about, asset: trace } : question;
+  const hasPath = trace !== undefined || Boolean(base.data?.asset.column);
+  const whole = useAnswer("lineage", hasPath ? aboutPath : undefined, { keep: true });
+  const edges = whole.data?.links.flatMap((each) => each.edges ?? []).length ?? 0;
+  const isDirectOnly = indirect === "off" || (indirect !== "on" && edges > MOST_EDGES_UNASKED);
+  const values = useAnswer("lineage", hasPath && isDirectOnly ? { ...aboutPath, direct: true } : undefined, {
     keep: true,
   });
-  const offWhen = (name: string) => (on: boolean) => adjust({ [name]: on ? null : "off" });
+  const path = isDirectOnly ? values : whole;
   return (
     <>
       <div className="toolbar">
         <ColumnChoice detail={detail.data} whole="All columns" />
         <ParameterChoice name="side" label="Direction" options={SIDES} />
         <ParameterChoice name="depth" label="Distance" options={DEPTHS} />
-        <Toggle label="Indirect" on={indirect !== "off"} onChange={offWhen("indirect")} />
-        <Toggle label="Possible" on={possible !== "off"} onChange={offWhen("possible")} />
+        <Toggle
+          label="Indirect"
+          on={!isDirectOnly}
+          onChange={(on) => adjust({ indirect: on ? "on" : "off" })}
+        />
+        <Toggle
+          label="Possible"
+          on={possible !== "off"}
+          onChange={(on) => adjust({ possible: on ? null : "off" })}
+        />
         <Toggle label="Jobs" on={jobs === "on"} onChange={(on) => adjust({ jobs: on ? "on" : null })} />
         <span className="grow" />
         <TimeInput name="asOf" label="As of" />
       </div>
-      <Refusal error={traced.error} />
+      <Refusal error={path.error} />
       <Loaded answer={base}>
-        {(lineage) => <Drawn key={assetText(lineage.asset)} base={lineage} traced={traced.data} />}
+        {(lineage) =>
+          lineage.asset.column !== null && !path.data ? (
+            <Loading />
+          ) : (
+            <Drawn key={assetText(lineage.asset)} base={lineage} path={path.data} whole={whole.data} />
+          )
+        }
       </Loaded>
     </>
   );
 }
 
-function Drawn({ base, traced }: { base: Lineage; traced: Lineage | undefined }): ReactNode {
-  const { side, indirect, possible, jobs } = useRoute().parameters;
-  const path = traced ?? (base.asset.column === null ? undefined : base);
+interface DrawnProps {
+  readonly base: Lineage;
+  /** Of the chosen column: what is lit, and all that there is with joins and filters. */
+  readonly path: Lineage | undefined;
+  readonly whole: Lineage | undefined;
+}
+
+function Drawn({ base, path, whole }: DrawnProps): ReactNode {
+  const { side, indirect, possible, jobs, trace } = useRoute().parameters;
   const { diagram, focus, filtered } = useMemo(() => {
     const sides = (["upstream", "downstream"] as Side[]).filter(
       (each) => side !== (each === "upstream" ? "downstream" : "upstream"),
     );
-    const filter = (whole: Diagram): Diagram =>
+    const filter = (all: Diagram): Diagram =>
       narrowed(
         {
-          ...whole,
-          ties: whole.ties.map((tie) =>
+          ...all,
+          ties: all.ties.map((tie) =>
             possible === "off" ? { ...tie, edges: tie.edges.filter(isExact) } : tie,
           ),
         },
         sides,
         ({ direct, exact }) => (exact ? direct || indirect !== "off" : possible !== "off"),
       );
-    const own = lineageDiagram(base, { counted: base.asset.column === null });
-    const lit = path && (path === base ? own : lineageDiagram(path, { counted: false }));
+    const lit = path && lineageDiagram(path, { counted: false });
+    const own = base.asset.column !== null && lit ? lit : lineageDiagram(base);
     const shown = lit && lit !== own ? overlay(filter(lit), filter(own)) : filter(own);
     const focused: Focus = {
       jobs: jobs === "on",
@@ -98,13 +126,12 @@ function Drawn({ base, traced }: { base: Lineage; traced: Lineage | undefined })
   }, [base, path, side, indirect, possible, jobs]);
 
   const gaps = uniqueBy(
-    [base, ...(traced ? [traced] : [])].flatMap((each) => [
+    [base, whole ?? base].flatMap((each) => [
       ...each.gaps,
       ...each.datasets.flatMap((dataset) => dataset.gaps),
     ]),
     (gap) => JSON.stringify(gap),
   );
-  const isCutUnseen = path?.cut ?? false;
   return (
     <Canvas
       diagram={diagram}
@@ -113,21 +140,29 @@ function Drawn({ base, traced }: { base: Lineage; traced: Lineage | undefined })
       rootsOpen={base.asset.column === null}
       code="store"
       onColumn={({ named }, column) => {
-        const trace = assetText({ ...named, column });
-        adjust({ trace: path && trace === assetText(path.asset) ? null : trace, inspect: null });
+        const asset = assetText({ ...named, column });
+        // With no table in the middle, the chosen column takes its place.
+        if (base.asset.column !== null) go(assetLink("lineage", { ...named, column }));
+        else adjust({ trace: asset === trace ? null : asset, inspect: null });
       }}
     >
       {path ? (
         <p className="hint" role="status">
           <span>
-            The path of <span className="strong">{nameOf(path.asset)}</span> touches{" "}
+            <span className="strong">{path.asset.column}</span>{" "}
+            {path === whole ? "is tied to" : "shares its values with"}{" "}
             {count(path.datasets.length - 1, "other dataset")}
-            {isCutUnseen && ", and more that are not drawn"}.
+            {path.cut && ", and more that are not drawn"}.
           </span>
+          {whole && path !== whole && (
+            <button type="button" className="link" onClick={() => adjust({ indirect: "on" })}>
+              Add joins and filters ({count(whole.datasets.length - 1, "dataset")})
+            </button>
+          )}
           <a href={assetLink("impact", { ...path.asset, environment: path.datasets[0]?.environment })}>
             See its impact
           </a>
-          {traced && (
+          {trace && (
             <button
               type="button"
               className="button quiet small"

@@ -3,18 +3,17 @@ import type { ReactNode } from "react";
 import { DATASET_KINDS } from "../../src/model/dataset.js";
 import { count } from "../../src/report/words.js";
 import { useAnswer } from "../api/queries.js";
-import { adjust, assetLink, link, useRoute } from "../shell/router.js";
+import { assetLink, link, useRoute } from "../shell/router.js";
 import { MatchLabel, SearchBox } from "../shell/SearchBox.js";
 import { ParameterChoice } from "../ui/controls.js";
 import { Page } from "../ui/layout.js";
+import { Paged, useLimit } from "../ui/Paged.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { capital } from "../ui/text.js";
 
-const PAGE = 50;
-
 export function SearchView(): ReactNode {
-  const { text, kind, limit: given } = useRoute().parameters;
-  const limit = Number(given) || PAGE;
+  const { text, kind } = useRoute().parameters;
+  const limit = useLimit();
   const kinds = DATASET_KINDS.filter((each) => each === kind);
   const answer = useAnswer("search", text ? { text, kind: kinds, limit } : undefined, { keep: true });
   if (!text) {
@@ -46,18 +45,13 @@ export function SearchView(): ReactNode {
               ))}
             </Empty>
           ) : (
-            <div className="card list">
+            <Paged shown={matches.length} total={total}>
               {matches.map((match) => (
                 <a key={assetLink("asset", match)} href={assetLink("asset", match)}>
                   <MatchLabel match={match} />
                 </a>
               ))}
-              {total > matches.length && (
-                <button type="button" className="more" onClick={() => adjust({ limit: String(limit * 4) })}>
-                  Show more
-                </button>
-              )}
-            </div>
+            </Paged>
           )
         }
       </Loaded>

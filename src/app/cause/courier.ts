@@ -3,6 +3,7 @@ import { ensure } from "../../model/knowledge/collections.js";
 import { type Notifications, notificationsOf } from "../../sources/config/notifications.js";
 import { Workspace } from "../../sources/workspace.js";
 import type { Store } from "../../store/store.js";
+import { publicUrlOfEnvironment } from "../public-url.js";
 import type { Project } from "../questions.js";
 import { ANSWER_WITHIN_MS, send } from "./webhook.js";
 
@@ -13,12 +14,18 @@ const LONGEST_WAIT_MS = 3_600_000;
 const ROUND_MS = 1000;
 
 /** Only ever from the file on this machine: nothing that was sent to the store can name an address. */
-export async function notificationSettings({ cwd, store: { home } }: Project): Promise<Notifications> {
+export async function notificationSettings({
+  cwd,
+  store: { home },
+}: Project): Promise<Notifications & { readonly appUrl?: string }> {
   const workspace = new Workspace({ cwd, home });
   const config =
     (await workspace.loadConfigAbove(workspace.cwd)) ??
     (home === undefined ? undefined : await workspace.loadConfigAbove(home));
-  return config?.notifications ?? notificationsOf();
+  return {
+    ...(config?.notifications ?? notificationsOf()),
+    appUrl: publicUrlOfEnvironment() ?? config?.publicUrl,
+  };
 }
 
 const couriers = new WeakMap<Store, Courier>();
@@ -88,14 +95,14 @@ class Courier {
       ({ id, nextAttemptAt = "" }) => !skipped.has(id) && (all || nextAttemptAt <= now),
     );
     if (due.length === 0) return;
-    const { webhooks } = await notificationSettings(this.project);
+    const { webhooks, appUrl } = await notificationSettings(this.project);
     const claimed = await incidents.claim(due, Date.now() + HOLD_MS);
     // Side by side, so that a dead address holds up no other.
     await Promise.all(
       claimed.map(async (delivery) => {
         const incident = await incidents.get(delivery.incident);
         const webhook = webhooks.find(({ name }) => name === delivery.webhook);
-        const failure = incident && (await send(webhook, delivery, incident));
+        const failure = incident && (await send(webhook, delivery, incident, appUrl));
         const { lastError: _, nextAttemptAt: __, ...rest } = delivery;
         const attempts = delivery.attempts + 1;
         if (!failure) return incidents.release({ ...rest, attempts, deliveredAt: new Date().toISOString() });

@@ -9,7 +9,7 @@ function concerning({ affected, asset }: IncidentRecord, { owners }: Delivery): 
   return isTheirs(asset.owners) ? affected : affected.filter((each) => isTheirs(each.owners));
 }
 
-export function genericMessage(incident: IncidentRecord, delivery: Delivery): object {
+export function genericMessage(incident: IncidentRecord, delivery: Delivery, url?: string): object {
   const { id, title, ticket, asset, change, runId, partition, startedAt, openedAt, resolvedAt, gaps } =
     incident;
   const affected = concerning(incident, delivery);
@@ -17,7 +17,7 @@ export function genericMessage(incident: IncidentRecord, delivery: Delivery): ob
     type: "incident.opened",
     timestamp: openedAt,
     data: {
-      ...{ id, title, ticket, asset, change, runId, partition, startedAt, openedAt, resolvedAt },
+      ...{ id, url, title, ticket, asset, change, runId, partition, startedAt, openedAt, resolvedAt },
       tell: incident.tell.filter(({ owner }) => delivery.owners.includes(owner)),
       affected: affected.slice(0, MOST_ASSETS.generic),
       affectedTotal: affected.length,
@@ -36,7 +36,7 @@ function inert(text: string): string {
     .replace(/@|:(?=\/\/)|(?<=www)\.|\](?=\()/gi, "$&\u200B");
 }
 
-export function slackMessage(incident: IncidentRecord, delivery: Delivery): object {
+export function slackMessage(incident: IncidentRecord, delivery: Delivery, url?: string): object {
   const { id, title, ticket, asset, startedAt, resolvedAt, gaps } = incident;
   const affected = concerning(incident, delivery);
   const lines = [
@@ -61,6 +61,7 @@ export function slackMessage(incident: IncidentRecord, delivery: Delivery): obje
         delivery.owners.includes(owner) &&
         `${inert(owner)}: acknowledge by ${clockText(Date.parse(respondBy))}, with knockon incident ack ${id} --owner NAME`,
     ),
+    url,
   ];
   return {
     text: lines.filter(Boolean).join("\n"),

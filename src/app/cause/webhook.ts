@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { appLink } from "../../model/app-links.js";
 import type { Delivery, IncidentRecord } from "../../model/incident.js";
 import { isWebhookUrl, type Webhook } from "../../sources/config/notifications.js";
 import { genericMessage, slackMessage } from "./messages.js";
@@ -16,6 +17,7 @@ export async function send(
   webhook: Webhook | undefined,
   delivery: Delivery,
   incident: IncidentRecord,
+  appUrl?: string,
 ): Promise<Failure | undefined> {
   if (!webhook) return { reason: `knockon.yml has no webhook named ${delivery.webhook}.` };
   const { urlVariable, secretVariable, format } = webhook;
@@ -24,7 +26,8 @@ export async function send(
   const url = webhook.url ?? process.env[urlVariable ?? ""]?.trim() ?? "";
   if (!isWebhookUrl(url)) return { reason: `${urlVariable} does not hold a plain http or https URL.` };
 
-  const body = JSON.stringify((format === "slack" ? slackMessage : genericMessage)(incident, delivery));
+  const link = appUrl && appLink(appUrl, "incident", { id: incident.id });
+  const body = JSON.stringify((format === "slack" ? slackMessage : genericMessage)(incident, delivery, link));
   const secret = secretVariable && process.env[secretVariable];
   try {
     const response = await fetch(url, {

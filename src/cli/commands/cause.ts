@@ -6,10 +6,12 @@ import type {
   WhyOptions,
 } from "../../app/cause/operations.js";
 import type { Knockon } from "../../app/knockon.js";
+import { publicUrl } from "../../app/public-url.js";
 import { KnockonError } from "../../model/errors.js";
 import { incidentMarkdown, whyMarkdown } from "../../report/cause-markdown.js";
 import { rerunsText, whyText } from "../../report/cause-text.js";
 import { answerText, deliveriesText, incidentsText, incidentText } from "../../report/incident-text.js";
+import { linkLines } from "../../report/links.js";
 import { type Globals, withKnockon } from "../connect.js";
 import { print, printResult, warn } from "../output.js";
 import { refuseTwoFormats } from "./questions.js";
@@ -71,9 +73,13 @@ export function open(
   globals: Globals,
 ): Promise<void> {
   return withKnockon(globals, async (knockon) => {
+    const appUrl = await publicUrl();
     const incident = await knockon.openIncident(asset, options);
     if (!incident.created) warn(`${incident.id} is already open for this, so nobody is told again.`);
-    await printResult(globals, incident, () => incidentText(incident, full));
+    await printResult(globals, incident, () => [
+      ...incidentText(incident, full),
+      ...linkLines(appUrl, "incident", incident.id),
+    ]);
     await reportDeliveries(knockon, incident, globals);
   });
 }
@@ -106,10 +112,12 @@ export async function show(
 ): Promise<void> {
   refuseTwoFormats(globals, format);
   const incident = await withKnockon(globals, (knockon) => knockon.incident(id));
-  if (format === "markdown") return print(incidentMarkdown(incident));
-  await printResult({ json: globals.json || format === "json" }, incident, () =>
-    incidentText(incident, full),
-  );
+  const appUrl = await publicUrl();
+  if (format === "markdown") return print(incidentMarkdown(incident, appUrl));
+  await printResult({ json: globals.json || format === "json" }, incident, () => [
+    ...incidentText(incident, full),
+    ...linkLines(appUrl, "incident", incident.id),
+  ]);
 }
 
 export async function acknowledge(

@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { checkRequest } from "../../app/ci/run.js";
+import { publicUrlOfEnvironment } from "../../app/public-url.js";
 import { KnockonError } from "../../model/errors.js";
 import { checkMarkdown } from "../../report/check-markdown.js";
 import { markdownText } from "../../report/escape.js";
@@ -24,7 +25,8 @@ export async function ci([path = "."]: string[], options: CiFlags, globals: Glob
 }
 
 function render(result: Check | KnockonError, limit?: number): string {
-  if (!(result instanceof KnockonError)) return checkMarkdown(result, { limit });
+  if (!(result instanceof KnockonError))
+    return checkMarkdown(result, { limit, appUrl: publicUrlOfEnvironment() });
   return `## ⛔ knockon could not check this change\n\n${markdownText(result.message.slice(0, 2000))}\n`;
 }
 

@@ -7,9 +7,14 @@ import { STORIES } from "../demo/stories.js";
 import { type Story, typed } from "../demo/story.js";
 import { printResult } from "../output.js";
 
-export async function demo([name]: string[], _: object, globals: Globals): Promise<void> {
+export async function demo(
+  [name]: string[],
+  { open }: { readonly open?: boolean },
+  globals: Globals,
+): Promise<void> {
   refuseServer(globals, "demo");
   const story = name === undefined ? STORIES[0] : storyNamed(name);
+  if (open) return (await import("../demo/open.js")).openDemo(globals);
   await withDemo(globals.db, async (shop) => {
     const { result, lines } = await story.tell(shop);
     const others = name === undefined && !globals.json ? await outcomesOf(STORIES.slice(1), shop) : [];
@@ -20,6 +25,7 @@ export async function demo([name]: string[], _: object, globals: Globals): Promi
       ...lines,
       ...others,
       [],
+      ["See it in your browser: ", styled("bold", "knockon demo --open")],
       globals.db === undefined
         ? [dim("Nothing was stored. To keep it and ask more: knockon demo --db shop.db")]
         : [],

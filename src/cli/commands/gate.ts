@@ -4,6 +4,7 @@ import type { ApproveOptions, CheckOptions } from "../../app/gate/operations.js"
 import { packageVersion } from "../../app/installation.js";
 import { type Knockon, open } from "../../app/knockon.js";
 import { locateStore } from "../../app/project.js";
+import { publicUrlOfEnvironment } from "../../app/public-url.js";
 import { KnockonError } from "../../model/errors.js";
 import { checkMarkdown } from "../../report/check-markdown.js";
 import { checkSarif } from "../../report/check-sarif.js";
@@ -65,14 +66,14 @@ export async function runCheck(
 export async function presentCheck(result: Check, options: CheckFlags, globals: Globals): Promise<void> {
   const { format = globals.json ? "json" : "text", full = false } = options;
   const sarif = (): Iterable<string> => jsonReport(checkSarif(result, packageVersion()));
+  // Not from knockon.yml, where the change under review could point a link anywhere.
+  const markdown = (): string => checkMarkdown(result, { appUrl: publicUrlOfEnvironment() });
   for (const notice of result.notices) warn(notice);
-  if (options.markdown !== undefined) save(options.markdown, checkMarkdown(result));
+  if (options.markdown !== undefined) save(options.markdown, markdown());
   if (options.sarif !== undefined) save(options.sarif, [...sarif()].join(""));
   if (format === "text") await printLines(checkText(result, full));
-  else
-    await print(
-      format === "markdown" ? [checkMarkdown(result)] : format === "sarif" ? sarif() : jsonReport(result),
-    );
+  else if (format === "html") await (await import("../html.js")).printHtml(result, [markdown()]);
+  else await print(format === "markdown" ? [markdown()] : format === "sarif" ? sarif() : jsonReport(result));
   if (result.verdict === "block") process.exitCode = BLOCKED;
 }
 

@@ -1,9 +1,11 @@
 import type { Inputs, Results } from "../../app/contract.js";
 import type { CheckOptions } from "../../app/gate/operations.js";
 import type { PlanOptions, VerifyOptions } from "../../app/plan/operations.js";
+import { publicUrl } from "../../app/public-url.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Paging } from "../../model/history.js";
 import { jsonReport } from "../../report/json.js";
+import { linkLines } from "../../report/links.js";
 import { planMarkdown } from "../../report/plan-markdown.js";
 import { defectsText, plansText, planText, verificationText } from "../../report/plan-text.js";
 import { type Globals, withKnockon } from "../connect.js";
@@ -12,9 +14,15 @@ import { refuseTwoFormats } from "./questions.js";
 
 type Formatting = { readonly format?: string };
 
-function printPlan(saved: Results["plan"], format: string | undefined, { json }: Globals): Promise<void> {
+async function printPlan(
+  saved: Results["plan"],
+  format: string | undefined,
+  { json }: Globals,
+): Promise<void> {
   if (json || format === "json") return print(jsonReport(saved));
-  return format === "markdown" ? print(planMarkdown(saved)) : printLines(planText(saved));
+  const appUrl = await publicUrl();
+  if (format === "markdown") return print(planMarkdown(saved, appUrl));
+  return printLines([...planText(saved), ...linkLines(appUrl, "plan", saved.id)]);
 }
 
 export async function plan(

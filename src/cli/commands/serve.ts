@@ -29,7 +29,7 @@ export async function serve(
 }
 
 /** Only the first is caught, so a second one ends the process at once. */
-function nextStopSignal(): Promise<void> {
+export function nextStopSignal(): Promise<void> {
   return new Promise((resolve) => {
     const stop = (): void => {
       for (const signal of STOP_SIGNALS) process.off(signal, stop);

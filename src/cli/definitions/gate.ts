@@ -8,7 +8,7 @@ export function defineGateCommands({ add }: Commands): void {
   add("check [path]", "Judge a change before it merges", async () => (await gate()).check)
     .requiredOption(...BASE)
     .option(...DIALECT)
-    .addOption(formatOption("text", "json", "markdown", "sarif"))
+    .addOption(formatOption("text", "json", "markdown", "sarif", "html"))
     .option("--markdown <file>", "also write a pull-request comment to this file")
     .option("--sarif <file>", "also write SARIF to this file")
     .option(...FULL);

@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
 import { type Document, LineCounter, parseDocument, visit } from "yaml";
+import { appAddress } from "../../model/app-links.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
@@ -76,7 +77,7 @@ export function parseConfig(file: SourceFile): Config {
     path: file.path,
     folder,
     hash: file.hash(),
-    ...present({ project: data.project }),
+    ...present({ project: data.project, publicUrl: data.public_url && appAddress(data.public_url) }),
     ...sourcesOf(data, folder, placeOf),
     policy: { ...verdicts, maxAffected, approvers: [approvers].flat() },
     notifications: notificationsOf(data.notifications),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { appAddress } from "../../model/app-links.js";
 import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
@@ -118,6 +119,10 @@ export const configSchema = z
       .regex(/^[^:/\\]+$/, "must not hold a colon or a slash")
       .optional()
       .describe("A name, so that checkouts in different folders are one project in a shared store."),
+    public_url: text
+      .refine(appAddress, "must be an http or https URL, with no user, query or #")
+      .optional()
+      .describe("Where people reach the web app. Plans and incidents link to it."),
     ...settings,
     sources: z
       .array(z.union([text, source, liveSource]))

@@ -29,6 +29,7 @@ export interface Config {
   readonly folder: string;
   readonly hash: string;
   readonly project?: string;
+  readonly publicUrl?: string;
   readonly defaults: SourceSettings;
   readonly sources: readonly ConfiguredSource[];
   /** The configured sources that are servers. */

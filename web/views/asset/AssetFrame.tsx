@@ -9,12 +9,14 @@ import { KindIcon, SuspectBadge, TierBadge } from "../../ui/badges.js";
 import { Choice } from "../../ui/controls.js";
 import { Page } from "../../ui/layout.js";
 import { Failure } from "../../ui/states.js";
-import { Time } from "../../ui/text.js";
+import { Name, Time } from "../../ui/text.js";
 
 const TABS: readonly (readonly [AppView, string])[] = [
   ["asset", "Overview"],
   ["lineage", "Lineage"],
   ["impact", "Impact"],
+  ["why", "Why is it wrong?"],
+  ["privacy", "Privacy"],
 ];
 
 /** The asset of the address, as every operation about one takes it. */
@@ -87,7 +89,7 @@ function Identity({ detail, view }: { detail: AssetDetail; view: AppView }): Rea
         <KindIcon kind={kind} />
         <span>
           {asset.column === null ? (
-            name
+            <Name of={asset} />
           ) : (
             <>
               <a href={assetLink(view, { ...asset, environment, column: null })}>{name}</a>.{asset.column}

@@ -16,6 +16,7 @@ import { AssetLink, PlaceText } from "../../ui/text.js";
 import { type About, AssetFrame, type Subject } from "./AssetFrame.js";
 import { Charts } from "./Charts.js";
 import { Runs, SchemaHistory } from "./history.js";
+import { Contracts } from "./promises.js";
 
 export function AssetView(): ReactNode {
   return <AssetFrame View={Overview} />;
@@ -31,6 +32,7 @@ function Overview({ about, detail }: Subject): ReactNode {
             <div className="stack">
               {asset.column && <OneColumn asset={asset} column={asset.column} />}
               <Columns asset={asset} />
+              <Contracts about={about} />
               <Runs about={about} />
               <Code about={about} asset={asset} />
             </div>

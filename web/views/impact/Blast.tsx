@@ -11,7 +11,8 @@ import { BlindSpots } from "../../ui/BlindSpots.js";
 import { EFFECT_LOOKS, EffectBadge } from "../../ui/badges.js";
 import { Toggle } from "../../ui/controls.js";
 import { Card, List } from "../../ui/layout.js";
-import { capital, nameOf, Offline, PlaceText } from "../../ui/text.js";
+import { Tiles } from "../../ui/Tiles.js";
+import { nameOf, Offline, PlaceText } from "../../ui/text.js";
 import { Consumers, type OwnerAction } from "./Consumers.js";
 
 /** What an impact, a check and an incident have in common. */
@@ -48,37 +49,7 @@ export function Blast({ impact, headline, busy, onEffect, onAll, ownerAction }: 
         {headline}
         <BlindSpots gaps={gaps} />
         {summary.total + hidden.byFilters > 0 && (
-          <div className="tiles">
-            {(Object.keys(EFFECT_LOOKS) as Effect[]).map((effect) => {
-              const { tone, icon: Icon, meaning } = EFFECT_LOOKS[effect];
-              const amount = only && only !== effect ? "–" : summary[effect].toLocaleString("en-US");
-              const className = `tile ${summary[effect] > 0 ? tone : "plain"}`;
-              const content = (
-                <>
-                  <strong>{amount}</strong>
-                  <span>
-                    <Icon /> {capital(effect)}
-                  </span>
-                </>
-              );
-              return onEffect ? (
-                <button
-                  key={effect}
-                  type="button"
-                  className={className}
-                  title={meaning}
-                  aria-pressed={only === effect}
-                  onClick={() => onEffect(effect)}
-                >
-                  {content}
-                </button>
-              ) : (
-                <div key={effect} className={className} title={meaning}>
-                  {content}
-                </div>
-              );
-            })}
-          </div>
+          <Tiles looks={EFFECT_LOOKS} amounts={summary} chosen={only} onChoose={onEffect} partial />
         )}
         {hidden.byFilters > 0 && <p className="notice">{hiddenText({ ...hidden, byPaging: 0 })}</p>}
         {summary.total > 0 && (
@@ -138,7 +109,7 @@ function Paths({ impact }: { impact: Reach }): ReactNode {
       kind,
       tier,
       owners,
-      effect,
+      badge: EFFECT_LOOKS[effect],
     }));
     return edgeDiagram(
       changes,

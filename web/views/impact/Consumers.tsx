@@ -3,15 +3,17 @@ import type { Affected, OwnerToTell } from "../../../src/analysis/impact/types.j
 import { assetText } from "../../../src/model/app-links.js";
 import { append } from "../../../src/model/knowledge/collections.js";
 import { contactsText, countsText, reasonText } from "../../../src/report/impact-words.js";
-import { columnsText, count, edgeKind, endText } from "../../../src/report/words.js";
+import { columnsText, count } from "../../../src/report/words.js";
 import { adjust, assetLink, useRoute } from "../../shell/router.js";
 import { EffectBadge, StatusBadges, TierBadge } from "../../ui/badges.js";
 import { Facts, useSome } from "../../ui/layout.js";
+import { briefAmong } from "../../ui/names.js";
+import { PathSteps } from "../../ui/PathSteps.js";
 import { capital, Offline, PlaceText } from "../../ui/text.js";
 import type { Reach } from "./Blast.js";
 
 export type OwnerAction = (owner: string) => ReactNode;
-type Ranked = readonly [rank: number, consumer: Affected];
+type Ranked = readonly [rank: number, consumer: Affected, name: string];
 
 const MOST_OWNERS = 20;
 const MOST_OF_AN_OWNER = 8;
@@ -27,7 +29,8 @@ interface Props {
 
 export function Consumers({ impact: { affected, notify }, byOwner, ownerAction, onAll }: Props): ReactNode {
   const { ranked, owned } = useMemo(() => {
-    const all = affected.map((consumer, index): Ranked => [index + 1, consumer]);
+    const brief = briefAmong(affected);
+    const all = affected.map((consumer, index): Ranked => [index + 1, consumer, brief(consumer).dataset]);
     const groups = new Map<string | null, Ranked[]>();
     for (const each of all)
       for (const owner of each[1].owners.length > 0 ? each[1].owners : [null]) append(groups, owner, each);
@@ -71,10 +74,10 @@ function Owner(props: {
     <div className="card">
       <div className="row card-head">
         <div className="grow">
-          <h3>{entry.owner ?? "No owner"}</h3>
-          <p className="muted small">
-            {[countsText(entry.counts), contactsText(entry)].filter(Boolean).join(" · ")}
-          </p>
+          <h3>
+            {entry.owner ?? "No owner"} <span className="qualifier small">{contactsText(entry)}</span>
+          </h3>
+          <p className="muted small">{countsText(entry.counts)}</p>
         </div>
         {props.children}
       </div>
@@ -102,7 +105,7 @@ function Rows({
   return (
     <>
       <ol className="consumers">
-        {shown.map(([rank, consumer]) => {
+        {shown.map(([rank, consumer, name]) => {
           const isChosen = assetText(consumer) === chosen;
           const choose = (): void =>
             adjust({ consumer: isChosen ? null : assetText(consumer), inspect: null });
@@ -111,7 +114,10 @@ function Rows({
               <button type="button" aria-expanded={isChosen} onClick={choose}>
                 <span className="rank">{rank}</span>
                 <span className="grow">
-                  <span className="name">{consumer.dataset}</span> <TierBadge tier={consumer.tier} />
+                  <span className="name" title={consumer.dataset}>
+                    {name}
+                  </span>{" "}
+                  <TierBadge tier={consumer.tier} />
                   <span className="reason">
                     {capital(reasonText(consumer))}
                     {withOwners && consumer.owners.length > 0 && ` · ${consumer.owners.join(", ")}`}
@@ -142,16 +148,7 @@ function Explanation({ consumer }: { consumer: Affected }): ReactNode {
           "Ranked by": scoreReasons.map(({ reason }) => reason).join(", "),
         }}
       />
-      <ol className="steps">
-        {path.slice(0, 1).map(({ from }) => (
-          <li key="start">{endText(from)}</li>
-        ))}
-        {path.map((edge) => (
-          <li key={endText(edge.to)}>
-            {endText(edge.to)} <span className="muted">{edgeKind(edge)}</span>
-          </li>
-        ))}
-      </ol>
+      <PathSteps path={path} />
       {!isOffline && !("reader" in consumer) && <a href={assetLink("asset", consumer)}>Open this {kind}</a>}
     </div>
   );

@@ -7,6 +7,7 @@ import { call } from "../../api/client.js";
 import { useAnswer } from "../../api/queries.js";
 import { adjust, useRoute } from "../../shell/router.js";
 import { ParameterChoice } from "../../ui/controls.js";
+import { briefAmong } from "../../ui/names.js";
 import { Loaded } from "../../ui/states.js";
 import { nameOf } from "../../ui/text.js";
 import { AssetFrame, ColumnChoice, type Subject } from "../asset/AssetFrame.js";
@@ -69,7 +70,8 @@ function Question({ about, detail }: Subject): ReactNode {
             busy={!isCurrent}
             headline={
               <p className="verdict" role="status">
-                {changeText(shown, nameOf)}: <strong>{verdictText(shown)}</strong>
+                {changeText(shown, (ref) => nameOf(briefAmong([ref])(ref)))}:{" "}
+                <strong>{verdictText(shown)}</strong>
               </p>
             }
             onEffect={(chosen) => adjust({ effect: chosen === effect ? null : chosen })}
