@@ -211,6 +211,29 @@ test("a type changes between two events, and not between code and an event", asy
   });
 });
 
+test("whoever runs queries is listed, and neither rebuilt nor waited for", async () => {
+  const { knockon } = await shop();
+  await knockon.ingest(past(5));
+  const impact = await knockon.impact("raw.orders.discount", { change: "drop" });
+  const reader = { ...impact.affected[0], kind: "query", dataset: "reader:analyst", path: [] };
+  const changes = [
+    { namespace: reader.namespace, dataset: "shop.raw.orders", column: "discount", change: "drop" },
+  ];
+  const plan = await knockon.planCheck({
+    ...impact,
+    affected: [...impact.affected, reader],
+    changes,
+    base: { name: "main" },
+  });
+  expect(JSON.stringify([plan.rebuild, plan.rollback])).not.toContain("reader:");
+  await knockon.ingest(asPredicted());
+  expect(await knockon.verify()).toMatchObject({
+    verdict: "inconclusive",
+    notSeen: [],
+    unmeasured: [{ dataset: "reader:analyst" }],
+  });
+});
+
 onBothStores((newLocation) => {
   test("a plan is kept, verified, and its defect recorded once", async () => {
     const knockon = await open({ cwd: scratchFolder(FILES), db: await newLocation() });

@@ -85,7 +85,9 @@ class Inquiry {
     const record = await this.cover(consumer);
     const name = nameOf(consumer);
     const outcome = { ...name, predicted: consumer.effect };
-    const sources = consumer.reads.length > 0 ? consumer.reads : [consumer];
+    // With no inputs it is a changed dataset itself, or no dataset at all, as whoever runs queries is.
+    const own = this.plan.changes.filter((change) => keyOf(change) === keyOf(consumer));
+    const sources = [consumer.reads, own].find(({ length }) => length > 0) ?? this.plan.changes;
     const inputs = sources.flatMap((input) => this.reached.get(keyOf(input)) ?? []);
     const [first] = inputs.map(({ at }) => at).sort(compareText);
     if (first === undefined) {
