@@ -1,10 +1,11 @@
 import type { Copy, Privacy, RetentionFinding, SensitiveSource } from "../analysis/privacy/types.js";
 import { groupBy, unique } from "../model/knowledge/collections.js";
-import type { Exposure } from "../model/lineage.js";
+import type { Exposure, Ref } from "../model/lineage.js";
 import { EXPOSURES, type LabelDecision } from "../model/privacy.js";
+import { oneLine } from "./escape.js";
 import { gapLines } from "./gaps.js";
 import { dim, heading, type Line, type Piece, type Style, styled, table } from "./terminal.js";
-import { briefPlaceText, count, placeText, refText, someOf } from "./words.js";
+import { briefPlaceText, count, placeText, refText, shortener, someOf } from "./words.js";
 
 export const EXPOSURE_STYLES: Readonly<Record<Exposure, Style>> = {
   readable: "red",
@@ -20,6 +21,7 @@ const TITLES: Readonly<Record<Exposure, string>> = {
   aggregated: "Aggregated",
   influence: "Influence only",
 };
+const LONGEST_NAME = 40;
 const MOST_ROWS = 25;
 const LONGEST_EXPRESSION = 48;
 
@@ -30,6 +32,9 @@ export function* privacyText(privacy: Privacy, full: boolean): Generator<Line> {
     `: ${exposureSummary(privacy)}`,
   ];
   if (sources.length > 0) yield* section("Traced from", sources.map(sourceRow), full);
+  const shorten = shortener([...sources, ...copies].map(({ dataset }) => dataset));
+  const isWide = !full && copies.some((copy) => refText(copy).length > LONGEST_NAME);
+  const nameOf = (ref: Ref): string => refText(isWide ? shorten(ref) : ref);
   const byExposure = groupBy(copies, ({ exposure }) => exposure);
   for (const exposure of EXPOSURES) {
     const alike = byExposure.get(exposure);
@@ -38,10 +43,12 @@ export function* privacyText(privacy: Privacy, full: boolean): Generator<Line> {
       yield* heading(`${TITLES[exposure]} (${alike.length})`);
       yield [
         "  ",
-        dim(`Filters, joins and conditions, in ${someOf(unique(alike.map(({ dataset }) => dataset)), 6)}`),
+        dim(
+          `Filters, joins and conditions, in ${someOf(unique(alike.map((copy) => nameOf({ ...copy, column: null }))), 6)}`,
+        ),
       ];
     } else {
-      const rows = alike.map((copy) => copyRow(copy, sources.length > 1, full));
+      const rows = alike.map((copy) => copyRow(copy, nameOf, sources.length > 1, full));
       yield* section(`${TITLES[exposure]} (${alike.length})`, rows, full);
     }
   }
@@ -89,16 +96,14 @@ function sourceRow(source: SensitiveSource): Piece[] {
   ];
 }
 
-function copyRow(copy: Copy, namesSources: boolean, full: boolean): Piece[] {
+function copyRow(copy: Copy, nameOf: (ref: Ref) => string, namesSources: boolean, full: boolean): Piece[] {
   const { status, certainty, classifications, sources, path, kind, column } = copy;
-  // The step that explains the exposure is the last that did more than copy.
   const last = path.at(-1);
-  const step = path.findLast(({ subtype }) => subtype !== "IDENTITY") ?? last;
   const expression =
-    step?.subtype === "OPAQUE" ? "table-level lineage" : step?.subtype === "IDENTITY" ? "" : step?.expression;
-  const text = (expression ?? "").replace(/\s+/g, " ");
+    last?.subtype === "OPAQUE" ? "table-level lineage" : last?.subtype !== "IDENTITY" && last?.expression;
+  const text = oneLine(expression || "");
   return [
-    `${refText(copy)}${column === null ? " (rows)" : ""}`,
+    `${nameOf(copy)}${column === null ? " (rows)" : ""}`,
     dim(
       [kind !== "table" && kind.replace("_", " "), certainty === "possible" && "possible"]
         .filter(Boolean)
@@ -106,15 +111,9 @@ function copyRow(copy: Copy, namesSources: boolean, full: boolean): Piece[] {
     ),
     status === "unclassified" ? "" : `${classifications.join(", ")} (${status})`,
     ownersText(copy.owners),
-    namesSources ? dim(`from ${someOf(sources.map(refText), 1)}`) : "",
+    namesSources ? dim(`from ${someOf(sources.map(nameOf), 1)}`) : "",
     styled("cyan", briefPlaceText(last?.at, full)),
-    dim(
-      step !== last && !full
-        ? ""
-        : full || text.length <= LONGEST_EXPRESSION
-          ? text
-          : `${text.slice(0, LONGEST_EXPRESSION - 1)}…`,
-    ),
+    dim(full || text.length <= LONGEST_EXPRESSION ? text : `${text.slice(0, LONGEST_EXPRESSION - 1)}…`),
   ];
 }
 

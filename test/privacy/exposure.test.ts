@@ -101,6 +101,14 @@ test.each([
     },
   },
   {
+    name: "a sum over groups of one row hides nothing",
+    asset: "staff.pay",
+    sql: `create table staff (id int primary key, team int, pay int);
+      create table a as select id, sum(pay) s, count(pay) n from staff group by id;
+      create table b as select team, sum(pay) s from staff group by team`,
+    expected: { "a.s": "readable", "a.n": "aggregated", "b.s": "aggregated" },
+  },
+  {
     name: "a CTE used both hashed and plain",
     sql: "create table a as with x as (select lower(email) e from users) select md5(e) h, md5(e) || e b from x",
     expected: { "a.h": "hashed", "a.b": "readable" },

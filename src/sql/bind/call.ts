@@ -8,7 +8,7 @@ import { bindName, findBinding, rowOf } from "./names.js";
 import type { Scope } from "./scope.js";
 import { bindSpecialCall } from "./special-calls.js";
 import { expandStar } from "./star.js";
-import { isLibrary, veilOfCall } from "./veils.js";
+import { isLibrary, veilOfAggregate, veilOfCall } from "./veils.js";
 
 const PLAIN: FunctionTraits = {};
 
@@ -34,7 +34,7 @@ export function bindCall(call: Call, scope: Scope): Flow {
   if (aggregates) {
     scope.aggregates++;
     parts.push(scope.groupRows);
-    const veil = veilOfCall(call, traits, false, scope);
+    const veil = veilOfAggregate(call, traits, scope.groupsOfOne, scope);
     return resultOf(call, traits, traits.masks ? Role.count : Role.aggregate, parts).behind(veil);
   }
   if (traits.multipliesRows && scope.clause === "select") scope.rowMultipliers.push(...parts);
@@ -167,7 +167,6 @@ function windowResult(call: Call, over: Window, traits: FunctionTraits, parts: F
   const aggregating = traits.masks ? Role.count : Role.aggregate;
   const result = resultOf(call, traits, traits.aggregates ? aggregating : Role.transform, parts, frame);
   if (call.name === "row_number") scope.windowKeys.push([...partitionKeys, result.hash]);
-  const veil = veilOfCall(call, traits, false, scope);
   // Each row's value is the difference between two running totals.
-  return result.behind(veil === Veil.aggregated && runs && !traits.masks ? Veil.none : veil);
+  return result.behind(veilOfAggregate(call, traits, runs, scope));
 }

@@ -98,6 +98,8 @@ export class Scope {
   /** The rows that aggregates work on, and those that windows do. */
   groupRows: Flow = NOTHING;
   windowRows: Flow = NOTHING;
+  /** GROUP BY holds a unique key, so an aggregate of a group is its one row's value. */
+  groupsOfOne = false;
   aggregates = 0;
   windowCalls = 0;
   insideAggregate = false;

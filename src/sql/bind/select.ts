@@ -120,6 +120,7 @@ function grouped(set: RowSet, grouping: Grouping, list: SelectList, scope: Scope
     parts.push(influence(Role.groupBy, flow).at(script.locate(expression)));
   }
   if (counted) script.noteAlignment("GROUP BY position", [counted.starColumns, []], counted.span);
+  scope.groupsOfOne = set.keys.some((unique) => unique.every((hash) => key.includes(hash)));
   // The order of the keys matters only to grouping sets.
   const step = grouping.sets ? `${grouping.sets} ${key.join()}` : "group";
   return { rows: rowsAfter(step, parts), keys: grouping.sets ? NO_KEYS : [key] };

@@ -60,9 +60,13 @@ define(
     "position strpos instr locate charindex patindex regexp_instr regexp_count regexp_like regexp_contains " +
     "regexp_full_match rlike like ilike contains starts_with ends_with startswith endswith array_contains " +
     "list_contains array_length array_size cardinality size json_array_length jsonb_array_length json_typeof " +
-    "jsonb_typeof json_valid typeof pg_typeof isnumeric isdate isnotnull empty notempty sign grouping " +
+    "jsonb_typeof json_type isjson json_path_exists array_position st_contains st_within st_intersects st_dwithin json_valid typeof pg_typeof isnumeric isdate isnotnull empty notempty sign grouping " +
     "grouping_id num_nulls num_nonnulls levenshtein editdistance similarity ntile rank dense_rank",
 );
+
+/** Whole families of built-in functions that reshape or convert. Taking one too many only errs towards readable. */
+const CONVERTS =
+  /^(st_|jsonb?_|xml|array_|list_|map_|(try_)?to_|to(u?int|float|decimal|date|uuid|startof)|(date|time|datetime|timestamp)_|(a?sin|a?cos|a?tan|radians|degrees|week|hour|minute|second|quarter|last_day|convert_tz|parse_url|sys_connect_by_path|reduce)$)/;
 
 /** Elsewhere, a function of one of these names is someone's own, and may do anything. */
 const ONLY_IN = new Map<string, RegExp>([
@@ -86,10 +90,17 @@ export function veilOfCall(call: Call, traits: FunctionTraits, isMethod: boolean
   }
   const listed = VEILS.get(call.name);
   if (listed !== undefined) return listed;
+  if (CONVERTS.test(call.name)) return Veil.none;
   const { keepsFields, multipliesRows, takesRow, valuesWithinGroup, special, lambda } = traits;
   return keepsFields || multipliesRows || takesRow || valuesWithinGroup || special || lambda
     ? Veil.none
     : Veil.unknown;
+}
+
+/** A sum hides nothing where single rows can be told apart, though a count still does. */
+export function veilOfAggregate(call: Call, traits: FunctionTraits, showsRows: boolean, scope: Scope): Veil {
+  const veil = veilOfCall(call, traits, false, scope);
+  return showsRows && veil === Veil.aggregated && !traits.masks ? Veil.none : veil;
 }
 
 const TESTS =
