@@ -13,7 +13,7 @@ export interface DiscoverOptions {
   readonly home?: string;
   /** Render dbt projects from their files even where a manifest is up to date, so that two copies are read alike. */
   readonly render?: boolean;
-  /** An earlier dbt manifest, for the adapter and the names of a project that has none of its own. */
+  /** An earlier dbt manifest, for the adapter, the names, and the compiled SQL of the models that have not changed. */
   readonly dbtState?: string;
   /** Read the configured sources as well as the paths. */
   readonly configured?: boolean;

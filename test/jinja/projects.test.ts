@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -216,5 +217,57 @@ describe("a manifest that the files have left behind", () => {
     rmSync(join(root, "models/m.sql"));
     write(root, { "models/new.sql": "select id from {{ ref('base') }}" });
     expect(await effectsOf(await scanned(root), "db.mart.base.id")).toEqual({ new: "breaks" });
+  });
+});
+
+describe("a check against a compiled manifest", () => {
+  const KEYED = "select {{ dbt_utils.generate_surrogate_key(['id']) }} as key from {{ ref('base') }}";
+  const RATED = "select amount * {{ var('rate') }} as eur, {{ pick() }} as x from {{ ref('base') }}";
+  const pick = (column) => `{% macro pick() %}${column}{% endmacro %}`;
+  const SEED = "a\n1\n";
+  const compiled = (id, raw_code, sql, parent = "model.base") =>
+    node(id, { raw_code, sql, parents: [parent], config: { materialized: "view" } });
+  const manifest = {
+    ...manifestOf([
+      node("source.raw.orders"),
+      node("seed.rates", { checksum: { checksum: createHash("sha256").update(SEED.trim()).digest("hex") } }),
+      compiled(
+        "model.base",
+        PROJECT["models/base.sql"],
+        "select id, amount, method from db.raw.orders",
+        "source.raw.orders",
+      ),
+      compiled("model.keyed", KEYED, "select md5(coalesce(id::text, 'null')) as key from db.mart.base"),
+      compiled("model.rated", RATED, "select amount * 2 as eur, id as x from db.mart.base"),
+    ]),
+    macros: { "macro.shop.pick": { name: "pick", package_name: "shop", macro_sql: pick("id") } },
+  };
+
+  test.each([
+    ["nothing", {}, []],
+    [
+      "a parent",
+      { "models/base.sql": PROJECT["models/base.sql"].replace("method", "1 as method") },
+      ["base.method"],
+    ],
+    [
+      "a variable",
+      { "dbt_project.yml": PROJECT["dbt_project.yml"].replace("rate: 2", "rate: 3") },
+      ["rated.eur"],
+    ],
+    ["a macro", { "macros/pick.sql": pick("method") }, ["rated.x"]],
+    ["a seed", { "seeds/rates.csv": "a\n2\n" }, ["rates.null"]],
+    ["an ignored file", { ".dbtignore": "scratch*\n", "models/scratch_1.sql": "select 1 as a" }, []],
+  ])("finds just the edit to %s", async (_, edits, expected) => {
+    const files = {
+      ...PROJECT,
+      "models/keyed.sql": KEYED,
+      "models/rated.sql": RATED,
+      "macros/pick.sql": pick("id"),
+    };
+    const path = folderOf({ ...files, "seeds/rates.csv": SEED, ...edits });
+    const base = join(folderOf({ "manifest.json": manifest }), "manifest.json");
+    const { changes } = await (await scanned()).check({ path, base });
+    expect(changes.map(({ dataset, column }) => `${dataset.split(".").at(-1)}.${column}`)).toEqual(expected);
   });
 });

@@ -20,12 +20,18 @@ export const PUBLISHED = [
 /** The switches that these two were compiled with, as their enabled models show. */
 export const VARS = {
   "quickbooks-bigquery-v11/manifest.json.gz": {
-    ...{ using_credit_card_payment_txn: false, using_sales_receipt: true, using_invoice: true },
-    ...{ using_credit_memo: true, using_refund_receipt: true },
+    using_credit_card_payment_txn: false,
+    using_sales_receipt: true,
+    using_invoice: true,
+    using_credit_memo: true,
+    using_refund_receipt: true,
   },
   "zendesk-postgres-v12/manifest.json.gz": {
-    ...{ using_audit_log: true, using_ticket_chat: true, using_schedule_histories: true },
-    ...{ using_user_role_histories: true, zendesk__unstructured_enabled: true },
+    using_audit_log: true,
+    using_ticket_chat: true,
+    using_schedule_histories: true,
+    using_user_role_histories: true,
+    zendesk__unstructured_enabled: true,
   },
 };
 

@@ -53,8 +53,14 @@ export function contractOf(
   });
   const version = json.version ?? undefined;
   return {
-    ...{ standard: "dbt", id: `model.${json.package_name}.${node.name}`, name: node.name, object: node.name },
-    ...{ status: "active", columns, quality, at },
+    standard: "dbt",
+    id: `model.${json.package_name}.${node.name}`,
+    name: node.name,
+    object: node.name,
+    status: "active",
+    columns,
+    quality,
+    at,
     ...present({ version: version === undefined ? undefined : String(version), deprecatedAt }),
     ...present({ closed: isEnforced || undefined }),
   };

@@ -1,11 +1,11 @@
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { SourceDocument } from "../../model/observation.js";
 import { type DialectName, findDialect } from "../../model/platform.js";
 import { fingerprintOf, kindAt, SourceFile } from "../files/file.js";
 import type { Findings, ScanContext } from "../format.js";
 import { guessDialectOf } from "../sql/dialect.js";
 import type { EventFile, Notice } from "../types.js";
-import { adapterOf, nearestDialect } from "./artifact.js";
+import { adapterOf, artifactIn, nearestDialect } from "./artifact.js";
 import { newerThan } from "./folder/drift.js";
 import { type PackageFiles, packagesIn, stampsOf } from "./folder/files.js";
 import { manifestOfProject, PROJECT_FILE } from "./layout.js";
@@ -57,6 +57,11 @@ function packagesFor({ manifest, folder }: Found): PackageFiles[] {
   return isOwn ? packagesIn(folder) : [];
 }
 
+function catalogBeside({ path }: SourceFile): SourceFile | undefined {
+  const beside = artifactIn(dirname(path), "catalog.json");
+  return beside === undefined ? undefined : new SourceFile(beside);
+}
+
 export async function projectFindings(found: Found, context: ScanContext): Promise<Findings> {
   const { workspace, options } = context;
   const { catalog, results, folder } = found;
@@ -77,8 +82,8 @@ export async function projectFindings(found: Found, context: ScanContext): Promi
   const setting = { dialect, namespace, environment, defaultDatabase, defaultSchema, shownFolder };
 
   const hasCode = root?.files.some(({ file }) => file.extension === ".sql") ?? false;
-  const prefersFiles = !found.manifest || (options.render === true && hasCode);
-  const newer = root && manifest ? newerThan(manifest, root) : [];
+  const prefersFiles = options.render === true && hasCode;
+  const newer = root && found.manifest ? newerThan(found.manifest, root) : [];
   if (newer[0] && hasCode && !prefersFiles) {
     const message = `${workspace.shownPath(newer[0].path)} is newer than the dbt manifest. Where they differ, the project's files are rendered in its place.`;
     notices.push({ code: "stale-dbt-manifest", message });
@@ -87,7 +92,16 @@ export async function projectFindings(found: Found, context: ScanContext): Promi
   let opened: Promise<OpenedProject> | undefined;
   const open = (): Promise<OpenedProject> => {
     opened ??= import("./open.js").then(({ openMaterials }) =>
-      openMaterials({ manifest, catalog, packages, newer, prefersFiles }, { ...setting, folder }),
+      openMaterials(
+        {
+          ...found,
+          state: state && { manifest: state, catalog: catalogBeside(state) },
+          packages,
+          newer,
+          prefersFiles,
+        },
+        { ...setting, folder },
+      ),
     );
     return opened;
   };
@@ -101,7 +115,7 @@ export async function projectFindings(found: Found, context: ScanContext): Promi
   const document: SourceDocument = {
     path: workspace.documentPath(path.replace(/\.gz$/i, "")),
     format: `dbt:${dialect}`,
-    fingerprint: fingerprintOf(manifest?.hash(), catalog?.hash(), setting, files),
+    fingerprint: fingerprintOf(found.manifest?.hash(), state?.hash(), catalog?.hash(), setting, files),
     async read() {
       const [{ readManifest }, read] = await Promise.all([import("./manifest.js"), open()]);
       return readManifest(read.project, read.catalog);

@@ -157,7 +157,7 @@ export function modelJob(node: DbtNode, project: DbtProject): JobObservation {
     const gaps = node.rendering?.gaps.length ? node.rendering.gaps : missing;
     return { ...job, stated: [statedLineage(output, edges, reads, gaps)] };
   }
-  const gaps = node.rendering?.gaps ?? hiddenBranch(node, sql, project);
+  const gaps = node.rendering?.gaps ?? [...hiddenBranch(node, sql, project), ...(node.doubts ?? [])];
   const stated = reads.length + gaps.length > 0 ? [statedLineage(output, edges, reads, gaps)] : [];
   return {
     ...job,

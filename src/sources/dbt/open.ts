@@ -5,10 +5,15 @@ import { driftOf } from "./folder/drift.js";
 import type { PackageFiles } from "./folder/files.js";
 import { DbtProject, isUncompiled, type ProjectSetting } from "./project.js";
 
-/** What there is of a project. There is a manifest, or there are files, or both. */
-export interface Materials {
+interface Artifacts {
   readonly manifest?: SourceFile;
   readonly catalog?: SourceFile;
+}
+
+/** What there is of a project. There is a manifest, or there are files, or both. */
+export interface Materials extends Artifacts {
+  /** Of an earlier version of the project, which this one is being compared with. */
+  readonly state?: Artifacts;
   /** The root project first. */
   readonly packages: readonly PackageFiles[];
   /** The root's files that were saved after the manifest. */
@@ -25,17 +30,25 @@ export interface OpenedProject {
 
 /** From the manifest while it agrees with the files, and otherwise from the files. */
 export async function openMaterials(materials: Materials, setting: ProjectSetting): Promise<OpenedProject> {
-  const { packages, newer, prefersFiles } = materials;
-  const manifest = materials.manifest ? parseArtifact(materials.manifest, "manifest") : {};
-  const catalog = materials.catalog ? parseArtifact(materials.catalog, "catalog") : {};
-  const project = new DbtProject(manifest, setting);
-  const drift = packages[0] && driftOf(manifest, project.name, packages[0], newer);
-  if (drift && (prefersFiles || drift.isGeneral || drift.paths.size > 0)) {
+  const { packages, newer, prefersFiles, state } = materials;
+  const own = parsed(materials);
+  const other = state && { ...parsed(state), hasSameSettings: false };
+  const earlier = materials.manifest ? own : (other ?? own);
+  const project = new DbtProject(own.manifest, setting);
+  const drift = packages[0] && driftOf(own.manifest, project.name, packages[0], newer);
+  if (drift && (prefersFiles || !materials.manifest || drift.hasNewCode || drift.hasNewSettings)) {
+    const since = other ?? (materials.manifest && { ...own, hasSameSettings: !drift.hasNewSettings });
     const { projectFromFiles } = await import("./templates.js");
-    const earlier = { manifest, catalog, drift, lendsSql: !prefersFiles };
-    return projectFromFiles(packages, setting, earlier);
+    return projectFromFiles(packages, setting, earlier, prefersFiles ? undefined : since);
   }
   if ([...project.nodes.values()].some(isUncompiled))
-    (await import("./templates.js")).renderUncompiled(project, packages, catalog);
-  return { project, catalog };
+    (await import("./templates.js")).renderUncompiled(project, packages, own.catalog, other);
+  return { project, catalog: own.catalog };
+}
+
+function parsed({ manifest, catalog }: Artifacts): { manifest: JsonObject; catalog: JsonObject } {
+  return {
+    manifest: manifest ? parseArtifact(manifest, "manifest") : {},
+    catalog: catalog ? parseArtifact(catalog, "catalog") : {},
+  };
 }

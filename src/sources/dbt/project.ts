@@ -27,6 +27,9 @@ export interface Rendering {
   /** The SQL's parts, where it joins several renderings of the one file. */
   readonly parts?: readonly string[];
   readonly gaps: readonly Gap[];
+  /** The project's variables that it read, and the tables whose columns it listed. */
+  readonly variables: readonly string[];
+  readonly listed: readonly string[];
   /** Given when some of the Jinja could not be rendered. */
   readonly codeDigest?: string;
 }
@@ -40,6 +43,8 @@ export interface DbtNode {
   readonly config: JsonObject;
   readonly json: JsonObject;
   rendering?: Rendering;
+  /** About compiled SQL that was taken from an earlier manifest. */
+  readonly doubts?: readonly Gap[];
 }
 
 const SECTIONS = [

@@ -1,12 +1,12 @@
 import { entriesOf, type JsonObject, textOf } from "../files/json.js";
 import { macrosIn } from "./folder/code.js";
-import type { Drift } from "./folder/drift.js";
 import { environmentOf, profileOf, readPackage } from "./folder/environment.js";
 import type { PackageFiles } from "./folder/files.js";
 import { entriesOutside, ManifestBuilder } from "./folder/manifest.js";
 import { Naming } from "./folder/naming.js";
-import { compiledSql, type DbtNode, DbtProject, type ProjectSetting } from "./project.js";
+import { DbtProject, type ProjectSetting } from "./project.js";
 import { Renderer } from "./render/render.js";
+import { type Compilation, renderSince } from "./render/reuse.js";
 import { switchesShownBy } from "./render/switches.js";
 
 // The door to all that needs Jinja or YAML. Only a scan that has uncompiled models imports it.
@@ -20,6 +20,7 @@ export function renderUncompiled(
   project: DbtProject,
   files: readonly PackageFiles[],
   catalog: JsonObject,
+  since?: Compilation,
 ): void {
   const { manifest, name, setting } = project;
   const environment = environmentOf(
@@ -30,35 +31,17 @@ export function renderUncompiled(
     setting,
   );
   const switches = files.length === 0 ? switchesShownBy(manifest, environment) : undefined;
+  if (since) return void renderSince(project, { ...environment, switches }, since);
   const renderer = new Renderer(project, { ...environment, switches }, catalog);
   for (const node of project.nodes.values()) renderer.render(node);
 }
 
-/** The nodes whose files have changed, and all that is built from them. */
-function touchedBy({ paths, isGeneral }: Drift, project: DbtProject): Set<DbtNode> {
-  const nodes = [...project.nodes.values()].filter(({ type }) => type !== "source");
-  const touched = new Set(nodes.filter((node) => isGeneral || paths.has(project.fileOf(node))));
-  for (let size = 0; size < touched.size; ) {
-    size = touched.size;
-    for (const node of nodes)
-      if (project.parentsOf(node).some((parent) => touched.has(parent))) touched.add(node);
-  }
-  return touched;
-}
-
-/** What dbt once made of the project, and how the files have moved on since. */
-export interface Earlier {
-  readonly manifest: JsonObject;
-  readonly catalog: JsonObject;
-  readonly drift: Drift;
-  /** Whether its compiled SQL may stand in for an untouched model that needs the warehouse. */
-  readonly lendsSql: boolean;
-}
-
+/** `manifest` gives the names, and the packages that are not installed. Without `since`, every model is rendered. */
 export function projectFromFiles(
   files: readonly PackageFiles[],
   setting: ProjectSetting,
-  { manifest, catalog, drift, lendsSql }: Earlier,
+  { manifest, catalog }: Pick<Compilation, "manifest" | "catalog">,
+  since?: Compilation,
 ): { project: DbtProject; catalog: JsonObject } {
   const packages = files.map(readPackage);
   const macros = [
@@ -86,17 +69,10 @@ export function projectFromFiles(
   ]);
   const project = new DbtProject(builder.finish([...carried, ...entriesOf(manifest.functions)]), setting);
 
-  const touched = new Set([...touchedBy(drift, project)].map(({ id }) => id));
-  const untouched = (section: unknown): [string, JsonObject][] =>
-    entriesOf(section).filter(([id]) => !touched.has(id));
-  // The warehouse's columns would outrank those of the edited SQL.
-  const believed = { ...catalog, nodes: Object.fromEntries(lendsSql ? untouched(catalog.nodes) : []) };
+  if (since) return { project, catalog: renderSince(project, environment, since) };
+  // The warehouse's columns would outrank those of the SQL, which may have been edited.
+  const believed = { sources: catalog.sources };
   const renderer = new Renderer(project, environment, believed);
-  const compiled = new Map(lendsSql ? untouched(manifest.nodes) : []);
-  for (const [id, node] of project.nodes) {
-    renderer.render(node);
-    const earlier = { ...node, rendering: undefined, json: compiled.get(id) ?? {} };
-    if (node.rendering?.gaps.length && compiledSql(earlier)) project.nodes.set(id, earlier);
-  }
+  for (const node of project.nodes.values()) renderer.render(node);
   return { project, catalog: believed };
 }

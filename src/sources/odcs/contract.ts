@@ -96,9 +96,16 @@ export function observationsOf(json: JsonObject, placeOf: PlaceOf, environment?:
     const custom = [object, json].flatMap(({ customProperties }) => objectsOf(customProperties));
     const tier = custom.find(({ property }) => property === "tier")?.value;
     const contract: Contract = {
-      ...{ standard: "odcs", id, name, object: String(object.name ?? object.physicalName), status },
+      standard: "odcs",
+      id,
+      name,
+      object: String(object.name ?? object.physicalName),
+      status,
       ...present({ version: textOf(json.version), namespace: textOf(dataset.namespace) }),
-      ...{ columns, quality, ...levels, at: placeOf(["schema", index]) },
+      columns,
+      quality,
+      ...levels,
+      at: placeOf(["schema", index]),
     };
     return {
       type: "dataset",

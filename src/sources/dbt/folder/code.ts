@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { basename, extname } from "node:path";
 import type { JsonObject } from "../../files/json.js";
 import { tagsIn } from "../../jinja/parse.js";
@@ -35,6 +36,11 @@ function blocksIn(text: string, keyword: "macro" | "snapshot"): NamedBlock[] {
   ];
 }
 
+/** As dbt works it out, so that a seed can be compared with a manifest's. */
+function checksumOf(text: string): string {
+  return createHash("sha256").update(text.trim()).digest("hex");
+}
+
 function textIn({ file }: ProjectFile): string {
   return file.text().replaceAll("\r\n", "\n");
 }
@@ -52,7 +58,7 @@ export function codeIn(source: ProjectFile): JsonObject[] {
   const { role, file, path, folders } = source;
   const common = { resource_type: role, name: basename(path, extname(path)), original_file_path: path };
   if (role === "seed")
-    return file.extension === ".csv" ? [{ ...common, checksum: { checksum: file.hash() } }] : [];
+    return file.extension === ".csv" ? [{ ...common, checksum: { checksum: checksumOf(file.text()) } }] : [];
   if (role === "model" && file.extension === ".py")
     return /\bdef model\s*\(/.test(file.text())
       ? [{ ...common, language: "python", raw_code: textIn(source).trim() }]

@@ -7,10 +7,10 @@ const CLOCK_SLACK_MS = 5000;
 
 /** How a project's files differ from the manifest that dbt once made of them. */
 export interface Drift {
-  /** The paths of the models, seeds and the like that are new, edited or gone. */
-  readonly paths: ReadonlySet<string>;
-  /** A macro or a YAML file has changed, which may change any model. */
-  readonly isGeneral: boolean;
+  /** A model, a macro, a seed or the like is new, edited or gone. */
+  readonly hasNewCode: boolean;
+  /** A YAML file has been saved since. */
+  readonly hasNewSettings: boolean;
 }
 
 const plain = (text: string): string => text.replaceAll("\r\n", "\n").trim();
@@ -58,10 +58,7 @@ export function driftOf(
   const hasCode = root.files.some(({ file }) => file.extension === ".sql");
   const gone = [...codeByPath.keys()].filter((path) => hasCode && !here.has(path));
   return {
-    paths: new Set([...edited.map(({ path }) => path), ...gone]),
-    isGeneral:
-      hasCode &&
-      (newer.includes(root.projectFile) ||
-        edited.some(({ role, path }) => role === "macro" || /\.ya?ml$/.test(path))),
+    hasNewCode: hasCode && edited.length + gone.length > 0,
+    hasNewSettings: hasCode && newer.some(({ extension }) => /^\.ya?ml$/.test(extension)),
   };
 }

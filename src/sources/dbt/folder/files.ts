@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { extname, join, relative, resolve } from "node:path";
+import picomatch from "picomatch";
 import { kindAt, SourceFile, withSlashes } from "../../files/file.js";
 import { entriesIn } from "../../files/walk.js";
 import { foldersFor, PROJECT_FILE } from "../layout.js";
@@ -23,6 +24,17 @@ export interface PackageFiles {
   readonly files: readonly ProjectFile[];
 }
 
+/** By .dbtignore, whose lines are those of a .gitignore. */
+function ignoredIn(folder: string): (path: string) => boolean {
+  const file = new SourceFile(join(folder, ".dbtignore"));
+  const rules = (kindAt(file.path) === "file" ? file.text() : "").split("\n").flatMap((line) => {
+    const [, negated, glob] = /^(!?)([^#].*?)\/?$/.exec(line.trim()) ?? [];
+    const anchored = glob?.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`;
+    return glob && anchored ? [{ negated, matches: picomatch(anchored, { dot: true, nonegate: true }) }] : [];
+  });
+  return (path) => rules.findLast(({ matches }) => matches(path))?.negated === "";
+}
+
 function filesOf(folder: string, settings: string): PackageFiles {
   const files: ProjectFile[] = [];
   const generated = [
@@ -35,12 +47,14 @@ function filesOf(folder: string, settings: string): PackageFiles {
       .filter(kindAt)
       .map((path) => realpathSync(path)),
   );
+  const isIgnored = ignoredIn(folder);
   const visit = (role: Role, at: string, folders: readonly string[]): void => {
     const real = realpathSync(at);
     if (seen.size === seen.add(real).size) return;
     for (const entry of entriesIn(at).filter(({ name }) => !/^[.#~]/.test(name))) {
       const path = join(at, entry.name);
       const kind = entry.isFile() ? "file" : kindAt(path);
+      if (isIgnored(withSlashes(relative(folder, path)))) continue;
       if (kind === "folder") visit(role, path, [...folders, entry.name]);
       // A link must not pass off some other file of this machine as a model.
       else if (

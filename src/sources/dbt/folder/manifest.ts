@@ -8,7 +8,8 @@ import {
   textOf,
   textsOf,
 } from "../../files/json.js";
-import { Context, type Environment } from "../render/context.js";
+import { Context } from "../render/context.js";
+import type { Environment } from "../render/environment.js";
 import { type Reference, Referents, referencesIn } from "../render/references.js";
 import { codeIn } from "./code.js";
 import { filledIn, type Package } from "./environment.js";
@@ -206,8 +207,14 @@ export class ManifestBuilder {
       const freshness =
         config.freshness && Object.assign({}, ...own.map((layer) => layer.freshness), config.freshness);
       const json = {
-        ...{ ...table, ...this.naming.ofSource(id, source, table), name: path[1], source_name: source.name },
-        ...{ config, freshness, columns: columnsByName(table.columns), original_file_path: file.path },
+        ...table,
+        ...this.naming.ofSource(id, source, table),
+        name: path[1],
+        source_name: source.name,
+        config,
+        freshness,
+        columns: columnsByName(table.columns),
+        original_file_path: file.path,
       };
       if (this.#add(owner, "source", json, [], id))
         this.#addTests(owner, id, testsOf(table, path.join("_"), "source_"), file);

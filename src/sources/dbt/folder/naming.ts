@@ -2,7 +2,8 @@ import { PLATFORMS } from "../../../model/platform.js";
 import { entriesOf, type JsonObject, objectOf, present, textOf } from "../../files/json.js";
 import { UNQUOTED_BY_DEFAULT } from "../project.js";
 import { PATH_KEYS, writeName } from "../render/adapter.js";
-import { Context, type Environment } from "../render/context.js";
+import { Context } from "../render/context.js";
+import type { Environment } from "../render/environment.js";
 
 const NAME_SETTINGS = ["database", "schema", "alias", "target_database", "target_schema"];
 

@@ -17,6 +17,16 @@ import type { KnownColumns } from "./columns.js";
 
 /** Database, schema and identifier. */
 type Path = readonly (NamePart | undefined)[];
+/** Adapters that have a `string`, with the types that they do rename. The others call it `text`. */
+const TYPE_LABELS: Partial<Record<DialectName, ReadonlyMap<string, string>>> = {
+  bigquery: new Map([
+    ["text", "string"],
+    ["float", "float64"],
+    ["integer", "int64"],
+  ]),
+  spark: new Map(),
+  databricks: new Map(),
+};
 const UNKNOWN_TYPE = "unknown";
 export const PATH_KEYS = ["database", "schema", "identifier"] as const;
 
@@ -41,15 +51,13 @@ function relationAt(path: Path, dialect: DialectName, shown = path): Thing {
       );
     });
   const attributes = {
-    ...{
-      database,
-      schema,
-      identifier,
-      project: database,
-      dataset: schema,
-      name: identifier,
-      table: identifier,
-    },
+    database,
+    schema,
+    identifier,
+    project: database,
+    dataset: schema,
+    name: identifier,
+    table: identifier,
     render: () => text,
     is_cte: false,
     include: changed((part, keeps) => (isTrue(keeps) ? part : undefined)),
@@ -75,7 +83,11 @@ function columnNamed({ name, type = UNKNOWN_TYPE }: Column, dialect: DialectName
       return pattern.test(type);
     };
   return thingOf({
-    ...{ name, column: name, dtype: type, data_type: type, quoted: quoteName(name, dialect) },
+    name,
+    column: name,
+    dtype: type,
+    data_type: type,
+    quoted: quoteName(name, dialect),
     is_string: isLike(/char|text|string/i),
     is_number: isLike(/^(\w*int(eger|\d*)|num|dec|float|double|real)/i),
     is_numeric: isLike(/^(num|dec)/i),
@@ -133,7 +145,9 @@ export function warehouseOf(
   });
   const columnClass = thingOf(
     {
-      translate_type: ([name]) => name,
+      translate_type: ([name]) =>
+        TYPE_LABELS[dialect]?.get(show(name).toLowerCase()) ??
+        (name === "string" && !TYPE_LABELS[dialect] ? "text" : name),
       numeric_type: ([name, ...sizes]) => `${show(name)}(${sizes.join(",")})`,
       string_type: () => "text",
     },
@@ -142,7 +156,7 @@ export function warehouseOf(
 
   /** dbt_utils.star. A real star needs no catalog, and follows later changes as the macro would. */
   const everyColumnOf: Callable = ([relation, owner, except]) => {
-    const found = isTrue(except) ? lookup?.columnsOf(show(relation)) : undefined;
+    const found = lookup?.columnsOf(show(relation));
     const known = found && !found.isDocumented ? found.columns.map(({ name }) => name) : [];
     const spelled = (name: string): string | undefined =>
       known.find((column) => column.toLowerCase() === name.toLowerCase());

@@ -8,12 +8,12 @@ const commas = (list: string, item: string, separator = ", "): string =>
   `{% for item in ${list} %}${item}{% if not loop.last %}${separator}{% endif %}{% endfor %}`;
 
 const TYPES: Bodies = {
-  "type_string()": "text",
+  "type_string()": "{{ api.Column.translate_type('string') }}",
   "type_timestamp()": "timestamp",
-  "type_float()": "float",
+  "type_float()": "{{ api.Column.translate_type('float') }}",
   "type_numeric()": "numeric(28,6)",
   "type_bigint()": "bigint",
-  "type_int()": "integer",
+  "type_int()": "{{ api.Column.translate_type('integer') }}",
   "type_boolean()": "boolean",
 };
 

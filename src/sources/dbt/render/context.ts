@@ -1,7 +1,6 @@
-import type { DialectName } from "../../../model/platform.js";
 import { type JsonObject, objectOf, objectsOf, textOf, textsOf } from "../../files/json.js";
 import { Exhausted, Unrenderable, withOwnBudget } from "../../jinja/budget.js";
-import { Interpreter, Return } from "../../jinja/interpreter.js";
+import { Interpreter } from "../../jinja/interpreter.js";
 import { parseTemplate } from "../../jinja/parse.js";
 import { Scope } from "../../jinja/scope.js";
 import { isExpression } from "../../jinja/tree.js";
@@ -17,48 +16,11 @@ import {
   type Value,
   withParameters,
 } from "../../jinja/values.js";
-import { relationNamed, type Warehouse, warehouseOf } from "./adapter.js";
+import { relationNamed, warehouseOf } from "./adapter.js";
 import { type MacroSource, standInFor } from "./builtins.js";
-import type { Macros } from "./macros.js";
+import { CONSTANTS, nothing } from "./constants.js";
+import { type Environment, type Execution, variableIn } from "./environment.js";
 import type { Reference } from "./references.js";
-
-/** What all of a project's templates share. */
-export interface Environment {
-  readonly name: string;
-  readonly dialect: DialectName;
-  readonly macros: Macros;
-  readonly target: JsonObject;
-  /** Each package's dbt_project.yml. There are none for a manifest that is away from its project. */
-  readonly settings: ReadonlyMap<string, JsonObject>;
-  /** The variables that a manifest gives away, where the project's own are not at hand. */
-  readonly switches?: ReadonlyMap<string, boolean>;
-}
-
-/** What a template meets when dbt runs it. While dbt is parsing there is none of it. */
-export interface Execution {
-  readonly own: string;
-  readonly isIncremental: boolean;
-  readonly warehouse: Warehouse;
-  /** The parent that a variable with no known value most likely names. */
-  parentFor(variable: string): string | undefined;
-  graph(): Value;
-  nameOf(reference: Reference): string;
-}
-
-/** The same at every scan, so that a clock never looks like an edit. */
-const MOMENT = "2000-01-01 00:00:00";
-const moment: Thing = thingOf(
-  { strftime: () => MOMENT, isoformat: () => MOMENT, astimezone: () => moment, date: () => moment },
-  { text: MOMENT },
-);
-const nothing: Callable = () => "";
-
-/** The value of a variable for a package's nodes: the root project's outranks the package's own. */
-export function variableIn({ name: root, settings }: Environment, owner: string, name: string): unknown {
-  const [ours, theirs] = [root, owner].map((project) => objectOf(settings.get(project)?.vars));
-  const holders = [objectOf(ours?.[owner]), ours, objectOf(theirs?.[owner]), theirs];
-  return holders.find((holder) => holder && Object.hasOwn(holder, name))?.[name];
-}
 
 /** One rendering of one node's Jinja. */
 export class Context {
@@ -68,6 +30,8 @@ export class Context {
   readonly configs: JsonObject[] = [];
   /** The variables that it asked for, that have no known value, and that could be true or false. */
   readonly unknownSwitches = new Set<string>();
+  /** Those that it asked for, where the project's settings are at hand. */
+  readonly variables = new Set<string>();
   readonly #owner: string;
   readonly #functions: Map<string, Value>;
   readonly #scopes = new Map<string, Scope>();
@@ -135,6 +99,8 @@ export class Context {
   }
 
   #builtIn(name: string): Value {
+    // What these hold comes from the project's YAML, as variables do.
+    if (name === "model" || name === "graph") this.variables.add(name);
     if (name === "model") return fromJson(this.node);
     if (name === "graph") return this.execution?.graph() ?? new Map();
     return this.#functions.get(name);
@@ -180,8 +146,11 @@ export class Context {
 
   #variable(name: string, otherwise: Value): Value {
     const value = variableIn(this.environment, this.#owner, name);
+    if (value !== undefined) this.variables.add(name);
     if (value !== undefined) return typeof value === "string" ? this.#filledIn(value) : fromJson(value);
     const { settings, switches, dialect } = this.environment;
+    // It may have been set until now.
+    if (settings.has(this.#owner)) this.variables.add(name);
     if (!settings.has(this.#owner)) {
       if (switches?.has(name)) return switches.get(name);
       if (otherwise === undefined || typeof otherwise === "boolean") this.unknownSwitches.add(name);
@@ -223,56 +192,31 @@ export class Context {
     const variable = withParameters("name default", (name, otherwise) =>
       this.#variable(show(name), otherwise),
     );
-    const raise: Callable = ([message]) => {
-      throw new Unrenderable(`it raises an error (${show(message).trim().slice(0, 100)})`);
-    };
     const own = relationNamed(execution?.own ?? "unresolved", environment.dialect);
     return {
-      ...{
-        ref,
-        source,
-        config,
-        builtins: thingOf({ ref, source, config }),
-        this: own,
-        log: nothing,
-        print: nothing,
-      },
-      ...{ execute: execution !== undefined, project_name: environment.name, dbt_version: "1.10.0" },
-      ...{
-        run_started_at: moment,
-        invocation_id: "invocation",
-        schema: own.attribute("schema"),
-        database: own.attribute("database"),
-      },
+      ...CONSTANTS,
+      ref,
+      source,
+      config,
+      builtins: thingOf({ ref, source, config }),
+      this: own,
+      schema: own.attribute("schema"),
+      database: own.attribute("database"),
+      execute: execution !== undefined,
+      project_name: environment.name,
       context: new Thing((name) => this.#lookUp(name, this.#owner)),
       target: new Thing((name) => {
         if (Object.hasOwn(environment.target, name)) return fromJson(environment.target[name]);
         throw new Unrenderable(`target.${name} is not known`);
       }),
-      flags: thingOf({ FULL_REFRESH: false, WHICH: "run", EMPTY: false }),
       var: thingOf(
         { has_var: ([name]) => variableIn(environment, this.#owner, show(name)) !== undefined },
         { call: variable },
       ),
-      env_var: withParameters("var default", (name, otherwise) => {
-        if (otherwise === undefined)
-          throw new Unrenderable(`the environment variable ${show(name)} has no default`);
-        return otherwise;
-      }),
       is_incremental: () => {
         this.askedIfIncremental = true;
         return execution?.isIncremental ?? false;
       },
-      should_full_refresh: () => false,
-      return: ([value]) => {
-        throw new Return(value);
-      },
-      exceptions: new Thing((name) => (name.startsWith("warn") ? nothing : raise)),
-      modules: new Thing((name) => {
-        throw new Unrenderable(`Python's ${name} module is not supported`);
-      }),
-      slug_of: ([text]) =>
-        show(text).toLowerCase().replace(/[ -]+/g, "_").replace(/\W+/g, "").replace(/^\d/, "_$&"),
     };
   }
 }

@@ -17,6 +17,11 @@ export function wordsOf(text: string): Set<string> {
   return new Set(text.match(/\w+/g));
 }
 
+/** The name that dispatches to it. */
+export function plainNameOf(macro: string): string {
+  return macro.replace(/^[a-z0-9]+__/, "");
+}
+
 /** A project's macros, by package. Each is parsed when it is first called. */
 export class Macros {
   /** What goes before `__name` in the macros that a dispatch may choose, best first. */
@@ -27,7 +32,10 @@ export class Macros {
   readonly #byPlainName = new Map<string, MacroSource[]>();
 
   /** `section` is a manifest's `macros`. */
-  constructor(section: JsonObject, adapter: string) {
+  constructor(
+    readonly section: JsonObject,
+    adapter: string,
+  ) {
     this.prefixes = [adapter, PARENT_ADAPTERS.get(adapter) ?? [], "default"].flat();
     const internal = new Set(["dbt", ...this.prefixes.map((prefix) => `dbt_${prefix}`)]);
     const given = entriesOf(section).map(([, macro]): MacroSource => {
@@ -41,7 +49,7 @@ export class Macros {
     for (const macro of [...FALLBACK_MACROS, ...given, ...PREFERRED_MACROS])
       ensure(this.#packages, macro.owner, () => new Map()).set(macro.name, macro);
     for (const macro of given.filter(({ owner }) => owner !== "dbt"))
-      ensure(this.#byPlainName, macro.name.replace(/^[a-z0-9]+__/, ""), () => []).push(macro);
+      ensure(this.#byPlainName, plainNameOf(macro.name), () => []).push(macro);
   }
 
   hasPackage(name: string): boolean {

@@ -7,7 +7,8 @@ import { fromJson, type Value } from "../../jinja/values.js";
 import { type DbtNode, type DbtProject, isUncompiled, type Rendering, rawCode } from "../project.js";
 import { partsOf } from "../relation.js";
 import { Tables } from "./columns.js";
-import { Context, type Environment, type Execution, variableIn } from "./context.js";
+import { Context } from "./context.js";
+import { type Environment, type Execution, variableIn } from "./environment.js";
 import { withoutHoles } from "./holes.js";
 import { wordsOf } from "./macros.js";
 import { describeReference, type Reference, Referents } from "./references.js";
@@ -57,8 +58,13 @@ export class Renderer {
 
   #renderingOf(node: DbtNode): Rendering {
     const unknown = new Map<string, Reference>();
+    const listed = new Set<string>();
     const run = (isIncremental: boolean): [Context, string | undefined] => {
-      const context = new Context(this.environment, node.json, this.#execution(node, isIncremental, unknown));
+      const context = new Context(
+        this.environment,
+        node.json,
+        this.#execution(node, isIncremental, { unknown, listed }),
+      );
       const text = context.render(rawCode(node));
       return [context, text === undefined ? text : withoutHoles(text, this.environment.dialect)];
     };
@@ -72,16 +78,21 @@ export class Renderer {
     const gaps = [...unknown].map(([written, reference]) => this.#unknownReference(node, written, reference));
     const [failure] = failures;
     const assumptions = [context, laterContext].flatMap((each) => each?.interpreter.assumptions ?? []);
-    if (!failure) return { sql, parts, gaps: [...gaps, ...this.#assumed(node, assumptions)] };
+    const variables = unique([context, laterContext].flatMap((each) => [...(each?.variables ?? [])]));
+    const rendered = { sql, parts, variables, listed: [...listed] };
+    if (!failure) return { ...rendered, gaps: [...gaps, ...this.#assumed(node, assumptions)] };
     return {
-      sql,
-      parts,
+      ...rendered,
       gaps: [...gaps, this.#failed(node, failure, sql !== "")],
       codeDigest: this.#digestOf(node),
     };
   }
 
-  #execution(node: DbtNode, isIncremental: boolean, unknown: Map<string, Reference>): Execution {
+  #execution(
+    node: DbtNode,
+    isIncremental: boolean,
+    { unknown, listed }: { unknown: Map<string, Reference>; listed: Set<string> },
+  ): Execution {
     const { project } = this;
     const folded = (name: string): string => project.relationNamed(partsOf(name) ?? []).name;
     return {
@@ -89,7 +100,10 @@ export class Renderer {
       isIncremental,
       warehouse: {
         isCatalogued: (name) => this.#tables.isCatalogued(folded(name)),
-        columnsOf: (name) => this.#tables.columnsOf(folded(name)),
+        columnsOf: (name) => {
+          listed.add(folded(name));
+          return this.#tables.columnsOf(folded(name));
+        },
       },
       parentFor: (variable) => {
         const [parent, other] = project
@@ -135,6 +149,11 @@ export class Renderer {
       fix: "Correct the name or, if it is in a package, run `dbt deps`.",
       ...this.#gapAt(node, Math.max(index, 0) + 1),
     };
+  }
+
+  unchangedVariables(node: DbtNode, names: readonly string[]): Gap {
+    const message = `${node.id} keeps the SQL that dbt last compiled, on the assumption that these are unchanged: ${names.slice(0, MOST_LISTED).join(", ")}${names.length > MOST_LISTED ? ", ..." : "."}`;
+    return { code: "jinja-assumption", message, fix: FIX, ...this.#gapAt(node, 1) };
   }
 
   #assumed(node: DbtNode, assumptions: readonly Failure[]): Gap[] {

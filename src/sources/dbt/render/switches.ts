@@ -1,6 +1,7 @@
 import { ensure } from "../../../model/knowledge/collections.js";
 import { entriesOf, type JsonObject, objectOf, objectsOf, textOf, textsOf } from "../../files/json.js";
-import { Context, type Environment } from "./context.js";
+import { Context } from "./context.js";
+import type { Environment } from "./environment.js";
 import { Referents } from "./references.js";
 
 /** One switch can hide another, as in `var('a') and var('b')`. */

@@ -1,0 +1,36 @@
+import type { DialectName } from "../../../model/platform.js";
+import { type JsonObject, objectOf } from "../../files/json.js";
+import type { Value } from "../../jinja/values.js";
+import type { Warehouse } from "./adapter.js";
+import type { Macros } from "./macros.js";
+import type { Reference } from "./references.js";
+
+/** What all of a project's templates share. */
+export interface Environment {
+  readonly name: string;
+  readonly dialect: DialectName;
+  readonly macros: Macros;
+  readonly target: JsonObject;
+  /** Each package's dbt_project.yml. There are none for a manifest that is away from its project. */
+  readonly settings: ReadonlyMap<string, JsonObject>;
+  /** The variables that a manifest gives away, where the project's own are not at hand. */
+  readonly switches?: ReadonlyMap<string, boolean>;
+}
+
+/** What a template meets when dbt runs it. While dbt is parsing there is none of it. */
+export interface Execution {
+  readonly own: string;
+  readonly isIncremental: boolean;
+  readonly warehouse: Warehouse;
+  /** The parent that a variable with no known value most likely names. */
+  parentFor(variable: string): string | undefined;
+  graph(): Value;
+  nameOf(reference: Reference): string;
+}
+
+/** The value of a variable for a package's nodes: the root project's outranks the package's own. */
+export function variableIn({ name: root, settings }: Environment, owner: string, name: string): unknown {
+  const [ours, theirs] = [root, owner].map((project) => objectOf(settings.get(project)?.vars));
+  const holders = [objectOf(ours?.[owner]), ours, objectOf(theirs?.[owner]), theirs];
+  return holders.find((holder) => holder && Object.hasOwn(holder, name))?.[name];
+}
