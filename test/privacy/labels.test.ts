@@ -83,13 +83,14 @@ describe("sources", () => {
 
   test("an empty answer says why, and a misspelt rule is pointed out", async () => {
     const config =
-      "classifications:\n  - { match: raw.users, columns: emial, label: pii }\n  - { match: raw.usres, label: pii }\n";
+      "classifications:\n  - { match: raw.users, columns: emial, label: pii }\n  - { match: raw.usres, label: pii }\nretention: [{ match: row.*, keep: 1y }]\n";
     const { knockon } = await shop(config);
     const { gaps } = await knockon.privacy(undefined, { declaredOnly: true });
     expect(gaps.map(({ code, at }) => [code, at?.line])).toEqual([
       ["nothing-classified", undefined],
-      ["idle-classification", 2],
-      ["idle-classification", 3],
+      ["idle-rule", 2],
+      ["idle-rule", 3],
+      ["idle-rule", 4],
     ]);
   });
 

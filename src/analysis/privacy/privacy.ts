@@ -9,7 +9,7 @@ import { copyPresenter, type Found, findCopies } from "./copies.js";
 import { holdsValues, isSuggested, labelsOf, type Seed, type Trace } from "./follow.js";
 import type { Labels } from "./labels.js";
 import { retentionFindings } from "./retention.js";
-import { allSeeds, missingColumns, seedsOfAsset } from "./seeds.js";
+import { allSeeds, lacksColumn, seedsOfAsset } from "./seeds.js";
 import type { Privacy, PrivacyFilters } from "./types.js";
 
 /** Where sensitive data went: that of one asset or, with none, all of it. */
@@ -63,7 +63,7 @@ async function everySeed(
 ): Promise<{ seeds: Seed[]; gaps: Gap[] }> {
   const records = await reader.graph.allDatasets();
   const seeds = await allSeeds(reader, records, labels, declaredOnly);
-  const gaps = idleRules(stewards, records, labels);
+  const gaps = idleRules(stewards, records);
   if (seeds.length === 0) {
     gaps.push({
       code: "nothing-classified",
@@ -74,25 +74,26 @@ async function everySeed(
   return { seeds, gaps };
 }
 
-/** A classification that matches nothing is most likely misspelt. */
-function idleRules(stewards: Context["stewards"], records: readonly DatasetRecord[], labels: Labels): Gap[] {
+/** A classification or a retention period that matches nothing is most likely misspelt. */
+function idleRules(stewards: Context["stewards"], records: readonly DatasetRecord[]): Gap[] {
   const matches = records.flatMap((record) =>
     stewards.privacyRules(record).map((rule) => ({ rule, record })),
   );
   const matched = groupBy(matches, ({ rule }) => rule);
   return stewards.privacyRules().flatMap((rule) => {
     const { match, privacy, at } = rule;
-    if (!privacy?.classifications) return [];
+    if (!privacy || privacy.exception) return [];
+    const said = privacy.retention ? "has a retention period" : "is classified";
     const datasets = matched.get(rule)?.map(({ record }) => record) ?? [];
     const isMissing = (column: string): boolean =>
-      datasets.every((record) => missingColumns(record, labels).includes(column));
+      datasets.every((record) => !/[*?[{]/.test(column) && lacksColumn(record, column));
     const missing =
       datasets.length === 0
         ? [match]
         : (privacy.columns ?? []).filter(isMissing).map((column) => `${match}.${column}`);
     return missing.map((name) => ({
-      code: "idle-classification",
-      message: `${name} is classified, but matches nothing in the graph.`,
+      code: "idle-rule",
+      message: `${name} ${said}, but matches nothing in the graph.`,
       fix: "Check its spelling, or scan the code that makes it.",
       at,
     }));

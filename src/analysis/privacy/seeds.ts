@@ -17,7 +17,7 @@ export function seedsIn(record: DatasetRecord, labels: Labels, known?: readonly 
   const named = classified.length > 0 ? classified.map(columnSpeller(record.columns)) : [];
   const columns = [
     ...listed,
-    ...named.filter((column) => !isMissing(record, column)),
+    ...named.filter((column) => !lacksColumn(record, column)),
     ...(record.partial ? [ANY_COLUMN] : []),
   ];
   const seeds = uniqueBy(columns, (column) => column).flatMap((column) => {
@@ -37,13 +37,8 @@ export function seedsIn(record: DatasetRecord, labels: Labels, known?: readonly 
   return seeds.filter((seed) => !repeats(seed));
 }
 
-function isMissing({ partial, columns }: DatasetRecord, column: string): boolean {
+export function lacksColumn({ partial, columns }: DatasetRecord, column: string): boolean {
   return !partial && !columns.some(({ name }) => isWithin(column, name) || isWithin(name, column));
-}
-
-/** A misspelt column would otherwise be traced nowhere, in silence. */
-export function missingColumns(record: DatasetRecord, labels: Labels): string[] {
-  return labels.named(record).filter((column) => isMissing(record, column));
 }
 
 /** Every classified column, and the suggested ones that are not just copies of another seed. */
