@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 
 const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["scan", () => import("./scan.js")],
+  ["web", () => import("./web.js")],
   ["sql", () => import("./sql.js")],
   ["privacy", () => import("./privacy.js")],
   ["size", () => import("./size.js")],
