@@ -6,6 +6,7 @@ const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["web", () => import("./web.js")],
   ["sql", () => import("./sql.js")],
   ["privacy", () => import("./privacy.js")],
+  ["why", () => import("./why.js")],
   ["size", () => import("./size.js")],
   ["intake", () => import("./intake.js")],
 ]);

@@ -70,7 +70,9 @@ function* causeLines(cause: Cause, rank: number, full: boolean): Generator<Line>
     yield [
       INDENT,
       dim("path           "),
-      [first.from, ...path.map(({ to }) => to)].map(endText).join(" → "),
+      [first.from, ...path.map(({ to }) => to)]
+        .map((end) => (end.column === "*" ? end.dataset : endText(end)))
+        .join(" → "),
     ];
 }
 

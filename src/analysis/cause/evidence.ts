@@ -24,6 +24,8 @@ import { freshnessFindings, testFindings } from "./signals/tests.js";
 export const RUNS_CONSIDERED = 100;
 /** A store that has heard nothing for this long is a record of the past, and not a pipeline that has stopped. */
 const LONGEST_SILENCE = 3 * DAY;
+/** The same for one pipeline in a store where others go on. */
+const LONGEST_OUTAGE = 35 * DAY;
 
 export interface Dossier extends Findings {
   readonly activity: Activity;
@@ -54,7 +56,9 @@ export async function gatherEvidence(
   const runsOnTheWay = new Set(writes.map(({ run }) => run.id));
 
   const lastReport = [...activities.values()].map(lastReportIn).reduce((a, b) => Math.max(a, b));
-  const isLive = clock - Date.parse((await history.lastEventTime()) ?? "") < LONGEST_SILENCE;
+  const isLive =
+    clock - Date.parse((await history.lastEventTime()) ?? "") < LONGEST_SILENCE &&
+    clock - lastReport < LONGEST_OUTAGE;
   const now = at ? Date.parse(at) : isLive ? Math.max(clock, lastReport) : lastReport;
 
   const dossiers = new Map<DatasetId, Dossier>();

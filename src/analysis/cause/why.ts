@@ -14,8 +14,8 @@ import { isChange } from "./odds.js";
 import type { Branch, Cause, Signal, SignalKind, Why } from "./types.js";
 
 /** A dataset with less weight than this is no candidate, and an episode with less is not shown. */
-const LEAST_WEIGHT = { dataset: 0.14, episode: 0.03 } as const;
-/** An origin's rank leaves out little of what it explains; an heir's must leave out nearly all. */
+const LEAST_WEIGHT = { dataset: 0.14, episode: 0.08 } as const;
+/** A candidate that passes on more of its weight than this has inherited its trouble. */
 const INHERITED_SHARE = 0.5;
 const MOST_NAMED = 5;
 
@@ -95,8 +95,8 @@ function sumOf(clues: readonly Clue[], field: "weight" | "kept"): number {
 /** Strongest first. */
 function worthShowing(clues: readonly Clue[]): Clue[] {
   const ranked = clues.toSorted((a, b) => b.weight - a.weight);
-  const least = Math.min(LEAST_WEIGHT.episode, ranked[0]?.weight ?? 0);
-  return ranked.filter(({ weight }) => weight >= Math.max(least, (ranked[0]?.weight ?? 0) / 50));
+  const strongest = ranked[0]?.weight ?? 0;
+  return ranked.filter(({ weight }) => weight >= Math.min(LEAST_WEIGHT.episode, strongest / 2));
 }
 
 function causesOf(

@@ -12,7 +12,8 @@ export function handoverEpisodes(writes: readonly Write[], reads: readonly Touch
   const consumers = reads.filter(({ run }) => !own.has(run.id));
   const partitions = unwrittenPartitions(done, consumers);
   const stale = byJob(consumers).flatMap((runs) => staleReads(done, successes(runs)));
-  return [...partitions, ...uniqueBy(stale, ({ lastGood }) => lastGood)];
+  const unsaid = stale.filter(({ start }) => !partitions.some((other) => other.start === start));
+  return [...partitions, ...uniqueBy(unsaid, ({ lastGood }) => lastGood)];
 }
 
 function unwrittenPartitions(done: readonly Write[], reads: readonly Touch[]): Episode[] {

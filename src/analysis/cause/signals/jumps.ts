@@ -58,12 +58,19 @@ export function jumpsIn(points: readonly Point[], scale: Scale): Jump[] {
     // A new level that has held for a while is itself a past to jump from.
     const level = current && current.items.length >= FEWEST_POINTS ? current.items : undefined;
     const fromLevel = level ? distance(point.value, level, scale) : 0;
-    if (current && fromLevel <= 1) current.items.push(point);
+    const usual = median(normal.slice(-POINTS_IN_BASELINE).map(({ value }) => value));
+    const turned = current !== undefined && current.first.value > usual !== point.value > usual;
+    if (current && !turned && fromLevel <= 1) current.items.push(point);
     else {
       close(point);
       const past = (level ?? normal).slice(-POINTS_IN_BASELINE).map(({ value }) => value);
       const streak = { first: point, items: [point], before: points[index - 1], after: undefined };
-      current = { ...streak, usual: median(past), basis: past.length, size: level ? fromLevel : size };
+      current = {
+        ...streak,
+        usual: median(past),
+        basis: past.length,
+        size: level ? Math.max(fromLevel, turned ? size : 0) : size,
+      };
     }
   }
   close(undefined);

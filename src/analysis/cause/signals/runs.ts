@@ -118,7 +118,7 @@ function delaysOf(done: readonly Write[], period: number, now: number): Episode[
     if (arrival - expected <= slack) continue;
     const { job } = previous.run;
     const isLate = write !== undefined && arrival - expected < 0.75 * period;
-    const rhythm = `It runs every ${spanText(period)}`;
+    const rhythm = `It runs every ${spanText(period).replace(/^1 /, "")}`;
     episodes.push({
       kind: isLate ? "late" : "missing",
       text: isLate
