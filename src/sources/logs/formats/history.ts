@@ -1,0 +1,95 @@
+import type { DialectName } from "../../../model/platform.js";
+import { objectOf, textOf } from "../../files/json.js";
+import type { Row } from "../../files/table/rows.js";
+import { firstOf, type LogEntry, type LogFormat } from "../entry.js";
+
+/** What each thing is called in the warehouses' histories and in people's own tables, best first. */
+export const COLUMNS = {
+  text: "query_text statement_text sql_text querytxt query_sql_text query_string sql_fulltext sql_query sql_statement query_sql raw_sql sql query statement command argument text",
+  time: "start_time query_start_time starttime query_start_time_ms start_timestamp started_at query_start creation_time event_time executed_at execution_date query_time timestamp log_time datetime created_at created submit_time ts time end_time query_date date",
+  id: "query_id statement_id job_id query_execution_id",
+  user: "user_name username usename rolname executed_by user_email user login_name principal user_id userid",
+  session: "session_id connection_id session thread_id pid",
+  database: "database_name catalog_name default_database current_database database dbname datname db_name catalog db",
+  schema: "schema_name default_schema current_schema schema",
+  status: "execution_status status query_status state success succeeded",
+  error: "error_code error_message exception error",
+  tag: "query_tag query_label label tag",
+  dashboard: "dashboard_id dashboard dashboard_title dashboard_name",
+  count: "calls execution_count executions query_count",
+} as const;
+
+const FAILED = /fail|error|abort|cancel|incident|exception|timed?.?out|kill|^(false|f|no)$/i;
+const UNFINISHED = /^(running|queued|pending|planning|returning|blocked|resuming|started|compiling)/i;
+/** What stands where the exporting user may not see a query. */
+const HIDDEN = /^<?(redacted|insufficient privilege|encrypted)>?$/i;
+
+export function outcomeOf(status = "", error?: string): LogEntry["outcome"] {
+  if (FAILED.test(status) || (error !== undefined && !/^(0+|false)$/i.test(error))) return "failed";
+  return UNFINISHED.test(status) ? "unfinished" : "success";
+}
+
+/** Reads what all histories have, from whichever columns this one keeps it in. */
+export function entryReader(columns: ReadonlySet<string>, textColumn?: string): (row: Row) => LogEntry {
+  const find = (thing: keyof typeof COLUMNS): string | undefined => firstOf(columns, COLUMNS[thing]);
+  const [text, id, user, session] = [textColumn ?? find("text"), find("id"), find("user"), find("session")];
+  const [database, schema, status, error] = [find("database"), find("schema"), find("status"), find("error")];
+  const [tag, dashboard, count] = [find("tag"), find("dashboard"), find("count")];
+  return (row) => {
+    const sql = row.text(text);
+    const isHidden = sql !== undefined && sql.length < 30 && HIDDEN.test(sql);
+    return {
+      text: isHidden ? "" : sql,
+      cutOff: isHidden,
+      outcome: outcomeOf(row.text(status), row.text(error)),
+      id: row.text(id),
+      user: row.text(user),
+      session: row.text(session),
+      database: row.text(database),
+      schema: row.text(schema),
+      tag: row.text(tag),
+      dashboard: row.text(dashboard),
+      count: count === undefined ? undefined : Number(row.text(count)?.replace(/[.,]0{1,2}$|\D/g, "") || 1),
+    };
+  };
+}
+
+/** A format whose every row is one query. `amend` adds what only it has. */
+export function historyFormat(
+  title: string,
+  dialect: DialectName | undefined,
+  amend: (entry: LogEntry, row: Row) => LogEntry = (entry) => entry,
+  textColumn?: string,
+): LogFormat {
+  return {
+    ...{ title, dialect, times: COLUMNS.time.split(" ") },
+    reader: (sink) => ({
+      open(columns) {
+        const read = entryReader(columns, textColumn);
+        return (row, stamp) => sink.add(amend(read(row), row), stamp);
+      },
+    }),
+  };
+}
+
+const SNOWFLAKE_LONGEST = 100_000;
+
+export const snowflakeHistory: LogFormat = historyFormat("Snowflake query history", "snowflake", (entry) => {
+  const length = entry.text?.length ?? 0;
+  // Snowflake lists some work of its own, which has no text.
+  if (length === 0) return { ...entry, text: "" };
+  return Math.abs(length - SNOWFLAKE_LONGEST) < 50 ? { ...entry, cutOff: true } : entry;
+});
+
+export const databricksHistory: LogFormat = historyFormat("Databricks query history", "databricks", (entry, row) => {
+  const source = objectOf(row.json("query_source"));
+  return {
+    ...entry,
+    // Under customer-managed keys the text is empty.
+    text: entry.text ?? "",
+    cutOff: entry.cutOff || entry.text === undefined,
+    dashboard: textOf(source.dashboard_id) ?? textOf(source.legacy_dashboard_id) ?? entry.dashboard,
+  };
+});
+
+export const tableOfQueries: LogFormat = historyFormat("a table of queries", undefined);
