@@ -53,7 +53,6 @@ export interface LogReader {
 }
 
 export interface LogFormat {
-  readonly title: string;
   readonly dialect?: DialectName;
   /** The columns that may hold a row's time, best first. */
   readonly times: readonly string[];

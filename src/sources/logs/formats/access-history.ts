@@ -1,7 +1,8 @@
 import { type JsonObject, objectOf, objectsOf, textOf } from "../../files/json.js";
 import type { Row } from "../../files/table/rows.js";
 import type { LogFormat } from "../entry.js";
-import { COLUMNS, entryReader } from "./history.js";
+import { COLUMNS } from "./columns.js";
+import { asSnowflakeGives, entryReader } from "./history.js";
 import { sqlOf } from "./stated-sql.js";
 
 const TABLE_DOMAIN = /table|view|stream/i;
@@ -78,14 +79,16 @@ function isTruncated(row: Row): boolean {
 }
 
 export const accessHistory: LogFormat = {
-  title: "Snowflake access history",
   dialect: "snowflake",
   times: COLUMNS.time.split(" "),
   reader: (sink) => ({
     open(columns) {
       const read = entryReader(columns, "query_text");
       return (row, stamp) => {
-        const entry = { ...read(row), stated: true, cutOff: false };
+        // Joined with the query history, a row has the SQL itself, which says more.
+        const query = asSnowflakeGives(read(row));
+        if (query.text && !query.cutOff) return sink.add(query, stamp);
+        const entry = { ...query, stated: true, cutOff: false };
         const text = statementsOf(row).filter(Boolean).join(";\n");
         // After a semicolon, the cut falls on no statement.
         sink.add(isTruncated(row) ? { ...entry, text: `${text};`, cutOff: true } : { ...entry, text }, stamp);

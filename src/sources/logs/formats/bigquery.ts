@@ -59,7 +59,6 @@ function entryOf(row: Row): LogEntry {
 }
 
 export const bigQueryJobs: LogFormat = {
-  title: "BigQuery jobs",
   dialect: "bigquery",
   times: ["creation_time", "start_time", "end_time"],
   reader(sink) {

@@ -2,22 +2,7 @@ import type { DialectName } from "../../../model/platform.js";
 import { objectOf, textOf } from "../../files/json.js";
 import type { Row } from "../../files/table/rows.js";
 import { firstOf, type LogEntry, type LogFormat } from "../entry.js";
-
-/** What each thing is called in the warehouses' histories and in people's own tables, best first. */
-export const COLUMNS = {
-  text: "query_text statement_text sql_text querytxt query_sql_text query_string sql_fulltext sql_query sql_statement query_sql raw_sql sql query statement command argument text",
-  time: "start_time query_start_time starttime query_start_time_ms start_timestamp started_at query_start creation_time event_time executed_at execution_date query_time timestamp log_time datetime created_at created submit_time ts time end_time query_date date",
-  id: "query_id statement_id job_id query_execution_id",
-  user: "user_name username usename rolname executed_by user_email user login_name principal user_id userid",
-  session: "session_id connection_id session thread_id pid",
-  database: "database_name catalog_name default_database current_database database dbname datname db_name catalog db",
-  schema: "schema_name default_schema current_schema schema",
-  status: "execution_status status query_status state success succeeded",
-  error: "error_code error_message exception error",
-  tag: "query_tag query_label label tag",
-  dashboard: "dashboard_id dashboard dashboard_title dashboard_name",
-  count: "calls execution_count executions query_count",
-} as const;
+import { COLUMNS } from "./columns.js";
 
 const FAILED = /fail|error|abort|cancel|incident|exception|timed?.?out|kill|^(false|f|no)$/i;
 const UNFINISHED = /^(running|queued|pending|planning|returning|blocked|resuming|started|compiling)/i;
@@ -56,13 +41,13 @@ export function entryReader(columns: ReadonlySet<string>, textColumn?: string): 
 
 /** A format whose every row is one query. `amend` adds what only it has. */
 export function historyFormat(
-  title: string,
   dialect: DialectName | undefined,
   amend: (entry: LogEntry, row: Row) => LogEntry = (entry) => entry,
   textColumn?: string,
 ): LogFormat {
   return {
-    ...{ title, dialect, times: COLUMNS.time.split(" ") },
+    dialect,
+ times: COLUMNS.time.split(" "),
     reader: (sink) => ({
       open(columns) {
         const read = entryReader(columns, textColumn);
@@ -74,14 +59,16 @@ export function historyFormat(
 
 const SNOWFLAKE_LONGEST = 100_000;
 
-export const snowflakeHistory: LogFormat = historyFormat("Snowflake query history", "snowflake", (entry) => {
+export function asSnowflakeGives(entry: LogEntry): LogEntry {
   const length = entry.text?.length ?? 0;
   // Snowflake lists some work of its own, which has no text.
   if (length === 0) return { ...entry, text: "" };
   return Math.abs(length - SNOWFLAKE_LONGEST) < 50 ? { ...entry, cutOff: true } : entry;
-});
+}
 
-export const databricksHistory: LogFormat = historyFormat("Databricks query history", "databricks", (entry, row) => {
+export const snowflakeHistory: LogFormat = historyFormat("snowflake", asSnowflakeGives);
+
+export const databricksHistory: LogFormat = historyFormat("databricks", (entry, row) => {
   const source = objectOf(row.json("query_source"));
   return {
     ...entry,
@@ -92,4 +79,3 @@ export const databricksHistory: LogFormat = historyFormat("Databricks query hist
   };
 });
 
-export const tableOfQueries: LogFormat = historyFormat("a table of queries", undefined);

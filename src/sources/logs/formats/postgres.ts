@@ -1,19 +1,12 @@
 import { firstOf, type LogFormat } from "../entry.js";
 import { entryReader } from "./history.js";
 
-/** A csvlog has no header. PostgreSQL 12 writes the first 23 of these, and 13 the first 24. */
-export const CSVLOG_COLUMNS: readonly string[] =
-  "log_time user_name database_name process_id connection_from session_id session_line_num command_tag session_start_time virtual_transaction_id transaction_id error_severity sql_state_code message detail hint internal_query internal_query_pos context query query_pos location application_name backend_type leader_pid query_id".split(
-    " ",
-  );
-
 /** `parse`, `bind` and `execute fetch from` only repeat an `execute`. */
 const STATEMENT = /^(?:duration: ([\d.]+) ms\s+)?(?:statement|execute (?!fetch from)[^:]*): /;
 /** In a log of all queries, some are always quicker than this many milliseconds. */
 const SLOW = 20;
 
 export const postgresLog: LogFormat = {
-  title: "a PostgreSQL log",
   dialect: "postgres",
   times: ["log_time", "timestamp"],
   reader(sink) {
@@ -51,7 +44,6 @@ export const postgresLog: LogFormat = {
 };
 
 export const statementStatistics: LogFormat = {
-  title: "pg_stat_statements",
   dialect: "postgres",
   times: [],
   isSummary: true,

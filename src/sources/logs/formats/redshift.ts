@@ -1,7 +1,8 @@
 import { ensure } from "../../../model/knowledge/collections.js";
 import { detached } from "../../../sql/logged/shapes.js";
 import { firstOf, type LogEntry, type LogFormat, type Stamp } from "../entry.js";
-import { COLUMNS, entryReader } from "./history.js";
+import { COLUMNS } from "./columns.js";
+import { entryReader } from "./history.js";
 
 const LONGEST_TEXT = 4000;
 /** The padding of a full text is trimmed on export, and with it any blanks of its own. */
@@ -34,7 +35,6 @@ function joined({ texts, width }: Pieces): Pick<LogEntry, "text" | "cutOff"> {
 
 /** The history and the pieces of long texts, in files of their own or joined in one. */
 export const redshiftHistory: LogFormat = {
-  title: "Redshift query history",
   dialect: "redshift",
   times: COLUMNS.time.split(" "),
   reader(sink) {

@@ -54,7 +54,6 @@ function lineageOf(pairs: readonly Pair[]): Pick<LogEntry, "text" | "tables"> {
 
 /** `system.access.table_lineage` and `column_lineage`, which have a row for each pair that a query ties. */
 export const unityLineage: LogFormat = {
-  title: "Unity Catalog lineage",
   dialect: "databricks",
   times: ["event_time", "event_date"],
   reader(sink) {

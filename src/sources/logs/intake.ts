@@ -1,0 +1,159 @@
+import { ensure } from "../../model/knowledge/collections.js";
+import { type DialectName, foldCase, PLATFORMS } from "../../model/platform.js";
+import { detached, type Shape, Shapes } from "../../sql/logged/shapes.js";
+import type { Notice } from "../types.js";
+import type { LogEntry, Sink, Stamp } from "./entry.js";
+import { Jobs } from "./jobs.js";
+import { type Call, type Defaults, hashOf, Journal, type LogFile } from "./journal.js";
+import { rowsInOrder } from "./order.js";
+import { replay } from "./replay.js";
+
+export interface Warehouse {
+  readonly dialect: DialectName;
+  readonly namespace: string;
+  readonly environment?: string;
+  readonly defaultDatabase?: string;
+  readonly defaultSchema?: string;
+}
+
+const REFUSALS_TOLD = 5;
+const NO_SQL: Shape = { text: "", statements: [] };
+/** As in `{"dashboard-luid": "x"}`, `dashboardId=7` and `dashboard='sales'`. */
+const DASHBOARD_TAG = /\bdashboard(?:[-_ ]?(?:id|luid|uid|slug|name|title))?\\?["']?\s*[:=]\s*(?:\\?["']([^"'\\]{1,100})|([\w.-]{1,100}))/i;
+const OUTER_COMMENTS = /^(?:\s*(?:--.*|\/\*[^]*?\*\/))+|(?:\/\*[^*]*\*\/|\n--.*)[\s;]*$/g;
+
+export class RowCounts {
+  rows = 0;
+  failed = 0;
+  refused = 0;
+  /** Those that the scan's own files hold twice. */
+  repeated = 0;
+  private readonly told: Notice[] = [];
+
+  refuse(message: string): void {
+    this.rows++;
+    if (++this.refused <= REFUSALS_TOLD) this.told.push({ code: "bad-row", message });
+  }
+
+  notices(): Notice[] {
+    const more = this.refused - REFUSALS_TOLD;
+    const message = `${more} more ${more === 1 ? "row was" : "rows were"} left out.`;
+    return more > 0 ? [...this.told, { code: "bad-row", message }] : this.told;
+  }
+}
+
+/** Takes the entries of one warehouse's logs of one format, and keeps of each only a few numbers. */
+export class Intake implements Sink {
+  isSample = false;
+  /** Lineage that the warehouse states is replayed apart from SQL, as it may tell of the same queries. */
+  private readonly journals = [new Journal(), new Journal()] as const;
+  private readonly shapes: Shapes;
+  private readonly files = new Map<string, LogFile>();
+  private readonly calls = new Map<Shape, Map<string, Call>>();
+  private readonly defaults = new Map<string, Defaults>();
+  private readonly users = new Map<string, number>();
+
+  constructor(
+    private readonly warehouse: Warehouse,
+    private readonly counts: RowCounts,
+    private readonly isSummary: boolean,
+  ) {
+    this.shapes = new Shapes(warehouse.dialect);
+  }
+
+  open(name: string, modifiedAt: number): void {
+    this.files.set(name, { name, modifiedAt, dated: false, from: Infinity, to: -Infinity, trend: 0, previous: 0 });
+  }
+
+  refuse(problem: string, { file, line }: Pick<Stamp, "file" | "line">): void {
+    this.counts.refuse(`${file}:${line}: ${problem} The row was left out.`);
+  }
+
+  add(entry: LogEntry, stamp: Stamp): void {
+    const { outcome, text, tables, user = "" } = entry;
+    const file = this.files.get(stamp.file);
+    if (!file) throw new Error(`${stamp.file} was not opened.`);
+    if (text === undefined && !tables && outcome === "success") return this.refuse("It has no SQL.", stamp);
+    const at = stamp.at ?? file.modifiedAt;
+    noteTime(file, at, stamp.at !== undefined);
+    if (outcome !== "failure") this.counts.rows++;
+    if (outcome === "failed" || outcome === "unfinished") {
+      this.counts.failed++;
+      return;
+    }
+    const journal = this.journals[entry.stated ? 1 : 0];
+    const row = journal.length++;
+    journal.at.set(row, at);
+    journal.line.set(row, stamp.line);
+    journal.call.set(row, this.callOf(entry, file, journal).index);
+    journal.key.set(row, entry.id === undefined ? 0 : hashOf(entry.id));
+    // Without a connection's id, a user's queries are the nearest thing to one.
+    journal.session.set(row, hashOf(entry.session ?? user));
+    journal.sequence.set(row, entry.sequence ?? 0);
+    if (!this.users.has(user)) this.users.set(detached(user), this.users.size);
+    journal.user.set(row, this.users.get(user) ?? 0);
+    if (entry.count !== undefined && entry.count !== 1) journal.counts.set(row, entry.count);
+  }
+
+  finish(): Jobs[] {
+    return this.journals.flatMap((journal, index) => {
+      if (journal.length === 0) return [];
+      for (const user of this.users.keys()) journal.users.push(user);
+      const { warehouse, isSummary, isSample } = this;
+      const jobs = new Jobs(journal, warehouse, { stated: index === 1, isSample, isSummary });
+      replay(journal, rowsInOrder(journal, warehouse.dialect, isSummary, this.counts), jobs);
+      return jobs;
+    });
+  }
+
+  private callOf(entry: LogEntry, file: LogFile, journal: Journal): Call {
+    const { text, database = "", schema = "", target, tables, outcome, stated } = entry;
+    const shape = text === undefined ? NO_SQL : this.shapes.of(text, entry.cutOff);
+    const dashboard = dashboardOf(entry);
+    let key = `${file.name}\0${database}\0${schema}`;
+    if (dashboard || target || tables || stated || outcome !== "success")
+      key += JSON.stringify([dashboard, target, tables, stated, outcome]);
+    const calls = ensure(this.calls, shape, () => new Map());
+    const known = calls.get(key);
+    if (known) return known;
+    const call: Call = {
+      ...structuredClone({ target, tables, dashboard }),
+      ...{ index: journal.calls.length, file, shape, ownSchema: schema !== "" },
+      defaults: this.defaultsOf(database, schema),
+      outcome: outcome === "failure" ? outcome : "success",
+    };
+    journal.calls.push(call);
+    calls.set(detached(key), call);
+    return call;
+  }
+
+  private defaultsOf(database: string, schema: string): Defaults {
+    const { dialect, defaultDatabase, defaultSchema } = this.warehouse;
+    const { tableCase, nameParts } = PLATFORMS[dialect];
+    const spelled = (name: string): string | undefined => {
+      // People's own tables spell names as they type them. A name in mixed case must have been quoted.
+      const isExact = tableCase === "lower" ? name !== name.toUpperCase() : name !== name.toLowerCase();
+      return name === "" ? undefined : foldCase(detached(name), tableCase, isExact);
+    };
+    return ensure(this.defaults, detached(`${database}\0${schema}`), () =>
+      nameParts === 2
+        ? { schema: spelled(schema || database) ?? defaultSchema }
+        : { database: spelled(database) ?? defaultDatabase, schema: spelled(schema) ?? defaultSchema },
+    );
+  }
+}
+
+function noteTime(file: LogFile, at: number, dated: boolean): void {
+  if (file.previous !== 0) file.trend += Math.sign(at - file.previous);
+  file.previous = at;
+  file.dated = dated;
+  file.from = Math.min(file.from, at);
+  file.to = Math.max(file.to, at);
+}
+
+function dashboardOf({ dashboard, tag, text = "" }: LogEntry): string | undefined {
+  const comments = dashboard === undefined && text.includes("ashboard") ? text.match(OUTER_COMMENTS)?.join(" ") : undefined;
+  const found = (tag && DASHBOARD_TAG.exec(tag)) || (comments && DASHBOARD_TAG.exec(comments)) || undefined;
+  const name = (dashboard ?? found?.[1] ?? found?.[2])?.toLowerCase();
+  return name === "null" ? undefined : name;
+}

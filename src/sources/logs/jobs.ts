@@ -1,0 +1,146 @@
+import { ensure, unique, withoutBlanks } from "../../model/knowledge/collections.js";
+import { digest } from "../../model/knowledge/digest.js";
+import type { LogCoverage, LoggedQuery } from "../../model/query-log.js";
+import type { TableName } from "../../sql/logged/statements.js";
+import type { Warehouse } from "./intake.js";
+import type { Call, Journal, LogFile } from "./journal.js";
+import { historyOf, type Step } from "./scratch.js";
+import { scriptOf } from "./script.js";
+
+export interface Job {
+  readonly id: string;
+  readonly query: LoggedQuery;
+  readonly isRead: boolean;
+  /** In lower case. */
+  readonly databases: readonly string[];
+  readonly rows: number[];
+  /** When it ran, to a millisecond that no other write has, so that writes of one instant keep their order. */
+  readonly times: number[];
+}
+
+const SYSTEM_SCHEMA = /^(information_schema|pg_catalog|account_usage|organization_usage|sys|performance_schema)$/;
+const SYSTEM_TABLE = /^(pg|stl|stv|svl|svv)_|^sys_(query|connection|load|unload|session)_|^dual$/;
+
+function isSystem(name: TableName): boolean {
+  if (name.length === 1) return SYSTEM_TABLE.test(name[0] ?? "");
+  return SYSTEM_SCHEMA.test(name.at(-2) ?? "") || (name.length === 3 && name[0] === "system");
+}
+
+/** The distinct things that a log's statements did, each with the rows that did it. */
+export class Jobs {
+  readonly byId: Map<string, Job> = new Map();
+  readonly isSummary: boolean;
+  private readonly known = new Map<number | string, Job | null>();
+  private readonly readIn = new Map<LogFile, Set<Job>>();
+  private lastWrite = -Infinity;
+
+  constructor(
+    readonly journal: Journal,
+    readonly warehouse: Warehouse,
+    private readonly source: { readonly stated: boolean; readonly isSample: boolean; readonly isSummary: boolean },
+  ) {
+    this.isSummary = source.isSummary;
+  }
+
+  add(step: Step, replaces: boolean): void {
+    const { target, dashboard } = this.journal.callOf(step.row);
+    const key = replaces || target || dashboard ? `${step.lineage} ${replaces} ${target} ${dashboard}` : step.lineage;
+    let job = this.known.get(key);
+    if (job === undefined) {
+      job = this.jobOf(step, replaces);
+      this.known.set(key, job);
+    }
+    if (job) this.run(job, step.row);
+  }
+
+  /** `lasting` are those of its tables that are no scratch tables. */
+  addDrop(step: Step, lasting: readonly TableName[]): void {
+    const scratch = step.statement.written.filter((name) => !lasting.includes(name)).map((name) => name.at(-1) ?? "");
+    const job = ensure(this.known, `${step.lineage} ${scratch}`, () => this.jobOf(step, false, scratch));
+    if (job) this.run(job, step.row);
+  }
+
+  addStated(row: number): void {
+    const call = this.journal.callOf(row);
+    const job = ensure(this.known, `call ${call.index}`, () => {
+      const { inputs = [], output } = call.tables ?? {};
+      if (inputs.length === 0) return null;
+      const placed = <Name extends { namespace: string }>(name: Name): Name => ({
+        ...name,
+        namespace: name.namespace || this.warehouse.namespace,
+      });
+      const tables = withoutBlanks({ inputs: inputs.map(placed), output: output && placed(output) });
+      const title = output ? `write ${output.name}` : `read ${inputs[0]?.name}`;
+      const databases = inputs.map(({ name }) => name.toLowerCase().split(".")[0] ?? "");
+      return this.enrol(row, tables, title, { tables, stated: true }, !output, databases);
+    });
+    if (job) this.run(job, row);
+  }
+
+  coverage(): LogCoverage[] {
+    const { namespace, environment } = this.warehouse;
+    return [...this.readIn].map(([{ dated, from, to }, reads]) =>
+      withoutBlanks({
+        ...{ namespace, environment, from: dated ? Math.floor(from) : undefined, to: Math.floor(to) },
+        databases: unique([...reads].flatMap(({ databases }) => databases)).sort(),
+        sample: this.source.isSample || undefined,
+      }),
+    );
+  }
+
+  private run(job: Job, row: number): void {
+    const { journal } = this;
+    let at = Math.floor(journal.at.get(row));
+    if (job.isRead) ensure(this.readIn, journal.callOf(row).file, () => new Set()).add(job);
+    else if (!this.isSummary) {
+      at = Math.max(at, this.lastWrite + 1);
+      this.lastWrite = at;
+    }
+    job.rows.push(row);
+    job.times.push(at);
+  }
+
+  private jobOf(step: Step, replaces: boolean, dropped: readonly string[] = []): Job | null {
+    const steps = historyOf(step);
+    const { statement, row } = step;
+    const call = this.journal.callOf(row);
+    const read = steps.flatMap((each) => each.statement.read);
+    const cutOff = steps.some((each) => each.statement.cutOff);
+    const isRead = !call.target && (statement.action.does === "read" || !step.lasts);
+    const mayHideTables = cutOff || /^(call|exec|execute|do|begin|declare)$/.test(statement.words[0] ?? "");
+    if (isRead && !mayHideTables && (read.length === 0 ? !callsTable(statement.words) : read.some(isSystem) && read.every((name) => name.length === 1 || isSystem(name)))) return null;
+
+    const { sql, identity } = scriptOf(steps, this.warehouse.dialect, call.target, dropped);
+    const named = call.target ?? (isRead ? read.find((name) => name.length > 1) ?? read[0] : statement.written.at(-1))?.join(".");
+    const verb = isRead ? "select" : statement.words[0] === "with" ? "write" : statement.words[0];
+    const databases = steps.flatMap(({ statement, setting }) =>
+      statement.read.flatMap((name) => name.at(-3) ?? setting.database ?? []),
+    );
+    const flags = { stated: this.source.stated || undefined, cutOff: cutOff || undefined, replaces: replaces || undefined };
+    return this.enrol(row, identity, named ? `${verb} ${named}` : `${verb}`, { sql, ...flags }, isRead, databases);
+  }
+
+  private enrol(
+    row: number,
+    identity: unknown,
+    title: string,
+    content: Pick<LoggedQuery, "sql" | "tables" | "stated" | "cutOff" | "replaces">,
+    isRead: boolean,
+    databases: readonly string[],
+  ): Job {
+    const { namespace, environment } = this.warehouse;
+    const call: Call = this.journal.callOf(row);
+    const dashboard = isRead ? call.dashboard : undefined;
+    const shape = digest([namespace, environment, identity, content.stated, content.cutOff]);
+    const id = digest([shape, content.replaces, dashboard]);
+    const job = { namespace, name: `${title} #${shape.slice(0, 6)}` };
+    const at = { file: call.file.name, line: this.journal.line.get(row), column: 1 };
+    const query = withoutBlanks({ type: "query" as const, job, environment, ...content, dashboard, at });
+    return ensure(this.byId, id, () => ({ id, query, isRead, databases, rows: [], times: [] }));
+  }
+}
+
+/** A function in FROM may read tables, though the query names none. */
+function callsTable(words: readonly string[]): boolean {
+  return words.some((word, index) => word === "from" && words.slice(index + 2, index + 7).includes("("));
+}

@@ -1,0 +1,61 @@
+import { packRuns, type QueryRun } from "../../model/knowledge/runs.js";
+import type { LogPart, QueryRuns } from "../../model/query-log.js";
+import type { Job, Jobs } from "./jobs.js";
+import type { Journal } from "./journal.js";
+
+/** A part is about 20 MB as JSON, which one request can carry. */
+const MOST_RUNS = 1_000_000;
+const MOST_CHARACTERS = 20_000_000;
+const RUNS_AT_ONCE = 100_000;
+/** Enough for questions about the past, without a row in the store for each run. */
+const MOST_SIGHTINGS = 24;
+/** A row that stands for more runs than this is counted as if it had no time. */
+const MOST_COPIES = 10_000;
+
+/** Made one at a time, so that only one is ever in memory. */
+export function* partsOf(logs: readonly Jobs[]): Generator<LogPart> {
+  let queries: QueryRuns[] = [];
+  let [runs, characters] = [0, 0];
+  for (const { byId, journal } of logs) {
+    for (const job of byId.values()) {
+      for (let from = 0; from < job.rows.length; from += RUNS_AT_ONCE) {
+        if (runs >= MOST_RUNS || characters >= MOST_CHARACTERS) {
+          yield { queries, coverage: [] };
+          [queries, runs, characters] = [[], 0, 0];
+        }
+        const rows = job.rows.slice(from, from + RUNS_AT_ONCE);
+        queries.push(runsOf(job, rows, journal, from === 0));
+        runs += rows.length;
+        characters += (job.query.sql?.text.length ?? 0) + 1000;
+      }
+    }
+  }
+  yield { queries, coverage: logs.flatMap((log) => log.coverage()) };
+}
+
+function runsOf(job: Job, rows: readonly number[], journal: Journal, isFirst: boolean): QueryRuns {
+  const userOf = (row: number): string => journal.users[journal.user.get(row)] ?? "";
+  const isDated = (row: number): boolean => journal.callOf(row).file.dated && (journal.counts.get(row) ?? 1) <= MOST_COPIES;
+  const dated: QueryRun[] = [];
+  for (const row of rows) {
+    const copies = isDated(row) ? (journal.counts.get(row) ?? 1) : 0;
+    for (let copy = 0; copy < copies; copy++)
+      dated.push({ at: Math.floor(journal.at.get(row)), key: (journal.key.get(row) + copy) % 2 ** 48, user: userOf(row) });
+  }
+  // Each file is a count of its own, of which the store keeps the highest.
+  const undated = new Map<string, [string, number]>();
+  for (const row of isFirst ? job.rows : []) {
+    if (isDated(row)) continue;
+    const key = `${journal.callOf(row).file.name}\0${userOf(row)}`;
+    undated.set(key, [userOf(row), (undated.get(key)?.[1] ?? 0) + (journal.counts.get(row) ?? 1)]);
+  }
+  const { id, query } = job;
+  return { id, query, dated: packRuns(dated), undated: [...undated.values()], sightings: sightingsOf(job) };
+}
+
+function sightingsOf({ times, isRead }: Job): number[] {
+  const sorted = Float64Array.from(times).sort();
+  const count = Math.min(sorted.length, isRead ? 2 : MOST_SIGHTINGS);
+  const step = count > 1 ? (sorted.length - 1) / (count - 1) : 0;
+  return Array.from({ length: count }, (_, index) => sorted[Math.round(index * step)] ?? 0);
+}
