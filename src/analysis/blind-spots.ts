@@ -10,6 +10,8 @@ export interface Walked {
   readonly direction: Direction;
   readonly datasets: readonly DatasetId[];
   readonly derivations: Iterable<DerivationId>;
+  /** Gaps that the walk met outside the graph. */
+  readonly met?: readonly Gap[];
 }
 
 /** Past this many names, one pass over all datasets is cheaper than a look-up for each. */
@@ -24,6 +26,7 @@ export async function blindSpots(reader: GraphReader, stewards: Stewards, walked
   const loose = await reader.graph.looseGaps();
   return sortedGaps([
     ...derivations.flatMap((id) => reader.derivation(id).gaps),
+    ...(walked.met ?? []),
     ...loose.filter((gap) => gap.unbounded || (gap.dataset !== undefined && names.has(gap.dataset))),
     ...(await splitIdentities(reader, stewards, datasets, walked.direction)),
   ]);

@@ -8,6 +8,7 @@ import type { Page, SchemaVersion } from "../model/history.js";
 import { compareText } from "../model/knowledge/collections.js";
 import type { Gap, Place, Read, Ref, WriteMode } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
+import type { Usage } from "../model/usage.js";
 import type { Asset } from "./asset/resolve.js";
 import { sortedGaps } from "./blind-spots.js";
 import type { Context } from "./context.js";
@@ -54,6 +55,8 @@ export interface AssetDetail extends ExportedDataset {
   /** The open incidents that reach it. */
   readonly suspect?: string[];
   readonly status?: Status;
+  /** Absent where nothing is known of it. */
+  readonly usage?: Usage;
   /** The latest few, each with its differences from the one before. */
   readonly schemaVersions?: Page<SchemaVersion>;
   readonly gaps: Gap[];
@@ -71,6 +74,7 @@ export async function showAsset({ reader, stewards, history }: Context, asset: A
     (gap) => gap.unbounded || gap.dataset === record.name,
   );
   const [status] = (await history?.statusOf([record.id])) ?? [];
+  const [usage] = (await history?.usage.of([record.id])) ?? [];
   const schemaVersions = await history?.schemaVersions(record.id, { limit: MOST_SCHEMA_VERSIONS });
   return {
     asset: refOf(reader, asset),
@@ -83,6 +87,7 @@ export async function showAsset({ reader, stewards, history }: Context, asset: A
     readBy: await stepsOf(reader, reader.readers.of(record.id)),
     ...(asset.column !== null && { column: await detailOf(reader, asset, asset.column) }),
     ...(status && { status: summariseStatus(status) }),
+    ...(usage && { usage }),
     ...(schemaVersions && { schemaVersions }),
     gaps: sortedGaps([...asset.gaps, ...writers.flatMap((job) => job.gaps), ...loose]),
   };

@@ -8,7 +8,8 @@ import type { Upstream, UpstreamFilters } from "../analysis/upstream.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { Page, RefusedEvent, RunRecord, RunState } from "../model/history.js";
 import type { Observation } from "../model/observation.js";
-import type { EventEntry, Notice } from "../sources/types.js";
+import type { LogPart } from "../model/query-log.js";
+import type { EventEntry, LogContents, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
 import type { CauseInputs, CauseResults } from "./cause/operations.js";
 import type { ContractInputs, ContractResults } from "./contracts/operations.js";
@@ -80,6 +81,9 @@ export interface ScanUpload {
     readonly format: string;
     readonly entries: readonly EventEntry[];
   }[];
+  readonly logs?: readonly { readonly parts: readonly LogPart[]; readonly counts: LogContents["counts"] }[];
+  /** The ids of the logged queries that earlier requests of this scan brought, to count in its result. */
+  readonly sentQueries?: readonly string[];
   /** A stored document whose path starts with one of these, and that is not in `documents`, is gone. */
   readonly scopes: readonly string[];
   readonly notices: readonly Notice[];

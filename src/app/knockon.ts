@@ -111,11 +111,12 @@ async function onServer(server: string, { cwd }: ProjectOptions): Promise<Backen
   const call = (await import("./remote.js")).remoteCall(server);
   return {
     call,
-    async scan(paths, { dialect }) {
+    async scan(paths, { dialect, onProgress }) {
       const { discover } = await import("../sources/discover.js");
-      const { uploadOf } = await import("./upload.js");
+      const { scanOnServer } = await import("./upload.js");
       const stored = await call("documents", {});
-      return call("scan", await uploadOf(await discover(paths, { dialect, cwd, stored })));
+      const discovery = await discover(paths, { dialect, cwd, stored });
+      return scanOnServer(call, discovery, (done) => onProgress?.({ step: "reading logs", done }));
     },
     close: async () => {},
   };

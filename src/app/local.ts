@@ -58,7 +58,10 @@ const HANDLERS: Handlers<OperationName> = {
   retire: retireNamed,
   sql: async (_, { text, ...options }) => (await import("../sql/index.js")).analyzeSql(text, options),
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
-  scan: async ({ store }, upload) => (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload)),
+  scan: async ({ store }, upload) =>
+    (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload), {
+      sentQueries: upload.sentQueries,
+    }),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
   ...lazily(CAUSE_OPERATIONS, () => import("./cause/handlers.js")),
   ...lazily(CONTRACT_OPERATIONS, () => import("./contracts/handlers.js")),

@@ -30,8 +30,9 @@ export function queryCounts(
   logs: readonly Pick<LogContents, "counts">[],
   shapes: number,
   known: number,
-): ScanResult["queries"] {
-  const sum = (key: keyof LogContents["counts"]): number => logs.reduce((all, { counts }) => all + counts[key], 0);
+): NonNullable<ScanResult["queries"]> {
+  const sum = (key: keyof LogContents["counts"]): number =>
+    logs.reduce((all, { counts }) => all + counts[key], 0);
   const accepted = sum("rows") - sum("failed") - sum("refused");
   const duplicates = Math.min(accepted, sum("repeated") + known);
   return { accepted, duplicates, failed: sum("failed"), refused: sum("refused"), shapes };

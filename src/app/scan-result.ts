@@ -1,9 +1,10 @@
 import type { Gap } from "../model/lineage.js";
 
 export interface ScanProgress {
-  readonly step: "reading" | "analysing" | "storing";
+  readonly step: "reading" | "reading logs" | "analysing" | "storing";
   readonly done: number;
-  readonly total: number;
+  /** Unknown for the rows of logs. */
+  readonly total?: number;
 }
 
 export interface ScanResult {
@@ -23,5 +24,17 @@ export interface ScanResult {
   readonly gaps: Gap[];
   /** Events and run results found in files. */
   readonly events: { readonly accepted: number; readonly duplicates: number; readonly refused: number };
+  /** The rows of query logs, if there were any logs. */
+  readonly queries?: {
+    readonly accepted: number;
+    /** Those of the accepted ones that were counted before. */
+    readonly duplicates: number;
+    /** Failed, rolled back or still running. They add nothing. */
+    readonly failed: number;
+    /** Rows that could not be read. */
+    readonly refused: number;
+    /** How many distinct queries they are, literals aside. */
+    readonly shapes: number;
+  };
   readonly notices: string[];
 }

@@ -1,15 +1,17 @@
-import { uniqueBy } from "../model/knowledge/collections.js";
+import { unique, uniqueBy } from "../model/knowledge/collections.js";
 import type { Fact } from "../model/knowledge/fact.js";
 import type { Refusal } from "../model/run.js";
 import { discover } from "../sources/discover.js";
-import type { DiscoverOptions, Discovery, EventFile } from "../sources/types.js";
+import type { DiscoverOptions, Discovery, EventFile, LogContents } from "../sources/types.js";
 import { ANALYSER_VERSION } from "../sql/index.js";
 import type { Store } from "../store/store.js";
 import type { Arrival } from "../store/write/arrival.js";
 import type { ReadDocument, StoredDocument } from "../store/write/documents.js";
 import type { Writer } from "../store/write/writer.js";
 import { apply } from "./apply.js";
+import type { ScanUpload } from "./contract.js";
 import { admit } from "./ingest.js";
+import { queryCounts, recordLogs } from "./logs.js";
 import type { ScanProgress, ScanResult } from "./scan-result.js";
 
 export interface ScanOptions extends Pick<DiscoverOptions, "dialect" | "cwd"> {
@@ -37,21 +39,29 @@ export async function storedDocuments(store: Store): Promise<Pick<StoredDocument
 export async function scanDiscovered(
   store: Store,
   discovery: Discovery,
-  { onProgress }: Pick<ScanOptions, "onProgress"> = {},
+  { onProgress, sentQueries = [] }: Pick<ScanOptions, "onProgress"> & Pick<ScanUpload, "sentQueries"> = {},
 ): Promise<ScanResult> {
-  const notices = discovery.notices.map(({ message }) => message);
+  // A long log is read before the store is locked.
+  const logs: LogContents[] = [];
+  for (const source of discovery.logs ?? [])
+    logs.push(await source.read((done) => onProgress?.({ step: "reading logs", done })));
+  const notices = [discovery, ...logs].flatMap((each) => each.notices.map(({ message }) => message));
   const outcome = await store.write(async (writer) => {
     const { read, unchanged, gone, added } = await compare(await writer.documents(), discovery, onProgress);
     const changes = await writer.replaceDocuments(read, unchanged, gone);
     const outdated = await writer.ledger.factsNotAnalysedBy(ANALYSER_VERSION);
     const { claims, stirred, ...events } = await recordFiles(writer, discovery.eventFiles, notices);
+    const logged = await recordLogs(
+      writer,
+      logs.map(({ parts }) => parts),
+    );
     const analysed = await apply(
       writer,
       {
-        facts: uniqueBy([...changes.facts, ...outdated, ...claims], ({ id }) => id),
+        facts: uniqueBy([...changes.facts, ...outdated, ...claims, ...logged.facts], ({ id }) => id),
         replaced: [...changes.replaced, ...outdated.map(({ id }) => id)],
         removed: changes.removed,
-        stirred,
+        stirred: [...stirred, ...logged.stirred],
         onProgress: (done, total) => onProgress?.({ step: "analysing", done, total }),
       },
       () => onProgress?.({ step: "storing", done: 0, total: 1 }),
@@ -62,12 +72,17 @@ export async function scanDiscovered(
       unchanged: unchanged.length,
       removed: gone.length,
     };
-    return { documents, analysed, events };
+    return { documents, analysed, events, logged };
   });
   onProgress?.({ step: "storing", done: 1, total: 1 });
-  const { documents, analysed, events } = outcome;
-  const contents = await store.contentsOf(discovery.documents.map(({ path }) => path));
-  return { documents, analysed, ...contents, events, notices };
+  const { documents, analysed, events, logged } = outcome;
+  const shapes = unique([...sentQueries, ...logged.ids]);
+  const contents = await store.contentsOf(
+    discovery.documents.map(({ path }) => path),
+    shapes,
+  );
+  const queries = logs.length > 0 && { queries: queryCounts(logs, shapes.length, logged.duplicates) };
+  return { documents, analysed, ...contents, events, ...queries, notices };
 }
 
 /** Reads the documents that are new or have changed. */

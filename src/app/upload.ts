@@ -1,8 +1,44 @@
+import type { LogPart } from "../model/query-log.js";
 import type { Discovery } from "../sources/types.js";
-import type { ScanUpload } from "./contract.js";
+import type { Call, ScanUpload } from "./contract.js";
+import type { ScanResult } from "./scan-result.js";
 
-/** Reads everything that was found, so that it can be sent to a server. */
-export async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
+/** One request, unless logs need more. Their parts add up, so a scan that stops halfway can simply be run again. */
+export async function scanOnServer(
+  call: Call,
+  discovery: Discovery,
+  onRows?: (rows: number) => void,
+): Promise<ScanResult> {
+  const upload = await uploadOf(discovery);
+  const nothing = { documents: [], eventFiles: [], scopes: [], notices: [], passedOver: 0 };
+  const notices = [...upload.notices];
+  const logs: NonNullable<ScanUpload["logs"]>[number][] = [];
+  const sentQueries: string[] = [];
+  let [analysed, duplicates] = [0, 0];
+  for (const source of discovery.logs ?? []) {
+    const { parts, counts, ...contents } = await source.read(onRows);
+    notices.push(...contents.notices);
+    let last: LogPart | undefined;
+    for (const part of parts) {
+      if (last) {
+        const sent = await call("scan", {
+          ...nothing,
+          logs: [{ parts: [last], counts: { ...counts, repeated: 0 } }],
+        });
+        for (const { id } of last.queries) sentQueries.push(id);
+        analysed += sent.analysed;
+        duplicates += sent.queries?.duplicates ?? 0;
+      }
+      last = part;
+    }
+    logs.push({ parts: last ? [last] : [], counts: { ...counts, repeated: counts.repeated + duplicates } });
+    duplicates = 0;
+  }
+  const result = await call("scan", { ...upload, notices, logs, sentQueries });
+  return { ...result, analysed: result.analysed + analysed };
+}
+
+async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
   const documents = [];
   for (const document of discovery.documents) {
     const { path, format, fingerprint } = document;
@@ -21,6 +57,7 @@ export async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
 export function discoveryOf(upload: ScanUpload): Discovery {
   return {
     ...upload,
+    logs: upload.logs?.map((contents) => ({ read: async () => ({ ...contents, notices: [] }) })),
     documents: upload.documents.map(({ observations, ...document }) => ({
       ...document,
       read: async () => observations,

@@ -63,7 +63,7 @@ export function progressMeter(): { update(progress: ScanProgress): void; clear()
       if (Date.now() - shownAt < PROGRESS_DELAY_MS[redraws ? "terminal" : "log"]) return;
       shownAt = Date.now();
       drawn = redraws;
-      const text = `${step} ${done} of ${total}`;
+      const text = total === undefined ? `${step}: ${done} rows` : `${step} ${done} of ${total}`;
       process.stderr.write(redraws ? `\r\x1b[K${text}` : `${text}\n`);
     },
     clear() {

@@ -131,6 +131,6 @@ const LITERAL = /'(?:[^']|'')*'?|(?<![\w.$"`])\d+(?:\.\d+)?(?![\w"`])/g;
  * Runs of one job share their edges, so these may hold nothing that tells one run's text from another's.
  * Literals can also be personal data.
  */
-function withoutLiterals(edges: readonly Edge[]): Edge[] {
+export function withoutLiterals(edges: readonly Edge[]): Edge[] {
   return edges.map((edge) => ({ ...edge, expression: edge.expression?.replace(LITERAL, "?") }));
 }

@@ -28,7 +28,14 @@ export function deriveLogged(query: LoggedQuery, analyser?: Analyser): Finding {
     readings.push({ name, certainty: "exact", columns: [], gaps: [], stated: query.stated === true });
   }
   const notes = gaps.filter((gap) => gap.unbounded).map((gap): Note => ({ type: "gap", gap, logged: true }));
-  return { document: "", mentions, outputs, notes, readings, basis: analyser?.consultation.basis(mentions, outputs, []) };
+  return {
+    document: "",
+    mentions,
+    outputs,
+    notes,
+    readings,
+    basis: analyser?.consultation.basis(mentions, outputs, []),
+  };
 }
 
 class Logged {
@@ -72,18 +79,25 @@ class Logged {
           ? this.results
           : this.write(useOf(output.dataset), this.modeOf(output, analysis), output.routine);
       if (output.kind === "view") draft.heading = { ...draft.heading, definesView: true };
-      const edges = stated ? output.edges.map((edge) => ({ ...edge, expression: undefined })) : withoutLiterals(output.edges);
+      const edges = stated
+        ? output.edges.map((edge) => ({ ...edge, expression: undefined }))
+        : withoutLiterals(output.edges);
       const alignments = output.alignments.map((alignment) => ({ ...alignment, at }));
       const sourceOf = ({ dataset }: { dataset: string | null }): Use | undefined =>
         dataset === null ? undefined : useOf(dataset);
-      draft.add({ edges, reads: output.reads, columns: output.columns, gaps: this.placed(output.gaps) }, sourceOf, nowhere);
+      draft.add(
+        { edges, reads: output.reads, columns: output.columns, gaps: this.placed(output.gaps) },
+        sourceOf,
+        nowhere,
+      );
       draft.add({ alignments }, sourceOf);
     }
     if (!cutOff) for (const change of analysis.schemaChanges) this.readChange(change, sql);
-    for (const { name, text } of analysis.routines) this.mentions.push({ type: "routine", name: this.table(name), text });
+    for (const { name, text } of analysis.routines)
+      this.mentions.push({ type: "routine", name: this.table(name), text });
   }
 
-  private readChange(change: SchemaChange, { dialect, target, scratch }: NonNullable<LoggedQuery["sql"]>): void {
+  private readChange(change: SchemaChange, { dialect, target }: NonNullable<LoggedQuery["sql"]>): void {
     const name = this.table(change.table);
     const { at } = this.query;
     if (change.action === "define" && change.table !== target) {
@@ -91,14 +105,31 @@ class Logged {
       const schema = { ...change.schema, columns };
       this.mentions.push({ type: "report", name, kind: change.kind, schema, planned: true, inferred: true });
     } else if (change.action === "drop" || change.action === "rename") {
-      if (!scratch?.includes(change.table)) this.mentions.push({ type: "report", name, lifecycle: "DROP", planned: true });
+      this.mentions.push({ type: "report", name, lifecycle: "DROP", planned: true });
     } else if (change.action === "addColumn" || change.action === "renameColumn") {
-      const column = change.action === "addColumn" ? { name: change.column.name, type: change.column.type } : { name: change.to };
-      this.mentions.push({ type: "ddl", name, ddl: { action: "addColumn", column: withoutBlanks(column) }, dialect, document: "", step: 0, at });
+      const column =
+        change.action === "renameColumn"
+          ? { name: change.to }
+          : { name: change.column.name, type: change.column.type };
+      this.mentions.push({
+        type: "ddl",
+        name,
+        ddl: { action: "addColumn", column: withoutBlanks(column) },
+        dialect,
+        document: "",
+        step: 0,
+        at,
+      });
     }
     if (change.action !== "renameColumn") return;
     // The table's lineage enters the old name until the table is written again.
-    const edge = { from: change.column, to: change.to, type: "DIRECT", subtype: "IDENTITY", certainty: "exact" } as const;
+    const edge = {
+      from: change.column,
+      to: change.to,
+      type: "DIRECT",
+      subtype: "IDENTITY",
+      certainty: "exact",
+    } as const;
     this.write({ name, dialect }, "append").addEdge({ name, dialect }, edge);
   }
 
@@ -110,15 +141,21 @@ class Logged {
     );
     const { sql, cutOff, replaces } = this.query;
     if (isCircular || cutOff || routine !== undefined || dataset === sql?.target) return "append";
-    return replaces && !edges.some(({ subtype, certainty }) => subtype === "OPAQUE" && certainty === "possible") ? "overwrite" : mode;
+    return replaces &&
+      !edges.some(({ subtype, certainty }) => subtype === "OPAQUE" && certainty === "possible")
+      ? "overwrite"
+      : mode;
   }
 
   private placed(gaps: readonly Gap[]): Gap[] {
     const { at, cutOff, stated } = this.query;
     const placed = gaps.flatMap((gap): Gap[] => {
       if (cutOff && gap.code === "syntax") {
-        const message = "A logged query is cut off, so one consumer could not be analysed. It could read any table.";
-        return [{ code: "syntax", message, fix: "Export the whole text of each query.", at, unbounded: true }];
+        const message =
+          "A logged query is cut off, so one consumer could not be analysed. It could read any table.";
+        return [
+          { code: "syntax", message, fix: "Export the whole text of each query.", at, unbounded: true },
+        ];
       }
       return stated ? [] : [{ ...gap, message: `In a logged query: ${gap.message}`, at }];
     });
@@ -128,7 +165,9 @@ class Logged {
   private useOf(dataset: string, { files }: ScriptAnalysis): Use {
     const { sql, job, environment } = this.query;
     if (!files.includes(dataset)) return { name: this.table(dataset), dialect: sql?.dialect };
-    const location = dataset.startsWith("@") ? { namespace: job.namespace, name: dataset } : nameOfLocation(dataset);
+    const location = dataset.startsWith("@")
+      ? { namespace: job.namespace, name: dataset }
+      : nameOfLocation(dataset);
     return { name: nameIn(location, environment), kind: "file" };
   }
 
@@ -138,7 +177,9 @@ class Logged {
 
   private write(output: Use, mode: WriteMode, routine?: string): Draft {
     const job = routine === undefined ? this.query.job : { ...this.query.job, name: routine };
-    const same = this.drafts.find((each) => nameKey(each.output.name) === nameKey(output.name) && each.heading.job.name === job.name);
+    const same = this.drafts.find(
+      (each) => nameKey(each.output.name) === nameKey(output.name) && each.heading.job.name === job.name,
+    );
     if (same) return same;
     const draft = this.draft(output, mode);
     draft.heading = { ...draft.heading, job };

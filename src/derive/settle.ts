@@ -13,6 +13,7 @@ import { hasReferences } from "./declared.js";
 import { keepUnreadable } from "./failed-parse.js";
 import { type Analyser, deriveJob } from "./job.js";
 import { Knowledge } from "./knowledge.js";
+import { deriveLogged } from "./logged.js";
 import { deriveObservation } from "./observation.js";
 import { type Step, stepsInOrder } from "./order.js";
 
@@ -255,8 +256,9 @@ class Settling {
   }
 }
 
+/** A logged query too holds only from the time when it ran. */
 function isClaim({ subject }: Fact): boolean {
-  return subject.type === "claim";
+  return subject.type === "claim" || subject.type === "query";
 }
 
 function byDocument(left: Task, right: Task): number {
@@ -266,7 +268,7 @@ function byDocument(left: Task, right: Task): number {
 function scriptOf({ subject }: Fact): Script | undefined {
   let sql: { text: string; dialect: DialectName } | undefined;
   if (subject.type === "claim") sql = sqlOfClaim(subject);
-  else if (subject.type === "job") sql = subject.sql;
+  else if (subject.type === "job" || subject.type === "query") sql = subject.sql;
   return sql && parseScript(sql.text, sql.dialect);
 }
 
@@ -274,6 +276,8 @@ function deriveFact({ id, document, subject }: Fact, analyser: Partial<Analyser>
   const { script, consultation } = analyser;
   if (subject.type === "claim")
     return deriveClaim(subject, script && consultation && { script, consultation });
+  if (subject.type === "query")
+    return deriveLogged(subject, script && consultation && { script, consultation });
   if (subject.type === "job") return deriveJob(subject, document, analyser);
   return deriveObservation(subject, document, id);
 }

@@ -56,6 +56,8 @@ export interface LogCoverage {
   readonly environment?: string;
   /** In lower case. Empty where it names none. */
   readonly databases: readonly string[];
+  /** It leaves out some reads, so it cannot show that there were none. */
+  readonly sample?: boolean;
   readonly from?: number;
   readonly to: number;
 }

@@ -70,6 +70,8 @@ export interface Reading {
   readonly certainty: Certainty;
   readonly columns: readonly ColumnReading[];
   readonly tally: Tally;
+  /** Where the time that counts as recent starts. */
+  readonly recentFrom: string;
   /** The warehouse's own lineage gave it, which does not tell a named column from a star. */
   readonly stated: boolean;
   readonly gaps: readonly Gap[];

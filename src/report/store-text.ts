@@ -6,7 +6,7 @@ import { dim, type Line, type Style, styled, table } from "./terminal.js";
 import { count, someOf, timeText } from "./words.js";
 
 export function* scanText(
-  { documents, jobs, datasets, edges, events, gaps }: ScanResult,
+  { documents, jobs, datasets, edges, events, queries, gaps }: ScanResult,
   full: boolean,
 ): Generator<Line> {
   const present = documents.added + documents.changed + documents.unchanged;
@@ -15,7 +15,7 @@ export function* scanText(
   );
   const found = [count(datasets, "dataset"), count(jobs, "job"), count(edges, "edge")].join(", ");
   const eventCount = events.accepted + events.refused;
-  if (changes.length > 0 || eventCount === 0) {
+  if (changes.length > 0 || (eventCount === 0 && !queries)) {
     yield [
       `Scanned ${count(present, "document")}`,
       changes.length > 0 && ` (${changes.join(", ")})`,
@@ -28,6 +28,16 @@ export function* scanText(
     yield [
       `Took in ${count(events.accepted, "event")}${repeated}.`,
       events.refused > 0 && styled("yellow", refused),
+    ];
+  }
+  if (queries) {
+    const { accepted, duplicates, failed, refused, shapes } = queries;
+    yield [
+      `Took in ${accepted} logged ${accepted === 1 ? "query" : "queries"} of ${count(shapes, "shape")}`,
+      duplicates > 0 && ` (${duplicates} already known)`,
+      changes.length === 0 ? `: ${found}.` : ".",
+      failed > 0 && ` Left out ${failed} that failed or had not finished.`,
+      refused > 0 && styled("yellow", ` Could not read ${count(refused, "row")}.`),
     ];
   }
   yield* gapLines(gaps, full);

@@ -1,6 +1,6 @@
 import type { SourceDocument } from "../model/observation.js";
 import type { SourceFile } from "./files/file.js";
-import type { DiscoverOptions, EventFile, Notice } from "./types.js";
+import type { DiscoverOptions, EventFile, LogSource, Notice } from "./types.js";
 import type { Workspace } from "./workspace.js";
 
 export interface ScanContext {
@@ -15,6 +15,7 @@ export interface ScanContext {
 export interface Findings {
   readonly documents?: readonly SourceDocument[];
   readonly eventFiles?: readonly EventFile[];
+  readonly logs?: readonly LogSource[];
   readonly notices?: readonly Notice[];
 }
 
@@ -44,6 +45,7 @@ export function mergeFindings(all: readonly Findings[]): Required<Findings> {
   return {
     documents: all.flatMap((found) => found.documents ?? []),
     eventFiles: all.flatMap((found) => found.eventFiles ?? []),
+    logs: all.flatMap((found) => found.logs ?? []),
     notices: all.flatMap((found) => found.notices ?? []),
   };
 }

@@ -4,6 +4,7 @@ import { dbtFormat } from "./dbt/format.js";
 import type { Format } from "./format.js";
 import { lookmlFormat } from "./lookml/format.js";
 import { metabaseFormat } from "./metabase/format.js";
+import { logFormat } from "./logs/format.js";
 import { odcsFormat } from "./odcs/format.js";
 import { openLineageFormat } from "./openlineage/format.js";
 import { powerBiFormat } from "./powerbi/format.js";

@@ -1,5 +1,6 @@
 import type { Place } from "../model/lineage.js";
 import type { SourceDocument } from "../model/observation.js";
+import type { LogPart } from "../model/query-log.js";
 
 export interface DiscoverOptions {
   /** For SQL files, in any spelling. It outranks the configured dialect. */
@@ -48,10 +49,29 @@ export interface EventFile {
   read(): Promise<{ readonly entries: Iterable<EventEntry>; readonly notices: readonly Notice[] }>;
 }
 
+export interface LogContents {
+  /** Can be gone through once. */
+  readonly parts: Iterable<LogPart>;
+  /** `rows` holds the others. `repeated` are those that the same scan met twice. */
+  readonly counts: {
+    readonly rows: number;
+    readonly failed: number;
+    readonly refused: number;
+    readonly repeated: number;
+  };
+  readonly notices: readonly Notice[];
+}
+
+/** Query logs. Like events they own nothing: what they tell of stays when they go. */
+export interface LogSource {
+  read(onRows?: (rows: number) => void): Promise<LogContents>;
+}
+
 export interface Discovery {
   /** Sorted by path. `read` throws a KnockonError when the whole document is unusable. */
   readonly documents: readonly SourceDocument[];
   readonly eventFiles: readonly EventFile[];
+  readonly logs?: readonly LogSource[];
   /** A stored document whose path starts with one of these, and that is not in `documents`, is gone. */
   readonly scopes: readonly string[];
   readonly notices: readonly Notice[];

@@ -28,6 +28,8 @@ export interface SqlContext {
   /** CTEs to read as other datasets: CTE name to dataset name. */
   readonly inlined?: Readonly<Record<string, string>>;
   readonly formerNames?: FormerNames;
+  /** The last parts, in lower case, of tables to trace through as if they were declared temporary. */
+  readonly scratch?: readonly string[];
 }
 
 /** One thing that a script leaves behind, traced through its CTEs, variables and temporary tables. */

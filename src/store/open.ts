@@ -55,7 +55,8 @@ export async function openStore(location: string, { create = false }: StoreOptio
     records: recordsIn(open, PATIENCE_MS),
     incidents: incidentsIn(open, PATIENCE_MS),
     documents: async () => open().read(listDocuments),
-    contentsOf: async (paths) => open().read((session) => contentsOf(new Snapshot(session, {}), paths)),
+    contentsOf: async (paths, queries = []) =>
+      open().read((session) => contentsOf(new Snapshot(session, {}), paths, queries)),
     revision: async () => {
       const [state] = await open().read((session) =>
         session.all<{ revision: number }>("select revision from state"),

@@ -36,8 +36,8 @@ export interface Store {
   readonly records: Records;
   readonly incidents: Incidents;
   documents(): Promise<StoredDocument[]>;
-  /** What these documents hold, by path. */
-  contentsOf(paths: readonly string[]): Promise<Contents>;
+  /** What these documents hold, by path, with these logged queries. */
+  contentsOf(paths: readonly string[], queries?: readonly string[]): Promise<Contents>;
   /** The number of the last commit that changed anything. It also shows that the database answers. */
   revision(): Promise<number>;
   /** Makes `close` wait for work that has been promised and has not yet reached `write`. */

@@ -69,13 +69,14 @@ export class Counts {
     const users = [...this.users].map(([user, { dated, undated, first, last }]) =>
       withoutBlanks({
         user,
-        count: dated + undated,
+        // Totals without times may well include the runs that have one.
+        count: Math.max(dated, undated),
         firstAt: first === undefined ? undefined : iso(first),
         lastAt: last === undefined ? undefined : iso(last),
       }),
     );
     let recent = 0;
-    for (const { undated } of this.users.values()) recent += undated;
+    for (const { dated, undated } of this.users.values()) recent += Math.max(0, undated - dated);
     for (const [day, count] of this.days) if (day * DAY > until - RECENT) recent += count;
     const byHour = Array.from({ length: HOURS_IN_WEEK }, (_, hour) => this.hours.get(hour) ?? 0);
     return withoutBlanks({

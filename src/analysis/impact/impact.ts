@@ -7,9 +7,11 @@ import { pageOf, passes } from "../filters.js";
 import { sensitivityOf } from "../privacy/sensitivity.js";
 import { summariseStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
+import { summariseUsage, type UsageSummary } from "../usage/summary.js";
 import { impactDigest } from "./digest.js";
 import type { Fault } from "./faults.js";
 import { type Contender, scorer } from "./rank.js";
+import { type AffectedReader, readersOf } from "./readers.js";
 import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell } from "./types.js";
 import { type Consequence, consequencesOf, type Premises } from "./walk.js";
 import { writersOf } from "./writers.js";
@@ -21,8 +23,14 @@ interface Judged extends Contender {
   readonly depth: number;
   readonly columns: string[];
   readonly rows: boolean;
+  readonly usage?: UsageSummary | undefined;
 }
-type Ranked = Judged & Pick<Affected, "score" | "scoreReasons">;
+
+/** Its id is negative, since it is no dataset. */
+interface JudgedReader extends Contender, Pick<Judged, "depth" | "columns" | "rows"> {
+  readonly found: AffectedReader;
+}
+type Ranked = (Judged | JudgedReader) & Pick<Affected, "score" | "scoreReasons">;
 
 /** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
 export async function impactOf(
@@ -31,15 +39,23 @@ export async function impactOf(
   filters: ImpactFilters = {},
   premises?: Premises,
 ): Promise<Impact> {
-  const { consumers, derivations } = await consequencesOf(reader, changes, premises);
+  const { consumers, derivations, damage } = await consequencesOf(reader, changes, premises);
   await reader.derivations.load(derivations);
   const sensitive = await sensitivityOf({ reader, stewards }, changes, consumers);
-  const judged = consumers.map((consequence) => ({
+  const usages = (await history?.usage.of(consumers.map(({ dataset }) => dataset))) ?? [];
+  const logged = history
+    ? await readersOf(reader, stewards, history.usage, damage)
+    : { readers: [], gaps: [] };
+  const judged = consumers.map((consequence, index) => ({
+    usage: usages[index] && summariseUsage(usages[index]),
     ...judge(reader, stewards, consequence),
     sensitive: sensitive.get(consequence.dataset),
   }));
   const isTest = ({ summary }: Judged): boolean => summary.kind === "test";
-  const ranked = rank(judged.filter((consumer) => !isTest(consumer)));
+  const ranked = rank([
+    ...judged.filter((consumer) => !isTest(consumer)),
+    ...logged.readers.map(judgeReader),
+  ]);
   const listed = ranked.filter(
     ({ summary, depth, effect }) =>
       passes(filters, summary, depth, effect !== "possible") &&
@@ -47,8 +63,8 @@ export async function impactOf(
   );
   const page = pageOf(listed, filters);
   const present = presenter(reader);
-  const found = (await history?.statusOf(page.map(({ id }) => id))) ?? [];
-  const statuses = found.map((status) => ({ status: summariseStatus(status) }));
+  const found = (await history?.statusOf(page.flatMap(({ id }) => (id > 0 ? id : [])))) ?? [];
+  const statuses = new Map(found.map((status) => [status.dataset, { status: summariseStatus(status) }]));
   const named = changes.map((change) => ({ ...refOf(reader, change), change: change.kind }));
   return {
     changes: named,
@@ -57,7 +73,7 @@ export async function impactOf(
       ...countEffects(listed),
       critical: listed.filter(({ summary }) => summary.tier === "critical").length,
     },
-    affected: page.map((consumer, index) => ({ ...present(consumer), ...statuses[index] })),
+    affected: page.map((consumer) => ({ ...present(consumer), ...statuses.get(consumer.id) })),
     tests: rank(judged.filter(isTest)).map(present),
     writers: await writersOf(reader, changes),
     notify: whomToTell(stewards, listed),
@@ -67,6 +83,7 @@ export async function impactOf(
       direction: "downstream",
       datasets: [...changes, ...consumers].map(({ dataset }) => dataset),
       derivations,
+      met: logged.gaps,
     }),
   };
 }
@@ -96,7 +113,16 @@ function judge(reader: GraphReader, stewards: Stewards, consequence: Consequence
   };
 }
 
-function rank(judged: readonly Judged[]): Ranked[] {
+function judgeReader(found: AffectedReader, index: number): JudgedReader {
+  const { summary, hit, worst, parents, recent, reader } = found;
+  const effect = hit.trail.certain ? hit.effect : "possible";
+  return {
+    ...{ id: -1 - index, summary, effect, wouldBe: effect === worst ? undefined : worst, parents, found },
+    ...{ usage: { recent, lastAt: reader.lastAt }, depth: hit.trail.depth + 1, columns: [], rows: false },
+  };
+}
+
+function rank(judged: readonly (Judged | JudgedReader)[]): Ranked[] {
   const reasonsFor = scorer(judged);
   return judged
     .map((consumer) => {
@@ -114,7 +140,27 @@ function rank(judged: readonly Judged[]): Ranked[] {
 
 function presenter(reader: GraphReader): (consumer: Ranked) => Affected {
   const pathTo = pathBuilder(reader);
-  return ({ summary, effect, wouldBe, columns, rows, evidence, dataTrail, depth, score, scoreReasons }) => {
+  return (consumer) => {
+    const { summary, effect, wouldBe, columns, rows, depth, score, scoreReasons } = consumer;
+    const verdict = { ...summary, effect, ...(wouldBe && { wouldBe }), columns, rows };
+    if ("found" in consumer) {
+      const { reason, hit, lastEdge, reader: frequent } = consumer.found;
+      const { at } = hit.reading;
+      const job = { namespace: summary.namespace, name: summary.dataset };
+      const path = [...pathTo(hit.trail), lastEdge];
+      return {
+        ...verdict,
+        reason,
+        ...(at && { at }),
+        job,
+        depth,
+        score,
+        scoreReasons,
+        path,
+        reader: frequent,
+      };
+    }
+    const { evidence, dataTrail, usage } = consumer;
     const { reason } = evidence;
     const retold = effect === "blocked" && dataTrail?.certain && takesSameJobs(dataTrail, evidence.trail);
     const trail = retold ? dataTrail : evidence.trail;
@@ -122,11 +168,7 @@ function presenter(reader: GraphReader): (consumer: Ranked) => Affected {
     const derivation = reader.derivation(trail.hop.derivation);
     const at = (retold ? trail.hop.at : evidence.at) ?? derivation.at;
     return {
-      ...summary,
-      effect,
-      ...(wouldBe && { wouldBe }),
-      columns,
-      rows,
+      ...verdict,
       reason,
       ...(at && { at }),
       job: derivation.job,
@@ -134,6 +176,7 @@ function presenter(reader: GraphReader): (consumer: Ranked) => Affected {
       score,
       scoreReasons,
       path: pathTo(trail),
+      ...(usage && { usage }),
     };
   };
 }
@@ -145,7 +188,7 @@ function takesSameJobs(first: Trail | undefined, second: Trail | undefined): boo
   return !a?.hop && !b?.hop;
 }
 
-function countEffects(consumers: readonly Judged[]): Record<Effect, number> {
+function countEffects(consumers: readonly Contender[]): Record<Effect, number> {
   const counts = { breaks: 0, blocked: 0, changes: 0, possible: 0 };
   for (const { effect } of consumers) counts[effect]++;
   return counts;

@@ -3,6 +3,7 @@ import type { DatasetId } from "../../model/graph.js";
 import type { Edge, Gap, Place, Ref } from "../../model/lineage.js";
 import type { Status } from "../status.js";
 import type { DatasetSummary, Filters, Hidden } from "../types.js";
+import type { UsageSummary } from "../usage/summary.js";
 
 export const CHANGE_KINDS = ["values", "drop", "rename", "type", "rows", "late"] as const;
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
@@ -17,6 +18,16 @@ export interface Change {
   /** `null` is the whole dataset. */
   readonly column: string | null;
   readonly kind: ChangeKind;
+}
+
+/** A user whose logged SELECTs a change keeps reaching. It is a consumer, though no dataset of the graph. */
+export interface FrequentReader {
+  /** Empty where the log names none. */
+  readonly user: string;
+  /** How many distinct queries of theirs are affected, and how often those ran. */
+  readonly queries: number;
+  readonly runs: number;
+  readonly lastAt?: string;
 }
 
 export interface Affected extends DatasetSummary {
@@ -37,6 +48,9 @@ export interface Affected extends DatasetSummary {
   readonly scoreReasons: { readonly points: number; readonly reason: string }[];
   readonly path: Edge[];
   readonly status?: Status;
+  /** Absent where nothing is known of it. */
+  readonly usage?: UsageSummary;
+  readonly reader?: FrequentReader;
 }
 
 /** A job that writes into the dropped or renamed asset, and must change with it. */

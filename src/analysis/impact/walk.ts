@@ -9,6 +9,7 @@ import type { DatasetId, DerivationId, DerivationRecord } from "../../model/grap
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Fault } from "./faults.js";
 import { carry, ignoresNames, type Loss } from "./losses.js";
+import type { Damage } from "./readers.js";
 import { type Settlement, settle } from "./settle.js";
 import type { CertainEffect, Change } from "./types.js";
 
@@ -27,6 +28,7 @@ export interface Consequences {
   readonly consumers: readonly Consequence[];
   /** The jobs on the walked paths. */
   readonly derivations: ReadonlySet<DerivationId>;
+  readonly damage: Damage;
 }
 
 /** What is already known to follow from the changes, from reading the new code. The walk goes on from these. */
@@ -86,6 +88,12 @@ export async function consequencesOf(
   return {
     consumers: ledger.consumers(),
     derivations: derivationsOn([...broken, ...stale, ...settlement.losses, ...altered]),
+    damage: {
+      losses: [...seeds.losses, ...premises.losses, ...settlement.losses],
+      removed: seeds.removed.map((dataset) => startAt({ dataset, column: null })),
+      stale: [...seeds.late, ...stopped, ...stale],
+      altered: [...seeds.values, ...premises.altered, ...altered],
+    },
   };
 }
 

@@ -2,6 +2,7 @@ import type { QualifiedName } from "../dataset.js";
 import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "../lineage.js";
 import type { Observation, Origin, OutputTraits, OwnerObservation, RuleObservation } from "../observation.js";
 import type { DialectName } from "../platform.js";
+import type { LoggedQuery } from "../query-log.js";
 import type { ReportedDataset, ReportedJob } from "../run.js";
 import type { Reading } from "../usage.js";
 import type { Mention, Seen, SeenMention } from "./mention.js";
@@ -25,13 +26,13 @@ export interface Claim {
   readonly gaps?: readonly Gap[];
 }
 
-/** The unit of derivation: one observation of a document, or one claim. */
+/** The unit of derivation: one observation of a document, one claim, or one logged query. */
 export interface Fact {
   /** A document's fact keeps its id when it is edited. */
   readonly id: string;
-  /** The path of the document that owns it. Empty for a claim. */
+  /** The path of the document that owns it. Empty for what happened. */
   readonly document: string;
-  readonly subject: Observation | Claim;
+  readonly subject: Observation | Claim | LoggedQuery;
 }
 
 /** An edge whose two datasets are told by where it is kept. */
@@ -96,7 +97,7 @@ export type Note =
       readonly rank: string;
     }
   | { readonly type: "owner"; readonly owner: OwnerObservation; readonly document: string }
-  | { readonly type: "gap"; readonly gap: Gap }
+  | { readonly type: "gap"; readonly gap: Gap; readonly logged?: boolean }
   | { readonly type: "reference"; readonly name: Name; readonly at?: Place };
 
 export interface Question {
@@ -118,7 +119,7 @@ export interface Basis {
 }
 
 /** What a logged SELECT reads of one table. A name with no namespace is the dashboard that ran it. */
-export interface TableReading extends Omit<Reading, "dataset" | "query" | "tally"> {
+export interface TableReading extends Omit<Reading, "dataset" | "query" | "tally" | "recentFrom"> {
   readonly name: Name;
 }
 

@@ -40,7 +40,3 @@ export function unpackRuns(packed: PackedRuns): QueryRun[] {
   }
   return runs;
 }
-
-export function compareRuns(left: QueryRun, right: QueryRun): number {
-  return left.at - right.at || left.key - right.key;
-}

@@ -6,6 +6,8 @@ export const logFormat: Format = {
   recognises: (file) => recogniseLog(file) !== undefined,
   async collect(files, context) {
     const logs = files.flatMap((file) => recogniseLog(file) ?? []);
-    return { logs: [{ read: async (onRows) => (await import("./read.js")).readLogs(logs, context, onRows) }] };
+    return {
+      logs: [{ read: async (onRows) => (await import("./read.js")).readLogs(logs, context, onRows) }],
+    };
   },
 };

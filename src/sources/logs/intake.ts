@@ -19,8 +19,9 @@ export interface Warehouse {
 const REFUSALS_TOLD = 5;
 const NO_SQL: Shape = { text: "", statements: [] };
 /** As in `{"dashboard-luid": "x"}`, `dashboardId=7` and `dashboard='sales'`. */
-const DASHBOARD_TAG = /\bdashboard(?:[-_ ]?(?:id|luid|uid|slug|name|title))?\\?["']?\s*[:=]\s*(?:\\?["']([^"'\\]{1,100})|([\w.-]{1,100}))/i;
-const OUTER_COMMENTS = /^(?:\s*(?:--.*|\/\*[^]*?\*\/))+|(?:\/\*[^*]*\*\/|\n--.*)[\s;]*$/g;
+const DASHBOARD_TAG =
+  /\bdashboard(?:[-_ ]?(?:id|luid|uid|slug|name|title))?\\?["']?\s*[:=]\s*(?:\\?["']([^"'\\]{1,100})|([\w.-]{1,100}))/i;
+const OUTER_COMMENTS = /^(?:\s*(?:--.*|\/\*[\s\S]*?\*\/))+|(?:\/\*[^*]*\*\/|\n--.*)[\s;]*$/g;
 
 export class RowCounts {
   rows = 0;
@@ -62,7 +63,15 @@ export class Intake implements Sink {
   }
 
   open(name: string, modifiedAt: number): void {
-    this.files.set(name, { name, modifiedAt, dated: false, from: Infinity, to: -Infinity, trend: 0, previous: 0 });
+    this.files.set(name, {
+      name,
+      modifiedAt,
+      dated: false,
+      from: Infinity,
+      to: -Infinity,
+      trend: 0,
+      previous: 0,
+    });
   }
 
   refuse(problem: string, { file, line }: Pick<Stamp, "file" | "line">): void {
@@ -73,7 +82,10 @@ export class Intake implements Sink {
     const { outcome, text, tables, user = "" } = entry;
     const file = this.files.get(stamp.file);
     if (!file) throw new Error(`${stamp.file} was not opened.`);
-    if (text === undefined && !tables && outcome === "success") return this.refuse("It has no SQL.", stamp);
+    if (text === undefined && !tables && outcome === "success") {
+      this.refuse("It has no SQL.", stamp);
+      return;
+    }
     const at = stamp.at ?? file.modifiedAt;
     noteTime(file, at, stamp.at !== undefined);
     if (outcome !== "failure") this.counts.rows++;
@@ -152,7 +164,8 @@ function noteTime(file: LogFile, at: number, dated: boolean): void {
 }
 
 function dashboardOf({ dashboard, tag, text = "" }: LogEntry): string | undefined {
-  const comments = dashboard === undefined && text.includes("ashboard") ? text.match(OUTER_COMMENTS)?.join(" ") : undefined;
+  const comments =
+    dashboard === undefined && text.includes("ashboard") ? text.match(OUTER_COMMENTS)?.join(" ") : undefined;
   const found = (tag && DASHBOARD_TAG.exec(tag)) || (comments && DASHBOARD_TAG.exec(comments)) || undefined;
   const name = (dashboard ?? found?.[1] ?? found?.[2])?.toLowerCase();
   return name === "null" ? undefined : name;

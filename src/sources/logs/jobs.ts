@@ -11,14 +11,15 @@ export interface Job {
   readonly id: string;
   readonly query: LoggedQuery;
   readonly isRead: boolean;
-  /** In lower case. */
-  readonly databases: readonly string[];
+  /** Those that it reads, in lower case. Only a plain SELECT has them, for it shows that the log holds reads. */
+  readonly databases: readonly string[] | undefined;
   readonly rows: number[];
   /** When it ran, to a millisecond that no other write has, so that writes of one instant keep their order. */
   readonly times: number[];
 }
 
-const SYSTEM_SCHEMA = /^(information_schema|pg_catalog|account_usage|organization_usage|sys|performance_schema)$/;
+const SYSTEM_SCHEMA =
+  /^(information_schema|pg_catalog|account_usage|organization_usage|sys|performance_schema)$/;
 const SYSTEM_TABLE = /^(pg|stl|stv|svl|svv)_|^sys_(query|connection|load|unload|session)_|^dual$/;
 
 function isSystem(name: TableName): boolean {
@@ -37,17 +38,25 @@ export class Jobs {
   constructor(
     readonly journal: Journal,
     readonly warehouse: Warehouse,
-    private readonly source: { readonly stated: boolean; readonly isSample: boolean; readonly isSummary: boolean },
+    private readonly source: {
+      readonly stated: boolean;
+      readonly isSample: boolean;
+      readonly isSummary: boolean;
+    },
   ) {
     this.isSummary = source.isSummary;
   }
 
-  add(step: Step, replaces: boolean): void {
+  /** A step that `endsInScratch` wrote nothing that lasted, so it only read. */
+  add(step: Step, replaces: boolean, endsInScratch = false): void {
     const { target, dashboard } = this.journal.callOf(step.row);
-    const key = replaces || target || dashboard ? `${step.lineage} ${replaces} ${target} ${dashboard}` : step.lineage;
+    const isPlain = !(replaces || endsInScratch || target || dashboard);
+    const key = isPlain
+      ? step.lineage
+      : JSON.stringify([step.lineage, replaces, endsInScratch, target, dashboard]);
     let job = this.known.get(key);
     if (job === undefined) {
-      job = this.jobOf(step, replaces);
+      job = this.jobOf(step, replaces, [], endsInScratch);
       this.known.set(key, job);
     }
     if (job) this.run(job, step.row);
@@ -55,7 +64,9 @@ export class Jobs {
 
   /** `lasting` are those of its tables that are no scratch tables. */
   addDrop(step: Step, lasting: readonly TableName[]): void {
-    const scratch = step.statement.written.filter((name) => !lasting.includes(name)).map((name) => name.at(-1) ?? "");
+    const scratch = step.statement.written
+      .filter((name) => !lasting.includes(name))
+      .map((name) => name.at(-1) ?? "");
     const job = ensure(this.known, `${step.lineage} ${scratch}`, () => this.jobOf(step, false, scratch));
     if (job) this.run(job, step.row);
   }
@@ -72,7 +83,14 @@ export class Jobs {
       const tables = withoutBlanks({ inputs: inputs.map(placed), output: output && placed(output) });
       const title = output ? `write ${output.name}` : `read ${inputs[0]?.name}`;
       const databases = inputs.map(({ name }) => name.toLowerCase().split(".")[0] ?? "");
-      return this.enrol(row, tables, title, { tables, stated: true }, !output, databases);
+      return this.enrol(
+        row,
+        tables,
+        title,
+        { tables, stated: true },
+        !output,
+        output ? undefined : databases,
+      );
     });
     if (job) this.run(job, row);
   }
@@ -82,7 +100,7 @@ export class Jobs {
     return [...this.readIn].map(([{ dated, from, to }, reads]) =>
       withoutBlanks({
         ...{ namespace, environment, from: dated ? Math.floor(from) : undefined, to: Math.floor(to) },
-        databases: unique([...reads].flatMap(({ databases }) => databases)).sort(),
+        databases: unique([...reads].flatMap(({ databases }) => databases ?? [])).sort(),
         sample: this.source.isSample || undefined,
       }),
     );
@@ -91,8 +109,8 @@ export class Jobs {
   private run(job: Job, row: number): void {
     const { journal } = this;
     let at = Math.floor(journal.at.get(row));
-    if (job.isRead) ensure(this.readIn, journal.callOf(row).file, () => new Set()).add(job);
-    else if (!this.isSummary) {
+    if (job.databases) ensure(this.readIn, journal.callOf(row).file, () => new Set()).add(job);
+    if (!job.isRead && !this.isSummary) {
       at = Math.max(at, this.lastWrite + 1);
       this.lastWrite = at;
     }
@@ -100,24 +118,42 @@ export class Jobs {
     job.times.push(at);
   }
 
-  private jobOf(step: Step, replaces: boolean, dropped: readonly string[] = []): Job | null {
+  private jobOf(
+    step: Step,
+    replaces: boolean,
+    dropped: readonly string[],
+    endsInScratch = false,
+  ): Job | null {
     const steps = historyOf(step);
     const { statement, row } = step;
     const call = this.journal.callOf(row);
     const read = steps.flatMap((each) => each.statement.read);
     const cutOff = steps.some((each) => each.statement.cutOff);
-    const isRead = !call.target && (statement.action.does === "read" || !step.lasts);
+    const isRead = !call.target && (statement.action.does === "read" || endsInScratch);
     const mayHideTables = cutOff || /^(call|exec|execute|do|begin|declare)$/.test(statement.words[0] ?? "");
-    if (isRead && !mayHideTables && (read.length === 0 ? !callsTable(statement.words) : read.some(isSystem) && read.every((name) => name.length === 1 || isSystem(name)))) return null;
+    if (isRead && !mayHideTables && readsNoData(read, statement.words)) return null;
 
     const { sql, identity } = scriptOf(steps, this.warehouse.dialect, call.target, dropped);
-    const named = call.target ?? (isRead ? read.find((name) => name.length > 1) ?? read[0] : statement.written.at(-1))?.join(".");
+    const named =
+      call.target ??
+      (isRead ? (read.find((name) => name.length > 1) ?? read[0]) : statement.written.at(-1))?.join(".");
     const verb = isRead ? "select" : statement.words[0] === "with" ? "write" : statement.words[0];
     const databases = steps.flatMap(({ statement, setting }) =>
       statement.read.flatMap((name) => name.at(-3) ?? setting.database ?? []),
     );
-    const flags = { stated: this.source.stated || undefined, cutOff: cutOff || undefined, replaces: replaces || undefined };
-    return this.enrol(row, identity, named ? `${verb} ${named}` : `${verb}`, { sql, ...flags }, isRead, databases);
+    const flags = {
+      stated: this.source.stated || undefined,
+      cutOff: cutOff || undefined,
+      replaces: replaces || undefined,
+    };
+    return this.enrol(
+      row,
+      identity,
+      named ? `${verb} ${named}` : `${verb}`,
+      { sql, ...flags },
+      isRead,
+      isRead && !endsInScratch && read.length > 0 ? databases : undefined,
+    );
   }
 
   private enrol(
@@ -126,7 +162,7 @@ export class Jobs {
     title: string,
     content: Pick<LoggedQuery, "sql" | "tables" | "stated" | "cutOff" | "replaces">,
     isRead: boolean,
-    databases: readonly string[],
+    databases: Job["databases"],
   ): Job {
     const { namespace, environment } = this.warehouse;
     const call: Call = this.journal.callOf(row);
@@ -140,7 +176,12 @@ export class Jobs {
   }
 }
 
-/** A function in FROM may read tables, though the query names none. */
-function callsTable(words: readonly string[]): boolean {
-  return words.some((word, index) => word === "from" && words.slice(index + 2, index + 7).includes("("));
+/** Clients ask the catalog a great deal, and that is nobody's data. */
+function readsNoData(read: readonly TableName[], words: readonly string[]): boolean {
+  const isCommonTable = ([name, more]: TableName): boolean =>
+    more === undefined &&
+    words.some((word, index) => word === name && words[index + 1] === "as" && words[index + 2] === "(");
+  if (read.length > 0) return read.every((name) => isSystem(name) || isCommonTable(name));
+  // A function may read tables, though the query names none.
+  return !words.includes("(");
 }

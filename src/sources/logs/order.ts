@@ -17,7 +17,9 @@ export function rowsInOrder(
   const distinct = withoutRepeats(journal, all);
   const once = distinct.filter((row) => journal.callOf(row).outcome === "success");
   counts.repeated += all.filter((row) => journal.callOf(row).outcome === "success").length - once.length;
-  const undone = isSummary ? new Set<number>() : undoneIn(journal, distinct, ALL_OR_NOTHING.includes(dialect));
+  const undone = isSummary
+    ? new Set<number>()
+    : undoneIn(journal, distinct, ALL_OR_NOTHING.includes(dialect));
   counts.failed += undone.size;
   return undone.size === 0 ? once : once.filter((row) => !undone.has(row));
 }
@@ -50,7 +52,8 @@ function stageOf(journal: Journal, row: number): number {
   temporaryNames.set(journal, names);
   const [{ action, written = [], read = [] } = {}] = journal.callOf(row).shape.statements;
   const readsTemporary = Number(read.some((name) => names.has(name.at(-1))));
-  if (action?.does === "create" && (action.temporary || /__dbt_/.test(written[0]?.at(-1) ?? ""))) return readsTemporary;
+  if (action?.does === "create" && (action.temporary || /__dbt_/.test(written[0]?.at(-1) ?? "")))
+    return readsTemporary;
   return written.some((name) => names.has(name.at(-1))) ? 2 + readsTemporary : 4;
 }
 
@@ -100,7 +103,8 @@ function undoneIn(journal: Journal, rows: Uint32Array, isAllOrNothing: boolean):
     if (call.outcome === "failure") {
       const last = latest.get(session);
       // A statement that cannot be parsed, or that is logged when it ends, has no record of its own.
-      const isOwn = last !== undefined && (call.shape.text === "" || call.shape === journal.callOf(last).shape);
+      const isOwn =
+        last !== undefined && (call.shape.text === "" || call.shape === journal.callOf(last).shape);
       if (isOwn) undone.add(last);
       if (open.has(session)) doomed.add(session);
       latest.delete(session);
@@ -109,10 +113,13 @@ function undoneIn(journal: Journal, rows: Uint32Array, isAllOrNothing: boolean):
     if (sessions.has(session)) latest.set(session, row);
     if (has(call, "begin") && !open.has(session)) open.set(session, []);
     if (has(call, "recover")) doomed.delete(session);
-    const changes = isAllOrNothing ? has(call, "write", "empty", "create", "drop", "rename") : has(call, "write", "empty");
+    const changes = isAllOrNothing
+      ? has(call, "write", "empty", "create", "drop", "rename")
+      : has(call, "write", "empty");
     if (changes && open.has(session) && !has(call, "commit")) append(open, session, row);
     if (!has(call, "commit", "rollback")) continue;
-    if (doomed.delete(session) || !has(call, "commit")) for (const each of open.get(session) ?? []) undone.add(each);
+    if (doomed.delete(session) || !has(call, "commit"))
+      for (const each of open.get(session) ?? []) undone.add(each);
     open.delete(session);
   }
   return undone;

@@ -35,12 +35,17 @@ export function* partsOf(logs: readonly Jobs[]): Generator<LogPart> {
 
 function runsOf(job: Job, rows: readonly number[], journal: Journal, isFirst: boolean): QueryRuns {
   const userOf = (row: number): string => journal.users[journal.user.get(row)] ?? "";
-  const isDated = (row: number): boolean => journal.callOf(row).file.dated && (journal.counts.get(row) ?? 1) <= MOST_COPIES;
+  const isDated = (row: number): boolean =>
+    journal.callOf(row).file.dated && (journal.counts.get(row) ?? 1) <= MOST_COPIES;
   const dated: QueryRun[] = [];
   for (const row of rows) {
     const copies = isDated(row) ? (journal.counts.get(row) ?? 1) : 0;
     for (let copy = 0; copy < copies; copy++)
-      dated.push({ at: Math.floor(journal.at.get(row)), key: (journal.key.get(row) + copy) % 2 ** 48, user: userOf(row) });
+      dated.push({
+        at: Math.floor(journal.at.get(row)),
+        key: (journal.key.get(row) + copy) % 2 ** 48,
+        user: userOf(row),
+      });
   }
   // Each file is a count of its own, of which the store keeps the highest.
   const undated = new Map<string, [string, number]>();

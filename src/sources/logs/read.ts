@@ -66,7 +66,8 @@ async function formatOf(
   notices: Notice[],
 ): Promise<{ format: LogFormat; dialect: DialectName; name: string }> {
   const { kind, file, isHint } = log;
-  const given = options.dialect === undefined ? workspace.settingsOf(file.path).dialect : requireDialect(options.dialect);
+  const given =
+    options.dialect === undefined ? workspace.settingsOf(file.path).dialect : requireDialect(options.dialect);
   const format = kind === "table" ? undefined : FORMATS[kind];
   if (format?.dialect && !(isHint && given && given !== format.dialect))
     return { format, dialect: format.dialect, name: kind };
@@ -99,7 +100,10 @@ interface Reading {
   readonly sink: Sink;
 }
 
-async function readFile({ log, shown: file, format, reader, sink }: Reading, onBatch: () => void): Promise<void> {
+async function readFile(
+  { log, shown: file, format, reader, sink }: Reading,
+  onBatch: () => void,
+): Promise<void> {
   const columns = new Set(log.layout.columns);
   const time = firstOf(columns, format.times.join(" "));
   const take = reader.open(columns);

@@ -26,7 +26,14 @@ export interface RecognisedLog {
 /** A log has one column of each group. The first signature that fits decides. */
 const SIGNATURES: readonly (readonly [kind: LogKind, groups: readonly string[], isHint?: boolean])[] = [
   ["access", ["direct_objects_accessed base_objects_accessed objects_modified"]],
-  ["unity", ["source_table_full_name source_table_name", "target_table_full_name target_table_name", "event_time event_date entity_type source_table_full_name"]],
+  [
+    "unity",
+    [
+      "source_table_full_name source_table_name",
+      "target_table_full_name target_table_name",
+      "event_time event_date entity_type source_table_full_name",
+    ],
+  ],
   ["postgres", ["error_severity", "message", "log_time timestamp"]],
   ["statistics", ["query", "calls", "queryid dbid userid total_exec_time total_time mean_exec_time"]],
   ["bigquery", ["job_id", "query referenced_tables", "user_email project_id creation_time"]],
@@ -43,7 +50,8 @@ const SIGNATURES: readonly (readonly [kind: LogKind, groups: readonly string[], 
 
 const CSVLOG_START = /^"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^,;\t\n]*([,;\t])/m;
 const SESSION_ID = /^[\da-f]+\.[\da-f]+$/;
-const HOLDS_SQL = /\bselect\b[^]*?\bfrom\b|\b(insert|merge)\s+(into|overwrite)\b|\bcreate\b[\w\s]{1,40}\b(table|view)\b|\bdelete\s+from\b|\bupdate\s+\S+\s+set\b/i;
+const HOLDS_SQL =
+  /\bselect\b[\s\S]*?\bfrom\b|\b(insert|merge)\s+(into|overwrite)\b|\bcreate\b[\w\s]{1,40}\b(table|view)\b|\bdelete\s+from\b|\bupdate\s+\S+\s+set\b/i;
 
 /** Whether the start of the file shows it to be a query log, and of which kind. */
 export function recogniseLog(file: SourceFile): RecognisedLog | undefined {
@@ -63,7 +71,9 @@ function csvlogLayout(head: string): TableLayout | undefined {
   if (!found?.[1] || /^\W*log_time/i.test(head)) return undefined;
   const punctuation = { delimiter: found[1], quotes: "doubled" } as const;
   const records = new DelimitedSplitter(punctuation).push(head.slice(found.index), true);
-  const fits = records.some((each) => "content" in each && each.content.length >= 22 && SESSION_ID.test(each.content[5] ?? ""));
+  const fits = records.some(
+    (each) => "content" in each && each.content.length >= 22 && SESSION_ID.test(each.content[5] ?? ""),
+  );
   // The first record may be longer than the head.
   if (!fits && !/^[^\n]{0,400},[\da-f]+\.[\da-f]+,\d+,[^\n]{0,200},LOG,00000,"/.test(head)) return undefined;
   return { syntax: "delimited", punctuation, headerLine: 0, columns: CSVLOG_COLUMNS };
@@ -73,10 +83,19 @@ function csvlogLayout(head: string): TableLayout | undefined {
 function tableOfQueries(file: SourceFile): TableLayout | undefined {
   const isJson = /^\s*[[{]/.test(file.head());
   const isRecord = (columns: ReadonlySet<string>): boolean =>
-    file.named || (!isJson && /sv$/.test(file.extension)) || firstOf(columns, `${COLUMNS.time} ${COLUMNS.user}`) !== undefined;
-  const known = findTable(file, (columns) => firstOf(columns, COLUMNS.text) !== undefined && isRecord(columns));
-  const isPlainlySql = known?.columns.some((column) => /sql|query_text|statement_text/.test(column)) && file.named;
+    file.named ||
+    (!isJson && /sv$/.test(file.extension)) ||
+    firstOf(columns, `${COLUMNS.time} ${COLUMNS.user}`) !== undefined;
+  const known = findTable(
+    file,
+    (columns) => firstOf(columns, COLUMNS.text) !== undefined && isRecord(columns),
+  );
+  const isPlainlySql =
+    known?.columns.some((column) => /sql|query_text|statement_text/.test(column)) && file.named;
   if (known && (isPlainlySql || HOLDS_SQL.test(file.head()))) return known;
   if (!file.named || !/sv$|json/.test(file.extension) || !HOLDS_SQL.test(file.head())) return undefined;
-  return findTable(file, (columns) => ![...columns].some((column) => /^(select|insert|create)_/.test(column)));
+  return findTable(
+    file,
+    (columns) => ![...columns].some((column) => /^(select|insert|create)_/.test(column)),
+  );
 }

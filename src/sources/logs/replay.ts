@@ -16,6 +16,8 @@ import {
 import { Settings } from "./settings.js";
 import { stagingIn, startsAfresh } from "./staging.js";
 
+const BEARS_ON_DATA = new Set(["read", "write", "create", "drop", "empty", "rename", "swap"]);
+
 interface Session {
   uses: readonly LoggedStatement[];
   readonly temporary: ByAddress<Scratch>;
@@ -72,7 +74,9 @@ class Replay {
   private lastRows(): Map<number, number> {
     const { journal } = this;
     const keeps = journal.calls.map(({ shape }) =>
-      shape.statements.some(({ action }) => action.does === "use" || (action.does === "create" && action.temporary)),
+      shape.statements.some(
+        ({ action }) => action.does === "use" || (action.does === "create" && action.temporary),
+      ),
     );
     const last = new Map<number, number>();
     for (const row of this.rows) {
@@ -97,7 +101,8 @@ class Replay {
     const target = written[0];
     if (action.does === "drop") {
       const lasting = written.filter((name) => !this.drop(name, setting));
-      if (lasting.length > 0 && !jobs.isSummary) jobs.addDrop(this.stepOf(statement, setting, [], row), lasting);
+      if (lasting.length > 0 && !jobs.isSummary)
+        jobs.addDrop(this.stepOf(statement, setting, [], row), lasting);
       return;
     }
     const own = target && this.find(target, setting);
@@ -113,9 +118,7 @@ class Replay {
     else if (target && written.length === 1 && (own || this.makesScratch(statement, target, row)))
       this.fill(statement, setting, after, row, own);
     else {
-      for (const step of written.length > 0 ? after : []) step.used = true;
-      // A SELECT of a scratch table is a read of what filled it.
-      if (written.length === 0) for (const step of after) step.used = true;
+      for (const step of after) step.used = true;
       jobs.add(this.stepOf(statement, setting, after, row), this.replaces(statement, setting));
     }
   }
@@ -123,18 +126,14 @@ class Replay {
   private sourcesOf({ read, written, action }: LoggedStatement, setting: Setting): Scratch[] | undefined {
     const sources: Scratch[] = [];
     const moved = action.does === "rename" ? [action.from] : written;
-    for (const name of action.does === "create" ? read : moved.length > 0 ? [...read, ...moved] : read) {
+    for (const name of action.does === "create" ? read : [...read, ...moved]) {
       const scratch = this.find(name, setting);
       if (scratch && !sources.includes(scratch)) sources.push(scratch);
-      const isOwn = written.length > 1 && action.does === "write" && written.includes(name);
-      if (!scratch && !isOwn && !written.includes(name) && isSurelyScratch(name) && !this.makesItself(name, written)) return undefined;
+      // A script that is taken whole makes its own scratch tables.
+      const makesIt = action.does !== "rename" && written.some((each) => each.at(-1) === name.at(-1));
+      if (!scratch && !makesIt && isSurelyScratch(name)) return undefined;
     }
     return sources;
-  }
-
-  /** A script that is taken whole makes its own scratch tables. */
-  private makesItself(name: TableName, written: readonly TableName[]): boolean {
-    return written.some((each) => each !== name && each.at(-1) === name.at(-1));
   }
 
   private makesScratch({ action }: LoggedStatement, target: TableName, row: number): boolean {
@@ -142,7 +141,13 @@ class Replay {
     return isStaged || isSurelyScratch(target) || (action.does === "create" && action.temporary);
   }
 
-  private fill(statement: LoggedStatement, setting: Setting, after: Step[], row: number, own: Scratch | undefined): void {
+  private fill(
+    statement: LoggedStatement,
+    setting: Setting,
+    after: Step[],
+    row: number,
+    own: Scratch | undefined,
+  ): void {
     const { action, written } = statement;
     const isFresh = !own || (action.does === "create" && !action.ifAbsent);
     const others = after.filter((step) => step !== own?.last);
@@ -158,7 +163,7 @@ class Replay {
       own.last = this.stepOf(statement, setting, [own.made, ...others], row);
       own.fills = undefined;
     } else {
-      const key = `${this.stepOf(statement, setting, others, row).lineage}`;
+      const key = this.stepOf(statement, setting, others, row).lineage;
       own.fills ??= new Set();
       if (!own.fills.has(key)) own.last = this.stepOf(statement, setting, [own.last, ...others], row);
       own.fills.add(key);
@@ -175,7 +180,12 @@ class Replay {
     for (const scratch of moved) this.discard(scratch);
     const step = this.stepOf(statement, setting, after, row);
     if (does === "rename" && moved[0]?.temporary) {
-      this.session.temporary.add({ address: addressOf(to, setting), temporary: true, made: step, last: step });
+      this.session.temporary.add({
+        address: addressOf(to, setting),
+        temporary: true,
+        made: step,
+        last: step,
+      });
     } else this.jobs.add(step, false);
   }
 
@@ -193,7 +203,7 @@ class Replay {
 
   /** What went into a scratch table and no further was still read. */
   private count({ last }: Scratch): void {
-    if (!last.used) this.jobs.add(last, false);
+    if (!last.used) this.jobs.add(last, false, true);
     last.used = true;
   }
 
@@ -222,9 +232,11 @@ class Replay {
 
   private stepOf(statement: LoggedStatement, setting: Setting, after: readonly Step[], row: number): Step {
     const key = after.length === 0 ? setting.id : `${setting.id} ${after.map(({ lineage }) => lineage)}`;
-    const lineage = ensure(ensure(this.lineages, statement, () => new Map()), key, () => this.lineageCount++);
+    const lineage = ensure(
+      ensure(this.lineages, statement, () => new Map()),
+      key,
+      () => this.lineageCount++,
+    );
     return { statement, setting, after, lineage, row, rank: this.rank++, used: false };
   }
 }
-
-const BEARS_ON_DATA = new Set(["read", "write", "create", "drop", "empty", "rename", "swap"]);

@@ -40,14 +40,19 @@ export interface Scratch {
   readonly made: Step;
   last: Step;
   /** What has filled it, so that a loop adds nothing new. */
-  fills?: Set<string>;
+  fills?: Set<number>;
 }
 
 const TEMPORARY_SCHEMA = /^(pg_temp(_\d+)?|temp|tempdb|_session|_script\w*|global_temp|session)$/;
 const DBT_SCRATCH = /__dbt_(tmp|backup|new_data\w*)$/;
 
 export function addressOf(name: TableName, { database, schema }: Setting): Address {
-  return { database: name.at(-3) ?? database, schema: name.at(-2) ?? schema, table: name.at(-1) ?? "", isBare: name.length === 1 };
+  return {
+    database: name.at(-3) ?? database,
+    schema: name.at(-2) ?? schema,
+    table: name.at(-1) ?? "",
+    isBare: name.length === 1,
+  };
 }
 
 export function isDbtScratch(name: TableName): boolean {
@@ -56,12 +61,18 @@ export function isDbtScratch(name: TableName): boolean {
 
 /** Its name alone shows that it does not last. */
 export function isSurelyScratch(name: TableName): boolean {
-  return isDbtScratch(name) || (name.at(-1) ?? "").startsWith("#") || /^(pg_temp|_session|_script)/.test(name.at(-2) ?? "");
+  return (
+    isDbtScratch(name) ||
+    (name.at(-1) ?? "").startsWith("#") ||
+    /^(pg_temp|_session|_script)/.test(name.at(-2) ?? "")
+  );
 }
 
 export function mayBeOne(left: Address, right: Address): boolean {
   const agree = (a?: string, b?: string): boolean => a === undefined || b === undefined || a === b;
-  return left.table === right.table && agree(left.schema, right.schema) && agree(left.database, right.database);
+  return (
+    left.table === right.table && agree(left.schema, right.schema) && agree(left.database, right.database)
+  );
 }
 
 /** Things kept by the address of a table. */

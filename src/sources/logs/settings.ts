@@ -16,15 +16,19 @@ export class Settings {
 
   of(defaults: Defaults, uses: readonly LoggedStatement[]): Setting {
     const key = uses.length === 0 ? "" : uses.map(({ text }) => text).join(";");
-    return ensure(ensure(this.known, defaults, () => new Map()), key, () => {
-      let [database, schema] = [defaults.database?.toLowerCase(), defaults.schema?.toLowerCase()];
-      for (const statement of uses) {
-        const name = statement.action.does === "use" ? statement.action.name : [];
-        if (this.choosesDatabase(statement)) database = name.at(-2) ?? name[0];
-        schema = this.choosesDatabase(statement) && name.length === 1 ? undefined : name.at(-1);
-      }
-      return { id: this.count++, defaults, uses, database, schema };
-    });
+    return ensure(
+      ensure(this.known, defaults, () => new Map()),
+      key,
+      () => {
+        let [database, schema] = [defaults.database?.toLowerCase(), defaults.schema?.toLowerCase()];
+        for (const statement of uses) {
+          const name = statement.action.does === "use" ? statement.action.name : [];
+          if (this.choosesDatabase(statement)) database = name.at(-2) ?? name[0];
+          schema = this.choosesDatabase(statement) && name.length === 1 ? undefined : name.at(-1);
+        }
+        return { id: this.count++, defaults, uses, database, schema };
+      },
+    );
   }
 
   /** The USE statements that still count after one more. */

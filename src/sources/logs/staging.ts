@@ -14,17 +14,26 @@ interface Candidate {
 
 /** Whether the statement leaves nothing of what its table held before. */
 export function startsAfresh({ action }: LoggedStatement): boolean {
-  return action.does === "create" || action.does === "empty" || (action.does === "write" && action.overwrites === true);
+  return (
+    action.does === "create" ||
+    action.does === "empty" ||
+    (action.does === "write" && action.overwrites === true)
+  );
 }
 
 /** By row, the tables that it starts to fill only for them to be renamed or swapped into place. */
 export function stagingIn(journal: Journal, rows: Uint32Array, settings: Settings): Map<number, Set<string>> {
   const moves = journal.calls.flatMap(({ shape }) =>
-    shape.statements.flatMap(({ action }) => (action.does === "rename" || action.does === "swap" ? action : [])),
+    shape.statements.flatMap(({ action }) =>
+      action.does === "rename" || action.does === "swap" ? action : [],
+    ),
   );
-  const movable = new Set(moves.flatMap(({ does, from, to }) => (does === "swap" ? [from, to] : [from])).map((name) => name.at(-1)));
+  const movable = new Set(
+    moves.flatMap(({ does, from, to }) => (does === "swap" ? [from, to] : [from])).map((name) => name.at(-1)),
+  );
   // The table that another is renamed to is the real one, although it is moved aside first.
-  for (const { does, from, to } of moves) if (does === "rename" && from.at(-1) !== to.at(-1)) movable.delete(to.at(-1));
+  for (const { does, from, to } of moves)
+    if (does === "rename" && from.at(-1) !== to.at(-1)) movable.delete(to.at(-1));
   const staging = new Map<number, Set<string>>();
   if (movable.size === 0) return staging;
 
@@ -36,10 +45,17 @@ export function stagingIn(journal: Journal, rows: Uint32Array, settings: Setting
       const find = (name: readonly string[]): Candidate | undefined =>
         candidates.find(addressOf(name, settings.of(defaults, [])));
       if (action.does === "rename" || action.does === "swap") {
-        const sides = (action.does === "swap" ? [action.from, action.to] : [action.from]).flatMap((name) => find(name) ?? []);
+        const sides = (action.does === "swap" ? [action.from, action.to] : [action.from]).flatMap(
+          (name) => find(name) ?? [],
+        );
         const [newest] = sides.toSorted((a, b) => b.position - a.position);
         for (const side of sides) candidates.remove(side);
-        if (!newest || isDbtScratch(action.to) || journal.at.get(row) - journal.at.get(newest.row) > LONGEST_STAY) continue;
+        if (
+          !newest ||
+          isDbtScratch(action.to) ||
+          journal.at.get(row) - journal.at.get(newest.row) > LONGEST_STAY
+        )
+          continue;
         staging.set(newest.row, (staging.get(newest.row) ?? new Set<string>()).add(newest.address.table));
         continue;
       }
@@ -52,7 +68,8 @@ export function stagingIn(journal: Journal, rows: Uint32Array, settings: Setting
       }
       if (!target || !movable.has(target.at(-1))) continue;
       if (own && (startsAfresh(statement) || action.does === "drop")) candidates.remove(own);
-      if (startsAfresh(statement)) candidates.add({ address: addressOf(target, settings.of(defaults, [])), position, row });
+      if (startsAfresh(statement))
+        candidates.add({ address: addressOf(target, settings.of(defaults, [])), position, row });
     }
   }
   return staging;

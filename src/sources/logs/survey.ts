@@ -12,7 +12,8 @@ const STARTS_LIKE_SQL =
   /^(?:[\s(]|--.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:select|with|insert|update|delete|merge|create|alter|drop|truncate|copy)\s/i;
 
 async function* goodRows({ file, layout }: RecognisedLog): AsyncGenerator<Row> {
-  for await (const batch of readRows(file, layout)) for (const row of batch) if (!("problem" in row)) yield row;
+  for await (const batch of readRows(file, layout))
+    for (const row of batch) if (!("problem" in row)) yield row;
 }
 
 /** From the first rows of a table of no known kind: the column that holds its SQL, and a guess at the dialect. */
@@ -31,7 +32,11 @@ export async function surveySql(log: RecognisedLog): Promise<{ column: string; d
   const [column = "", texts = []] = [...samples].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
   if (texts.length === 0 && named === undefined) {
     const problem = `No column of ${log.file.path} holds SQL.`;
-    throw new KnockonError("unknown-format", problem, "Export the text of each query in a column named query_text.");
+    throw new KnockonError(
+      "unknown-format",
+      problem,
+      "Export the text of each query in a column named query_text.",
+    );
   }
   return { column, dialect: guessDialect(texts.join("\n;\n")) };
 }

@@ -18,7 +18,8 @@ const FOREIGN_LANGUAGE = /\blanguage\s+'?(?!sql\b|plpgsql\b)[a-z]/i;
 const DBT_SUFFIX = /(__dbt_tmp)\w+/i;
 const VALUE = String.raw`-?(?:'\?'|9|null|true|false)`;
 const VALUE_LIST = new RegExp(String.raw`(\bin\s?\(\s?${VALUE})(?:\s?,\s?${VALUE})+(?=\s?\))`, "gi");
-const ROWS = /\bvalues\s?(?:\((?:[^()]|\([^()]{0,200}\)){1,4000}\)\s?,\s?)+\((?:[^()]|\([^()]{0,200}\)){1,4000}\)/gi;
+const ROWS =
+  /\bvalues\s?(?:\((?:[^()]|\([^()]{0,200}\)){1,4000}\)\s?,\s?)+\((?:[^()]|\([^()]{0,200}\)){1,4000}\)/gi;
 
 export interface Masked {
   /** Without its values and comments. */
@@ -34,7 +35,10 @@ export function mask(text: string, dialect: DialectName, nesting = 0): Masked {
   const [list, syntax] = tokenizeEitherWay(text, SYNTAXES[dialect]);
   const { tokens, starts, ends } = list;
   const roles = rolesOf(text, list, syntax);
-  const numbersParameters = nesting === 0 && syntax.procedures === "plpgsql" && !/^\s*(create|prepare)\s+(or\s+replace\s+)?(function|procedure)/i.test(text);
+  const numbersParameters =
+    nesting === 0 &&
+    syntax.procedures === "plpgsql" &&
+    !/^\s*(create|prepare)\s+(or\s+replace\s+)?(function|procedure)/i.test(text);
   const pieces: string[] = [];
   const ignored: [number, number][] = [];
   let [copiedTo, isOpen] = [0, false];
@@ -74,7 +78,9 @@ function keptContent(
   if (role === "name") return PLAIN_NAME.test(content) ? content : undefined;
   if (role === "location") {
     // A signed address holds its secret after the path, and another kind before the host.
-    return LOCATION.test(content) ? content.replace(/\?.*/s, "").replace(/\/\/[^/@]*:[^/@]*@/, "//") : undefined;
+    return LOCATION.test(content)
+      ? content.replace(/\?.*/s, "").replace(/\/\/[^/@]*:[^/@]*@/, "//")
+      : undefined;
   }
   const isSql = nesting < MOST_NESTING && STARTS_LIKE_SQL.test(content) && !FOREIGN_LANGUAGE.test(statement);
   return isSql ? ` ${mask(content, dialect, nesting + 1).text} ` : undefined;

@@ -9,9 +9,13 @@ const SIZED_TYPES = wordSet(
   "varchar char character varying nvarchar nchar varchar2 decimal numeric number bignumeric string binary varbinary timestamp timestamptz timestamp_ntz timestamp_ltz timestamp_tz time datetime datetime2 float",
 );
 const BEFORE_BY = wordSet("group order cluster distribute sort");
-const ENDS_KEYS = wordSet("limit having window union except intersect minus select qualify offset fetch rows range");
+const ENDS_KEYS = wordSet(
+  "limit having window union except intersect minus select qualify offset fetch rows range",
+);
 const TRANSFERS = wordSet("copy unload export load bulk create insert alter");
-const BEFORE_LOCATION = wordSet("from join to into location inpath directory infile outfile path url uri uris");
+const BEFORE_LOCATION = wordSet(
+  "from join to into location inpath directory infile outfile path url uri uris",
+);
 const PAIR_BUILDERS = /^(named_struct|jsonb?_build_object|object_construct(_keep_null)?|json_object)$/;
 const NAME_TAKERS = /^(identifier|table|sp_rename|table_changes|query_table|stream)$/;
 const FILE_READERS = /^(read_\w+|(parquet|delta|iceberg)_scan|cloud_files|s3|gcs|file|url|hdfs)$/;
@@ -42,14 +46,21 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
     const isArgument = previous === "(" || previous === ",";
     if (BEFORE_SQL.has(previous) || (isRoutine && previous === "as")) return "sql";
     if (isArgument && SQL_RUNNERS.test(level.owner)) return "sql";
-    if (previous === "language" || previous === "->" || previous === "->>" || level.isSubscript) return "name";
+    if (previous === "language" || previous === "->" || previous === "->>" || level.isSubscript)
+      return "name";
     if (previous === "as" || verb === "use" || tag(first + 1) === "sp_rename") return "name";
     if (verb === "set" && [1, 2].some((next) => /^(search_path|schema|catalog)$/.test(tag(first + next))))
       return "name";
     if (previous === "(" && NAME_TAKERS.test(level.owner)) return "name";
     if (isArgument && PAIR_BUILDERS.test(level.owner) && level.argument % 2 === 0) return "name";
     // The values of a PIVOT become the names of a table's columns.
-    if (level.inPivot && level.owner === "in" && TRANSFERS.has(verb) && isArgument && /^[,)]$/.test(tag(index + 1)))
+    if (
+      level.inPivot &&
+      level.owner === "in" &&
+      TRANSFERS.has(verb) &&
+      isArgument &&
+      /^[,)]$/.test(tag(index + 1))
+    )
       return "name";
     if (previous === "(" && FILE_READERS.test(level.owner)) return "location";
     if (level.owner === "uris") return "location";
@@ -57,9 +68,12 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
     const lead = isOption ? tag(index - 2) : previous;
     const isPlace = BEFORE_LOCATION.has(lead) && !/^(distinct|similar)$/.test(tag(index - 2));
     if (!isPlace || (isOption && hasQuery(index))) return "value";
-    return isOption || level.owner === "" || level.owner === "as" || level.owner === "from" ? "location" : "value";
+    return isOption || level.owner === "" || level.owner === "as" || level.owner === "from"
+      ? "location"
+      : "value";
   };
-  const hasQuery = (index: number): boolean => tokens.slice(first, index).some((each) => each.tag === "select");
+  const hasQuery = (index: number): boolean =>
+    tokens.slice(first, index).some((each) => each.tag === "select");
 
   const numberRole = (index: number, level: Level): Role => {
     const previous = tag(index - 1);
@@ -80,12 +94,15 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
     } else if (token.tag === "(" || token.tag === "[") {
       const owner = tag(index - (tag(index - 1) === "=" ? 2 : 1));
       const { flags = 0, tag: before = "" } = tokens[index - 1] ?? {};
-      const followsOperand = ((flags & (NAME | RESERVED)) === NAME && before !== "array") || /^[)\]]$/.test(before);
+      const followsOperand =
+        ((flags & (NAME | RESERVED)) === NAME && before !== "array") || /^[)\]]$/.test(before);
       levels.push({
         owner,
         isSubscript: token.tag === "[" && followsOperand && ends[index - 1] === starts[index],
         inPivot: level.inPivot || owner === "pivot",
-        inKeys: (owner === "on" && tag(index - 2) === "distinct") || (level.inKeys && /^(rollup|cube|by)$/.test(owner)),
+        inKeys:
+          (owner === "on" && tag(index - 2) === "distinct") ||
+          (level.inKeys && /^(rollup|cube|by)$/.test(owner)),
         argument: 0,
       });
     } else if ((token.tag === ")" || token.tag === "]") && levels.length > 1) levels.pop();

@@ -13,10 +13,15 @@ export type TableName = readonly string[];
 
 /** What a statement does, as far as that concerns the statements around it. */
 export type Action =
-  | { readonly does: "begin" | "commit" | "rollback" | "reset" | "read" | "drop" | "empty" }
+  | { readonly does: "begin" | "commit" | "rollback" | "recover" | "reset" | "read" | "drop" | "empty" }
   | { readonly does: "write"; readonly fills: boolean; readonly overwrites?: boolean }
   | { readonly does: "use"; readonly level: "database" | "schema" | "either"; readonly name: TableName }
-  | { readonly does: "create"; readonly temporary: boolean; readonly ifAbsent: boolean; readonly filled: boolean }
+  | {
+      readonly does: "create";
+      readonly temporary: boolean;
+      readonly ifAbsent: boolean;
+      readonly filled: boolean;
+    }
   | { readonly does: "rename" | "swap"; readonly from: TableName; readonly to: TableName };
 
 export interface LoggedStatement {
@@ -33,7 +38,8 @@ export interface LoggedStatement {
 const CONTROLS = [
   ["begin", /^(begin|start\s+transaction)\b/i],
   ["commit", /^(commit|end)\b/i],
-  ["rollback", /^(rollback|abort)\b(?!.*\bto\b)/is],
+  ["recover", /^rollback\b.*\bto\b/is],
+  ["rollback", /^(rollback|abort)\b/i],
   ["reset", /^(reset\s+(all|search_path)|discard\s+all)\b/i],
 ] as const;
 /** Statements with these share variables, so they make sense only together. */
@@ -49,7 +55,8 @@ export function statementsOf(text: string, dialect: DialectName, isCut: boolean)
   return pieces.flatMap((piece, index) => {
     const own = text.slice(piece.start, piece.end).trim();
     const isLast = index === pieces.length - 1 && piece.end === text.length;
-    if (!isLast || !(isCut || seemsCut(piece.nodes, own, text.length))) return described(own, piece.nodes, dialect, false);
+    if (!isLast || !(isCut || seemsCut(piece.nodes, own, text.length)))
+      return described(own, piece.nodes, dialect, false);
     if (piece.nodes.length === 0 && own !== "") return [];
     // An open quote keeps it from being taken for a whole statement.
     const start = `${own.slice(0, -300)}${own.slice(-300).replace(LAST_NAME, "")} '`;
@@ -93,7 +100,12 @@ function partsOf(name: Name): TableName {
   return name.map(({ key }) => key);
 }
 
-function described(text: string, nodes: readonly Statement[], dialect: DialectName, cutOff: boolean): LoggedStatement[] {
+function described(
+  text: string,
+  nodes: readonly Statement[],
+  dialect: DialectName,
+  cutOff: boolean,
+): LoggedStatement[] {
   const named = tablesNamed(nodes);
   const [read, written] = [named.read.map(partsOf), named.written.map(partsOf)];
   const [only] = nodes;
@@ -144,7 +156,8 @@ function actionOf(node: Statement, written: readonly TableName[]): Action | unde
 function moveOf({ table, alterations }: Extract<Statement, { kind: "alter" }>): Action | undefined {
   const from = partsOf(table);
   const [change] = alterations;
-  if (change?.action === "setSchema") return { does: "rename", from, to: [change.schema.key, ...from.slice(-1)] };
+  if (change?.action === "setSchema")
+    return { does: "rename", from, to: [change.schema.key, ...from.slice(-1)] };
   if (change?.action === "swap") return { does: "swap", from, to: partsOf(change.to) };
   if (change?.action !== "rename") return { does: "write", fills: false };
   return { does: "rename", from, to: [...from.slice(0, -change.to.length), ...partsOf(change.to)] };

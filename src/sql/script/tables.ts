@@ -48,6 +48,7 @@ export class Tables {
 
   /** The table that a name means when it is read or written. */
   resolve(name: Name): Table {
+    if (this.isScratch(name)) return this.findTemporary(name) ?? this.create(name, false);
     return this.findTemporary(name) ?? this.fromVariable(name) ?? this.findLasting(name);
   }
 
@@ -84,7 +85,7 @@ export class Tables {
 
   /** The table that a CREATE makes: in the first schema of the search path, whatever the others hold. */
   create(name: Name, temporary: boolean, shortLived = false): Table {
-    if (!temporary && !shortLived) return this.named(this.spellings(name)[0] ?? "");
+    if (!temporary && !shortLived && !this.isScratch(name)) return this.named(this.spellings(name)[0] ?? "");
     const key = this.temporaryKey(name);
     const { frame } = this.script;
     const table = frame.holderOf(key)?.temporaryTables.get(key) ?? new TemporaryTable(this.script, key);
@@ -151,6 +152,10 @@ export class Tables {
     );
   }
 
+  private isScratch(name: Name): boolean {
+    return this.script.context.scratch?.includes(name.at(-1)?.key ?? "") === true;
+  }
+
   private findTemporary(name: Name): TemporaryTable | undefined {
     if (!this.script.frame.parent && this.script.frame.temporaryTables.size === 0) return undefined;
     const keys = [this.temporaryKey(name), this.fold(name).join(".")];
@@ -169,6 +174,7 @@ export class Tables {
     const isImplied =
       schema === undefined ||
       last.startsWith("#") ||
+      this.isScratch(name) ||
       TEMPORARY_SCHEMAS.has(schema.toLowerCase()) ||
       (schema === (this.searchPath[0] ?? this.script.semantics.defaultSchema) &&
         (parts.at(-3) ?? this.database) === this.database);

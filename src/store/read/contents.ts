@@ -15,9 +15,18 @@ export interface Contents {
   readonly gaps: Gap[];
 }
 
-export async function contentsOf(snapshot: Snapshot, paths: readonly string[]): Promise<Contents> {
-  const sql = "select body from summaries where document_id in ?";
-  const summaries = bodies<Summary>(await snapshot.ask(sql, paths.map(documentId)));
+export async function contentsOf(
+  snapshot: Snapshot,
+  paths: readonly string[],
+  facts: readonly string[],
+): Promise<Contents> {
+  const summaries = bodies<Summary>([
+    ...(await snapshot.ask<{ body: string }>(
+      "select body from summaries where document_id in ?",
+      paths.map(documentId),
+    )),
+    ...(await snapshot.ask<{ body: string }>("select body from summaries where fact_id in ?", facts)),
+  ]);
   const index = new DatasetIndex(snapshot);
   await index.load(summaries.flatMap(({ names }) => names));
   const meanings = summaries.flatMap(({ names }) => names.flatMap((name) => index.meaningOf(name) ?? []));

@@ -1,4 +1,4 @@
-import { compareText, uniqueBy } from "../../model/knowledge/collections.js";
+import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import type { Note } from "../../model/knowledge/fact.js";
 import { comparePaths } from "../../model/knowledge/migration.js";
 import type { Gap } from "../../model/lineage.js";
@@ -23,7 +23,22 @@ export async function looseGaps(snapshot: Snapshot, index: DatasetIndex): Promis
     const gap = index.meaningOf(name)?.gap;
     return gap ? [at ? { ...gap, at } : gap] : [];
   });
-  return distinctGaps([...(await notesOf(snapshot, "gap")).map(({ gap }) => gap), ...unresolved]);
+  const notes = await notesOf(snapshot, "gap");
+  const gapsOf = (fromLogs: boolean): Gap[] =>
+    notes.flatMap(({ gap, logged = false }) => (logged === fromLogs ? gap : []));
+  return distinctGaps([...gapsOf(false), ...abridged(gapsOf(true)), ...unresolved]);
+}
+
+const MOST_LOGGED_GAPS = 5;
+
+/** A log may hold thousands of queries with the same fault, and each answer would list them all. */
+function abridged(gaps: readonly Gap[]): Gap[] {
+  return [...groupBy(gaps, ({ code }) => code).values()].flatMap((group) => {
+    const [next] = group.slice(MOST_LOGGED_GAPS);
+    if (!next || group.length === MOST_LOGGED_GAPS + 1) return group;
+    const message = `${next.message} ${group.length - MOST_LOGGED_GAPS - 1} more logged queries have gaps of this kind.`;
+    return [...group.slice(0, MOST_LOGGED_GAPS), { ...next, message }];
+  });
 }
 
 export function distinctGaps(gaps: readonly Gap[]): Gap[] {

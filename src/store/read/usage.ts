@@ -60,7 +60,7 @@ export class StoredUsage implements UsageLog {
 
   /** The exports in which a read of it would show. */
   private logsOf({ identity, record }: Dataset, wasRead: boolean): LogCoverage[] {
-    const all = this.coverage ?? [];
+    const all = (this.coverage ?? []).filter(({ sample }) => wasRead || !sample);
     if (!wasRead && record?.kind !== "table" && record?.kind !== "view") return [];
     const qualified = identity.names.filter(({ name }) => name.split(".").length > 2);
     const own = all.filter(({ namespace, environment, databases }) =>
@@ -100,7 +100,7 @@ export class StoredUsage implements UsageLog {
         if (!tally?.count) continue;
         const isCertain = name.namespace === "" || index.named(name) === dataset;
         append(this.found, dataset, {
-          ...{ ...rest, dataset: dataset.id, query: fact_id, tally },
+          ...{ ...rest, dataset: dataset.id, query: fact_id, tally, recentFrom: iso(end - RECENT) },
           certainty: isCertain ? rest.certainty : "possible",
           columns: columns.map((each) => ({
             ...each,

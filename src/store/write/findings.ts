@@ -2,7 +2,7 @@ import { unique } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { AnalysedFact, Finding } from "../../model/knowledge/fact.js";
 import { encoded, filingOf } from "../../model/knowledge/mention.js";
-import { type Name, nameKey } from "../../model/knowledge/names.js";
+import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { indexKey, type Row, type Session } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
@@ -25,11 +25,12 @@ export async function saveFindings(session: Session, findings: Findings, at: num
   await saveNotes(session, findings, at);
   await saveDerivations(session, findings, at);
   await saveBases(session, findings);
+  await saveReadings(session, findings);
   await session.run("delete from summaries where fact_id in ?", [...findings.keys()]);
   await session.insert(
     "summaries",
     [...findings]
-      .filter(([, { document }]) => document)
+      .filter(([, { document, readings }]) => document || readings)
       .map(([id, finding]) => ({
         fact_id: id,
         document_id: documentId(finding.document),
@@ -97,6 +98,24 @@ async function saveNotes(session: Session, findings: Findings, at: number): Prom
   await session.insert("notes", rows);
 }
 
+async function saveReadings(session: Session, findings: Findings): Promise<void> {
+  const logged = [...findings].filter(([, { readings }]) => readings);
+  await session.run(
+    "delete from readings where fact_id in ?",
+    logged.map(([id]) => id),
+  );
+  await session.insert(
+    "readings",
+    logged.flatMap(([id, { readings = [] }]) =>
+      readings.map((reading) => ({
+        name_id: nameId(reading.name),
+        fact_id: id,
+        body: JSON.stringify(reading),
+      })),
+    ),
+  );
+}
+
 async function saveBases(session: Session, findings: Findings): Promise<void> {
   const analysed = [...findings].flatMap(([id, { document, basis }]): AnalysedFact[] =>
     basis ? [{ id, document, basis }] : [],
@@ -113,7 +132,7 @@ async function saveBases(session: Session, findings: Findings): Promise<void> {
   );
 }
 
-function summaryOf({ mentions, outputs, notes }: Finding): Summary {
+function summaryOf({ mentions, outputs, notes, readings = [] }: Finding): Summary {
   const names = mentions.filter(({ type }) => type !== "routine").map(({ name }) => name);
   return {
     jobs: unique(outputs.map(({ recipe }) => recipe.job.name)).length,
@@ -121,6 +140,7 @@ function summaryOf({ mentions, outputs, notes }: Finding): Summary {
     names: [...new Map(names.map((name) => [nameKey(name), name])).values()],
     gaps: [
       ...outputs.flatMap(({ recipe }) => recipe.gaps),
+      ...readings.flatMap(({ gaps }) => gaps),
       ...notes.flatMap((note) => (note.type === "gap" ? [note.gap] : [])),
     ],
   };

@@ -51,12 +51,22 @@ function identityOf({ at, key }: QueryRun): string {
   return `${Math.floor(at / 1000)} ${key}`;
 }
 
-async function recordRuns(session: Session, queries: readonly QueryRuns[], sighted: Set<string>): Promise<number> {
+async function recordRuns(
+  session: Session,
+  queries: readonly QueryRuns[],
+  sighted: Set<string>,
+): Promise<number> {
   type Stored = { fact_id: string; period: number; body: string };
   const ids = unique(queries.map(({ id }) => id));
-  const arrived = queries.map(({ dated }) => groupBy(unpackRuns(dated), ({ at }) => Math.floor(at / PERIOD) * PERIOD));
+  const arrived = queries.map(({ dated }) =>
+    groupBy(unpackRuns(dated), ({ at }) => Math.floor(at / PERIOD) * PERIOD),
+  );
   const periods = unique(arrived.flatMap((runs) => [...runs.keys()]));
-  const rows = await session.all<Stored>("select * from executions where fact_id in ? and period in ?", ids, periods);
+  const rows = await session.all<Stored>(
+    "select * from executions where fact_id in ? and period in ?",
+    ids,
+    periods,
+  );
   const stored = new Map(rows.map((row) => [`${row.fact_id} ${row.period}`, row]));
   const tallies = await session.all<Stored>("select * from tallies where fact_id in ?", ids);
   const counts = new Map(tallies.map(({ fact_id, body }) => [fact_id, new Counts(body)]));
@@ -75,7 +85,11 @@ async function recordRuns(session: Session, queries: readonly QueryRuns[], sight
       if (fresh.length === 0) continue;
       for (const run of fresh) own.add(run);
       sighted.add(id);
-      changed.set(`${id} ${period}`, { fact_id: id, period, body: JSON.stringify(packRuns(old.concat(fresh))) });
+      changed.set(`${id} ${period}`, {
+        fact_id: id,
+        period,
+        body: JSON.stringify(packRuns(old.concat(fresh))),
+      });
     }
     for (const [user, count] of undated) {
       if (own.raiseUndated(user, count) > 0) sighted.add(id);

@@ -1,6 +1,7 @@
 import type { QualifiedName } from "../../model/dataset.js";
 import type { Finding } from "../../model/knowledge/fact.js";
 import { jobId, type Name, nameId } from "../../model/knowledge/names.js";
+import type { LogPart } from "../../model/query-log.js";
 import type { Refusal } from "../../model/run.js";
 import type { Session } from "../database/database.js";
 import type { Arrival } from "./arrival.js";
@@ -15,6 +16,7 @@ import {
 import { type EventChanges, recordEvents } from "./events.js";
 import { saveFindings } from "./findings.js";
 import { StoredLedger } from "./ledger.js";
+import { type LogChanges, recordLog } from "./logs.js";
 import { recordRefusals } from "./refusals.js";
 
 /** A follower that falls further behind than this has to load the graph afresh. */
@@ -55,6 +57,13 @@ export class Writer {
     const changes = await recordEvents(this.session, arrivals);
     this.changed ||= changes.fresh.size > 0;
     for (const claim of changes.sighted) this.changedFacts.add(claim);
+    return changes;
+  }
+
+  async recordLog(part: LogPart): Promise<LogChanges> {
+    const changes = await recordLog(this.session, part);
+    this.changed ||= changes.sighted.length + changes.facts.length > 0;
+    for (const query of changes.sighted) this.changedFacts.add(query);
     return changes;
   }
 

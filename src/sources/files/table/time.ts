@@ -5,10 +5,50 @@ const DAY = 24 * 60 * MINUTE;
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 /** Hours ahead of UTC. Where a name has several meanings, it has the one that PostgreSQL gives it. */
 const ZONES: Readonly<Record<string, number>> = {
-  ...{ z: 0, utc: 0, gmt: 0, wet: 0, west: 1, bst: 1, cet: 1, cest: 2, met: 1, mest: 2, eet: 2, eest: 3, msk: 3 },
-  ...{ wat: 1, cat: 2, sast: 2, eat: 3, ist: 2, idt: 3, pkt: 5, wib: 7, sgt: 8, hkt: 8, awst: 8, jst: 9, kst: 9 },
+  ...{
+    z: 0,
+    utc: 0,
+    gmt: 0,
+    wet: 0,
+    west: 1,
+    bst: 1,
+    cet: 1,
+    cest: 2,
+    met: 1,
+    mest: 2,
+    eet: 2,
+    eest: 3,
+    msk: 3,
+  },
+  ...{
+    wat: 1,
+    cat: 2,
+    sast: 2,
+    eat: 3,
+    ist: 2,
+    idt: 3,
+    pkt: 5,
+    wib: 7,
+    sgt: 8,
+    hkt: 8,
+    awst: 8,
+    jst: 9,
+    kst: 9,
+  },
   ...{ acst: 9.5, acdt: 10.5, aest: 10, aedt: 11, nzst: 12, nzdt: 13, hst: -10, akst: -9, akdt: -8, pst: -8 },
-  ...{ pdt: -7, mst: -7, mdt: -6, cst: -6, cdt: -5, est: -5, edt: -4, ast: -4, adt: -3, nst: -3.5, ndt: -2.5 },
+  ...{
+    pdt: -7,
+    mst: -7,
+    mdt: -6,
+    cst: -6,
+    cdt: -5,
+    est: -5,
+    edt: -4,
+    ast: -4,
+    adt: -3,
+    nst: -3.5,
+    ndt: -2.5,
+  },
 };
 
 const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)/;
@@ -56,7 +96,8 @@ export function parseTime(text: string, order?: DateOrder): number {
 /** A spreadsheet's days, or a Unix time in seconds or any of their thousandths. */
 function fromNumber(value: number): number {
   if (value > 30_000 && value < 80_000) return Math.round((value - 25_569) * DAY);
-  for (const scale of [1000, 1, 1e-3, 1e-6]) if (value * scale > 6e11 && value * scale < 5e12) return value * scale;
+  for (const scale of [1000, 1, 1e-3, 1e-6])
+    if (value * scale > 6e11 && value * scale < 5e12) return value * scale;
   return Number.NaN;
 }
 
@@ -66,10 +107,23 @@ function timeOn(year: number, month: number, day: number, rest: string): number 
   const date = Date.UTC(fullYear, month - 1, day);
   const exists = month >= 1 && month <= 12 && day >= 1 && (day <= 28 || date < Date.UTC(fullYear, month, 1));
   if (!clock || !exists) return Number.NaN;
-  const [, hour = 0, minute = 0, second = 0, fraction, half, zone = "z", sign, zoneHours = 0, zoneMinutes = 0] = clock;
+  const [
+    ,
+    hour = 0,
+    minute = 0,
+    second = 0,
+    fraction,
+    half,
+    zone = "z",
+    sign,
+    zoneHours = 0,
+    zoneMinutes = 0,
+  ] = clock;
   if (+hour > 24 || +minute > 59 || +second > 60) return Number.NaN;
   const hours = half ? (+hour % 12) + (half.toLowerCase() === "p" ? 12 : 0) : +hour;
-  const offset = (ZONES[zone.toLowerCase()] ?? Number.NaN) * 60 + (sign === "-" ? -1 : 1) * (+zoneHours * 60 + +zoneMinutes);
+  const offset =
+    (ZONES[zone.toLowerCase()] ?? Number.NaN) * 60 +
+    (sign === "-" ? -1 : 1) * (+zoneHours * 60 + +zoneMinutes);
   const part = fraction ? Math.round(Number(`0.${fraction.slice(1)}`) * 1e6) / 1000 : 0;
   return date + (hours * 60 + +minute - offset) * MINUTE + +second * 1000 + part;
 }

@@ -57,10 +57,12 @@ function statementsOf(row: Row): string[] {
     const table = tableOf(object);
     if (!table) return [];
     const columns = objectsOf(object.columns).map((column) => {
-      const sources = [...objectsOf(column.directSources), ...objectsOf(column.baseSources)].flatMap((source) => {
-        const [from, name] = [tableOf(source), textOf(source.columnName)];
-        return from && name ? [{ table: from, column: name }] : [];
-      });
+      const sources = [...objectsOf(column.directSources), ...objectsOf(column.baseSources)].flatMap(
+        (source) => {
+          const [from, name] = [tableOf(source), textOf(source.columnName)];
+          return from && name ? [{ table: from, column: name }] : [];
+        },
+      );
       return [String(column.columnName), sources] as const;
     });
     const replaces = /^(CREATE|REPLACE)$/.test(String(ddl.operationType)) && tableOf(ddl) === table;
@@ -74,7 +76,11 @@ function statementsOf(row: Row): string[] {
 function isTruncated(row: Row): boolean {
   return LISTS.some((column) => {
     const list = row.json(column);
-    return typeof list === "string" || list === -1 || /"TRUNCATED"|\[-1\]|"objectId":-1/.test(JSON.stringify(list ?? ""));
+    return (
+      typeof list === "string" ||
+      list === -1 ||
+      /"TRUNCATED"|\[-1\]|"objectId":-1/.test(JSON.stringify(list ?? ""))
+    );
   });
 }
 

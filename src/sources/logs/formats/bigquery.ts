@@ -5,7 +5,9 @@ import { outcomeOf } from "./history.js";
 
 function tableIn(value: unknown): string[] | undefined {
   const table = objectOf(value);
-  const parts = ["project", "dataset", "table"].flatMap((part) => textOf(table[`${part}_id`] ?? table[`${part}Id`]) ?? []);
+  const parts = ["project", "dataset", "table"].flatMap(
+    (part) => textOf(table[`${part}_id`] ?? table[`${part}Id`]) ?? [],
+  );
   // The results of a plain SELECT, and a script's temporary tables, go to hidden datasets.
   return parts.length === 3 && !parts[1]?.startsWith("_") ? parts : undefined;
 }
@@ -16,7 +18,10 @@ function fieldOf(row: Row, record: string, field: string): string | undefined {
 }
 
 function destinationOf(row: Row): string | undefined {
-  const fields = ["project_id", "dataset_id", "table_id"].map((field) => [field, fieldOf(row, "destination_table", field)]);
+  const fields = ["project_id", "dataset_id", "table_id"].map((field) => [
+    field,
+    fieldOf(row, "destination_table", field),
+  ]);
   return tableIn(Object.fromEntries(fields))?.join(".");
 }
 
@@ -30,7 +35,9 @@ function referencedIn(row: Row): string[][] {
 /** The view has no default dataset, so a table that the query names alone tells it. */
 function defaultDataset(text: string, referenced: readonly string[][]): string[] | undefined {
   if (referenced.length === 0) return undefined;
-  const bare = new Set(Array.from(text.matchAll(/\b(?:from|join)\s+`?(\w+)\b`?(?![-.`])/gi), (match) => match[1]));
+  const bare = new Set(
+    Array.from(text.matchAll(/\b(?:from|join)\s+`?(\w+)\b`?(?![-.`])/gi), (match) => match[1]),
+  );
   return referenced.find((table) => bare.has(table[2]));
 }
 
@@ -38,19 +45,30 @@ function entryOf(row: Row): LogEntry {
   const text = row.text("query");
   const [referenced, destination] = [referencedIn(row), destinationOf(row)];
   const error = row.json("error_result");
-  const failed = typeof error === "string" || fieldOf(row, "error_result", "reason") || fieldOf(row, "error_result", "message");
+  const failed =
+    typeof error === "string" ||
+    fieldOf(row, "error_result", "reason") ||
+    fieldOf(row, "error_result", "message");
   const [project = row.text("project_id"), dataset] = defaultDataset(text ?? "", referenced) ?? [];
   const named = (name: string): { namespace: string; name: string } => ({ namespace: "", name });
   const inputs = referenced.map((parts) => parts.join(".")).filter((name) => name !== destination);
-  const isSelect = row.text("statement_type")?.toUpperCase() === "SELECT" || /^[\s(]*(select|with)\b/i.test(text ?? "");
+  const isSelect =
+    row.text("statement_type")?.toUpperCase() === "SELECT" || /^[\s(]*(select|with)\b/i.test(text ?? "");
   const labels = objectsOf(row.json("labels")).map(({ key, value }) => `${key}=${value}`);
   return {
     text,
-    tables: text === undefined ? { inputs: inputs.map(named), output: destination ? named(destination) : undefined } : undefined,
+    tables:
+      text === undefined
+        ? { inputs: inputs.map(named), output: destination ? named(destination) : undefined }
+        : undefined,
     outcome: failed ? "failed" : outcomeOf(row.text("state")),
     id: row.text("job_id"),
     user: row.text("user_email"),
-    session: fieldOf(row, "session_info", "session_id") ?? row.text("session_id") ?? row.text("parent_job_id") ?? row.text("job_id"),
+    session:
+      fieldOf(row, "session_info", "session_id") ??
+      row.text("session_id") ??
+      row.text("parent_job_id") ??
+      row.text("job_id"),
     database: project,
     schema: dataset,
     target: isSelect ? destination : undefined,
@@ -68,7 +86,8 @@ export const bigQueryJobs: LogFormat = {
       open: () => (row, stamp) => {
         const [entry, parent] = [entryOf(row), row.text("parent_job_id")];
         if (parent !== undefined && !parents.has(parent)) parents.add(structuredClone(parent));
-        if (row.text("statement_type")?.toUpperCase() === "SCRIPT") scripts.push({ entry: structuredClone(entry), stamp });
+        if (row.text("statement_type")?.toUpperCase() === "SCRIPT")
+          scripts.push({ entry: structuredClone(entry), stamp });
         else sink.add(entry, stamp);
       },
       // A script repeats its children, which also tell which of its statements ran.

@@ -5,7 +5,8 @@ export const COLUMNS = {
   id: "query_id statement_id job_id query_execution_id",
   user: "user_name username usename rolname executed_by user_email user login_name principal user_id userid",
   session: "session_id connection_id session thread_id pid",
-  database: "database_name catalog_name default_database current_database database dbname datname db_name catalog db",
+  database:
+    "database_name catalog_name default_database current_database database dbname datname db_name catalog db",
   schema: "schema_name default_schema current_schema schema",
   status: "execution_status status query_status state success succeeded",
   error: "error_code error_message exception error",
@@ -19,4 +20,3 @@ export const CSVLOG_COLUMNS: readonly string[] =
   "log_time user_name database_name process_id connection_from session_id session_line_num command_tag session_start_time virtual_transaction_id transaction_id error_severity sql_state_code message detail hint internal_query internal_query_pos context query query_pos location application_name backend_type leader_pid query_id".split(
     " ",
   );
-

@@ -47,7 +47,7 @@ export function historyFormat(
 ): LogFormat {
   return {
     dialect,
- times: COLUMNS.time.split(" "),
+    times: COLUMNS.time.split(" "),
     reader: (sink) => ({
       open(columns) {
         const read = entryReader(columns, textColumn);
@@ -78,4 +78,3 @@ export const databricksHistory: LogFormat = historyFormat("databricks", (entry, 
     dashboard: textOf(source.dashboard_id) ?? textOf(source.legacy_dashboard_id) ?? entry.dashboard,
   };
 });
-

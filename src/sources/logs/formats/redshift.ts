@@ -18,7 +18,9 @@ interface Pieces {
 
 /** Redshift writes a line break as `\n`. Left so, a comment would run to the end of the query. */
 function withLineBreaks(text: string): string {
-  return text.includes("\n") ? text : text.replace(/\\\\|\\[nrt]/g, (found) => ({ "\\n": "\n", "\\\\": "\\" })[found] ?? " ");
+  return text.includes("\n")
+    ? text
+    : text.replace(/\\\\|\\[nrt]/g, (found) => ({ "\\n": "\n", "\\\\": "\\" })[found] ?? " ");
 }
 
 function isFull(text: string, width: number): boolean {
@@ -26,7 +28,7 @@ function isFull(text: string, width: number): boolean {
 }
 
 function joined({ texts, width }: Pieces): Pick<LogEntry, "text" | "cutOff"> {
-  const missing = texts.findIndex((text) => text === undefined);
+  const missing = texts.findIndex((_, sequence) => !(sequence in texts));
   const known = missing < 0 ? texts : texts.slice(0, missing);
   // Where an export trimmed a piece, a blank must have ended it.
   const text = known.map((piece) => (Buffer.byteLength(piece) < width ? `${piece} ` : piece)).join("");
@@ -55,7 +57,12 @@ export const redshiftHistory: LogFormat = {
           const text = own.text ?? "";
           if (id !== undefined && inPieces) {
             const width = isOld ? 200 : LONGEST_TEXT;
-            const query = ensure(pieces, id, () => ({ texts: [], width, entry: structuredClone(entry), stamp }));
+            const query = ensure(pieces, id, () => ({
+              texts: [],
+              width,
+              entry: structuredClone(entry),
+              stamp,
+            }));
             const sequence = Number(row.text("sequence"));
             if (!Number.isInteger(sequence) || sequence < 0 || sequence > 100_000)
               return sink.refuse("Its sequence is not a number from 0.", stamp);

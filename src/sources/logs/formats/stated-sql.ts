@@ -28,7 +28,9 @@ export function sqlOf({ read, write }: StatedQuery, quote: (name: string) => str
   const spell = ({ table, column }: Source): string =>
     `${ensure(aliases, table, () => `t${aliases.size}`)}.${quote(column)}`;
   for (const [table] of sorted(read)) spell({ table, column: "" });
-  const used = sorted(read).flatMap(([table, columns]) => columns.toSorted().map((column) => spell({ table, column })));
+  const used = sorted(read).flatMap(([table, columns]) =>
+    columns.toSorted().map((column) => spell({ table, column })),
+  );
   const feeding = new Set<string>();
   const items = [...(write?.columns ?? [])].map(([column, sources]) => {
     const spelled = sources.map(spell).sort();

@@ -23,7 +23,11 @@ const quote = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
 function endOf(row: Row, side: "source" | "target"): End {
   const parts = ["catalog", "schema", "name"].flatMap((part) => row.text(`${side}_table_${part}`) ?? []);
   const table = row.text(`${side}_table_full_name`) ?? (parts.join(".") || undefined);
-  return { table: table?.replaceAll("`", ""), path: row.text(`${side}_path`), column: row.text(`${side}_column_name`) };
+  return {
+    table: table?.replaceAll("`", ""),
+    path: row.text(`${side}_path`),
+    column: row.text(`${side}_column_name`),
+  };
 }
 
 function spelled({ table, path }: End): string | undefined {
@@ -69,14 +73,21 @@ export const unityLineage: LogFormat = {
         const id = JSON.stringify([run, user, stamp.at, spelled(target), columns.has("source_column_name")]);
         const query = ensure(queries, id, () => {
           const isDashboard = /DASHBOARD/i.test(row.text("entity_type") ?? "");
-          const dashboard = isDashboard ? row.text("entity_id") : textOf(objectOf(row.json("entity_metadata")).dashboard_id);
-          return { pairs: [], entry: structuredClone({ id, user, dashboard, outcome: "success", stated: true }), stamp };
+          const dashboard = isDashboard
+            ? row.text("entity_id")
+            : textOf(objectOf(row.json("entity_metadata")).dashboard_id);
+          return {
+            pairs: [],
+            entry: structuredClone<LogEntry>({ id, user, dashboard, outcome: "success", stated: true }),
+            stamp,
+          };
         });
         const shared = ensure(known, pair, () => JSON.parse(pair));
         if (!query.pairs.includes(shared)) query.pairs.push(shared);
       },
       finish() {
-        for (const { pairs, entry, stamp } of queries.values()) sink.add({ ...entry, ...lineageOf(pairs) }, stamp);
+        for (const { pairs, entry, stamp } of queries.values())
+          sink.add({ ...entry, ...lineageOf(pairs) }, stamp);
       },
     };
   },

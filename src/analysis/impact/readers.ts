@@ -1,0 +1,175 @@
+import { isWithin, lastPart } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import { isBetter, refOf, type Trail } from "../../graph/trail.js";
+import type { DatasetId } from "../../model/graph.js";
+import { append, compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
+import { totalOf } from "../../model/knowledge/tallies.js";
+import { ANY_COLUMN, type Edge, type Gap } from "../../model/lineage.js";
+import type { Reading, UsageLog, UserUsage } from "../../model/usage.js";
+import type { Stewards } from "../stewardship.js";
+import type { DatasetSummary } from "../types.js";
+import type { Loss } from "./losses.js";
+import type { CertainEffect, FrequentReader } from "./types.js";
+
+/** All that the changes leave wrong, in the changed datasets and past them. */
+export interface Damage {
+  readonly losses: readonly Loss[];
+  readonly removed: readonly Trail[];
+  readonly stale: readonly Trail[];
+  readonly altered: readonly Trail[];
+}
+
+/** How one piece of damage meets one query. */
+export interface Hit {
+  readonly effect: CertainEffect;
+  readonly trail: Trail;
+  readonly reading: Reading;
+  /** What the query does, after "that". */
+  readonly doing: string;
+}
+
+export interface AffectedReader {
+  readonly summary: DatasetSummary;
+  readonly reader: FrequentReader;
+  /** The worst one that is certain, if any is. */
+  readonly hit: Hit;
+  readonly worst: CertainEffect;
+  readonly reason: string;
+  readonly lastEdge: Edge;
+  readonly recent: number;
+  readonly parents: ReadonlySet<DatasetId>;
+}
+
+/** A user is a frequent reader with this many affected runs, or with one query that ran on two days. */
+const FREQUENT = 5;
+const NEARLY_A_DAY = 20 * 3_600_000;
+const SEVERITY: readonly CertainEffect[] = ["breaks", "blocked", "changes"];
+
+/** The users whose logged SELECTs the changes keep reaching, and what is unknown of those queries. */
+export async function readersOf(
+  graph: GraphReader,
+  stewards: Stewards,
+  usage: UsageLog,
+  damage: Damage,
+): Promise<{ readers: AffectedReader[]; gaps: Gap[] }> {
+  const byDataset = <Each extends Trail>(trails: readonly Each[]): Map<DatasetId, Each[]> =>
+    groupBy(trails, ({ dataset }) => dataset);
+  const [losses, removed] = [byDataset(damage.losses), byDataset(damage.removed)];
+  const [stale, altered] = [byDataset(damage.stale), byDataset(damage.altered)];
+  const touched = unique([losses, removed, stale, altered].flatMap((each) => [...each.keys()]));
+  // Those of a dashboard only count its views: its queries are met at the tables that they read.
+  const readings = await usage.readings(
+    touched.filter((id) => !/^(dashboard|report)$/.test(graph.dataset(id).kind)),
+  );
+  const hits = readings.flatMap((reading) => {
+    const { dataset } = reading;
+    const own = { losses: losses.get(dataset) ?? [], removed: removed.get(dataset) ?? [] };
+    const here = { ...own, stale: stale.get(dataset) ?? [], altered: altered.get(dataset) ?? [] };
+    return hitsOn(reading, here, lastPart(graph.dataset(dataset).name));
+  });
+  const byUser = new Map<string, { hits: Hit[]; runs: UserUsage }[]>();
+  for (const group of groupBy(hits, ({ reading }) => reading.query).values()) {
+    for (const runs of group[0]?.reading.tally.users ?? []) append(byUser, runs.user, { hits: group, runs });
+  }
+  const readers = [...byUser].flatMap(([user, queries]) => describe(graph, stewards, user, queries) ?? []);
+  return { readers, gaps: readings.flatMap(({ gaps }) => gaps) };
+}
+
+function hitsOn(reading: Reading, { losses, removed, stale, altered }: Damage, table: string): Hit[] {
+  const hits: Hit[] = [];
+  const hit = (effect: CertainEffect, trail: Trail, isSure: boolean, doing: string): void => {
+    const certain = trail.certain && isSure && reading.certainty === "exact";
+    hits.push({ effect, trail: certain === trail.certain ? trail : { ...trail, certain }, reading, doing });
+  };
+  const using = (column: string): Reading["columns"] =>
+    reading.columns.filter(
+      (read) =>
+        read.column === ANY_COLUMN ||
+        column === ANY_COLUMN ||
+        isWithin(read.column, column) ||
+        isWithin(column, read.column),
+    );
+  for (const trail of removed) hit("breaks", trail, true, `read ${table}`);
+  for (const loss of losses.filter(({ kind }) => kind !== "type")) {
+    for (const { column, named, certainty } of using(loss.column)) {
+      const isNamed = named && (column === ANY_COLUMN || isWithin(column, loss.column));
+      const name = `${table}.${loss.column}`;
+      if (isNamed)
+        hit("breaks", loss, certainty === "exact", `${certainty === "exact" ? "" : "may "}name ${name}`);
+      else if (reading.stated) hit("breaks", loss, false, `read ${name}`);
+      else hit("changes", loss, certainty === "exact", `get ${name} with a *`);
+    }
+  }
+  for (const trail of stale) hit("blocked", trail, true, `read ${table}, which goes stale`);
+  for (const trail of altered) {
+    if (trail.column === null) hit("changes", trail, true, `read the rows of ${table}`);
+    for (const { certainty } of trail.column === null ? [] : using(trail.column))
+      hit(
+        "changes",
+        trail,
+        certainty === "exact" && trail.column !== ANY_COLUMN,
+        `read ${table}.${trail.column}`,
+      );
+  }
+  // One for each effect and certainty is all that is ever shown.
+  return uniqueBy(hits.sort(byUrgency), ({ effect, trail }) => `${effect} ${trail.certain}`);
+}
+
+function byUrgency(a: Hit, b: Hit): number {
+  return (
+    Number(b.trail.certain) - Number(a.trail.certain) ||
+    SEVERITY.indexOf(a.effect) - SEVERITY.indexOf(b.effect) ||
+    Number(isBetter(b.trail, a.trail)) - Number(isBetter(a.trail, b.trail)) ||
+    b.reading.tally.count - a.reading.tally.count ||
+    compareText(a.doing, b.doing)
+  );
+}
+
+function describe(
+  graph: GraphReader,
+  stewards: Stewards,
+  user: string,
+  queries: readonly { hits: Hit[]; runs: UserUsage }[],
+): AffectedReader | undefined {
+  const totalFor = (some: typeof queries): ReturnType<typeof totalOf> =>
+    totalOf(
+      some.flatMap(({ hits: [hit], runs }) => {
+        if (!hit) return [];
+        const { tally, stated } = hit.reading;
+        // Runs are counted by day and by user, not by both, so a user has a share of the recent ones.
+        const isRecent = runs.lastAt === undefined || runs.lastAt >= hit.reading.recentFrom;
+        const recent = isRecent ? Math.ceil((tally.recent * runs.count) / tally.count) : 0;
+        return { stated, tally: { count: runs.count, recent, lastAt: runs.lastAt, users: [] } };
+      }),
+    );
+  const { count, recent, lastAt } = totalFor(queries);
+  const recurs = queries.some(
+    ({ runs }) => Date.parse(runs.lastAt ?? "") - Date.parse(runs.firstAt ?? "") >= NEARLY_A_DAY,
+  );
+  const hits = queries.flatMap((query) => query.hits);
+  const hit = hits.reduce<Hit | undefined>(
+    (best, each) => (best && byUrgency(best, each) <= 0 ? best : each),
+    undefined,
+  );
+  if (!hit || (count < FREQUENT && !recurs)) return undefined;
+
+  const { namespace, environment } = graph.dataset(hit.trail.dataset);
+  const name = `reader:${user || "unknown"}`;
+  const record = { id: 0, namespace, name, environment, labels: [], aliases: [], columns: [], partial: true };
+  const summary = stewards.summarise({ ...record, kind: "query", owners: user ? [user] : [] });
+  const runs = totalFor(queries.filter((query) => query.hits.some(({ doing }) => doing === hit.doing))).count;
+  const { column } = hit.trail;
+  return {
+    ...{ summary, hit, recent, parents: new Set(hits.map(({ trail }) => trail.dataset)) },
+    reader: { user, queries: queries.length, runs: count, ...(lastAt && { lastAt }) },
+    worst: SEVERITY.find((effect) => hits.some((each) => each.effect === effect)) ?? hit.effect,
+    reason: runs === 1 ? `ran a query that would ${hit.doing}` : `ran ${runs} queries that ${hit.doing}`,
+    lastEdge: {
+      from: refOf(graph, hit.trail),
+      to: { namespace, dataset: name, column: null },
+      ...{ type: "INDIRECT", subtype: column === ANY_COLUMN ? "OPAQUE" : "ROWS" },
+      certainty: hit.trail.certain ? "exact" : "possible",
+      ...(hit.reading.at && { at: hit.reading.at }),
+    },
+  };
+}
