@@ -2,12 +2,13 @@ import { hasSuffix, lastPart, namesOf } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import { type DatasetKind, TIERS } from "../model/dataset.js";
 import type { DatasetRecord } from "../model/graph.js";
-import { compareText } from "../model/knowledge/collections.js";
+import { compareText, unique } from "../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../model/lineage.js";
 import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";
 import { nearest } from "./nearest.js";
 import type { DatasetSummary, Paging } from "./types.js";
+import { summariseUsage, type UsageSummary, usageRank } from "./usage/summary.js";
 
 export interface SearchFilters extends Paging {
   readonly kind?: readonly DatasetKind[];
@@ -18,6 +19,8 @@ export interface Match extends DatasetSummary {
   /** `null` when the dataset itself matches. */
   readonly column: string | null;
   readonly description?: string;
+  /** Absent where nothing is known of it. */
+  readonly usage?: UsageSummary;
 }
 
 export interface Search {
@@ -36,9 +39,12 @@ interface Entry {
   readonly notes: readonly string[];
 }
 
+/** The highest cost of a dataset whose name matches. */
+const BY_NAME = 4;
+
 /** Finds datasets and columns by name, and then by description, tag and owner. Every word must match. */
 export async function search(
-  { reader, stewards }: Context,
+  { reader, stewards, history }: Context,
   text: string,
   filters: SearchFilters = {},
 ): Promise<Search> {
@@ -50,23 +56,37 @@ export async function search(
   await reader.nodes.load(records.filter((record) => record.partial).map((record) => record.id));
   const entries = records.flatMap((record) => entriesOf(reader, stewards.apply(record)));
   const wanted = text.trim().toLowerCase();
-  const found = entries
+  const matching = entries
     .map((entry) => ({ ...entry, cost: costOf(entry, wanted) }))
-    .filter(({ cost }) => Number.isFinite(cost))
+    .filter(({ cost }) => Number.isFinite(cost));
+  const ids = unique(matching.map(({ record }) => record.id));
+  const usages = new Map((await history?.usage.of(ids))?.map((usage, index) => [ids[index], usage]));
+  const found = matching
+    .map((entry) => {
+      const own = usages.get(entry.record.id);
+      const usage = own && (entry.column === null || own.source === "log") ? summariseUsage(own, entry.column) : undefined;
+      // Of tables with like names, the one that people use is the one to trust, though another's name is nearer.
+      const isTrusted = entry.column === null && entry.cost <= BY_NAME && usageRank(usage) > 0 && !wanted.includes(".");
+      return { ...entry, usage, band: isTrusted ? -1 : entry.cost };
+    })
     .sort(
       (a, b) =>
         Number(a.record.kind === "test") - Number(b.record.kind === "test") ||
-        a.cost - b.cost ||
+        a.band - b.band ||
         TIERS.indexOf(a.record.tier ?? "informational") - TIERS.indexOf(b.record.tier ?? "informational") ||
+        usageRank(b.usage) - usageRank(a.usage) ||
+        a.cost - b.cost ||
+        (b.usage?.count ?? 0) - (a.usage?.count ?? 0) ||
         compareText(a.record.name, b.record.name) ||
         compareText(a.record.namespace, b.record.namespace) ||
         compareText(a.column ?? "", b.column ?? ""),
     );
   return {
-    matches: pageOf(found, filters).map(({ record, column, description }) => ({
+    matches: pageOf(found, filters).map(({ record, column, description, usage }) => ({
       ...stewards.summarise(record),
       column,
       ...(description && { description }),
+      ...(usage && { usage }),
     })),
     total: found.length,
     suggestions:

@@ -18,6 +18,7 @@ import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
 import type { PlanInputs, PlanResults } from "./plan/operations.js";
 import type { PrivacyInputs, PrivacyResults } from "./privacy/operations.js";
+import type { UsageInputs, UsageResults } from "./usage/operations.js";
 import type { ScanResult } from "./scan-result.js";
 
 /** Which lineage a question is about. A time is ISO 8601, or a span before now such as `7d`. */
@@ -102,6 +103,7 @@ export interface Inputs
   extends ContractInputs,
     CauseInputs,
     PrivacyInputs,
+ UsageInputs,
     ExploreInputs,
     GateInputs,
     PlanInputs {
@@ -124,6 +126,7 @@ export interface Results
   extends ContractResults,
     CauseResults,
     PrivacyResults,
+ UsageResults,
     ExploreResults,
     GateResults,
     PlanResults {

@@ -19,6 +19,7 @@ import { type GateMethods, gateMethods } from "./gate/operations.js";
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
 import { type PlanMethods, planMethods } from "./plan/operations.js";
+import { type UsageMethods, usageMethods } from "./usage/operations.js";
 import { type PrivacyMethods, privacyMethods } from "./privacy/operations.js";
 import type { ProjectOptions } from "./project.js";
 import type { ScanProgress } from "./scan-result.js";
@@ -35,7 +36,7 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon extends ContractMethods, CauseMethods, GateMethods, PrivacyMethods, PlanMethods {
+export interface Knockon extends ContractMethods, CauseMethods, GateMethods, UsageMethods, PrivacyMethods, PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */
@@ -84,6 +85,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     ...contractMethods(call),
     ...causeMethods(call),
     ...privacyMethods(call),
+    ...usageMethods(call),
     close: () => backend.close(),
   };
 }

@@ -14,6 +14,7 @@ import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
+import { USAGE_OPERATIONS } from "./usage/operations.js";
 import { ask, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
@@ -66,6 +67,7 @@ const HANDLERS: Handlers<OperationName> = {
   ...lazily(CAUSE_OPERATIONS, () => import("./cause/handlers.js")),
   ...lazily(CONTRACT_OPERATIONS, () => import("./contracts/handlers.js")),
   ...lazily(PLAN_OPERATIONS, () => import("./plan/handlers.js")),
+  ...lazily(USAGE_OPERATIONS, () => import("./usage/handlers.js")),
   ...lazily(PRIVACY_OPERATIONS, () => import("./privacy/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),
 };

@@ -8,6 +8,7 @@ import { GATE_OPERATIONS } from "./gate/operations.js";
 import type { Operation } from "./operation.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
+import { USAGE_OPERATIONS } from "./usage/operations.js";
 
 export const API_ROOT = "/api/knockon/v1";
 
@@ -137,6 +138,7 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   ...EXPLORE_OPERATIONS,
   ...GATE_OPERATIONS,
   ...PRIVACY_OPERATIONS,
+  ...USAGE_OPERATIONS,
   ...PLAN_OPERATIONS,
   ...CONTRACT_OPERATIONS,
   ...CAUSE_OPERATIONS,

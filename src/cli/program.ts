@@ -7,6 +7,7 @@ import { defineCiCommands } from "./definitions/ci.js";
 import { defineContractCommands } from "./definitions/contracts.js";
 import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
+import { defineUsageCommands } from "./definitions/usage.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
 
 const questions = (): Promise<typeof import("./commands/questions.js")> => import("./commands/questions.js");
@@ -65,6 +66,7 @@ export function buildProgram(): Command {
   definePlanCommands(commands);
   defineCauseCommands(commands);
   definePrivacyCommands(commands);
+  defineUsageCommands(commands);
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);
   addOperation("refused", "refusedEvents", async () => (await history()).refused);
   addOperation("retire", "retire", async () => (await history()).retire);

@@ -8,6 +8,8 @@ export interface UsageWindow {
   readonly to: string;
   /** How many days of it are covered, without the holes between exports. */
   readonly days?: number;
+  /** Only some of its reads were recorded, so the counts are lower bounds. */
+  readonly sample?: boolean;
 }
 
 export interface UserUsage {

@@ -8,6 +8,7 @@ import { oneLine } from "./escape.js";
 import { gapLines } from "./gaps.js";
 import { contactsText } from "./impact-words.js";
 import { dim, heading, type Line, type Piece, styled, table } from "./terminal.js";
+import { usageFacts, usageText } from "./usage-text.js";
 import {
   briefPlaceText,
   columnsText,
@@ -87,7 +88,8 @@ export function* showText(detail: AssetDetail, full: boolean): Generator<Line> {
   const description = column ? own?.description : detail.description;
   if (description) yield [oneLine(description)];
   yield [];
-  yield* table(factsOf(detail).flatMap(([label, value]) => (value ? [[dim(label), value]] : [])));
+  yield* table([...factsOf(detail), ...usageFacts(detail.usage, column?.name, full)].flatMap(([label, value]) => (value ? [[dim(label), value]] : [])));
+  const reads = new Map(detail.usage?.columns.map((each) => [each.column, each.count]));
   if (column) yield* columnLines(column);
   else {
     yield* section(
@@ -96,6 +98,7 @@ export function* showText(detail: AssetDetail, full: boolean): Generator<Line> {
         name,
         type ?? "",
         tags?.join(", ") ?? "",
+        dim(reads.has(name) ? count(reads.get(name) ?? 0, "read") : ""),
         note(text),
       ]),
     );
@@ -191,6 +194,7 @@ export function* searchText({ matches, total, suggestions }: Search): Generator<
       match.tier === "informational" ? "" : match.tier,
       match.owners.join(", "),
       styled("red", suspectText(match)),
+      usageText(match.usage),
       note(match.description),
     ]),
     "",

@@ -12,6 +12,7 @@ import {
   verdictText,
 } from "./impact-words.js";
 import { dim, heading, type Line, type Piece, type Style, styled, table } from "./terminal.js";
+import { usageText } from "./usage-text.js";
 import {
   briefPlaceText,
   columnsText,
@@ -95,6 +96,7 @@ function briefRow(consumer: Affected, { shorten }: Layout): Piece[] {
     refText(shorten({ dataset, column: null })),
     ownersText(consumer),
     styled("red", suspectText(consumer)),
+    consumer.usage?.count ? usageText(consumer.usage) : "",
     dim(note),
   ];
 }
@@ -112,9 +114,10 @@ function* consumerLines(consumer: Affected, layout: Layout): Generator<Line> {
   if (columns) yield [INDENT, dim("affects  "), columns];
   const status = statusText(consumer.status);
   if (status) yield [INDENT, dim("state    "), status];
+  if (consumer.usage?.count) yield [INDENT, dim("usage    "), usageText(consumer.usage)];
   yield* pathLines(consumer, layout);
   if (!full) return;
-  const reasons = consumer.scoreReasons.map(({ points, reason }) => `${reason} +${points}`);
+  const reasons = consumer.scoreReasons.map(({ points, reason }) => `${reason} ${points < 0 ? "" : "+"}${points}`);
   yield [INDENT, dim("score    "), `${consumer.score}: ${reasons.join(", ")}`];
 }
 

@@ -22,5 +22,4 @@ export const FORMATS: readonly Format[] = [
   openLineageFormat,
   metabaseFormat,
   sqlFormat,
-  columnsFormat,
-];
+  columnsFormat, logFormat];

@@ -51,7 +51,11 @@ export class StoredUsage implements UsageLog {
 
   private usageOf(dataset: Dataset): Usage | undefined {
     const readings = this.found.get(dataset) ?? [];
-    const window = windowOf(this.logsOf(dataset, readings.length > 0));
+    const covering = windowOf(this.logsOf(dataset, false));
+    const sampled = readings.length > 0 ? windowOf(this.logsOf(dataset, true)) : undefined;
+    // Only some queries say which dashboard ran them, but those of one dashboard all do.
+    const isTagged = dataset.record?.kind === "dashboard" || dataset.record?.kind === "report";
+    const window = covering || isTagged ? (sampled ?? covering) : sampled && { ...sampled, sample: true };
     const stated = statedUsage(dataset);
     if (!window || (stated && readings.length === 0)) return stated;
     const logged = { source: "log" as const, ...totalOf(readings), window, columns: columnsOf(readings) };

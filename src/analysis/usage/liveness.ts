@@ -1,0 +1,112 @@
+import { rootOf } from "../../graph/names.js";
+import type { GraphReader } from "../../graph/reader.js";
+import type { DatasetId, DatasetRecord, GraphNode } from "../../model/graph.js";
+import type { History } from "../../model/history.js";
+import { groupBy } from "../../model/knowledge/collections.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+import type { Reading, Usage } from "../../model/usage.js";
+import { globMatcher } from "../stewardship.js";
+import type { UnusedFilters } from "./types.js";
+
+export interface Liveness {
+  /** Of the datasets whose silence would mean something. */
+  readonly usage: ReadonlyMap<DatasetId, Usage>;
+  /** Read, or feeding what is read or what nothing is known of. */
+  readonly live: ReadonlySet<DatasetId>;
+  readonly readings: readonly Reading[];
+  isLive(dataset: DatasetId, column: string): boolean;
+}
+
+const RUNS_LOOKED_AT = 200;
+
+export async function livenessOf(
+  reader: GraphReader,
+  history: History,
+  records: readonly DatasetRecord[],
+  { idleSince = "", ignoreUsers = [] }: UnusedFilters,
+): Promise<Liveness> {
+  const ids = records.map(({ id }) => id);
+  await reader.open(ids);
+  await reader.writers.load(ids);
+  const found = await history.usage.of(ids);
+  const usage = new Map<DatasetId, Usage>();
+  for (const [index, id] of ids.entries()) {
+    const own = found[index];
+    if (own && !own.window.sample && own.window.to >= idleSince && !isYounger(reader, id, own)) usage.set(id, own);
+  }
+  const ignored = ignoreUsers.map(globMatcher);
+  const counts = ({ user = "", lastAt = idleSince }: { user?: string; lastAt?: string }): boolean =>
+    lastAt >= idleSince && !ignored.some((matches) => matches(user));
+  const readings = (await history.usage.readings(ids)).filter(({ tally }) => tally.users.some(counts));
+  const isViewed = (own: Usage): boolean => own.source === "stated" && own.count > 0 && counts(own);
+
+  const wholly = new Set(ids.filter((id) => !usage.has(id)));
+  for (const [id, own] of usage) if (isViewed(own)) wholly.add(id);
+  const live = new Set<DatasetId>();
+  const revive = (seeds: Iterable<DatasetId>): void => {
+    const reached = new Set(seeds);
+    for (const id of reached) {
+      if (live.has(id)) continue;
+      live.add(id);
+      for (const input of reader.writers.of(id).flatMap(({ inputs }) => inputs)) if (known.has(input)) reached.add(input);
+    }
+  };
+  const known = new Set(ids);
+  for (const id of await readByRuns(history, ids.filter((id) => !wholly.has(id)), idleSince)) wholly.add(id);
+  revive([...wholly, ...readings.map(({ dataset }) => dataset)]);
+  for (const { dataset, columns } of readings) if (columns.some(({ column }) => column === ANY_COLUMN)) wholly.add(dataset);
+  // A dashboard shows all that it has.
+  for (const { id, kind } of records) if (live.has(id) && kind !== "table" && kind !== "view") wholly.add(id);
+  return { usage, live, readings, isLive: await liveColumns(reader, live, wholly, readings) };
+}
+
+/** It first ran after the logs end, so they could not have seen it read. */
+function isYounger(reader: GraphReader, id: DatasetId, { window }: Usage): boolean {
+  const writers = reader.writers.of(id);
+  const isObserved = (origin: string): boolean => origin === "run" || origin === "log";
+  return writers.length > 0 && writers.every(({ origin, firstSeen }) => isObserved(origin) && firstSeen > window.to);
+}
+
+/** A run that names no output leaves no lineage, and has read its inputs all the same. */
+async function readByRuns(history: History, ids: readonly DatasetId[], since: string): Promise<DatasetId[]> {
+  if ((await history.runs({ limit: 1 })).total === 0) return [];
+  const read: DatasetId[] = [];
+  for (const id of ids) {
+    const { items } = await history.runs({ reading: id, limit: RUNS_LOOKED_AT });
+    const isUse = ({ outputs, inputs, updatedAt }: (typeof items)[number]): boolean =>
+      outputs.length === 0 && updatedAt >= since && !inputs.some(({ assertions, freshness }) => assertions || freshness);
+    if (items.some(isUse)) read.push(id);
+  }
+  return read;
+}
+
+function keyOf(dataset: DatasetId, column: string | null): string {
+  return column === null || column === ANY_COLUMN ? `${dataset}` : `${dataset}:${rootOf(column).toLowerCase()}`;
+}
+
+/** A column lives if it is read, or bears on a column that lives or on the rows of a dataset that does. */
+async function liveColumns(
+  reader: GraphReader,
+  live: ReadonlySet<DatasetId>,
+  wholly: Set<DatasetId>,
+  readings: readonly Reading[],
+): Promise<Liveness["isLive"]> {
+  const nodes = [...live].flatMap((id) => reader.nodes.of(id));
+  await reader.linksInto.load(nodes.map(({ id }) => id));
+  const byKey = groupBy(nodes, ({ dataset, column }) => keyOf(dataset, column));
+  const keys = new Set([
+    ...Array.from(live, (id) => keyOf(id, null)),
+    ...nodes.flatMap(({ dataset, column }) => (wholly.has(dataset) ? keyOf(dataset, column) : [])),
+    ...readings.flatMap(({ dataset, columns }) => columns.map(({ column }) => keyOf(dataset, column))),
+  ]);
+  const mark = ({ dataset, column }: GraphNode): void => {
+    keys.add(keyOf(dataset, column));
+    if (column !== ANY_COLUMN || wholly.has(dataset) || !live.has(dataset)) return;
+    wholly.add(dataset);
+    for (const node of reader.nodes.of(dataset)) keys.add(keyOf(dataset, node.column));
+  };
+  for (const key of keys) {
+    for (const node of byKey.get(key) ?? []) for (const link of reader.linksInto.of(node.id)) if (!link.inert) mark(link.from);
+  }
+  return (dataset, column) => wholly.has(dataset) || keys.has(keyOf(dataset, column));
+}
