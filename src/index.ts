@@ -22,6 +22,7 @@ export type { Match, Search } from "./analysis/search.js";
 export type { AssetDetail } from "./analysis/show.js";
 export type { Status } from "./analysis/status.js";
 export type { Ancestor, Upstream } from "./analysis/upstream.js";
+export type { Unused, UnusedColumn, UnusedDataset, UnusedPipeline } from "./analysis/usage/types.js";
 export type {
   MissedConsumerOptions,
   OpenIncidentOptions,
@@ -52,17 +53,16 @@ export type {
   Provenance,
 } from "./app/privacy/operations.js";
 export type { ScanProgress, ScanResult } from "./app/scan-result.js";
+export type { UnusedOptions } from "./app/usage/operations.js";
 export * from "./emit/index.js";
 export type { Column, DatasetKind, QualifiedName, Tier } from "./model/dataset.js";
 export { KnockonError } from "./model/errors.js";
 export type { Page, RefusedEvent, RunRecord, RunState } from "./model/history.js";
 export type { Edge, Exposure, Gap, Place, Read, Ref } from "./model/lineage.js";
 export type { DialectName } from "./model/platform.js";
-export type { Unused, UnusedColumn, UnusedDataset, UnusedPipeline } from "./analysis/usage/types.js";
-export type { UnusedOptions } from "./app/usage/operations.js";
-export type { Usage } from "./model/usage.js";
 export type { LabelDecision } from "./model/privacy.js";
 export type { LineageDefect } from "./model/records.js";
+export type { Usage } from "./model/usage.js";
 export type { AnalyzeSqlOptions, SqlLineage };
 
 /** A script's lineage, traced through its CTEs and temporary tables. SQL that cannot be read gives gaps. */

@@ -64,9 +64,13 @@ export async function search(
   const found = matching
     .map((entry) => {
       const own = usages.get(entry.record.id);
-      const usage = own && (entry.column === null || own.source === "log") ? summariseUsage(own, entry.column) : undefined;
+      const usage =
+        own && (entry.column === null || own.source === "log")
+          ? summariseUsage(own, entry.column)
+          : undefined;
       // Of tables with like names, the one that people use is the one to trust, though another's name is nearer.
-      const isTrusted = entry.column === null && entry.cost <= BY_NAME && usageRank(usage) > 0 && !wanted.includes(".");
+      const isTrusted =
+        entry.column === null && entry.cost <= BY_NAME && usageRank(usage) > 0 && !wanted.includes(".");
       return { ...entry, usage, band: isTrusted ? -1 : entry.cost };
     })
     .sort(

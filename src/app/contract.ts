@@ -18,8 +18,8 @@ import type { GateInputs, GateResults } from "./gate/operations.js";
 import type { IngestResult } from "./ingest-result.js";
 import type { PlanInputs, PlanResults } from "./plan/operations.js";
 import type { PrivacyInputs, PrivacyResults } from "./privacy/operations.js";
-import type { UsageInputs, UsageResults } from "./usage/operations.js";
 import type { ScanResult } from "./scan-result.js";
+import type { UsageInputs, UsageResults } from "./usage/operations.js";
 
 /** Which lineage a question is about. A time is ISO 8601, or a span before now such as `7d`. */
 export interface ViewOptions {
@@ -103,7 +103,7 @@ export interface Inputs
   extends ContractInputs,
     CauseInputs,
     PrivacyInputs,
- UsageInputs,
+    UsageInputs,
     ExploreInputs,
     GateInputs,
     PlanInputs {
@@ -126,7 +126,7 @@ export interface Results
   extends ContractResults,
     CauseResults,
     PrivacyResults,
- UsageResults,
+    UsageResults,
     ExploreResults,
     GateResults,
     PlanResults {

@@ -19,10 +19,10 @@ import { type GateMethods, gateMethods } from "./gate/operations.js";
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
 import { type PlanMethods, planMethods } from "./plan/operations.js";
-import { type UsageMethods, usageMethods } from "./usage/operations.js";
 import { type PrivacyMethods, privacyMethods } from "./privacy/operations.js";
 import type { ProjectOptions } from "./project.js";
 import type { ScanProgress } from "./scan-result.js";
+import { type UsageMethods, usageMethods } from "./usage/operations.js";
 
 export interface OpenOptions extends ProjectOptions {
   /** The URL of a `knockon serve`, to use in place of `db`. */
@@ -36,7 +36,13 @@ export interface ScanOptions {
 }
 
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
-export interface Knockon extends ContractMethods, CauseMethods, GateMethods, UsageMethods, PrivacyMethods, PlanMethods {
+export interface Knockon
+  extends ContractMethods,
+    CauseMethods,
+    GateMethods,
+    UsageMethods,
+    PrivacyMethods,
+    PlanMethods {
   /** Takes in files and folders or, with none, the configured sources. */
   scan(paths?: string | readonly string[], options?: ScanOptions): Promise<Results["scan"]>;
   /** Takes in OpenLineage events. When it resolves, the accepted ones are durable. */

@@ -14,10 +14,10 @@ import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
-import { USAGE_OPERATIONS } from "./usage/operations.js";
 import { ask, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
+import { USAGE_OPERATIONS } from "./usage/operations.js";
 
 const SEARCH_PAGE = 50;
 

@@ -7,8 +7,8 @@ import { defineCiCommands } from "./definitions/ci.js";
 import { defineContractCommands } from "./definitions/contracts.js";
 import { defineGateCommands } from "./definitions/gate.js";
 import { definePlanCommands } from "./definitions/plan.js";
-import { defineUsageCommands } from "./definitions/usage.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
+import { defineUsageCommands } from "./definitions/usage.js";
 
 const questions = (): Promise<typeof import("./commands/questions.js")> => import("./commands/questions.js");
 const project = (): Promise<typeof import("./commands/project.js")> => import("./commands/project.js");

@@ -88,7 +88,11 @@ export function* showText(detail: AssetDetail, full: boolean): Generator<Line> {
   const description = column ? own?.description : detail.description;
   if (description) yield [oneLine(description)];
   yield [];
-  yield* table([...factsOf(detail), ...usageFacts(detail.usage, column?.name, full)].flatMap(([label, value]) => (value ? [[dim(label), value]] : [])));
+  yield* table(
+    [...factsOf(detail), ...usageFacts(detail.usage, column?.name, full)].flatMap(([label, value]) =>
+      value ? [[dim(label), value]] : [],
+    ),
+  );
   const reads = new Map(detail.usage?.columns.map((each) => [each.column, each.count]));
   if (column) yield* columnLines(column);
   else {

@@ -117,7 +117,9 @@ function* consumerLines(consumer: Affected, layout: Layout): Generator<Line> {
   if (consumer.usage?.count) yield [INDENT, dim("usage    "), usageText(consumer.usage)];
   yield* pathLines(consumer, layout);
   if (!full) return;
-  const reasons = consumer.scoreReasons.map(({ points, reason }) => `${reason} ${points < 0 ? "" : "+"}${points}`);
+  const reasons = consumer.scoreReasons.map(
+    ({ points, reason }) => `${reason} ${points < 0 ? "" : "+"}${points}`,
+  );
   yield [INDENT, dim("score    "), `${consumer.score}: ${reasons.join(", ")}`];
 }
 

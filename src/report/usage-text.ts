@@ -21,7 +21,11 @@ export function usageText(usage: UsageSummary | undefined): string {
 }
 
 /** What `show` says of a dataset or of one of its columns, as labels and values. */
-export function usageFacts(usage: Usage | undefined, column: string | undefined, full: boolean): [string, string][] {
+export function usageFacts(
+  usage: Usage | undefined,
+  column: string | undefined,
+  full: boolean,
+): [string, string][] {
   if (!usage || (column !== undefined && usage.source === "stated")) return [];
   const own = column === undefined ? usage : usage.columns.find((each) => each.column === column);
   const unknown = column === undefined ? undefined : usage.columns.find((each) => each.column === "*");
@@ -31,27 +35,60 @@ export function usageFacts(usage: Usage | undefined, column: string | undefined,
     own?.lastAt && `last on ${own.lastAt.slice(0, 10)}`,
     unknown && `${count(unknown.count, "read")} of unknown columns`,
   ];
-  const users = (own?.users ?? []).flatMap((each) => (typeof each === "string" ? each : each.user && `${each.user} (${each.count})`) || []);
+  const users = (own?.users ?? []).flatMap(
+    (each) => (typeof each === "string" ? each : each.user && `${each.user} (${each.count})`) || [],
+  );
   return [
     ["usage", `${parts.filter(Boolean).join(", ")} (${windowText(usage.window)})`],
     ["used by", someOf(users, full ? users.length : 5)],
   ];
 }
 
-export function* unusedText({ summary, datasets, columns, pipelines, gaps }: Unused, full: boolean): Generator<Line> {
-  const found = [summary.datasets > 0 && count(summary.datasets, "dataset"), summary.columns > 0 && count(summary.columns, "column")];
+export function* unusedText(
+  { summary, datasets, columns, pipelines, gaps }: Unused,
+  full: boolean,
+): Generator<Line> {
+  const found = [
+    summary.datasets > 0 && count(summary.datasets, "dataset"),
+    summary.columns > 0 && count(summary.columns, "column"),
+  ];
   const windows = unique([...datasets, ...columns].map(({ window }) => windowText(window)));
   const judged = summary.used + summary.datasets;
-  if (found.some(Boolean)) yield [styled("bold", `Nothing uses ${found.filter(Boolean).join(" and ")}`), windows.length === 1 && ` (${windows[0]})`, "."];
-  else yield [judged === 0 ? "No dataset has usage data." : `Nothing is unused among the ${count(judged, "dataset")} with usage data.`];
+  if (found.some(Boolean))
+    yield [
+      styled("bold", `Nothing uses ${found.filter(Boolean).join(" and ")}`),
+      windows.length === 1 && ` (${windows[0]})`,
+      ".",
+    ];
+  else
+    yield [
+      judged === 0
+        ? "No dataset has usage data."
+        : `Nothing is unused among the ${count(judged, "dataset")} with usage data.`,
+    ];
   const most = full ? Number.POSITIVE_INFINITY : MOST_LISTED;
 
   if (datasets.length > 0) yield* heading("Retire in this order");
-  for (const [index, dataset] of datasets.slice(0, most).entries()) yield* datasetLines(dataset, index + 1, full);
+  for (const [index, dataset] of datasets.slice(0, most).entries())
+    yield* datasetLines(dataset, index + 1, full);
   if (pipelines.length > 0) yield* heading("Whole pipelines");
   for (const { datasets: members, jobs } of pipelines.slice(0, most)) {
-    yield ["  ", someOf(members.map(({ name }) => name), full ? members.length : 4)];
-    if (jobs.length > 0) yield ["    ", dim("stop  "), someOf(jobs.map(({ name }) => name), full ? jobs.length : 4)];
+    yield [
+      "  ",
+      someOf(
+        members.map(({ name }) => name),
+        full ? members.length : 4,
+      ),
+    ];
+    if (jobs.length > 0)
+      yield [
+        "    ",
+        dim("stop  "),
+        someOf(
+          jobs.map(({ name }) => name),
+          full ? jobs.length : 4,
+        ),
+      ];
   }
   const byDataset = [...groupBy(columns, ({ namespace, dataset }) => `${namespace} ${dataset}`).values()];
   if (columns.length > 0) yield* heading("Columns, last in the pipeline first");
@@ -59,25 +96,40 @@ export function* unusedText({ summary, datasets, columns, pipelines, gaps }: Unu
 
   const isFolded = Math.max(datasets.length, pipelines.length, byDataset.length) > most;
   const isPaged = datasets.length < summary.datasets || columns.length < summary.columns;
-  if (isFolded || isPaged) yield* [[], [dim(isFolded ? "--full lists them all." : "--limit and --offset give the others.")]];
+  if (isFolded || isPaged)
+    yield* [[], [dim(isFolded ? "--full lists them all." : "--limit and --offset give the others.")]];
   yield* gapLines(gaps, full);
 }
 
 function* datasetLines(item: UnusedDataset, position: number, full: boolean): Generator<Line> {
   const { dataset, kind, tier, owners, evidence, after, at } = item;
-  const facts = [kind, tier !== "informational" && tier, owners.join(", ") || "no owner"].filter(Boolean).join(" · ");
-  yield [String(position).padStart(3), ". ", styled("bold", dataset), `  ${facts}`, at && styled("cyan", `  ${placeText(at)}`)];
+  const facts = [kind, tier !== "informational" && tier, owners.join(", ") || "no owner"]
+    .filter(Boolean)
+    .join(" · ");
+  yield [
+    String(position).padStart(3),
+    ". ",
+    styled("bold", dataset),
+    `  ${facts}`,
+    at && styled("cyan", `  ${placeText(at)}`),
+  ];
   yield ["     ", dim(evidence.join(" "))];
   if (after.length > 0) yield ["     ", dim("after  "), someOf(after, full ? after.length : 4)];
 }
 
 function* columnLines(columns: readonly UnusedColumn[], full: boolean): Generator<Line> {
   const free = columns.filter(({ namedBy }) => namedBy.length === 0).map(({ column }) => column);
-  yield ["  ", styled("bold", columns[0]?.dataset ?? ""), free.length > 0 && `  ${someOf(free, full ? free.length : 8)}`];
+  yield [
+    "  ",
+    styled("bold", columns[0]?.dataset ?? ""),
+    free.length > 0 && `  ${someOf(free, full ? free.length : 8)}`,
+  ];
   yield* table(
     columns.flatMap(({ column, namedBy }) => {
       const places = namedBy.map(({ job, at }) => placeText(at) || job.name);
-      return places.length > 0 ? [[column, dim(`first remove it from ${someOf(places, full ? places.length : 2)}`)]] : [];
+      return places.length > 0
+        ? [[column, dim(`first remove it from ${someOf(places, full ? places.length : 2)}`)]]
+        : [];
     }),
     "    ",
   );

@@ -22,4 +22,6 @@ export const FORMATS: readonly Format[] = [
   openLineageFormat,
   metabaseFormat,
   sqlFormat,
-  columnsFormat, logFormat];
+  columnsFormat,
+  logFormat,
+];

@@ -245,14 +245,14 @@ test("queries that differ only in values, comments, layout and numbered temporar
   ]);
 });
 
-test("positions in GROUP BY are no values", async () => {
+test("positions in ORDER BY are no values", async () => {
   const { knockon, scan } = await project();
   const into = (table, position) =>
     `insert into ${table} (x, y) select a, b from u order by ${position} limit 3`;
   await scan({ "log.csv": csv(history([into("t", 1), into("t", 2)])) });
   expect((await graphOf(knockon)).all.filter((edge) => edge.includes("SORT"))).toEqual([
-    "u.a > t.null SORT exact",
-    "u.b > t.null SORT exact",
+    "u.a > t.rows SORT exact",
+    "u.b > t.rows SORT exact",
   ]);
 });
 
@@ -287,9 +287,9 @@ test.each([["log first"], ["event first"]])(
     for (const step of order === "log first" ? steps : steps.reverse()) await step();
     expect((await graphOf(knockon)).direct).toEqual(["olives.kg > oil.litres"]);
     const { writtenBy } = await knockon.show("oil");
-    expect(writtenBy.map(({ job, origin }) => `${job.name.split(" #")[0]} ${origin}`)).toEqual([
-      "press run",
+    expect(writtenBy.map(({ job, origin }) => `${job.name.split(" #")[0]} ${origin}`).sort()).toEqual([
       "create oil log",
+      "press run",
     ]);
   },
 );

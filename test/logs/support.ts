@@ -50,7 +50,7 @@ const short = (name) => name.toLowerCase().replace(/^db\.s\./, "");
 /** The current graph in words, in lower case and without the default `db.s.`. */
 export async function graphOf(knockon, view = {}) {
   const { datasets, edges, gaps } = await knockon.export(view);
-  const end = ({ dataset, column }) => `${short(dataset)}.${column?.toLowerCase()}`;
+  const end = ({ dataset, column }) => `${short(dataset)}.${column?.toLowerCase() ?? "rows"}`;
   const distinct = (lines) => [...new Set(lines)].sort();
   return {
     datasets: distinct(datasets.map(({ name }) => short(name))),

@@ -32,7 +32,8 @@ export async function livenessOf(
   const usage = new Map<DatasetId, Usage>();
   for (const [index, id] of ids.entries()) {
     const own = found[index];
-    if (own && !own.window.sample && own.window.to >= idleSince && !isYounger(reader, id, own)) usage.set(id, own);
+    if (own && !own.window.sample && own.window.to >= idleSince && !isYounger(reader, id, own))
+      usage.set(id, own);
   }
   const ignored = ignoreUsers.map(globMatcher);
   const counts = ({ user = "", lastAt = idleSince }: { user?: string; lastAt?: string }): boolean =>
@@ -48,13 +49,20 @@ export async function livenessOf(
     for (const id of reached) {
       if (live.has(id)) continue;
       live.add(id);
-      for (const input of reader.writers.of(id).flatMap(({ inputs }) => inputs)) if (known.has(input)) reached.add(input);
+      for (const input of reader.writers.of(id).flatMap(({ inputs }) => inputs))
+        if (known.has(input)) reached.add(input);
     }
   };
   const known = new Set(ids);
-  for (const id of await readByRuns(history, ids.filter((id) => !wholly.has(id)), idleSince)) wholly.add(id);
+  for (const id of await readByRuns(
+    history,
+    ids.filter((id) => !wholly.has(id)),
+    idleSince,
+  ))
+    wholly.add(id);
   revive([...wholly, ...readings.map(({ dataset }) => dataset)]);
-  for (const { dataset, columns } of readings) if (columns.some(({ column }) => column === ANY_COLUMN)) wholly.add(dataset);
+  for (const { dataset, columns } of readings)
+    if (columns.some(({ column }) => column === ANY_COLUMN)) wholly.add(dataset);
   // A dashboard shows all that it has.
   for (const { id, kind } of records) if (live.has(id) && kind !== "table" && kind !== "view") wholly.add(id);
   return { usage, live, readings, isLive: await liveColumns(reader, live, wholly, readings) };
@@ -64,7 +72,10 @@ export async function livenessOf(
 function isYounger(reader: GraphReader, id: DatasetId, { window }: Usage): boolean {
   const writers = reader.writers.of(id);
   const isObserved = (origin: string): boolean => origin === "run" || origin === "log";
-  return writers.length > 0 && writers.every(({ origin, firstSeen }) => isObserved(origin) && firstSeen > window.to);
+  return (
+    writers.length > 0 &&
+    writers.every(({ origin, firstSeen }) => isObserved(origin) && firstSeen > window.to)
+  );
 }
 
 /** A run that names no output leaves no lineage, and has read its inputs all the same. */
@@ -74,14 +85,18 @@ async function readByRuns(history: History, ids: readonly DatasetId[], since: st
   for (const id of ids) {
     const { items } = await history.runs({ reading: id, limit: RUNS_LOOKED_AT });
     const isUse = ({ outputs, inputs, updatedAt }: (typeof items)[number]): boolean =>
-      outputs.length === 0 && updatedAt >= since && !inputs.some(({ assertions, freshness }) => assertions || freshness);
+      outputs.length === 0 &&
+      updatedAt >= since &&
+      !inputs.some(({ assertions, freshness }) => assertions || freshness);
     if (items.some(isUse)) read.push(id);
   }
   return read;
 }
 
 function keyOf(dataset: DatasetId, column: string | null): string {
-  return column === null || column === ANY_COLUMN ? `${dataset}` : `${dataset}:${rootOf(column).toLowerCase()}`;
+  return column === null || column === ANY_COLUMN
+    ? `${dataset}`
+    : `${dataset}:${rootOf(column).toLowerCase()}`;
 }
 
 /** A column lives if it is read, or bears on a column that lives or on the rows of a dataset that does. */
@@ -106,7 +121,8 @@ async function liveColumns(
     for (const node of reader.nodes.of(dataset)) keys.add(keyOf(dataset, node.column));
   };
   for (const key of keys) {
-    for (const node of byKey.get(key) ?? []) for (const link of reader.linksInto.of(node.id)) if (!link.inert) mark(link.from);
+    for (const node of byKey.get(key) ?? [])
+      for (const link of reader.linksInto.of(node.id)) if (!link.inert) mark(link.from);
   }
   return (dataset, column) => wholly.has(dataset) || keys.has(keyOf(dataset, column));
 }

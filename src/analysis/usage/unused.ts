@@ -16,7 +16,10 @@ import type { Unused, UnusedColumn, UnusedDataset, UnusedFilters, UnusedPipeline
 const SHORT_WINDOW = 32;
 
 /** What nothing reads, in an order in which it can be retired. */
-export async function unusedIn(context: Context & { readonly history: History }, filters: UnusedFilters = {}): Promise<Unused> {
+export async function unusedIn(
+  context: Context & { readonly history: History },
+  filters: UnusedFilters = {},
+): Promise<Unused> {
   const { reader, stewards, history } = context;
   // A test only checks its table, and keeps it from nobody.
   const records = (await reader.graph.allDatasets()).filter(({ kind }) => kind !== "test");
@@ -25,7 +28,9 @@ export async function unusedIn(context: Context & { readonly history: History },
   await reader.readers.load(records.map(({ id }) => id));
   const byId = new Map(records.map((record) => [record.id, record]));
   const sourcesOf = ({ id }: DatasetRecord): DatasetRecord[] =>
-    unique(reader.writers.of(id).flatMap(({ inputs }) => inputs)).flatMap((input) => (input !== id && byId.get(input)) || []);
+    unique(reader.writers.of(id).flatMap(({ inputs }) => inputs)).flatMap(
+      (input) => (input !== id && byId.get(input)) || [],
+    );
   const listed = dependencyOrder(records.toReversed(), sourcesOf).filter(
     ({ namespace, dropped }) => !dropped && (filters.namespace ?? namespace) === namespace,
   );
@@ -63,47 +68,79 @@ function windowText({ from, to }: UsageWindow): string {
 }
 
 /** Where there were reads, the filters have left them out. */
-function silenceOf(window: UsageWindow, last: { readonly lastAt?: string } | undefined, source: Usage["source"]): string {
+function silenceOf(
+  window: UsageWindow,
+  last: { readonly lastAt?: string } | undefined,
+  source: Usage["source"],
+): string {
   const what = source === "log" ? "No logged query read it" : "Nobody viewed it";
   if (!last) return `${what} ${windowText(window)}.`;
   return `Its only reads ${windowText(window)} are old or ignored${last.lastAt ? `: the last was on ${last.lastAt.slice(0, 10)}` : ""}.`;
 }
 
-function describeDataset({ reader, stewards }: Context, record: DatasetRecord, { usage }: Liveness): UnusedDataset[] {
+function describeDataset(
+  { reader, stewards }: Context,
+  record: DatasetRecord,
+  { usage }: Liveness,
+): UnusedDataset[] {
   const own = usage.get(record.id);
   if (!own) return [];
   const writers = reader.writers.of(record.id);
-  const outputs = reader.readers.of(record.id).flatMap(({ output }) => (output !== record.id && usage.has(output) ? output : []));
+  const outputs = reader.readers
+    .of(record.id)
+    .flatMap(({ output }) => (output !== record.id && usage.has(output) ? output : []));
   const after = unique(outputs.map((id) => reader.dataset(id).name)).sort();
-  const written = writers.flatMap(({ origins, lastSeen }) => (origins.some((origin) => origin === "log" || origin === "run") ? lastSeen : [])).sort().at(-1);
+  const written = writers
+    .flatMap(({ origins, lastSeen }) =>
+      origins.some((origin) => origin === "log" || origin === "run") ? lastSeen : [],
+    )
+    .sort()
+    .at(-1);
   const evidence = [
     silenceOf(own.window, own.count > 0 ? own : undefined, own.source),
     after.length === 0 ? "Nothing is made from it." : "All that is made from it is unused too.",
     ...(written ? [`It was last written on ${written.slice(0, 10)}.`] : []),
   ];
-  const jobs = uniqueBy(writers.map(({ job }) => job), nameKey);
+  const jobs = uniqueBy(
+    writers.map(({ job }) => job),
+    nameKey,
+  );
   const at = writers.find(({ origin }) => origin === "code")?.at ?? record.at;
   return [{ ...stewards.summarise(record), after, jobs, evidence, window: own.window, ...(at && { at }) }];
 }
 
-async function unusedColumns({ reader, stewards }: Context, records: readonly DatasetRecord[], { usage, isLive }: Liveness): Promise<UnusedColumn[]> {
+async function unusedColumns(
+  { reader, stewards }: Context,
+  records: readonly DatasetRecord[],
+  { usage, isLive }: Liveness,
+): Promise<UnusedColumn[]> {
   const idle = records.flatMap((record) =>
-    record.columns.flatMap(({ name }) => (isLive(record.id, name) ? [] : { record, name, nodes: reader.nodesAt(record.id, name) })),
+    record.columns.flatMap(({ name }) =>
+      isLive(record.id, name) ? [] : { record, name, nodes: reader.nodesAt(record.id, name) },
+    ),
   );
   const nodeIds = idle.flatMap(({ nodes }) => nodes.map(({ id }) => id));
   await reader.reads.load(nodeIds);
-  await reader.derivations.load(nodeIds.flatMap((id) => reader.reads.of(id).map(({ derivation }) => derivation)));
+  await reader.derivations.load(
+    nodeIds.flatMap((id) => reader.reads.of(id).map(({ derivation }) => derivation)),
+  );
   return idle.flatMap(({ record, name, nodes }) => {
     const own = usage.get(record.id);
     if (!own) return [];
     const reads = nodes.flatMap(({ id }) => reader.reads.of(id));
-    const naming = reads.filter(({ derivation }) => reader.dataset(reader.derivation(derivation).output).kind !== "test");
+    const naming = reads.filter(
+      ({ derivation }) => reader.dataset(reader.derivation(derivation).output).kind !== "test",
+    );
     const namedBy = uniqueBy(
       naming.map(({ derivation, at }) => ({ job: reader.derivation(derivation).job, ...(at && { at }) })),
       ({ job }) => nameKey(job),
     ).sort((a, b) => compareText(a.job.name, b.job.name));
     const evidence = [
-      silenceOf(own.window, own.columns.find(({ column }) => column === name), own.source),
+      silenceOf(
+        own.window,
+        own.columns.find(({ column }) => column === name),
+        own.source,
+      ),
       "Nothing that is in use depends on it.",
     ];
     return { ...stewards.summarise(record), column: name, namedBy, evidence, window: own.window };
@@ -123,11 +160,17 @@ function pipelinesOf(
     for (const id of reached) {
       if (groupOf.has(id) || !ids.has(id)) continue;
       groupOf.set(id, first);
-      reached.push(...sourcesOf(reader.dataset(id)).map((source) => source.id), ...reader.readers.of(id).map(({ output }) => output));
+      reached.push(
+        ...sourcesOf(reader.dataset(id)).map((source) => source.id),
+        ...reader.readers.of(id).map(({ output }) => output),
+      );
     }
   }
   const jobsOf = (records: readonly DatasetRecord[]): UnusedPipeline["jobs"] =>
-    uniqueBy(records.flatMap(({ id }) => reader.writers.of(id).map(({ job }) => job)), nameKey);
+    uniqueBy(
+      records.flatMap(({ id }) => reader.writers.of(id).map(({ job }) => job)),
+      nameKey,
+    );
   const needed = new Set(jobsOf(all.filter(({ id }) => !ids.has(id))).map(nameKey));
   return [...groupBy(dead, ({ id }) => groupOf.get(id)).values()]
     .filter((group) => group.length > 1)
@@ -140,7 +183,8 @@ function pipelinesOf(
 
 function missingUsage(unjudged: readonly DatasetRecord[], hasNone: boolean): Gap[] {
   const fix = "Scan a query log that holds the warehouse's SELECTs, with the same namespace.";
-  if (hasNone) return [{ code: "no-usage", message: "There is no usage data, so nothing can be called unused.", fix }];
+  if (hasNone)
+    return [{ code: "no-usage", message: "There is no usage data, so nothing can be called unused.", fix }];
   return [...groupBy(unjudged, ({ namespace }) => namespace)].map(([namespace, { length }]) => ({
     code: "no-usage",
     message: `No log covers ${length} ${length === 1 ? "table" : "tables"} in ${namespace}, so ${length === 1 ? "it" : "they"} and all upstream count as used.`,

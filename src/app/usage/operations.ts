@@ -29,7 +29,10 @@ export const USAGE_OPERATIONS: Readonly<Record<keyof UsageInputs, Operation>> = 
     summary: "What nothing reads, in an order in which it can be retired",
     parameters: {
       namespace: text("only this namespace"),
-      idleSince: { type: "time", description: "count no read before this time (ISO 8601, or a span ago such as 90d)" },
+      idleSince: {
+        type: "time",
+        description: "count no read before this time (ISO 8601, or a span ago such as 90d)",
+      },
       ignoreUsers: text("count no read by these users: globs, with commas between them"),
       ...paging,
       ...asOf,

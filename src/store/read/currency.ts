@@ -101,6 +101,10 @@ function mergeEqual(group: readonly Writing[]): Writing {
 function supersedes(overwrite: Writing, earlier: Writing): boolean {
   if (overwrite.succeededAt === undefined || overwrite.succeededAt <= earlier.lastSeen) return false;
   if (overwrite.jobId === earlier.jobId || wraps(overwrite, earlier)) return false;
+  // A log does not know who sent a query, so it may well be the job that an orchestrator reports.
+  const mayBeItsQuery =
+    overwrite.recipe.origin === "log" && earlier.recipe.origin === "run" && earlier.traced.size === 0;
+  if (mayBeItsQuery && explainedInputs(earlier, [overwrite]).size > 0) return false;
   return !(earlier.traced.size > 0 && explainedInputs(overwrite, [earlier]).size > 0);
 }
 
