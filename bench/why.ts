@@ -2,7 +2,7 @@ import { FAULTS } from "../test/cause/simulation/pipeline.js";
 import { shareWithin, trials } from "../test/cause/simulation/trial.js";
 import { report } from "./measure.js";
 
-/** The weights were tuned on seeds 1 to 1,000, so the figures come from others. */
+/** The weights were tuned on seeds 1 to 200, so the figures come from others. */
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 100_001);
 const PIPELINES = Number(process.env.PIPELINES ?? 200);
 

@@ -89,6 +89,8 @@ export function* rerunsText({ origins, runs, affected, gaps }: Reruns, full: boo
       ? "no run was seen to read it."
       : `${count(runs.length, "run")} consumed it${doubtful > 0 ? ` (${doubtful} possibly)` : ""}, and ${needed.length} must run again.`;
   yield [styled("bold", `Bad data in ${someOf([...new Set(origins.map(sliceText))], 3)}: `), verdict];
+  if (origins.some(({ replaced }) => !replaced))
+    yield [dim("Nothing has replaced it, so runs still to come may read it too.")];
   yield* runLines("Once the source is right, rerun in this order", needed, full);
   yield* runLines(
     "Consumed it, but later runs replaced what they wrote",

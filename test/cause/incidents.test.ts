@@ -247,6 +247,27 @@ test("a missed consumer becomes a lineage defect, and only its owner is told ane
   await expect(knockon.addMissedConsumer("1", "mart.revenue")).rejects.toThrow(/already in the impact list/);
 });
 
+test("an incident on a run spares a consumer only when the bad data is gone", async () => {
+  const loads = (day) => [
+    ran("load", day, "01:00", [], ["raw"]),
+    ran("daily", day, "02:00", ["raw"], ["mart"]),
+  ];
+  const { knockon } = await project({
+    events: [...loads(1), ran("monthly", 1, "03:00", ["raw"], ["report"]), ...loads(2)],
+  });
+  const effects = async (ticket) =>
+    (await knockon.openIncident("raw", { run: "load 2", ticket })).affected.map(({ dataset, reason }) => [
+      dataset,
+      /next run may/.test(reason),
+    ]);
+  expect(await effects("before")).toEqual([
+    ["mart", false],
+    ["report", true],
+  ]);
+  await knockon.ingest(loads(3));
+  expect(await effects("after")).toEqual([["mart", false]]);
+});
+
 test("the commands, from a bad run to a resolved incident", { timeout: 60_000 }, async () => {
   const hook = await receiver();
   const events = [

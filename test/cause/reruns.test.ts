@@ -104,7 +104,10 @@ test("a scheduler's run stands for its tasks, a failed reader spreads nothing, a
   const files = { "knockon.yml": "consumers: [{ name: board, reads: db.raw }]" };
   const result = await (await project({ events, files })).knockon.reruns({ run: "dag 1" });
   expect(order(result)).toEqual(["1 stage 1"]);
-  expect(result.affected.find(({ dataset }) => dataset === "board").effect).toBe("possible");
+  expect(result.affected.map(({ dataset, effect }) => `${dataset} ${effect}`).sort()).toEqual([
+    "board possible",
+    "db.staged blocked",
+  ]);
 });
 
 test("what is asked must be clear and known", async () => {

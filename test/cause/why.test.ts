@@ -296,7 +296,7 @@ test("a scan that finds new logic is evidence for the columns that it changed", 
   writeInto(folder, { "mart.sql": sql(100) });
   await knockon.scan(["."], { dialect: "postgres" });
   expect((await knockon.why("mart.a")).causes[0].evidence[0]).toMatch(
-    /changed in mart.sql, and with it how a is/,
+    /mart.sql changed, and with it how a is/,
   );
   expect((await knockon.why("mart.b")).causes).toEqual([]);
 });

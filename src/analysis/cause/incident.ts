@@ -6,6 +6,7 @@ import type { Context } from "../context.js";
 import type { Affected } from "../impact/types.js";
 import { iso } from "./episode.js";
 import type { Incident } from "./incident-types.js";
+import type { Reruns } from "./types.js";
 
 function outranks(tier: Tier, other: Tier): boolean {
   return TIERS.indexOf(tier) < TIERS.indexOf(other);
@@ -56,6 +57,21 @@ export async function triage(
       });
     },
   );
+}
+
+/** A consumer that no run carried the bad data to is spared, but only once none of that data is left to read. */
+export function narrowed(affected: readonly Affected[], consumed: Reruns): Affected[] {
+  const keyOf = ({ namespace, dataset }: Affected): string => JSON.stringify([namespace, dataset]);
+  const reached = new Set(consumed.affected.map(keyOf));
+  const isGone =
+    consumed.origins.every(({ replaced }) => replaced) &&
+    consumed.runs.every(({ replaced, wrote }) => replaced || wrote.length === 0);
+  return affected.flatMap((consumer): Affected[] => {
+    if (reached.has(keyOf(consumer))) return [consumer];
+    return isGone
+      ? []
+      : [{ ...consumer, effect: "possible", reason: "It has not read the bad data, but its next run may" }];
+  });
 }
 
 export interface CallRules {

@@ -11,6 +11,8 @@ import { Ledger } from "./ledger.js";
 import type { Stored } from "./origins.js";
 import type { Rerun, Reruns, Slice } from "./types.js";
 
+type Fate = "changes" | "blocked" | "possible";
+
 interface Consumer {
   readonly touch: Touch;
   readonly read: Map<DatasetId, Slice>;
@@ -62,7 +64,7 @@ export async function rerunsOf(context: Stored, origins: readonly Taint[]): Prom
 
   const runs: Rerun[] = [];
   const steps = new Map<string, number>();
-  const reached = new Map<DatasetId, boolean>();
+  const reached = new Map<DatasetId, Fate>();
   const inTime = [...consumers.values()].sort((a, b) => endOf(a.touch) - endOf(b.touch));
   const stepOf = ({ touch, after }: Consumer): number =>
     ensure(steps, touch.run.id, () => {
@@ -73,7 +75,10 @@ export async function rerunsOf(context: Stored, origins: readonly Taint[]): Prom
   for (const consumer of inTime) {
     const { touch, read, wrote, certain, reason } = consumer;
     const replacements = await Promise.all(wrote.map((taint) => ledger.replacementOf(taint)));
-    for (const { dataset } of wrote) reached.set(dataset, certain || (reached.get(dataset) ?? false));
+    const failed = touch.run.state === "FAIL" || touch.run.state === "ABORT";
+    const fate = certain ? (failed ? "blocked" : "changes") : "possible";
+    for (const { dataset } of wrote)
+      if (fate === "changes" || !reached.has(dataset)) reached.set(dataset, fate);
     runs.push({
       step: stepOf(consumer),
       runId: touch.run.id,
@@ -89,14 +94,21 @@ export async function rerunsOf(context: Stored, origins: readonly Taint[]): Prom
   }
   runs.sort((a, b) => a.step - b.step || compareText(a.at, b.at) || compareText(a.job.name, b.job.name));
   const { affected, gaps } = await affectedBy(context, ledger, origins, reached);
-  return {
-    origins: origins.map(({ write, ...taint }) =>
+  const sources: Reruns["origins"] = [];
+  for (const taint of origins) {
+    const { write, dataset } = taint;
+    const replaced = (await ledger.replacementOf(taint)) !== undefined;
+    sources.push(
       withoutBlanks({
-        ...sliceOf(context, taint.dataset, taint),
+        ...sliceOf(context, dataset, taint),
         runId: write?.run.id,
         at: write && iso(endOf(write)),
+        replaced,
       }),
-    ),
+    );
+  }
+  return {
+    origins: sources,
     runs,
     affected,
     gaps: [...assumptionGaps(context, assumed), ...gaps],
@@ -117,7 +129,7 @@ async function affectedBy(
   context: Stored,
   ledger: Ledger,
   origins: readonly Taint[],
-  reached: ReadonlyMap<DatasetId, boolean>,
+  reached: ReadonlyMap<DatasetId, Fate>,
 ): Promise<{ affected: Affected[]; gaps: Gap[] }> {
   const { reader, history } = context;
   const sources = unique(origins.map(({ dataset }) => dataset));
@@ -148,8 +160,11 @@ async function affectedBy(
   const affected = impact.affected.flatMap(({ wouldBe: _, ...consumer }): Affected[] => {
     const id = ids.get(keyOf(consumer.namespace, consumer.dataset));
     if (id === undefined) return [];
-    if (reached.get(id))
-      return [{ ...consumer, effect: "changes", reason: "A run that read the bad data wrote it" }];
+    const fate = reached.get(id);
+    if (fate === "changes")
+      return [{ ...consumer, effect: fate, reason: "A run that read the bad data wrote it" }];
+    if (fate === "blocked")
+      return [{ ...consumer, effect: fate, reason: "Its job failed after reading the bad data" }];
     const reason = unseen.has(id)
       ? "It is downstream, and no run shows when it read"
       : "A run that may have read the bad data wrote it";

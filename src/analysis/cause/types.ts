@@ -100,8 +100,8 @@ export interface Rerun {
 }
 
 export interface Reruns {
-  /** The bad data, and the runs that wrote it. */
-  readonly origins: (Slice & { readonly runId?: string; readonly at?: string })[];
+  /** The bad data, the runs that wrote it, and whether later runs have replaced it. */
+  readonly origins: (Slice & { readonly runId?: string; readonly at?: string; readonly replaced: boolean })[];
   /** The runs that consumed it, in the order in which to rerun them. */
   readonly runs: Rerun[];
   /** What those runs wrote and, as `possible`, its consumers that report no runs. Most urgent first. */

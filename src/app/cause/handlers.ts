@@ -1,13 +1,7 @@
 import type { Handlers } from "../operation.js";
 import { courierOf } from "./courier.js";
-import {
-  acknowledge,
-  addMissedConsumer,
-  incidentWithId,
-  listIncidents,
-  openIncident,
-  resolve,
-} from "./incidents.js";
+import { acknowledge, incidentWithId, listIncidents, openIncident, resolve } from "./incidents.js";
+import { addMissedConsumer } from "./missed.js";
 import type { CauseInputs } from "./operations.js";
 import { reruns, why } from "./questions.js";
 

@@ -1,5 +1,11 @@
 import { resolveAsset } from "../../analysis/asset/resolve.js";
-import { type CallRules, incidentView, respondersOf, triage } from "../../analysis/cause/incident.js";
+import {
+  type CallRules,
+  incidentView,
+  narrowed,
+  respondersOf,
+  triage,
+} from "../../analysis/cause/incident.js";
 import type { Incident, OpenedIncident } from "../../analysis/cause/incident-types.js";
 import { originsOf } from "../../analysis/cause/origins.js";
 import { rerunsOf } from "../../analysis/cause/reruns.js";
@@ -7,7 +13,7 @@ import { whyOf } from "../../analysis/cause/why.js";
 import { impactOf } from "../../analysis/impact/impact.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Page } from "../../model/history.js";
-import type { Delivery, IncidentAsset, IncidentEdit, IncidentRecord } from "../../model/incident.js";
+import type { Delivery, IncidentEdit, IncidentRecord } from "../../model/incident.js";
 import { withoutBlanks } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
 import type { Gap } from "../../model/lineage.js";
@@ -70,12 +76,7 @@ async function draftOf(
       ? undefined
       : await originsOf(context, { dataset: asset.dataset, run, partition });
   const consumed = origins && (await rerunsOf(context, origins));
-  const reached = new Set(
-    consumed?.affected.map(({ namespace, dataset }) => JSON.stringify([namespace, dataset])),
-  );
-  const affected = impact.affected.filter(
-    ({ namespace, dataset }) => !consumed || reached.has(JSON.stringify([namespace, dataset])),
-  );
+  const affected = consumed ? narrowed(impact.affected, consumed) : impact.affected;
   const assets = await triage(context, [asset.dataset], affected);
   const impactAt = new Date().toISOString();
 
@@ -103,12 +104,12 @@ async function draftOf(
   });
 }
 
-function callRules({ stewards }: StoredContext, { respondWithinSeconds }: Notifications): CallRules {
+export function callRules({ stewards }: StoredContext, { respondWithinSeconds }: Notifications): CallRules {
   return { now: Date.now(), respondWithinSeconds, contactsOf: (owner) => stewards.contactsOf(owner) };
 }
 
 /** Calls on the owners who must now be told and were not before: one message for each webhook that reaches any. */
-function calling(before: IncidentRecord, rules: CallRules, { webhooks }: Notifications): IncidentEdit {
+export function calling(before: IncidentRecord, rules: CallRules, { webhooks }: Notifications): IncidentEdit {
   const tell = respondersOf(before, rules);
   const wasCalled = new Set(before.tell.flatMap(({ owner, respondBy }) => (respondBy ? [owner] : [])));
   const called = tell
@@ -161,7 +162,7 @@ export async function listIncidents(
   return { items: items.map((record) => incidentView(record, deliveries, Date.now())), total };
 }
 
-async function edit(
+export async function edit(
   project: Project,
   id: string,
   change: (incident: IncidentRecord) => IncidentEdit,
@@ -194,78 +195,4 @@ export function acknowledge(
 export function resolve(project: Project, { id, note }: CauseInputs["resolveIncident"]): Promise<Incident> {
   const ending = withoutBlanks({ resolvedAt: new Date().toISOString(), resolution: note });
   return edit(project, id, (incident) => ({ incident: { ...ending, ...incident } }));
-}
-
-export async function addMissedConsumer(
-  project: Project,
-  input: CauseInputs["addMissedConsumer"],
-): Promise<Incident> {
-  const settings = await notificationSettings(project);
-  const { assets, rules } = await ask(project, {}, async (context) => ({
-    assets: await missedAssets(context, input),
-    rules: callRules(context, settings),
-  }));
-  const [missed] = assets;
-  const isListed = (
-    listed: readonly Pick<IncidentAsset, "namespace" | "dataset">[],
-    { namespace, dataset }: IncidentAsset,
-  ): boolean => listed.some((each) => each.namespace === namespace && each.dataset === dataset);
-  const incident = await edit(project, input.id, (before) => {
-    const predicted = [before.asset, ...before.affected.filter((each) => !each.missed)];
-    if (isListed(predicted, missed)) {
-      const problem = `${missed.dataset} is already in the impact list of ${before.id}.`;
-      throw new KnockonError("not-missed", problem, "Name a consumer that the list lacks.");
-    }
-    const affected = [
-      ...before.affected,
-      ...assets.filter((each) => !isListed([before.asset, ...before.affected], each)),
-    ];
-    const after = { ...before, affected };
-    return before.resolvedAt ? { incident: after } : calling(after, rules, settings);
-  });
-  const { namespace, dataset, environment, reason } = missed;
-  const through = { namespace: incident.asset.namespace, name: incident.asset.dataset };
-  await project.store.records.addDefects([
-    withoutBlanks({
-      incident: incident.id,
-      namespace,
-      dataset,
-      environment,
-      through,
-      evidence: [reason],
-      at: new Date().toISOString(),
-    }),
-  ]);
-  courierOf(project).wake();
-  return incident;
-}
-
-/** The consumer, and all that the graph knows to be downstream of it. */
-async function missedAssets(
-  context: StoredContext,
-  input: CauseInputs["addMissedConsumer"],
-): Promise<[IncidentAsset, ...IncidentAsset[]]> {
-  const known = await resolveAsset(context, input.consumer, input).catch((error: unknown) => {
-    if (error instanceof KnockonError && error.code === "unknown-asset") return undefined;
-    throw error;
-  });
-  const summary = known && context.stewards.summarise(context.reader.dataset(known.dataset));
-  const onward = known ? (await impactOf(context, [{ ...known, kind: "values" }])).affected : [];
-  const downstream = known ? await triage(context, [known.dataset], onward) : [];
-  const tier = input.tier ?? summary?.tier ?? "informational";
-  const isUrgent = tier !== "informational" || downstream.some(({ action }) => action === "freeze");
-  const missed: IncidentAsset = withoutBlanks({
-    namespace: summary?.namespace ?? input.namespace ?? "",
-    dataset: summary?.dataset ?? input.consumer,
-    environment: summary?.environment,
-    kind: summary?.kind ?? "application",
-    tier,
-    owners: input.owner === undefined ? (summary?.owners ?? []) : [input.owner],
-    effect: "changes",
-    columns: [],
-    reason: input.note ?? "It was reported as affected, although lineage does not lead to it.",
-    action: isUrgent ? "freeze" : "wait",
-    missed: true,
-  });
-  return [missed, ...downstream];
 }

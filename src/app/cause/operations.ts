@@ -26,7 +26,7 @@ export interface OpenIncidentOptions extends AssetOptions {
   readonly title?: string;
   /** `values` by default. */
   readonly change?: ChangeKind;
-  /** With `run` or `partition`, only what really consumed it is affected. */
+  /** With `run` or `partition`, what has not consumed it is `possible`, or spared once the data is replaced. */
   readonly run?: string;
   readonly partition?: string;
   readonly ticket?: string;

@@ -56,7 +56,7 @@ export function codeEpisodes({ writes, revisions }: Activity): Episode[] {
   const scanned = revisions.flatMap(({ at, job, place, before, after }): Episode[] => {
     const change = logicChange(before, after);
     const time = Date.parse(at);
-    const file = place?.file ? ` in ${place.file}` : "";
+    const file = place?.file && place.file !== job.name ? ` in ${place.file}` : "";
     const text = `The code of ${job.name} changed${file}${change.text}.`;
     const run = writes.find((write) => startOf(write) >= time)?.run;
     const { onlyColumns } = change;
