@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["scan", () => import("./scan.js")],
   ["web", () => import("./web.js")],
+  ["check", () => import("./check.js")],
   ["sql", () => import("./sql.js")],
   ["privacy", () => import("./privacy.js")],
   ["why", () => import("./why.js")],

@@ -39,6 +39,9 @@ export class ParsedScript implements Script {
         name: routineName(routine),
         text: this.text.slice(routine.start, routine.end),
       })),
+      emptied: [...script.tables.lasting.values()].flatMap(({ name, emptiedAt }) =>
+        emptiedAt ? { table: name, at: places.of(emptiedAt) } : [],
+      ),
       files: [...script.tables.lasting.values()].filter((table) => table.isFile).map((table) => table.name),
       gaps: distinctGaps(outputs),
     };

@@ -73,6 +73,8 @@ export interface ScriptAnalysis {
    */
   readonly schemaChanges: readonly SchemaChange[];
   readonly routines: readonly RoutineSource[];
+  /** The tables that it empties and does not fill again. */
+  readonly emptied: readonly { readonly table: string; readonly at: Place }[];
   /** Inputs and outputs that are files, stages or URLs and not tables. */
   readonly files: readonly string[];
   /** All of the script's gaps, once each. Those of an output are also on that output. */

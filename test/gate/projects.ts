@@ -32,7 +32,8 @@ select c.region, sum(amount) as gross
 from stg.orders o join stg.customers c on c.id = o.customer_id
 group by c.region;`,
   "mart/notes.sql": "create table mart.notes as with o as (select * from stg.orders) select id, note from o;",
-  "mart/people.sql": "create table mart.people as select * from stg.customers union select * from stg.prospects;",
+  "mart/people.sql":
+    "create table mart.people as select * from stg.customers union select * from stg.prospects;",
   "mart/mailing.sql": "create table mart.mailing as select email from mart.people;",
 };
 

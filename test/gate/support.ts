@@ -40,7 +40,9 @@ const short = (dataset: string) => dataset.replace(/^.*\.(?!sql$)/, "");
 export function outline({ verdict, changes, affected }) {
   return {
     verdict,
-    changes: changes.map(({ change, dataset, column }) => `${change} ${short(dataset)}${column ? `.${column}` : ""}`).sort(),
+    changes: changes
+      .map(({ change, dataset, column }) => `${change} ${short(dataset)}${column ? `.${column}` : ""}`)
+      .sort(),
     consumers: affected.map(({ effect, dataset }) => `${effect} ${short(dataset)}`).sort(),
   };
 }
@@ -57,7 +59,12 @@ export function expected(verdict: string, changes: string[] = [], consumers: Rec
 }
 
 export function git(cwd: string, ...args: string[]) {
-  const settings = ["user.name=Test", "user.email=test@example.com", "commit.gpgsign=false", "protocol.file.allow=always"];
+  const settings = [
+    "user.name=Test",
+    "user.email=test@example.com",
+    "commit.gpgsign=false",
+    "protocol.file.allow=always",
+  ];
   const options = settings.flatMap((setting) => ["-c", setting]);
   return execFileSync("git", [...options, ...args], { cwd, encoding: "utf8", stdio: "pipe" }).trim();
 }

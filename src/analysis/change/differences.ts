@@ -34,9 +34,11 @@ export async function differencesOf(pairs: Pairs, pair: Pair, former: FormerName
     linksBefore: (column) => linksOf(pairs.base, base, SAME_NAMES, column),
     linksAfter: (column) => linksOf(pairs.head, head, former, column),
   };
+  // Hashes of code with holes in it cannot be held against those of whole code.
+  const [hadHoles, hasHoles] = [base, head].map(({ models }) => models.some(({ codeDigest }) => codeDigest));
+  const inLogic = [...(await rowDifferences(sides)), ...(await columnDifferences(sides))];
   const found = [
-    ...(await rowDifferences(sides)),
-    ...(await columnDifferences(sides)),
+    ...inLogic.filter(({ change }) => hadHoles === hasHoles || (change !== "rows" && change !== "values")),
     ...unreadDifferences(base, head),
     ...(await lostDeclarations(pairs, base, head, former)),
   ];

@@ -31,7 +31,8 @@ export async function logicOf(version: Version, shape: Shape, former: FormerName
   const jobs = shape.jobs.filter(({ origin }) => origin !== "declared");
   for (const { id, hashes, mode } of jobs) {
     if (hashes) {
-      append(parts, null, `${mode} ${hashes.rows}`);
+      // An UPDATE decides no rows.
+      if (mode === "overwrite" || hashes.rows !== "0") append(parts, null, `${mode} ${hashes.rows}`);
       for (const [column, hash] of hashes.columns) append(parts, column, hash);
       continue;
     }

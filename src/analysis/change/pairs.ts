@@ -1,6 +1,7 @@
-import type { DatasetId, DerivationRecord } from "../../model/graph.js";
+import type { DatasetId, DatasetRecord, DerivationRecord } from "../../model/graph.js";
 import { groupBy } from "../../model/knowledge/collections.js";
 import type { DdlMention } from "../../model/knowledge/mention.js";
+import type { Name } from "../../model/knowledge/names.js";
 import type { Place } from "../../model/lineage.js";
 import { jobKey, keyOf, type Shape, type Version } from "./version.js";
 
@@ -16,6 +17,9 @@ export interface Pair {
   /** The ALTER and DROP statements about it that the base does not have. */
   readonly steps: readonly DdlMention[];
 }
+
+/** No dataset has this id. */
+const UNSEEN = 0;
 
 export class Pairs {
   readonly all: Pair[] = [];
@@ -41,7 +45,7 @@ export class Pairs {
     for (const after of head.shapes.filter((shape) => !matched.has(shape))) {
       const own = stepsAt.get(after) ?? [];
       // A migration may alter a table that nothing else in the code names.
-      const unseen = { ...after, jobs: [], ddl: [], columns: [], record: { ...after.record, id: 0 } };
+      const unseen = { ...after, jobs: [], ddl: [], columns: [], record: { ...after.record, id: UNSEEN } };
       if (isDropped(own)) gone.push({ base: unseen, remains: after, steps: own });
       else if (after.isDefined) fresh.add(after);
       else this.#add({ base: unseen, head: after, steps: own });
@@ -60,6 +64,16 @@ export class Pairs {
 
   ofHead(id: DatasetId): Pair | undefined {
     return this.#byHead.get(id);
+  }
+
+  named(name: Name): Pair | undefined {
+    const [after, before] = [this.head.named(name), this.base.named(name)];
+    return after ? this.ofHead(after.record.id) : before && this.ofBase(before.record.id);
+  }
+
+  /** The base's record of one of the new code's datasets, if the base knows of it. */
+  recordBefore(id: DatasetId): DatasetRecord | undefined {
+    return this.base.withId(this.ofHead(id)?.base?.record.id ?? UNSEEN)?.record;
   }
 
   #add(pair: Pair): void {

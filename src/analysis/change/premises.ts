@@ -2,7 +2,7 @@ import { rootOf } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import type { Trail } from "../../graph/trail.js";
 import { startEverywhere } from "../../graph/values.js";
-import type { DatasetId, DerivationRecord } from "../../model/graph.js";
+import type { DatasetId, DerivationId } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Change } from "../impact/types.js";
 import type { Premises } from "../impact/walk.js";
@@ -14,23 +14,22 @@ import { columnOf } from "./version.js";
 
 type Faults = Premises["faults"][number][];
 
-/** Turns edits into what the walk of an impact starts from. `unread` may have changed in any way. */
+/** Turns edits into what the walk of an impact starts from. The reader's graph lacks the `hidden` jobs. */
 export async function premisesOf(
   reader: GraphReader,
   attribution: Attribution,
-  unread: readonly DatasetId[],
-  isAnalysed: (job: DerivationRecord) => boolean,
-): Promise<{ changes: Change[]; premises: Premises }> {
+  hidden: ReadonlySet<DerivationId>,
+): Promise<{ seeds: Change[]; premises: Premises }> {
   const faults: Faults = [...attribution.faults];
   const altered = [...attribution.altered];
   for (const shift of [...attribution.shifts.values()].flat().filter(({ isMoot }) => !isMoot)) {
     await reader.open([shift.trail.dataset]);
     if (isLoss(shift)) faults.push(...(await failingWriters(reader, shift)));
-    else await meetPositions(reader, shift, isAnalysed, { faults, altered });
+    else await meetPositions(reader, shift, { faults, altered });
   }
 
   const changes: Change[] = [];
-  const doubtful = [...unread];
+  const doubtful: DatasetId[] = [];
   for (const { pair, difference } of attribution.edits) {
     const isGone = difference.column === null && /drop|rename/.test(difference.change);
     const id = (isGone ? pair.remains : (pair.head ?? pair.remains))?.record.id;
@@ -39,10 +38,18 @@ export async function premisesOf(
     if (difference.change === "unreadable") doubtful.push(id);
     else changes.push(...changesFor(reader, id, pair, difference));
   }
-  await reader.open(doubtful);
   const mayDiffer = doubtful.flatMap((id) => startEverywhere(reader, id));
   altered.push(...mayDiffer.map((trail) => ({ ...trail, certain: false })));
-  return { changes, premises: { faults, altered, losses: attribution.losses } };
+  const felt = faults.filter(({ job }) => !hidden.has(job.id));
+  const { losses } = attribution;
+  await reader.open([...felt.map(({ fault }) => fault.trail), ...altered, ...losses].flatMap(datasetsOn));
+  return { seeds: changes, premises: { faults: felt, altered, losses } };
+}
+
+function datasetsOn(trail: Trail): DatasetId[] {
+  const ids: DatasetId[] = [];
+  for (let step: Trail | undefined = trail; step; step = step.previous) ids.push(step.dataset);
+  return ids;
 }
 
 function changesFor(
@@ -87,7 +94,6 @@ async function failingWriters(reader: GraphReader, shift: Shift): Promise<Faults
 async function meetPositions(
   reader: GraphReader,
   shift: Shift,
-  isAnalysed: (job: DerivationRecord) => boolean,
   found: { faults: Faults; altered: Trail[] },
 ): Promise<void> {
   const { dataset } = shift.trail;
@@ -97,7 +103,7 @@ async function meetPositions(
     for (const { construct, sides, at } of job.alignments) {
       const own = sides.map((side) => side.filter((node) => node.dataset === dataset));
       const isOpen = sides.flat().some(({ column }) => column === ANY_COLUMN);
-      if ((isAnalysed(job) && !isOpen) || new Set(own.map((side) => side.length > 0)).size < 2) continue;
+      if ((job.hashes && !isOpen) || new Set(own.map((side) => side.length > 0)).size < 2) continue;
       shift.onFelt?.();
       if (shift.change === "add") {
         const reason = `its ${construct.replace(/^an? /, "")} no longer lines up: a * gains ${shift.column}`;

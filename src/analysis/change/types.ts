@@ -61,4 +61,6 @@ export interface Revision {
   /** The documents that they are in. */
   readonly editedDocuments: ReadonlySet<string>;
   readonly unread: readonly Unread[];
+  /** The tables that a new statement empties and nothing after it fills. Such a statement has no lineage. */
+  readonly emptied: readonly { readonly dataset: Name; readonly at: Place }[];
 }

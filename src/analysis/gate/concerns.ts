@@ -2,7 +2,6 @@ import type { Tier } from "../../model/dataset.js";
 import type { Policy, Verdict } from "../../model/policy.js";
 import type { Edit } from "../change/types.js";
 import type { Affected, Effect } from "../impact/types.js";
-import type { DatasetSummary } from "../types.js";
 import type { Comparison } from "./judge.js";
 import type { Concern } from "./types.js";
 
@@ -19,7 +18,7 @@ function levelOf(policy: Policy, tier: Tier, effect: Effect): Verdict {
   return (typeof chosen === "string" ? chosen : chosen?.[effect]) ?? DEFAULTS[tier];
 }
 
-function tierText({ tier, owners }: Pick<DatasetSummary, "tier" | "owners">): string {
+function tierText({ tier, owners }: Pick<EditedAsset, "tier" | "owners">): string {
   return tier === "critical" && owners.length === 0 ? "critical, with no owner" : tier;
 }
 
@@ -45,12 +44,19 @@ export function consumerConcerns({ impact, policy, approversFor }: Comparison): 
   return concerns;
 }
 
+export interface EditedAsset {
+  readonly dataset: string;
+  readonly tier: Tier;
+  readonly owners: readonly string[];
+  readonly edits: readonly Edit[];
+}
+
 /** An edited asset is not its own consumer, yet what would block in a consumer must not pass in the asset. */
 export function editConcerns(
   { policy, approversFor }: Comparison,
-  edited: readonly { readonly asset: DatasetSummary; readonly edits: readonly Edit[] }[],
+  edited: readonly EditedAsset[],
 ): Concern[] {
-  return edited.flatMap(({ asset, edits }): Concern[] => {
+  return edited.flatMap(({ edits, ...asset }): Concern[] => {
     const felt = edits.filter(({ change }) => change !== "add");
     const isGone = ({ change, column }: Edit): boolean => column === null && /drop|rename/.test(change);
     const effectOf = (edit: Edit): Effect =>

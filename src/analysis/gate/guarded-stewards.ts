@@ -2,7 +2,9 @@ import { TIERS, type Tier } from "../../model/dataset.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { unique } from "../../model/knowledge/collections.js";
 import type { OwnerObservation, RuleObservation } from "../../model/observation.js";
-import type { Pairs } from "../change/pairs.js";
+import type { Policy } from "../../model/policy.js";
+import { recordOf } from "../change/edits.js";
+import type { Pair, Pairs } from "../change/pairs.js";
 import { keysOf } from "../change/version.js";
 import { Stewards } from "../stewardship.js";
 import type { StoredDataset, Surroundings } from "./surroundings.js";
@@ -21,6 +23,8 @@ function textOf(said: RuleObservation | OwnerObservation): string {
 /** Owners and tiers that a change can tighten and cannot loosen. */
 export class GuardedStewards extends Stewards {
   readonly #stored: Stewards;
+  /** Owners whose say does not come from the change. */
+  readonly #established: Set<string>;
   readonly #storedDatasets = new Map<string, StoredDataset>();
 
   constructor(
@@ -28,16 +32,22 @@ export class GuardedStewards extends Stewards {
     private readonly base: Stewards,
     head: Stewards,
     around: readonly Surroundings[],
+    { approvers = [] }: Policy,
   ) {
     super(head.rules, head.owners);
+    const named = [...base.rules, ...pairs.base.shapes.map(({ record }) => record)];
+    this.#established = new Set([...approvers, ...named.flatMap(({ owners }) => owners ?? [])]);
     // A store may have scanned the change itself.
     const own = new Set([base, head].flatMap(({ rules, owners }) => [...rules, ...owners]).map(textOf));
     this.#stored = new Stewards(
       around.flatMap(({ rules }) => rules).filter((rule) => !own.has(textOf(rule))),
       around.flatMap(({ owners }) => owners).filter((owner) => !own.has(textOf(owner))),
     );
-    for (const dataset of around.flatMap(({ datasets }) => datasets))
+    for (const dataset of around.flatMap(({ datasets }) => datasets)) {
       for (const key of keysOf(dataset)) this.#storedDatasets.set(key, dataset);
+      for (const owner of this.#stored.apply({ ...dataset, id: 0 }).owners ?? [])
+        this.#established.add(owner);
+    }
   }
 
   stored(record: Parameters<typeof keysOf>[0]): StoredDataset | undefined {
@@ -47,29 +57,21 @@ export class GuardedStewards extends Stewards {
   }
 
   override apply(record: DatasetRecord): DatasetRecord {
-    const before = this.pairs.ofHead(record.id)?.base?.record;
-    return this.#weigh(record, this.pairs.base.withId(before?.id ?? 0) && before, super.apply(record));
+    return this.#weigh(record, this.pairs.recordBefore(record.id), super.apply(record));
   }
 
-  /** For a dataset of the base, which the new code may no longer have. */
-  applyAtBase(record: DatasetRecord): DatasetRecord {
-    const after = this.pairs.ofBase(record.id)?.head?.record;
-    return after ? this.apply(after) : this.#weigh(record, record, this.base.apply(record));
+  /** The new code may no longer have it at all. */
+  applyTo(pair: Pair): DatasetRecord {
+    const after = (pair.head ?? pair.remains)?.record;
+    const before = recordOf(pair);
+    return after ? this.apply(after) : this.#weigh(before, before, this.base.apply(before));
   }
 
   override contactsOf(owner: string): Record<string, string> {
     const says = ({ owners }: Stewards): boolean => owners.some((entry) => entry.owner === owner);
     const trusted = [this.base, this.#stored].find(says);
     // The change could otherwise name its own author as the reviewer for an owner that has none.
-    const isOld = this.base.rules.some(({ owners }) => owners?.includes(owner)) || this.#isTrusted.has(owner);
-    return trusted?.contactsOf(owner) ?? (isOld ? {} : super.contactsOf(owner));
-  }
-
-  /** Owners whose say does not come from the change. */
-  readonly #isTrusted = new Set<string>();
-
-  trust(owners: readonly string[]): void {
-    for (const owner of owners) this.#isTrusted.add(owner);
+    return trusted?.contactsOf(owner) ?? (this.#established.has(owner) ? {} : super.contactsOf(owner));
   }
 
   #weigh(record: DatasetRecord, before: DatasetRecord | undefined, now: DatasetRecord): DatasetRecord {
@@ -81,7 +83,6 @@ export class GuardedStewards extends Stewards {
     const [tier] = [...opinions, now].map((each) => each.tier).sort((a, b) => rankOf(a) - rankOf(b));
     const isPromoted = opinions.every((each) => rankOf(now.tier) < rankOf(each.tier));
     const trusted = opinions.find((each) => each.owners?.length)?.owners;
-    this.trust(trusted ?? []);
     return {
       ...now,
       tier,

@@ -2,9 +2,9 @@ import type { Revision, Unread } from "../../analysis/change/types.js";
 import { jobKey } from "../../analysis/change/version.js";
 import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
-import { endingOf, type Name } from "../../model/knowledge/names.js";
+import { endingOf, type Name, nameIn } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
-import { wordingOf } from "../../sql/index.js";
+import { parseScript, wordingOf } from "../../sql/index.js";
 import type { Derived } from "./rehearsal.js";
 
 type Facts = ReadonlyMap<string, Derived>;
@@ -20,10 +20,6 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Re
   const edited = [...was, ...is];
   const names = namesIn([...base.values(), ...head.values()]);
   const [had, has] = [was, is].map((side) => side.flatMap((derived) => unreadIn(derived, names)));
-  const lacking = (own: Unread[] = [], other: Unread[] = []): Unread[] => {
-    const known = groupBy(other, (each) => each.digest);
-    return own.filter((each) => !known.get(each.digest)?.pop());
-  };
   const removed = lacking(had, has).map((each) => ({
     ...each,
     detail: "SQL of the base that cannot be read is gone or changed",
@@ -34,17 +30,43 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Re
     ),
     editedDocuments: new Set(edited.map(({ fact }) => fact.document)),
     unread: [...lacking(has, had), ...removed, ...unseen.map((gap) => unseenIn(head, gap))],
+    emptied: lacking(is.flatMap(emptiedIn), was.flatMap(emptiedIn)),
   };
+}
+
+/** By what they say and not where, so that moving one changes nothing. */
+function lacking<T extends { readonly digest: string }>(
+  own: readonly T[] = [],
+  other: readonly T[] = [],
+): T[] {
+  const known = groupBy(other, (each) => each.digest);
+  return own.filter((each) => !known.get(each.digest)?.pop());
+}
+
+function emptiedIn({ fact: { subject } }: Derived): (Revision["emptied"][number] & { digest: string })[] {
+  if (subject.type !== "job" || !subject.sql || !/truncate|delete/i.test(subject.sql.text)) return [];
+  const { text, dialect, namespace, file, defaultDatabase, defaultSchema } = subject.sql;
+  return parseScript(text, dialect)
+    .analyse({ file, defaultDatabase, defaultSchema })
+    .emptied.map(({ table, at }) => ({
+      dataset: nameIn({ namespace, name: table }, subject.environment),
+      at,
+      digest: table,
+    }));
+}
+
+function routinesOf({ finding }: Derived): unknown {
+  return finding.basis?.answers.filter(({ about }) => about === "routine");
 }
 
 /** The routines that it calls are part of its code. */
 function isSameCode(own: Derived, other: Derived | undefined): boolean {
   if (own === other) return true;
-  const textOf = ({ fact: { subject }, finding }: Derived): string => {
-    const routines = finding.basis?.answers.filter(({ about }) => about === "routine");
+  const textOf = (derived: Derived): string => {
+    const { subject } = derived.fact;
     if (subject.type !== "job") return "";
     const { file: _, writtenAs: __, ...sql } = subject.sql ?? {};
-    return JSON.stringify([sql, subject.stated, subject.dependsOn, routines], (key, value) =>
+    return JSON.stringify([sql, subject.stated, subject.dependsOn, routinesOf(derived)], (key, value) =>
       key === "at" ? undefined : value,
     );
   };
@@ -66,7 +88,8 @@ function namesIn(all: readonly Derived[]): () => Map<string, Name[]> {
   };
 }
 
-function unreadIn({ fact: { subject }, finding }: Derived, names: () => Map<string, Name[]>): Unread[] {
+function unreadIn(derived: Derived, names: () => Map<string, Name[]>): Unread[] {
+  const [{ subject }, finding] = [derived.fact, derived.finding];
   if (subject.type !== "job" || !subject.sql) return [];
   const { text, dialect, target } = subject.sql;
   const all = [
@@ -107,7 +130,7 @@ function unreadIn({ fact: { subject }, finding }: Derived, names: () => Map<stri
       detail:
         gap.code === "syntax" ? "SQL that cannot be read changed" : "code that cannot be followed changed",
       gaps: [gap],
-      digest: digest([words, target]),
+      digest: digest([words, target, isLocal || routinesOf(derived)]),
     };
   });
 }

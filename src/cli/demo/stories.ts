@@ -1,4 +1,5 @@
 import { currency } from "./currency.js";
+import { check } from "./check.js";
 import { drop } from "./drop.js";
 import { erasure } from "./erasure.js";
 import { partition } from "./partition.js";
@@ -10,5 +11,6 @@ export const STORIES: readonly [Story, ...Story[]] = [
   drop,
   currency,
   partition,
+  check,
   erasure,
 ];

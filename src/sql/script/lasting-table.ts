@@ -21,6 +21,8 @@ export class LastingTable implements Table {
   definition: Definition | undefined = undefined;
   /** What the script does to it, when the script does not define it. */
   changes: { readonly change: ColumnChange; readonly span: Span }[] = [];
+  /** Where it was last emptied, if nothing has been written to it since. */
+  emptiedAt: Span | undefined = undefined;
   private relation: Relation | undefined = undefined;
   /** By routine. */
   private readonly outputs = new Map<string | undefined, Output>();
@@ -103,10 +105,12 @@ export class LastingTable implements Table {
     if (this.definition) output.kind = this.definition.kind;
     if (this.emptied) output.mode = "overwrite";
     this.emptied = false;
+    this.emptiedAt = undefined;
     output.add(columns, rows, script.needs);
   }
 
-  truncate(): void {
+  truncate(span?: Span): void {
+    this.emptiedAt = span && this.script.locate(span);
     this.forgetWrites();
     this.emptied = !this.script.control.conditional;
   }

@@ -107,7 +107,7 @@ export function runDelete(statement: Delete, parent: Scope): Relation | undefine
   const returned =
     statement.returning && returnChanged(statement.returning, targets.first, [], chosen, statement, scope);
   for (const { table, through } of targets.named) {
-    if (!statement.where && !statement.from && !through) table.truncate();
+    if (!statement.where && !statement.from && !through) table.truncate(statement);
     else write(table, { columns: [], rows: chosen, span: statement }, scope.script);
   }
   return returned;

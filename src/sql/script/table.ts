@@ -47,7 +47,7 @@ export interface Table {
   mention(name: string, span: Span): void;
   define(definition: Definition): void;
   write(change: Change): void;
-  truncate(): void;
+  truncate(span?: Span): void;
   alter(change: ColumnChange, span: Span): void;
 }
 

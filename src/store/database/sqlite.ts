@@ -97,7 +97,7 @@ class SqliteDatabase implements Database {
         this.writer ??= new SqliteSession(
           connect(this.file),
           `pragma busy_timeout = 0; pragma journal_mode = wal; pragma wal_autocheckpoint = 8000;
-           pragma synchronous = full; pragma journal_size_limit = 67108864`,
+           pragma synchronous = ${this.scratch ? "off" : "full"}; pragma journal_size_limit = 67108864`,
         );
         this.writer.execute("begin immediate");
         return this.writer;

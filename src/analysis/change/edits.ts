@@ -1,0 +1,79 @@
+import type { DatasetRecord } from "../../model/graph.js";
+import { compareText, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { Compared } from "./compare.js";
+import type { Pair } from "./pairs.js";
+import { type Difference, EDIT_KINDS, type Edit, type Revision } from "./types.js";
+
+export interface Listed {
+  /** Absent for code that cannot be read and has no known output. */
+  readonly pair?: Pair;
+  readonly edit: Edit;
+}
+
+/** Adds what only the text shows, and takes out what seems to differ only because code cannot be read. */
+export function withRevision(
+  { pairs, differences }: Compared,
+  revision: Revision,
+): Map<Pair, readonly Difference[]> {
+  const all = new Map(differences);
+  const add = (pair: Pair, difference: Difference): unknown =>
+    all.set(pair, [...(all.get(pair) ?? []), difference]);
+  for (const { at, datasets, detail, isWhole, digest } of revision.unread) {
+    for (const pair of datasets.flatMap((name) => pairs.named(name) ?? [])) {
+      const isSure = ({ isOwn, change }: Difference): boolean => !isWhole || !!isOwn || change === "type";
+      all.set(pair, all.get(pair)?.filter(isSure) ?? []);
+      add(pair, { change: "unreadable", column: null, detail, at, logic: digest, isOwn: true });
+    }
+  }
+  for (const { dataset, at } of revision.emptied) {
+    const pair = pairs.named(dataset);
+    if (pair?.base) add(pair, { change: "rows", column: null, detail: "emptied", at, isOwn: true });
+  }
+  return all;
+}
+
+/** An edit goes by the name that the base knows. */
+export function recordOf({ base, head }: Pair): DatasetRecord {
+  const record = (base ?? head)?.record;
+  if (!record) throw new Error("A dataset is on neither side.");
+  return record;
+}
+
+/** One for each kind of change to a column or dataset, the gravest kinds first. */
+export function listEdits(
+  found: readonly { readonly pair: Pair; readonly difference: Difference }[],
+  { pairs }: Compared,
+  { unread }: Revision,
+): Listed[] {
+  const placed = found
+    .filter(({ pair, difference }) => !difference.followsRows && recordOf(pair).kind !== "test")
+    .map(({ pair, difference: { column, change, detail, from, to, width, at } }): Listed => {
+      const { namespace, name } = recordOf(pair);
+      return {
+        pair,
+        edit: withoutBlanks({ namespace, dataset: name, column, change, detail, from, to, width, at }),
+      };
+    });
+  const loose = unread
+    .filter(({ datasets }) => !datasets.some((name) => pairs.named(name)))
+    .map(
+      ({ at, detail }): Listed => ({
+        edit: withoutBlanks({
+          namespace: "file",
+          dataset: at?.file ?? "",
+          column: null,
+          change: "unreadable",
+          detail,
+          at,
+        }),
+      }),
+    );
+  const keyOf = ({ edit }: Listed): string =>
+    JSON.stringify([edit.namespace, edit.dataset, edit.column, edit.change]);
+  return uniqueBy([...placed, ...loose], keyOf).sort(
+    ({ edit: a }, { edit: b }) =>
+      EDIT_KINDS.indexOf(a.change) - EDIT_KINDS.indexOf(b.change) ||
+      compareText(a.dataset, b.dataset) ||
+      compareText(a.column ?? "", b.column ?? ""),
+  );
+}
