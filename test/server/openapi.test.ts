@@ -88,6 +88,14 @@ test("through a server, every operation gives what the library gives, in the doc
     expectDocumented(name, await remote[name]());
   const predicted = { ...(await remote.impact("a.x")), changes: plan.changes, base: { name: "main" } };
   expectDocumented("planPrediction", await remote.planCheck(predicted));
+  for (const query of [
+    "overview",
+    "lineage?asset=a.x",
+    "edges?asset=mart.b&from=raw.a",
+    "code?asset=mart.b",
+    "series?asset=q",
+  ])
+    expectDocumented(query.split("?")[0], await get(`/api/knockon/v1/${query}`));
   expect(checked.sort()).toEqual(Object.keys(OPERATIONS).sort());
   await expect(remote.impact("mart.c")).rejects.toMatchObject({
     name: "KnockonError",

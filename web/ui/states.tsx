@@ -113,7 +113,10 @@ function MissingAsset({ error, fix }: { error: Error; fix: string }): ReactNode 
         <p>{matches.length + suggestions.length > 0 ? "The nearest are:" : <Prose text={fix} />}</p>
         <div className="list">
           {matches.map((match) => (
-            <a key={assetLink("asset", match)} href={assetLink(view as AppView, match)}>
+            <a
+              key={assetLink("asset", match)}
+              href={assetLink(view as AppView, match, { change: parameters.change })}
+            >
               <MatchLabel match={match} />
             </a>
           ))}
