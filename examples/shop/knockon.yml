@@ -8,6 +8,7 @@ sources:
   - marts
   - ml
   - reports
+  - bi
   - contracts
   - exports
 
@@ -20,6 +21,8 @@ assets:
     tier: important
   - match: [mart.customer_lifetime_value, mart.mailing_list, newsletter/*]
     owner: marketing
+  - match: [view:sales, explore:sales, "dashboard:*"]
+    owner: analytics
   - match: ml.*
     owner: data-science
   - match: report.*
@@ -30,6 +33,7 @@ owners:
   data-platform: { slack: "#data-platform" }
   finance: { email: finance@example.com, slack: "#finance-data" }
   compliance: { email: compliance@example.com }
+  analytics: { slack: "#analytics" }
   marketing: { slack: "#marketing" }
   data-science: { slack: "#data-science" }
 

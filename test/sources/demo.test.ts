@@ -30,7 +30,17 @@ test("dropping the discount passes a star, breaks a mart, blocks finance and spa
     vat_by_country: "blocked",
     vat_return: "blocked",
     finance_dashboard: "blocked",
+    "view:sales": "blocked",
+    "explore:sales": "blocked",
+    "dashboard:sales_overview": "blocked",
+    "dashboard:spring_campaign": "blocked",
   });
+});
+
+test("a mart's column breaks the dashboard that shows it, through LookML, and spares the other", async () => {
+  const effects = await effectsOf(await scanned(SHOP), "mart.order_revenue.discount_eur");
+  expect(effects["dashboard:spring_campaign"]).toBe("breaks");
+  expect(effects).not.toHaveProperty("dashboard:sales_overview");
 });
 
 test("a column that only filters reaches every consumer of the orders", async () => {

@@ -177,7 +177,9 @@ class Trial {
     if (fault && fault !== known) {
       this.#faults.set(job.id, fault);
       const state = fault.trail.certain ? "breaks" : "may break";
-      if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `inlines ${name}, which ${state}`);
+      const isBi = /^(?:report|dashboard|query)$/.test(this.reader.dataset(job.output).kind);
+      const verb = isBi ? "uses" : "inlines";
+      if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `${verb} ${name}, which ${state}`);
     }
     if (!fault?.trail.certain) for (const loss of carried) this.suffer(loss);
   }

@@ -1,0 +1,6 @@
+connection: "warehouse"
+
+include: "/*.view.lkml"
+include: "/*.dashboard.lookml"
+
+explore: sales {}
