@@ -71,7 +71,7 @@ export function* incidentText(incident: Incident, full: boolean): Generator<Line
         dataset,
         styled(tier === "critical" ? "red" : undefined, tier),
         owners.join(", ") || "no owner",
-        missed ? styled("yellow", "missed by lineage") : dim(job?.name ?? ""),
+        missed ? styled("yellow", "missed by lineage") : dim(job && job.name !== dataset ? job.name : ""),
       ]),
     );
     if (shown.length < assets.length)

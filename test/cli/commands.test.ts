@@ -124,7 +124,8 @@ test("no consumer, with a blind spot, is not an all-clear", async () => {
 test.each([
   [["impact", "nothing\x1b[2J"], /Unknown asset "nothing\\u001b\[2J"/],
   [["impact", "sales", "--change", "x"], /Use one of: values, drop/],
-  [["impact"], /missing required argument 'asset'/],
+  [["impact"], /No asset was given/],
+  [["upstream"], /missing required argument 'asset'/],
   [["impact", "sales", "--chnage\x1b"], /unknown option '--chnage\\u001b'/],
   [["impakt"], /Did you mean impact/],
   [["impact", "sales", "--db", "absent.db"], /absent\.db/],

@@ -128,7 +128,7 @@ export const CAUSE_OPERATIONS: Readonly<Record<keyof CauseInputs, Operation>> = 
     method: "POST",
     path: "/acknowledge-incident",
     summary: "Record that an owner has seen an incident",
-    parameters: { id, owner: needed("the owner who answers, with --owner"), by: text("who answers for it") },
+    parameters: { id, owner: needed("the owner who answers"), by: text("who answers for it") },
   },
   resolveIncident: {
     method: "POST",
