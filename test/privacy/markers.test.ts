@@ -114,7 +114,7 @@ for (const dialect of ["postgres", "duckdb"] as const) {
     test("so is a number, in the pipelines that judge impact", TIMEOUT, async () => {
       const warehouse = new Warehouse(engine);
       const [withoutSums, withSums] = [new Tally(), new Tally()];
-      for (const seed of seeds(4)) {
+      for (const seed of seeds(12)) {
         const random = new Random(seed);
         const { pipeline: grown, dataSets } = await growPipeline(random, dialect, warehouse);
         for (const [tally, pipeline] of [

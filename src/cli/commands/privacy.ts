@@ -1,8 +1,8 @@
-import type { Paging } from "../../analysis/types.js";
 import type {
   ErasureReport,
   LabelOptions,
   OpenErasureOptions,
+  PrivacyInputs,
   PrivacyOptions,
 } from "../../app/privacy/operations.js";
 import { erasuresText, erasureText, recordedText } from "../../report/erasure-text.js";
@@ -58,7 +58,11 @@ export async function recordErasure(
   await printResult(globals, result, recordedText);
 }
 
-export async function erasures(_: string[], options: Paging, globals: Globals): Promise<void> {
+export async function erasures(
+  _: string[],
+  options: PrivacyInputs["erasures"],
+  globals: Globals,
+): Promise<void> {
   await printResult(
     globals,
     await withKnockon(globals, (knockon) => knockon.erasures(options)),
