@@ -96,6 +96,20 @@ test("through a server, every operation gives what the library gives, in the doc
     "series?asset=q",
   ])
     expectDocumented(query.split("?")[0], await get(`/api/knockon/v1/${query}`));
+  const reference = "DSR-1";
+  await remote.ingest(
+    runEvent("crm", ["d.s.u"], [copying("d.s.crm", { email: "d.s.u.email" })], { run: 77 }),
+  );
+  for (const [name, ...args] of [
+    ["label", "crm.email", { decision: "exception", by: "a", reason: "r" }],
+    ["privacy"],
+    ["openErasure", "crm.email", { reference }],
+    ["recordErasure", reference, { item: "crm", outcome: "erased", evidence: "e", by: "a" }],
+    ["erasure", reference],
+    ["erasures"],
+    ["exportProv"],
+  ])
+    expectDocumented(name, await remote[name](...args));
   expect(checked.sort()).toEqual(Object.keys(OPERATIONS).sort());
   await expect(remote.impact("mart.c")).rejects.toMatchObject({
     name: "KnockonError",
