@@ -6,7 +6,7 @@ import { declaredSources, logicOf, SAME_NAMES, sourceOf } from "./logic.js";
 import type { Pair, Pairs } from "./pairs.js";
 import { describeRows, type Named } from "./row-logic.js";
 import type { Difference } from "./types.js";
-import type { Shape, Version } from "./version.js";
+import { isBareQuery, type Shape, type Version } from "./version.js";
 
 /** All the ways in which one dataset differs, whether someone edited it or something upstream. */
 export async function differencesOf(pairs: Pairs, pair: Pair, former: FormerNames): Promise<Difference[]> {
@@ -43,7 +43,7 @@ export async function differencesOf(pairs: Pairs, pair: Pair, former: FormerName
     ...(await lostDeclarations(pairs, base, head, former)),
   ];
   // A saved query goes by the path of its file, and moving that changes nothing.
-  if (pair.isRenamed && head.record.kind !== "query") {
+  if (pair.isRenamed && !isBareQuery(head)) {
     const to = head.record.name;
     found.unshift({ change: "rename", column: null, detail: `renamed to ${to}`, to });
   }

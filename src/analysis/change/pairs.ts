@@ -3,7 +3,7 @@ import { groupBy } from "../../model/knowledge/collections.js";
 import type { DdlMention } from "../../model/knowledge/mention.js";
 import type { Name } from "../../model/knowledge/names.js";
 import type { Place } from "../../model/lineage.js";
-import { jobKey, keyOf, type Shape, type Version } from "./version.js";
+import { isBareQuery, jobKey, keyOf, type Shape, type Version } from "./version.js";
 
 /** One dataset on both sides. */
 export interface Pair {
@@ -32,10 +32,13 @@ export class Pairs {
   ) {
     const steps = newSteps(base, head);
     const stepsAt = groupBy(steps, ({ name }) => head.named(name) ?? base.named(name));
+    const queries = sameQueries(base, head);
+    const taken = new Set(queries.values());
     const matched = new Set<Shape>();
     const gone: Pair[] = [];
     for (const before of base.shapes) {
-      const after = head.like(before.record);
+      const namesake = head.like(before.record);
+      const after = queries.get(before) ?? (namesake && taken.has(namesake) ? undefined : namesake);
       if (after) matched.add(after);
       const own = stepsAt.get(after ?? before) ?? [];
       if (isRemoved(before, after, own)) gone.push({ base: before, remains: after, steps: own });
@@ -81,6 +84,21 @@ export class Pairs {
     if (pair.base) this.#byBase.set(pair.base.record.id, pair);
     for (const shape of [pair.head, pair.remains]) if (shape) this.#byHead.set(shape.record.id, pair);
   }
+}
+
+/** A bare SELECT is named after its file and its place there, so only its logic can tell which one it is. */
+function sameQueries(base: Version, head: Version): Map<Shape, Shape> {
+  const [had = [], has = []] = [base, head].map(({ shapes }) => shapes.filter(isBareQuery));
+  const byLogic = groupBy(has, logicOf);
+  const pairs = new Map<Shape, Shape>();
+  for (const byName of [true, false]) {
+    for (const before of had.filter((shape) => !pairs.has(shape))) {
+      const alike = byLogic.get(logicOf(before) ?? "") ?? [];
+      const index = alike.findIndex(({ record }) => !byName || record.name === before.record.name);
+      for (const after of index < 0 ? [] : alike.splice(index, 1)) pairs.set(before, after);
+    }
+  }
+  return pairs;
 }
 
 /** By what they say and not where, so that a moved migration is not a new one. */

@@ -123,6 +123,7 @@ function shapeOf(known: Omit<Shape, "isDefined" | "columns" | "isOpen">): Shape 
   const isCreated = ddl.some((mention) => mention.ddl.action === "define");
   const isMade =
     isCreated ||
+    isBareQuery(known) ||
     jobs.some(({ mode }) => mode === "overwrite") ||
     profiles.some(({ contentDigest }) => contentDigest !== undefined);
   const schema = isCreated || record.partial ? schemaOf(mentions) : record;
@@ -132,6 +133,14 @@ function shapeOf(known: Omit<Shape, "isDefined" | "columns" | "isOpen">): Shape 
     columns: schema?.columns ?? [],
     isOpen: !schema || schema.partial === true,
   };
+}
+
+export function isBareQuery({
+  record,
+  jobs,
+  profiles,
+}: Pick<Shape, "record" | "jobs" | "profiles">): boolean {
+  return record.kind === "query" && jobs.length > 0 && profiles.length === 0;
 }
 
 export function columnOf(

@@ -36,6 +36,17 @@ export function consumerConcerns({ impact, policy, approversFor }: Comparison): 
     if (effect === "breaks")
       concerns.push({ rule: "consumer", level: "warn", message, dataset, at, approvers: [] });
   }
+  // Consumers are known to be there, under what is likely the same table.
+  for (const { code, message, fix, dataset } of impact.gaps) {
+    if (code === "split-identity")
+      concerns.push({
+        rule: "unreadable",
+        level: "warn",
+        message: `${message} ${fix}`,
+        dataset,
+        approvers: [],
+      });
+  }
   const { total } = impact.summary;
   if (policy.maxAffected !== undefined && total > policy.maxAffected) {
     const message = `${total} consumers are affected, and the policy allows ${policy.maxAffected}.`;

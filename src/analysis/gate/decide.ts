@@ -16,7 +16,7 @@ import { digestOf } from "./digest.js";
 import { GuardedStewards } from "./guarded-stewards.js";
 import type { Comparison } from "./judge.js";
 import { JUDGES } from "./judges.js";
-import type { Surroundings } from "./surroundings.js";
+import { historyOf, type Surroundings } from "./surroundings.js";
 import type { Check, Concern } from "./types.js";
 
 export interface Case extends Compared {
@@ -36,7 +36,8 @@ export async function decide(given: Case): Promise<Findings> {
   const before = await stewardsOf(pairs.base.reader);
   const stewards = new GuardedStewards(pairs, before, await stewardsOf(reader), around, policy);
   const { seeds, premises } = await premisesOf(reader, attribution, hidden);
-  const impact = await impactOf({ reader, stewards }, seeds, {}, premises);
+  const history = historyOf((id) => stewards.stored(reader.dataset(id)));
+  const impact = await impactOf({ reader, stewards, history }, seeds, {}, premises);
 
   const listed = listEdits(attribution.edits, given, revision);
   const changes = listed.map(({ edit }) => edit);
@@ -67,16 +68,12 @@ export async function decide(given: Case): Promise<Findings> {
     ...revision.unread.map(({ digest }) => digest),
     ...further.map(({ rule, level, message }) => `${rule} ${level} ${message}`),
   ];
-  const affected = impact.affected.map((consumer) => {
-    const status = stewards.stored({ ...consumer, name: consumer.dataset, aliases: [] })?.status;
-    return status ? { ...consumer, status } : consumer;
-  });
+  const { affected } = impact;
   const owners = unique(concerns.flatMap(({ approvers }) => approvers)).sort(compareText);
   const unread = revision.unread.flatMap(({ gaps }) => gaps);
   return {
     ...impact,
     changes,
-    affected,
     concerns,
     dependencies: dependenciesAmong(pairs, listed, affected),
     digest: digestOf(changes, logic, affected),

@@ -13,9 +13,9 @@ function rankOf(tier: Tier = "informational"): number {
   return TIERS.indexOf(tier);
 }
 
-/** Without its place, which moves. */
+/** Without its place, which differs from one store to another. */
 function textOf(said: RuleObservation | OwnerObservation): string {
-  return JSON.stringify({ ...said, at: undefined }, (_, value) =>
+  return JSON.stringify({ ...said, at: undefined, document: undefined }, (_, value) =>
     value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value,
   );
 }
@@ -77,7 +77,9 @@ export class GuardedStewards extends Stewards {
   #weigh(record: DatasetRecord, before: DatasetRecord | undefined, now: DatasetRecord): DatasetRecord {
     const bare = { ...record, owners: undefined, tier: undefined };
     const known = this.stored(record) ?? (before && this.stored(before));
-    const stored = this.#stored.apply(known ? { ...known, id: record.id } : bare);
+    // The store may have an owner only from scanning the change.
+    const owners = known?.owners?.filter((owner) => !before || !record.owners?.includes(owner));
+    const stored = this.#stored.apply(known ? { ...known, id: record.id, owners } : bare);
     const ruled = this.base.apply(before ?? { ...bare, owners: stored.owners });
     const opinions = [ruled, stored];
     const [tier] = [...opinions, now].map((each) => each.tier).sort((a, b) => rankOf(a) - rankOf(b));

@@ -2,11 +2,12 @@ import { lastPart } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { edgeOf, refOf } from "../../graph/trail.js";
 import type { DatasetId, DatasetRecord, DerivationRecord } from "../../model/graph.js";
+import type { DatasetStatus, History } from "../../model/history.js";
 import { groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 import type { JobObservation, OwnerObservation, RuleObservation } from "../../model/observation.js";
+import type { Reading, Usage } from "../../model/usage.js";
 import type { Context } from "../context.js";
-import { type Status, summariseStatus } from "../status.js";
 
 export interface SurroundingsRequest {
   /** The last parts of the names of the datasets that a change may reach. The client tells namesakes apart. */
@@ -16,7 +17,10 @@ export interface SurroundingsRequest {
 }
 
 export interface StoredDataset extends Omit<DatasetRecord, "id" | "contracts" | "seenSchemas" | "meta"> {
-  readonly status?: Status;
+  readonly status?: Omit<DatasetStatus, "dataset">;
+  readonly usage?: Usage;
+  /** The logged SELECTs that read it. */
+  readonly readings: Omit<Reading, "dataset">[];
 }
 
 /** What a store knows around a change, in a form that can be laid beside the changed code. */
@@ -63,13 +67,39 @@ export async function surroundingsOf(
   const stated = await restate(reader, [...jobs.values()]);
   const ids = unique([...reached, ...[...jobs.values()].flatMap(({ inputs }) => inputs)]);
   const statuses = (await history?.statusOf(ids)) ?? [];
+  const usages = (await history?.usage.of(ids)) ?? [];
+  const readings = groupBy((await history?.usage.readings([...reached])) ?? [], ({ dataset }) => dataset);
   const datasets = ids.map((each, index): StoredDataset => {
-    const { id: _, contracts: __, seenSchemas: ___, meta: ____, ...record } = reader.dataset(each);
-    const status = statuses[index];
-    return { ...record, ...(status && { status: summariseStatus(status) }) };
+    const { id, contracts: _, seenSchemas: __, meta: ___, ...record } = reader.dataset(each);
+    return withoutBlanks({
+      ...record,
+      status: statuses[index],
+      usage: usages[index],
+      readings: readings.get(id) ?? [],
+    });
   });
   const gaps = (await reader.graph.looseGaps()).filter(({ unbounded }) => unbounded);
   return { jobs: stated, datasets, rules: [...stewards.rules], owners: [...stewards.owners], gaps };
+}
+
+/** What an impact asks of a store, answered for another graph's datasets. */
+export function historyOf(
+  storedAs: (id: DatasetId) => StoredDataset | undefined,
+): Pick<History, "usage" | "statusOf"> {
+  return {
+    statusOf: async (ids) =>
+      ids.flatMap((dataset) => {
+        const status = storedAs(dataset)?.status;
+        return status ? { ...status, dataset } : [];
+      }),
+    usage: {
+      of: async (ids) => ids.map((id) => storedAs(id)?.usage),
+      readings: async (ids) =>
+        ids.flatMap(
+          (dataset) => storedAs(dataset)?.readings.map((reading) => ({ ...reading, dataset })) ?? [],
+        ),
+    },
+  };
 }
 
 /** Each job as an observation that states the lineage that the store has for it. */

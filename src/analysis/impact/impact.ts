@@ -1,5 +1,6 @@
 import type { GraphReader } from "../../graph/reader.js";
 import { pathBuilder, refOf, type Trail } from "../../graph/trail.js";
+import type { History } from "../../model/history.js";
 import { append, compareText } from "../../model/knowledge/collections.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
@@ -34,7 +35,7 @@ type Ranked = (Judged | JudgedReader) & Pick<Affected, "score" | "scoreReasons">
 
 /** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
 export async function impactOf(
-  { reader, stewards, history }: Context,
+  { reader, stewards, history }: Omit<Context, "history"> & { history?: Pick<History, "usage" | "statusOf"> },
   changes: readonly Change[],
   filters: ImpactFilters = {},
   premises?: Premises,

@@ -1,5 +1,5 @@
-import { currency } from "./currency.js";
 import { check } from "./check.js";
+import { currency } from "./currency.js";
 import { drop } from "./drop.js";
 import { erasure } from "./erasure.js";
 import { partition } from "./partition.js";
