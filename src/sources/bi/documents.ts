@@ -62,15 +62,13 @@ export function commonFolder(folders: readonly string[]): string {
   );
 }
 
-const MOST_FOLDERS_DEEP = 12;
-
 /** One file of a project stands for all of it, so the rest are fetched whether or not the scan met them. */
-export function filesUnder(folder: string, workspace: Workspace, depth = 0): SourceFile[] {
+export function filesUnder(folder: string, workspace: Workspace, depth = 12): SourceFile[] {
   return namesIn(folder).flatMap((name) => {
     const path = join(folder, name);
     if (name.startsWith(".") || name === "node_modules" || workspace.isExcluded(path)) return [];
     const kind = kindAt(path);
-    if (kind === "folder") return depth < MOST_FOLDERS_DEEP ? filesUnder(path, workspace, depth + 1) : [];
+    if (kind === "folder") return depth > 0 ? filesUnder(path, workspace, depth - 1) : [];
     return kind === "file" ? [new SourceFile(path)] : [];
   });
 }

@@ -8,6 +8,9 @@ import { ExploreQuery } from "./explores.js";
 import type { Model } from "./model.js";
 import { REFERENCE } from "./sql.js";
 
+/** Looker is more lenient than YAML, as with an unquoted `@{CONSTANT}`, and nothing is lost by these. */
+const TOLERATED = ["BAD_DQ_ESCAPE", "BAD_SCALAR_START"];
+
 interface Placed {
   readonly data: JsonObject;
   readonly at: Place;
@@ -20,10 +23,7 @@ export interface Dashboard extends Placed {
 export function parseDashboards(text: string, file: string): Dashboard[] {
   const placeOf = placesIn(text, file);
   const document = parseDocument(text, { uniqueKeys: false, strict: false, prettyErrors: false });
-  // Looker's own exports indent long strings less than YAML asks, and nothing is lost by that.
-  const error = document.errors.find(
-    ({ code }) => code !== "BAD_DQ_ESCAPE" && code !== "MULTILINE_IMPLICIT_KEY",
-  );
+  const error = document.errors.find(({ code }) => !TOLERATED.includes(code));
   if (error)
     throw malformed(
       placeOf(error.pos[0]),

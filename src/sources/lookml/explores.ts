@@ -149,6 +149,16 @@ export function exploreAsset(model: Model, explore: Entry): Asset {
     const message = `The explore ${explore.value} uses the view ${view}, which is not in the project.`;
     asset.unresolved([], message, "Scan the files that define it together with these.", at);
   }
+  for (const rival of model.rivalsOf(explore)) {
+    const views = [...model.aliasesOf(rival).values()].map((view) => model.dataset("view", view));
+    const message = `The explore ${explore.value} is defined more than once, and its joins are taken from the last.`;
+    asset.unresolved(
+      views,
+      message,
+      "Rename one, or list its file under `exclude` in knockon.yml.",
+      rival.at,
+    );
+  }
   asset.rowsFrom(new ExploreQuery(model, explore.value, asset, explore).rows(true));
   return asset;
 }

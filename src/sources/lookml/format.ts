@@ -35,7 +35,10 @@ export const lookmlFormat: Format = {
     const documents = roots.map(({ root, folders }) => {
       const folder = root ?? commonFolder(folders);
       const met = folders.flatMap((each) => byFolder.get(each) ?? []);
-      const around = groupBy(filesUnder(folder, workspace).filter(recognises), ({ path }) => dirname(path));
+      const near = root
+        ? filesUnder(root, workspace)
+        : folders.flatMap((each) => filesUnder(each, workspace, 0));
+      const around = groupBy(near.filter(recognises), ({ path }) => dirname(path));
       const rest = [...around].flatMap(([each, found]) => (rootOf(each) === root ? found : []));
       const members = new Map([...rest, ...met].map((file) => [file.path, file]));
       const configured = workspace.settingsOf(met[0]?.path ?? folder);

@@ -45,6 +45,11 @@ function render(pieces: readonly Piece[], way: number | undefined): string {
   return texts.join("");
 }
 
+/** In a name, a condition with no `else` may also give nothing: `{% if dev %}dev_{% endif %}mart.orders`. */
+export function withEmptyBranches(template: string): string {
+  return template.replace(/\{%-?\s*end(?:if|unless)\b/g, "{% else %}$&");
+}
+
 const MOST_OPEN_BLOCKS = 30;
 
 function parse(template: string, allowedValues: (parameter: string) => readonly string[]): Piece[] {

@@ -8,7 +8,7 @@ import { type Connection, tableAt } from "../bi/connection.js";
 import { copyOf, doubted, type Input } from "../bi/flow.js";
 import type { SourceSettings } from "../config/types.js";
 import { partsOf } from "../dbt/relation.js";
-import { readingsOf, UNKNOWN_TEXT } from "./liquid.js";
+import { readingsOf, UNKNOWN_TEXT, withEmptyBranches } from "./liquid.js";
 import { child, childrenOf, type Entry } from "./parse.js";
 import { Project } from "./project.js";
 import { inputsOfSql, type Surroundings } from "./sql.js";
@@ -63,8 +63,13 @@ export class Model extends Project {
       if (child(view, "derived_table") || this.subqueryOf(view)) return [this.dataset("derived_table", name)];
       const given = child(view, "sql_table_name");
       if (!given && this.unnestedFrom(name)) return [];
-      return this.readings(given?.value ?? name, name).flatMap((text) => this.#tablesNamed(text));
+      return this.tablesIn(given?.value ?? name, name);
     });
+  }
+
+  tablesIn(tableName: string, view: string): QualifiedName[] {
+    const template = /\{%-?\s*else\b/.test(tableName) ? tableName : withEmptyBranches(tableName);
+    return this.readings(template, view).flatMap((text) => this.#tablesNamed(text));
   }
 
   subqueryOf(view: Entry): Entry | undefined {

@@ -17,7 +17,7 @@ const KEY = /([\w+.-]+)\s*:/y;
 const STRING = /"((?:[^"\\]|\\[\s\S])*)"/y;
 const WORD = /(?:[@$]\{[^}\n]*\}|[^\s{}[\],:"#])+/y;
 /** Their values are raw text, which ends at `;;`. */
-const RAW_KEYS = /^(?:sql(?:_\w+)?|\w+_sql|html|expression(?:_custom_filter)?)$/;
+const RAW_KEYS = /^(?:sql(?:_\w+)?|\w+_sql|html|\w+_expression|expression(?:_custom_filter)?)$/;
 
 export function parseLookml(text: string, file: string): Entry[] {
   const placeOf = placesIn(text, file);
@@ -130,7 +130,11 @@ export function overlay(base: Entry, top: Entry): Entry {
     );
     const earlier = children[index];
     if (earlier) children[index] = overlay(earlier, entry);
-    else children.push(entry);
+    else
+      children.push({
+        ...entry,
+        value: entry.value.replace(/\$\{EXTENDED\}/g, () => child(base, entry.key)?.value ?? ""),
+      });
   }
   return { ...top, children };
 }

@@ -52,6 +52,11 @@ export class Project {
     return aliases;
   }
 
+  /** Two models may each include a view or an explore of their own under one name. These are all but the last. */
+  rivalsOf({ key, value }: Entry): Entry[] {
+    return this.entries.filter((entry) => entry.key === key && entry.value === value).slice(0, -1);
+  }
+
   fieldsOf(view: string): Map<string, Entry> {
     return ensure(this.#fields, view, () => {
       const fields = childrenOf(this.views.get(view), ...FIELD_KEYS);

@@ -42,6 +42,18 @@ export function viewAsset(model: Model, view: Entry): Asset {
     const message = `The view ${name} extends ${parent}, which is not in the project.`;
     asset.unresolved(tables, message, "Put the imported project's files in this project's folder.");
   }
+  for (const rival of model.rivalsOf(view)) {
+    const theirs = child(rival, "derived_table")
+      ? []
+      : model.tablesIn(child(rival, "sql_table_name")?.value ?? name, name);
+    const message = `The view ${name} is defined more than once, and the last definition hides this one.`;
+    asset.unresolved(
+      theirs,
+      message,
+      "Rename one, or list its file under `exclude` in knockon.yml.",
+      rival.at,
+    );
+  }
   for (const [column, field] of model.fieldsOf(name)) {
     const about = present({ description: child(field, "description")?.value, tags: itemsOf(field, "tags") });
     const sql = child(field, "sql");
@@ -136,7 +148,10 @@ export function derivedTableAsset(model: Model, view: Entry): Asset | undefined 
 function readSql(model: Model, view: string, sql: Entry, asset: Asset): void {
   const standIns: Record<string, QualifiedName> = {};
   for (const reading of model.readings(sql.value, view)) {
-    const text = reading
+    // Liquid may choose between a subquery and a table.
+    const text = (
+      /\bselect\b/i.test(reading) || sql.key !== "sql_table_name" ? reading : `select * from ${reading}`
+    )
       .replace(
         /create\s[\w\s]*?(?:table|view|model)\s+\$\{SQL_TABLE_NAME\}[\s\S]*?\bas\s+(?=\(|select|with)/i,
         "",

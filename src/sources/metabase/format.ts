@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { groupBy } from "../../model/knowledge/collections.js";
-import { commonFolder, filesUnder, projectDocument } from "../bi/documents.js";
+import { commonFolder, filesUnder, namesIn, projectDocument } from "../bi/documents.js";
 import { jsonIn } from "../bi/text.js";
 import { foldersAbove } from "../config/find.js";
 import type { SourceFile } from "../files/file.js";
@@ -36,9 +36,12 @@ export const metabaseFormat: Format = {
   async collect(files, { workspace }) {
     const documents = [...groupBy(files, apiFolderOf)].map(([api, met]) => {
       const folder = api ?? folderOf(met);
-      const around = filesUnder(folder, workspace).filter(
-        (file) => apiFolderOf(file) === api && recognises(file),
-      );
+      const routes = namesIn(folder).filter((name) => api !== undefined || ROUTE_FOLDER.test(name));
+      const near = [
+        ...filesUnder(folder, workspace, 0),
+        ...routes.flatMap((name) => filesUnder(join(folder, name), workspace, 1)),
+      ];
+      const around = near.filter((file) => apiFolderOf(file) === api && recognises(file));
       const members = new Map([...around, ...met].map((file) => [file.path, file]));
       const namespace = `metabase://${basename(api ? dirname(api) : folder)}`;
       return projectDocument(

@@ -51,7 +51,7 @@ function titleOf(folder: string): string {
 
 /** Power BI Desktop keeps the user's own scripts beside the model, and they are no part of it. */
 function modelFilesIn(folder: string, workspace: Workspace): SourceFile[] {
-  return filesUnder(folder, workspace).filter(
+  return filesUnder(folder, workspace, 2).filter(
     (file) =>
       isModelPart(file) &&
       !/[/\\](?:TMDLScripts|cultures)[/\\]/.test(file.path) &&
@@ -83,7 +83,7 @@ function reportDocuments(folder: string, workspace: Workspace): SourceDocument[]
   );
   const given = textOf(objectOf(byPath).path) ?? (sibling && `../${sibling}`);
   const modelFolder = given ? resolve(folder, given) : undefined;
-  const modelFiles = modelFolder ? filesUnder(modelFolder, workspace).filter(isModelPart).slice(0, 1) : [];
+  const modelFiles = modelFolder ? filesUnder(modelFolder, workspace, 2).filter(isModelPart).slice(0, 1) : [];
   const roots = modelFiles.map(modelFolderOf);
   const members = [...parts, ...roots.flatMap((root) => modelFilesIn(root, workspace))];
   const report = projectDocument(

@@ -121,7 +121,12 @@ export class Relations {
       ...(!this.isExtract && { traits: LIVE }),
     });
     this.queries.push(query);
-    if (type === "text") query.query({ text: plainSql(relation.text), connection, line: relation.at.line });
+    // Initial SQL may make the temporary tables that the query reads.
+    const initial = attributes["one-time-sql"]?.trim();
+    if (type === "text" && initial)
+      query.query({ text: `${initial}\n;\n${plainSql(relation.text)}`, connection });
+    else if (type === "text")
+      query.query({ text: plainSql(relation.text), connection, line: relation.at.line });
     else {
       const message = `${name} is the result of a stored procedure, whose tables are unknown.`;
       query.unresolved([], message, "Declare the tables that it reads under `edges` in knockon.yml.");

@@ -10,6 +10,7 @@ import type { SourceSettings } from "../../config/types.js";
 import { connect, isPure, navigate, UNKNOWN_TEXT } from "./connectors.js";
 import { type Expression, MSyntaxError, parseM } from "./parse.js";
 import { combined, STEPS, type StepContext } from "./steps.js";
+import { chosenSetting, comparison, textFunction, textOf } from "./texts.js";
 import {
   CONSTANT,
   derived,
@@ -235,14 +236,10 @@ export class Evaluator implements StepContext {
     if (branches.some(({ kind }) => kind === "table"))
       return combined(branches.map((branch) => this.table(branch)));
     const condition = usedAs("CONDITIONAL", this.#inputsOf(test));
-    // A parameter that picks a server or a clause: the first choice stands for the others.
-    const setting =
-      condition.length === 0 &&
-      branches.find((branch) => /^(?:database|file)$/.test(branch.kind) || textIn(branch));
-    const isSetting = branches.every((branch) => branch.kind !== "data" || branch.inputs.length === 0);
-    return setting && isSetting
-      ? setting
-      : { kind: "data", inputs: [...condition, ...this.#inputsOf(this.#computed(branches))] };
+    const usesData =
+      condition.length > 0 || branches.some((branch) => branch.kind === "data" && branch.inputs.length > 0);
+    const setting = usesData ? undefined : chosenSetting(test, branches);
+    return setting ?? { kind: "data", inputs: [...condition, ...this.#inputsOf(this.#computed(branches))] };
   }
 
   #field(value: Value, name: string): Value {
@@ -261,25 +258,29 @@ export class Evaluator implements StepContext {
     const [first] = parts;
     if (first && first.kind !== "data" && operators.every((each) => each === "try" || each === "otherwise"))
       return first;
-    if (operators.length === 0 || operators.some((each) => each !== "&")) return this.#computed(parts);
+    if (operators.length === 0 || operators.some((each) => each !== "&"))
+      return comparison(operators, parts) ?? this.#computed(parts);
     if (parts.some(({ kind }) => kind === "table")) return combined(parts.map((part) => this.table(part)));
     if (parts.every(({ kind }) => kind === "list")) return { kind: "list", items: parts.flatMap(itemsIn) };
     const computed = this.#computed(parts);
     const isText = parts.some(textIn) && this.#inputsOf(computed).length === 0;
-    return isText
-      ? { kind: "text", value: parts.map((part) => textIn(part) ?? UNKNOWN_TEXT).join("") }
-      : computed;
+    return isText ? textOf(parts) : computed;
   }
 
   #call(name: string, args: readonly Value[]): Value {
     const [first, ...rest] = args;
     const opened = connect(name, args);
-    if (opened) return opened.query ? this.#native(opened.source, opened.query) : opened.source;
+    if (opened)
+      return opened.query && opened.query !== CONSTANT
+        ? this.#native(opened.source, opened.query)
+        : opened.source;
     if (name === "Value.NativeQuery" && first) return this.#native(first, rest[0]);
     if (name === "Table.Combine" && first?.kind === "list")
       return combined(first.items.map((item) => this.table(item)));
-    if (/^(?:Text\.(?:From|Trim|Clean)|List\.Buffer)$/.test(name) && first && first.kind !== "data")
-      return first;
+    const usesData = args.flatMap(itemsIn).some((arg) => arg.kind === "data" && arg.inputs.length > 0);
+    const text = usesData ? undefined : textFunction(name, args);
+    if (text) return text;
+    if (name === "List.Buffer" && first) return first;
     if (name === "Table.Column" || name === "Record.Field") {
       const field = textIn(rest[0]);
       if (first && field !== undefined) return this.#field(first, field);

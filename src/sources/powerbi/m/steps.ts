@@ -258,6 +258,16 @@ export const STEPS: ReadonlyMap<string, Step> = new Map<string, Step>([
       return derived(onlyColumns(grouped, columns), { nested });
     },
   ],
+  [
+    "TransformColumnNames",
+    (table, [change]) => {
+      if (change?.kind !== "library" || !/^Text\.(?:Lower|Upper|Proper|Trim|Clean)$/.test(change.name))
+        return undefined;
+      const before = (name: string): string =>
+        [...table.named].find((old) => old.trim().toLowerCase() === name.toLowerCase()) ?? name;
+      return derived(table, { column: (name) => table.column(before(name)) });
+    },
+  ],
   ["NestedJoin", nestedJoin],
   ["FuzzyNestedJoin", nestedJoin],
   ["AddJoinColumn", nestedJoin],

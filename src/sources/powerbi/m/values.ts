@@ -29,7 +29,7 @@ export type Value =
   | { readonly kind: "file"; readonly location: string }
   /** What a connector that we do not know gives. */
   | { readonly kind: "foreign"; readonly connector: string }
-  | { readonly kind: "data"; readonly inputs: readonly Input[] };
+  | { readonly kind: "data"; readonly inputs: readonly Input[]; readonly holds?: boolean };
 
 export const CONSTANT: Value = { kind: "data", inputs: [] };
 export const EMPTY_TABLE: Table = {
