@@ -8,6 +8,7 @@ const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["sql", () => import("./sql.js")],
   ["privacy", () => import("./privacy.js")],
   ["why", () => import("./why.js")],
+  ["logs", () => import("./logs.js")],
   ["size", () => import("./size.js")],
   ["intake", () => import("./intake.js")],
 ]);

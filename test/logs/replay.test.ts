@@ -100,9 +100,10 @@ const CASES = [
   {
     name: "a swap whose tables were filled earlier erases nothing",
     log: [
+      "create table a (x int); create table b (x int)",
       "insert into a (x) select x from one",
       "insert into b (x) select x from two",
-      "alter table a swap with b",
+      ["alter table a swap with b", { START_TIME: "2025-02-01" }],
     ],
     tables: ["a > b", "b > a", "one > a", "two > b"],
   },

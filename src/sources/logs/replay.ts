@@ -1,4 +1,5 @@
 import { ensure } from "../../model/knowledge/collections.js";
+import type { DialectName } from "../../model/platform.js";
 import type { LoggedStatement, TableName } from "../../sql/logged/statements.js";
 import type { Jobs } from "./jobs.js";
 import type { Journal } from "./journal.js";
@@ -17,6 +18,9 @@ import { Settings } from "./settings.js";
 import { stagingIn, startsAfresh } from "./staging.js";
 
 const BEARS_ON_DATA = new Set(["read", "write", "create", "drop", "empty", "rename", "swap"]);
+
+/** Here a temporary table is in no schema that a lasting one could be in. */
+const OWN_TEMPORARY_SCHEMA: readonly DialectName[] = ["postgres", "redshift"];
 
 interface Session {
   uses: readonly LoggedStatement[];
@@ -156,7 +160,15 @@ class Replay {
       if (own) this.discard(own);
       const step = this.stepOf(statement, setting, after, row);
       const temporary = action.does === "create" && action.temporary;
-      const scratch = { address: addressOf(written[0] ?? [], setting), temporary, made: step, last: step };
+      const address = addressOf(written[0] ?? [], setting);
+      const isApart =
+        temporary && address.isBare && OWN_TEMPORARY_SCHEMA.includes(this.jobs.warehouse.dialect);
+      const scratch = {
+        address: isApart ? { ...address, schema: undefined } : address,
+        temporary,
+        made: step,
+        last: step,
+      };
       (temporary ? this.session.temporary : this.shared).add(scratch);
     } else if (startsAfresh(statement) && action.does !== "create") {
       this.count(own);

@@ -47,6 +47,8 @@ export interface Semantics extends Platform {
   readonly createMatchesByName: boolean;
   /** The target of a write is named again among the tables that it reads, and the two share a scope. */
   readonly targetRepeatsInFrom: boolean;
+  /** Temporary tables have a schema of their own, so `public.t` never means one. */
+  readonly temporarySchema: boolean;
   /** What a bare `USE x` chooses. */
   readonly useChooses: "database" | "schema";
   /** The columns of VALUES are this prefix and a number, counted from this start. */
@@ -99,6 +101,7 @@ const ansi: Rules = {
   insertSkipsGenerated: false,
   createMatchesByName: false,
   targetRepeatsInFrom: false,
+  temporarySchema: false,
   useChooses: "schema",
   valuesColumns: ["column", 1],
   pivotAggregateFirst: false,
@@ -110,6 +113,7 @@ const ansi: Rules = {
 
 const postgres: Rules = {
   ...ansi,
+  temporarySchema: true,
   aliasVisibleIn: ["groupBy", "orderBy"],
   rowValues: true,
   dottedFields: false,

@@ -21,6 +21,8 @@ export class Tables {
   /** By the name that is reported. */
   readonly lasting = new Map<string, LastingTable>();
   private readonly bySpelling = new Map<string, LastingTable>();
+  /** By its full name, the key of each temporary table, which a later USE does not change. */
+  private readonly temporaryHomes = new Map<string, string>();
   private database: string | undefined;
   private searchPath: readonly string[];
 
@@ -90,6 +92,7 @@ export class Tables {
     const { frame } = this.script;
     const table = frame.holderOf(key)?.temporaryTables.get(key) ?? new TemporaryTable(this.script, key);
     table.declaredTemporary = temporary;
+    this.temporaryHomes.set(this.spellings(name)[0] ?? "", key);
     frame.temporaryTables.set(key, table);
     return table;
   }
@@ -158,10 +161,21 @@ export class Tables {
 
   private findTemporary(name: Name): TemporaryTable | undefined {
     if (!this.script.frame.parent && this.script.frame.temporaryTables.size === 0) return undefined;
-    const keys = [this.temporaryKey(name), this.fold(name).join(".")];
+    const parts = this.fold(name);
+    const keys = [
+      this.temporaryKey(name),
+      parts.join("."),
+      this.temporaryHomes.get(this.spellings(name)[0] ?? "") ?? "",
+    ];
+    const schema = parts.at(-2)?.toLowerCase();
+    const isLasting =
+      this.script.semantics.temporarySchema &&
+      schema !== undefined &&
+      !TEMPORARY_SCHEMAS.has(schema) &&
+      !this.isScratch(name);
     for (const key of keys) {
       const table = this.script.frame.holderOf(key)?.temporaryTables.get(key);
-      if (table) return table;
+      if (table && !(isLasting && table.declaredTemporary)) return table;
     }
     return undefined;
   }
