@@ -63,14 +63,18 @@ const OTHER_PATHS = {
 };
 
 export function openApiDocument(): object {
-  const paths = Object.entries(OPERATIONS).map(([name, operation]) => [
-    API_ROOT + operation.path,
-    { [operation.method.toLowerCase()]: describe(name as OperationName, operation) },
-  ]);
+  const paths: Record<string, object> = {};
+  for (const [name, operation] of Object.entries(OPERATIONS)) {
+    const path = API_ROOT + operation.path;
+    paths[path] = {
+      ...paths[path],
+      [operation.method.toLowerCase()]: describe(name as OperationName, operation),
+    };
+  }
   const document = {
     openapi: "3.1.0",
     info: { title: "knockon", version: packageVersion() },
-    paths: { ...Object.fromEntries(paths), ...OTHER_PATHS },
+    paths: { ...paths, ...OTHER_PATHS },
     components: { schemas: definitions },
   };
   const text = JSON.stringify(document).replaceAll('"#/definitions/', '"#/components/schemas/');

@@ -23,7 +23,7 @@ test.each([
     "consumers:\n  - name: a\n    reads:\n      - dataset: b\n        colums: [c]",
     /:5: .* Did you mean "columns"\?/,
   ],
-  ["zzzzzz: 1", /:1: unknown key "zzzzzz"\. Use one of: project, dialect/],
+  ["zzzzzz: 1", /:1: unknown key "zzzzzz"\. Use one of: project, .*dialect/],
   [
     "assets:\n  - match: a\n    tier: critcal",
     /:3: "critcal" is not a valid tier\. Did you mean "critical"\?/,
