@@ -35,7 +35,7 @@ test("in any graph, cycles and all, no neighbour is silently dropped and no boxe
       expect(boxes.some((a) => boxes.some((b) => overlap(a, b)))).toBe(false);
       expect(lines.map(({ path }) => path).join()).not.toContain("NaN");
     }),
-    { numRuns: Number(process.env.KNOCKON_RUNS ?? 30) },
+    { endOnFailure: true, numRuns: Number(process.env.KNOCKON_RUNS ?? 30) },
   );
 });
 

@@ -30,6 +30,7 @@ export const ROUTES = {
   erasure: ["GET", "/erasure"],
   openErasure: ["POST", "/erasure"],
   recordErasure: ["POST", "/erasure/evidence"],
+  unused: ["GET", "/unused"],
   signOff: ["POST", "/sign-off"],
   signOffs: ["GET", "/sign-offs"],
 } as const satisfies Partial<Record<OperationName, readonly ["GET" | "POST", string]>>;

@@ -45,20 +45,23 @@ export function fold(
       for (const other of chosen) shown.add(other);
       for (const other of next(id)) if (shown.has(other)) visited.add(other);
     }
-    return { side, next, visited };
+    return { side, next };
   });
 
   const folded = new Set<string>();
-  const folds = walks.flatMap(({ side, next, visited }) =>
-    [...visited].flatMap(tableOf).flatMap((parent): Fold[] => {
-      const members = next(parent.id).filter((id) => !shown.has(id) && !folded.has(id));
-      const unlisted = parent.unlisted?.[side] ?? 0;
-      if (members.length + unlisted === 0) return [];
-      for (const id of members) folded.add(id);
-      const past = reach(members, (id) => next(id).filter((other) => !shown.has(other)));
-      const beyond = past.size - members.length;
-      return [{ id: side + parent.id, side, parent, members: members.flatMap(tableOf), unlisted, beyond }];
-    }),
+  const folds = walks.flatMap(({ side, next }) =>
+    // In a cycle, what one side chose also lies on the other.
+    [...reach(roots, (id) => next(id).filter((other) => shown.has(other)))]
+      .flatMap(tableOf)
+      .flatMap((parent): Fold[] => {
+        const members = next(parent.id).filter((id) => !shown.has(id) && !folded.has(id));
+        const unlisted = parent.unlisted?.[side] ?? 0;
+        if (members.length + unlisted === 0) return [];
+        for (const id of members) folded.add(id);
+        const past = reach(members, (id) => next(id).filter((other) => !shown.has(other)));
+        const beyond = past.size - members.length;
+        return [{ id: side + parent.id, side, parent, members: members.flatMap(tableOf), unlisted, beyond }];
+      }),
   );
   return { shown: tables.filter(({ id }) => shown.has(id)), folds };
 }

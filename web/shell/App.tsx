@@ -15,6 +15,7 @@ import { PrivacyView } from "../views/privacy/PrivacyView.js";
 import { Scratchpad } from "../views/Scratchpad.js";
 import { SearchView } from "../views/SearchView.js";
 import { SignOffView } from "../views/SignOffView.js";
+import { UnusedView } from "../views/UnusedView.js";
 import { Header } from "./Header.js";
 import { link, useRoute } from "./router.js";
 
@@ -32,6 +33,7 @@ const VIEWS: Partial<Record<AppView, () => ReactNode>> = {
   incident: IncidentView,
   privacy: PrivacyView,
   erasure: ErasureView,
+  unused: UnusedView,
   sql: Scratchpad,
 };
 

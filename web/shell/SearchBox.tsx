@@ -1,6 +1,7 @@
 import { Search } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import type { Match } from "../../src/analysis/search.js";
+import { usageText } from "../../src/report/usage-text.js";
 import { count } from "../../src/report/words.js";
 import { useAnswer } from "../api/queries.js";
 import { KindIcon, TierBadge } from "../ui/badges.js";
@@ -20,7 +21,7 @@ export function MatchLabel({ match }: { match: Match }): ReactNode {
         {match.description && <span className="clipped muted small">{match.description}</span>}
       </span>
       <span className="muted small wide-only">
-        {[match.environment, ...match.owners].filter(Boolean).join(" · ")}
+        {[match.environment, usageText(match.usage), ...match.owners].filter(Boolean).join(" · ")}
       </span>
       <TierBadge tier={match.tier} />
     </>

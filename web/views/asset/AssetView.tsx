@@ -1,20 +1,20 @@
 import type { ReactNode } from "react";
-import type { AssetDetail, ColumnDetail } from "../../../src/analysis/show.js";
-import type { Column, QualifiedName } from "../../../src/model/dataset.js";
+import type { AssetDetail } from "../../../src/analysis/show.js";
+import type { QualifiedName } from "../../../src/model/dataset.js";
 import { durationText } from "../../../src/model/duration.js";
 import { uniqueBy } from "../../../src/model/knowledge/collections.js";
-import { edgeKind } from "../../../src/report/words.js";
+import { usageFacts } from "../../../src/report/usage-text.js";
 import { useAnswer } from "../../api/queries.js";
-import { assetLink } from "../../shell/router.js";
 import { BlindSpots } from "../../ui/BlindSpots.js";
 import { Badge, StatusBadges, TierBadge } from "../../ui/badges.js";
-import { Card, Facts, List, Table } from "../../ui/layout.js";
+import { Card, Facts, List } from "../../ui/layout.js";
 import { Sql } from "../../ui/Sql.js";
 import { spanOf } from "../../ui/sql-span.js";
 import { Loaded } from "../../ui/states.js";
-import { AssetLink, PlaceText } from "../../ui/text.js";
+import { AssetLink, capital, PlaceText } from "../../ui/text.js";
 import { type About, AssetFrame, type Subject } from "./AssetFrame.js";
 import { Charts } from "./Charts.js";
+import { Columns, OneColumn } from "./Columns.js";
 import { Runs, SchemaHistory } from "./history.js";
 import { Contracts } from "./promises.js";
 
@@ -31,7 +31,7 @@ function Overview({ about, detail }: Subject): ReactNode {
           <div className="split">
             <div className="stack">
               {asset.column && <OneColumn asset={asset} column={asset.column} />}
-              <Columns asset={asset} />
+              <Columns about={about} asset={asset} />
               <Contracts about={about} />
               <Runs about={about} />
               <Code about={about} asset={asset} />
@@ -72,6 +72,12 @@ function Summary({ asset }: { asset: AssetDetail }): ReactNode {
                   )),
             Tier: <TierBadge tier={tier} always />,
             State: <StatusBadges status={status} />,
+            ...Object.fromEntries(
+              usageFacts(asset.usage, asset.column?.name, false).map(([term, words]) => [
+                capital(term),
+                words,
+              ]),
+            ),
             "Fresh within": freshWithinSeconds !== undefined && durationText(freshWithinSeconds),
             Tags: tags.map((tag) => <Badge key={tag}>{tag}</Badge>),
             "Also called": aliases.map(({ name }) => name).join(", "),
@@ -79,88 +85,6 @@ function Summary({ asset }: { asset: AssetDetail }): ReactNode {
           }}
         />
       </div>
-    </Card>
-  );
-}
-
-function Columns({ asset }: { asset: AssetDetail }): ReactNode {
-  const { columns, partial, environment } = asset;
-  if (columns.length === 0) {
-    return (
-      <Card title="Columns">
-        <p className="card-body muted">No source lists its columns.</p>
-      </Card>
-    );
-  }
-  const named = ({ name }: Column): Parameters<typeof assetLink>[1] => ({
-    ...asset.asset,
-    environment,
-    column: name,
-  });
-  return (
-    <Card title="Columns" note={partial ? `${columns.length} known; it may have more` : columns.length}>
-      <Table
-        label="Columns"
-        items={columns}
-        isChosen={({ name }) => name === asset.asset.column}
-        columns={{
-          Name: (column) => (
-            <>
-              <a className="name" href={assetLink("asset", named(column))}>
-                {column.name}
-              </a>{" "}
-              {column.tags?.map((tag) => (
-                <Badge key={tag}>{tag}</Badge>
-              ))}
-              {column.description && <p className="muted small">{column.description}</p>}
-            </>
-          ),
-          Type: columns.some(({ type }) => type) && (({ type }) => <span className="place">{type}</span>),
-          Follow: (column) => (
-            <span className="links">
-              <a href={assetLink("lineage", named(column))}>Lineage</a>
-              <a href={assetLink("impact", named(column))}>Impact</a>
-            </span>
-          ),
-        }}
-      />
-    </Card>
-  );
-}
-
-function OneColumn({ asset, column }: { asset: AssetDetail; column: ColumnDetail }): ReactNode {
-  const { type, description } = asset.columns.find(({ name }) => name === column.name) ?? {};
-  const edges = [
-    ...column.incoming.map((edge) => ({ edge, way: "From", other: edge.from })),
-    ...column.outgoing.map((edge) => ({ edge, way: "Into", other: edge.to })),
-  ];
-  return (
-    <Card
-      title={column.name}
-      note={type}
-      actions={
-        <a
-          className="button primary"
-          href={assetLink("impact", { ...asset.asset, environment: asset.environment }, { change: "drop" })}
-        >
-          What if it is dropped?
-        </a>
-      }
-    >
-      {description && <p className="card-body description">{description}</p>}
-      {edges.length === 0 && <p className="card-body muted">No known edge enters or leaves this column.</p>}
-      <List items={edges}>
-        {({ edge, way, other }) => (
-          <>
-            <span className="muted way">{way}</span>
-            <div className="grow">
-              <AssetLink to={other} /> {other.column === null && <span className="muted">(its rows)</span>}
-              {edge.subtype !== "IDENTITY" && <span className="clipped place">{edge.expression}</span>}
-            </div>
-            <Badge>{edgeKind(edge)}</Badge>
-          </>
-        )}
-      </List>
     </Card>
   );
 }

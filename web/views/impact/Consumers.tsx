@@ -3,9 +3,10 @@ import type { Affected, OwnerToTell } from "../../../src/analysis/impact/types.j
 import { assetText } from "../../../src/model/app-links.js";
 import { append } from "../../../src/model/knowledge/collections.js";
 import { contactsText, countsText, reasonText } from "../../../src/report/impact-words.js";
+import { usageText } from "../../../src/report/usage-text.js";
 import { columnsText, count } from "../../../src/report/words.js";
 import { adjust, assetLink, useRoute } from "../../shell/router.js";
-import { EffectBadge, StatusBadges, TierBadge } from "../../ui/badges.js";
+import { EffectBadge, StatusBadges, SuspectBadge, TierBadge } from "../../ui/badges.js";
 import { Facts, useSome } from "../../ui/layout.js";
 import { briefAmong } from "../../ui/names.js";
 import { PathSteps } from "../../ui/PathSteps.js";
@@ -144,7 +145,13 @@ function Explanation({ consumer }: { consumer: Affected }): ReactNode {
         facts={{
           Where: at && <PlaceText at={at} />,
           Affects: columnsText(consumer, MOST_COLUMNS),
-          State: <StatusBadges status={status} />,
+          State: (
+            <>
+              <SuspectBadge suspect={isOffline ? [] : consumer.suspect} />
+              <StatusBadges status={status} />
+            </>
+          ),
+          Usage: usageText(consumer.usage),
           "Ranked by": scoreReasons.map(({ reason }) => reason).join(", "),
         }}
       />
