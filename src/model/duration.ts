@@ -30,6 +30,6 @@ export function durationText(seconds: number): string {
   const [name, size] = units.find(
     ([, each]) => (seconds >= each && seconds % each === 0) || seconds >= 3 * each,
   ) ?? ["second", 1];
-  const amount = Math.round((seconds / size) * 10) / 10;
+  const amount = Number((seconds / size).toFixed(seconds < 10 * size ? 1 : 0));
   return `${amount} ${name}${amount === 1 ? "" : "s"}`;
 }
