@@ -5,6 +5,7 @@ const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["scan", () => import("./scan.js")],
   ["web", () => import("./web.js")],
   ["check", () => import("./check.js")],
+  ["jinja", () => import("./jinja.js")],
   ["sql", () => import("./sql.js")],
   ["privacy", () => import("./privacy.js")],
   ["why", () => import("./why.js")],

@@ -58,6 +58,7 @@ test("through a server, every operation gives what the library gives, in the doc
     ["exportEvents"],
     ["runs"],
     ["ingest", [{}]],
+    ["contracts"],
     ["refusedEvents"],
     ["retire", { job: "load" }],
   ]) {

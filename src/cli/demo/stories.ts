@@ -1,4 +1,5 @@
 import { check } from "./check.js";
+import { contract } from "./contract.js";
 import { currency } from "./currency.js";
 import { drop } from "./drop.js";
 import { erasure } from "./erasure.js";
@@ -12,5 +13,6 @@ export const STORIES: readonly [Story, ...Story[]] = [
   currency,
   partition,
   check,
+  contract,
   erasure,
 ];
