@@ -34,6 +34,8 @@ export interface DatasetObservation extends Stewardship {
   readonly schema?: TableSchema;
   /** Columns that people wrote about. They may be fewer than the real ones, or out of date. */
   readonly documentedColumns?: readonly Column[];
+  /** The database itself listed it. */
+  readonly served?: boolean;
   readonly uniqueKeys?: readonly (readonly string[])[];
   readonly meta?: Readonly<Record<string, unknown>>;
   readonly usage?: StatedUsage;

@@ -105,7 +105,8 @@ describe.each(meeting)("$name", ({ warehouse, bi }) => {
       graphs.push(JSON.stringify(await knockon.export()).replace(/knockon-test-\w+/g, ""));
     }
     expect(graphs[0]).toEqual(graphs[1]);
-    expect(graphs[0]).not.toMatch(/"namespace":"(connection|snowflake|postgres):\/\//);
+    const tables = JSON.parse(graphs[0]).datasets.filter(({ kind }) => kind === "table");
+    expect(tables.map(({ namespace }) => namespace)).toEqual([expect.stringMatching(/^\w+$/)]);
   });
 });
 

@@ -82,7 +82,7 @@ test("a broken dashboard names its tile and line, and the project has no gap", a
 
 const ORDERS = "sql_table_name: mart.orders ;;";
 test.each([
-  ["a bare column", `view: v { ${ORDERS} dimension: x { sql: amount * 2 ;; } }`, ["mart.orders.amount"]],
+  ["a bare column", `view: v { ${ORDERS} dimension: x { sql: amount * 1.00 ;; } }`, ["mart.orders.amount"]],
   [
     "a comment and a string",
     `view: v { ${ORDERS} dimension: x { sql: 'a.b' || $[TABLE].note -- $[TABLE].id\n ;; } }`,

@@ -38,6 +38,17 @@ export function lendersOf(borrowed: Name, owned: readonly Spelling[]): Lenders {
   return { matches, namesakes: namesakes.filter(({ defined }) => defined) };
 }
 
+/** Code names its platform and no host. These are the tables of live databases that such a name can mean. */
+export function serversOf({ namespace, name, environment }: Name, served: readonly Spelling[]): Spelling[] {
+  return served.filter(
+    (table) =>
+      table.name.namespace.startsWith(`${namespace}://`) &&
+      environmentKey(table.name.environment) === environmentKey(environment) &&
+      hasSuffix(table.name.name, name) &&
+      (name.includes(".") || namespace === "mysql" || isInDefaultSchema(table.name.name, platformOf(table))),
+  );
+}
+
 function platformOf({ name, dialect }: Spelling): DialectName | undefined {
   return dialectOfNamespace(name.namespace) ?? dialect;
 }

@@ -1,5 +1,5 @@
 import type { Gap } from "../lineage.js";
-import { lendersOf, unmatchedTable, unscannedAsset } from "./borrowed.js";
+import { lendersOf, serversOf, unmatchedTable, unscannedAsset } from "./borrowed.js";
 import { append, compareText, ensure, groupBy, unique } from "./collections.js";
 import type { Mention, SeenMention } from "./mention.js";
 import {
@@ -74,6 +74,7 @@ function withSeveralNames(mentions: readonly SeenMention[]): Family {
 
   const links = mentions.flatMap(({ mention }) => (mention.type === "link" ? [mention] : []));
   for (const link of links) sets.join(spellingOf(link.name), spellingOf(link.other));
+  placeOnServers(placed, sets, doubts);
   const unmatched = placeBorrowed(placed, sets, doubts);
   for (const reference of all.filter(({ name }) => name.namespace === "")) {
     const matches = matchReference(reference, placed, mentions).map(spellingOf);
@@ -117,6 +118,22 @@ function withSeveralNames(mentions: readonly SeenMention[]): Family {
   return { identities: [...identities.values()], meaningOf: (name) => meanings.get(nameKey(name)) };
 }
 
+/** Joins a name that has no host to the one live table that it fits. With several, they all stay apart. */
+function placeOnServers(
+  placed: readonly Spelling[],
+  sets: DisjointSets<Spelling>,
+  doubts: ReadonlyMap<Spelling, unknown>,
+): void {
+  const served = placed.filter((spelling) => spelling.served);
+  if (served.length === 0) return;
+  for (const group of groupBy(placed, (spelling) => sets.rootOf(spelling)).values()) {
+    const [fullest] = group.toSorted((a, b) => b.name.name.length - a.name.name.length);
+    if (!fullest || group.some((spelling) => spelling.served || doubts.has(spelling))) continue;
+    const [only, other] = unique(serversOf(fullest.name, served).map((table) => sets.rootOf(table)));
+    if (only && !other) sets.join(only, fullest);
+  }
+}
+
 /** Joins the names that only BI tools give to the tables that they mean. Gives a gap for each near miss. */
 function placeBorrowed(
   placed: readonly Spelling[],
@@ -149,6 +166,7 @@ function noteMention(spelling: Spelling, mention: Mention): void {
   }
   if (mention.type === "use") spelling.feeds.push(...(mention.feeds ?? []));
   spelling.exact ||= mention.type === "profile";
+  if (mention.type === "profile" && mention.served) spelling.served = true;
   spelling.defined ||=
     mention.type === "profile" ||
     mention.type === "report" ||

@@ -47,6 +47,7 @@ export interface Profile extends Stewardship {
 /** A document describes the dataset. */
 export interface ProfileMention extends Profile {
   readonly type: "profile";
+  readonly served?: boolean;
   readonly name: Name;
   readonly document: string;
 }

@@ -12,6 +12,8 @@ export interface Spelling {
   /** Some source other than a BI tool's reading of it has the name. */
   owned?: boolean;
   borrowed?: boolean;
+  /** A live database listed it. */
+  served?: boolean;
   dialect?: DialectName;
   readonly feeds: string[];
 }

@@ -64,7 +64,7 @@ export function sourcesOf(
   });
   const servers = entries.flatMap((entry) => {
     if (!("url" in entry)) return [];
-    const settings = { ...defaults, ...settingsOf(entry) };
+    const settings = { ...defaults, ...(entry.namespace && { dialect: undefined }), ...settingsOf(entry) };
     return { url: entry.url, secretVariable: entry.password_env ?? entry.api_key_env, settings };
   });
   const sources = entries.flatMap((source, index): (ConfiguredSource & { excludes: PathTest }) | [] => {

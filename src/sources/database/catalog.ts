@@ -49,6 +49,8 @@ export interface Catalog {
   readonly database: string;
   readonly relations: readonly Relation[];
   readonly routines: readonly Routine[];
+  /** Kinds of object that the server does not list to this user. */
+  readonly unseen?: readonly string[];
 }
 
 const DECLARE = "what it reads under `edges` in knockon.yml.";
@@ -56,7 +58,13 @@ const DECLARE = "what it reads under `edges` in knockon.yml.";
 /** A database is one document, so a table that has been dropped goes at the next scan. */
 export function catalogFindings(catalog: Catalog, settings: SourceSettings): LiveFindings {
   const path = `${catalog.server}/${catalog.database}`;
-  const observations = observationsOf(catalog, path, settings);
+  // The namespace of a project on another platform is not this server's.
+  const isForeign = settings.dialect !== undefined && settings.dialect !== catalog.dialect;
+  const observations = observationsOf(
+    catalog,
+    path,
+    isForeign ? { environment: settings.environment } : settings,
+  );
   const document = {
     path,
     format: `database:${catalog.dialect}`,
@@ -108,6 +116,7 @@ function observationsOf(
     const profile: Observation = withoutBlanks({
       type: "dataset",
       dataset,
+      served: true,
       kind: kind === "table" ? kind : "view",
       description: relation.comment || undefined,
       schema: uniqueKeys.length > 0 ? { columns, uniqueKeys } : { columns },
@@ -145,5 +154,12 @@ function observationsOf(
       fix,
     );
   });
-  return [...relations, ...routines];
+  const { unseen = [] } = catalog;
+  const message = `This user may not list the ${unseen.join(" or ")} of ${path}, so any that there are stay unknown.`;
+  const fix = "Grant TRIGGER and EVENT, and SHOW_ROUTINE (MySQL) or SELECT on mysql.proc (MariaDB).";
+  const gaps: Observation[] =
+    unseen.length > 0
+      ? [{ type: "gap", gap: { code: "hidden-definition", message, fix, unbounded: true } }]
+      : [];
+  return [...relations, ...routines, ...gaps];
 }

@@ -52,9 +52,10 @@ export async function readMysql(
     await connection.query("start transaction read only");
     const ask = askerOf(connection, database);
     const [relations, routines] = [await relationsOf(ask), await routinesOf(ask)];
+    const unseen = await unseenKinds(connection, database);
     await connection.end();
     return catalogFindings(
-      { dialect: "mysql", server: `mysql://${host}:${port}`, database, relations, routines },
+      { dialect: "mysql", server: `mysql://${host}:${port}`, database, relations, routines, unseen },
       settings,
     );
   } catch (error) {
@@ -62,6 +63,25 @@ export async function readMysql(
     const fix = "Check the address, and give the password in MYSQL_PWD or through `password_env`.";
     throw unreachable(`mysql://${url.host}${url.pathname}`, error, password, fix);
   }
+}
+
+/** MySQL leaves out, without a word, the objects for which the user has no privilege. */
+async function unseenKinds(connection: Connection, database: string): Promise<string[]> {
+  const [rows] = await connection.query<RowDataPacket[]>("show grants");
+  const grants = rows.flatMap((row) => {
+    const [, privileges = "", schema = "", table] =
+      /^GRANT (.+?) ON (\*|`[^`]*`)\.(\S+)/.exec(String(Object.values(row)[0])) ?? [];
+    const name = schema.replace(/[`\\]/g, "");
+    if (name === "mysql" && table === "`proc`") return ["SHOW_ROUTINE"];
+    return table === "*" && (name === "*" || name.includes("%") || database === "" || name === database)
+      ? [privileges]
+      : [];
+  });
+  const needs = { routines: /ROUTINE|EXECUTE/, triggers: /TRIGGER/, events: /EVENT/ };
+  if (grants.some((privileges) => privileges.includes("ALL PRIVILEGES"))) return [];
+  return Object.entries(needs).flatMap(([kind, need]) =>
+    grants.some((privileges) => need.test(privileges)) ? [] : kind,
+  );
 }
 
 function askerOf(connection: Connection, database: string): Ask {

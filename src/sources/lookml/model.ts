@@ -138,9 +138,8 @@ export class Model extends Project {
       field: (reference) => (reference === "EXTENDED" ? [] : this.fieldInputs(reference, scope, sql)),
       viewColumn: (alias, name) => {
         const view = scope.aliases?.get(alias) ?? (alias === scope.view ? alias : undefined);
-        return view === undefined || (column && view === scope.view)
-          ? column?.(name)
-          : this.columnOf(view, name);
+        if (view === undefined) return undefined;
+        return column && view === scope.view ? column(name) : this.columnOf(view, name);
       },
       tableOf: (view) => this.tablesOf(view || scope.view)[0],
     };
