@@ -14,7 +14,7 @@ export interface Job {
   /** Those that it reads, in lower case. Only a plain SELECT has them, for it shows that the log holds reads. */
   readonly databases: readonly string[] | undefined;
   readonly rows: number[];
-  /** When it ran, to a millisecond that no other write has, so that writes of one instant keep their order. */
+  /** For a write: when it ran, to a millisecond that no other write has, so that writes of one instant keep their order. */
   readonly times: number[];
 }
 
@@ -48,7 +48,7 @@ export class Jobs {
   }
 
   /** A step that `endsInScratch` wrote nothing that lasted, so it only read. */
-  add(step: Step, replaces: boolean, endsInScratch = false): void {
+  add(step: Step, replaces: boolean, endsInScratch = false): Job | null {
     const { target, dashboard } = this.journal.callOf(step.row);
     const isPlain = !(replaces || endsInScratch || target || dashboard);
     const key = isPlain
@@ -60,6 +60,7 @@ export class Jobs {
       this.known.set(key, job);
     }
     if (job) this.run(job, step.row);
+    return job;
   }
 
   /** `lasting` are those of its tables that are no scratch tables. */
@@ -106,16 +107,17 @@ export class Jobs {
     );
   }
 
-  private run(job: Job, row: number): void {
-    const { journal } = this;
-    let at = Math.floor(journal.at.get(row));
-    if (job.databases) ensure(this.readIn, journal.callOf(row).file, () => new Set()).add(job);
-    if (!job.isRead && !this.isSummary) {
-      at = Math.max(at, this.lastWrite + 1);
-      this.lastWrite = at;
-    }
+  /** Another run of a job that a row of the same call has made. */
+  repeat(job: Job, row: number): void {
     job.rows.push(row);
-    job.times.push(at);
+    if (job.isRead || this.isSummary) return;
+    this.lastWrite = Math.max(Math.floor(this.journal.at.get(row)), this.lastWrite + 1);
+    job.times.push(this.lastWrite);
+  }
+
+  private run(job: Job, row: number): void {
+    if (job.databases) ensure(this.readIn, this.journal.callOf(row).file, () => new Set()).add(job);
+    this.repeat(job, row);
   }
 
   private jobOf(

@@ -78,7 +78,8 @@ export class Journal {
 
 /** 48 bits that depend only on the text, and are never 0. */
 export function hashOf(text: string): number {
-  let [high, low] = [0x811c9dc5, 0x9e3779b9];
+  let high = 0x811c9dc5 | 0;
+  let low = 0x9e3779b9 | 0;
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
     high = Math.imul(high ^ code, 0x01000193);

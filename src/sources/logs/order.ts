@@ -1,7 +1,8 @@
 import { append } from "../../model/knowledge/collections.js";
 import type { DialectName } from "../../model/platform.js";
-import type { Action } from "../../sql/logged/statements.js";
+import type { Action, LoggedStatement, TableName } from "../../sql/logged/statements.js";
 import { type Call, hashOf, type Journal } from "./journal.js";
+import { isDbtScratch } from "./scratch.js";
 
 /** Here a rollback undoes DDL too, and an error undoes the whole transaction. */
 const ALL_OR_NOTHING: readonly DialectName[] = ["postgres", "redshift"];
@@ -13,10 +14,9 @@ export function rowsInOrder(
   isSummary: boolean,
   counts: { failed: number; repeated: number },
 ): Uint32Array {
-  const all = sorted(journal, isSummary);
-  const distinct = withoutRepeats(journal, all);
-  const once = distinct.filter((row) => journal.callOf(row).outcome === "success");
-  counts.repeated += all.filter((row) => journal.callOf(row).outcome === "success").length - once.length;
+  const distinct = withoutRepeats(journal, sorted(journal, isSummary), counts);
+  const hasFailures = journal.calls.some(({ outcome }) => outcome === "failure");
+  const once = hasFailures ? distinct.filter((row) => journal.callOf(row).outcome === "success") : distinct;
   const undone = isSummary
     ? new Set<number>()
     : undoneIn(journal, distinct, ALL_OR_NOTHING.includes(dialect));
@@ -26,49 +26,69 @@ export function rowsInOrder(
 
 function sorted(journal: Journal, isSummary: boolean): Uint32Array {
   const { at, sequence } = journal;
-  const rows = Uint32Array.from({ length: journal.length }, (_, row) => row);
+  const rows = new Uint32Array(journal.length).map((_, row) => row);
   // Totals have no order, so temporary tables are taken to be made first, then filled, and then read.
-  if (isSummary) return rows.sort((a, b) => stageOf(journal, a) - stageOf(journal, b) || a - b);
+  if (isSummary) {
+    const stages = stagesOf(journal.calls);
+    return rows.sort(
+      (a, b) => (stages[journal.call.get(a)] ?? 0) - (stages[journal.call.get(b)] ?? 0) || a - b,
+    );
+  }
   const tied = (a: number, b: number): number => {
     const [one, other] = [journal.callOf(a).file, journal.callOf(b).file];
     return one === other && one.trend < 0 ? b - a : a - b;
   };
   const compare = (a: number, b: number): number =>
     at.get(a) - at.get(b) || sequence.get(a) - sequence.get(b) || tied(a, b);
-  return rows.every((row) => row === 0 || compare(row - 1, row) < 0) ? rows : rows.sort(compare);
+  // Plain numbers sort many times faster than a comparison can, so each holds a rough time and then its row.
+  const { length } = rows;
+  const first = journal.calls.reduce((least, { file }) => Math.min(least, file.from), Infinity);
+  const last = journal.calls.reduce((most, { file }) => Math.max(most, file.to), -Infinity);
+  const grain = Math.ceil(((last - first + 1) * length) / 2 ** 52);
+  const keys = new Float64Array(length)
+    .map((_, row) => Math.floor((at.get(row) - first) / grain) * length + row)
+    .sort();
+  for (let [start, end] = [0, 0]; start < length; start = end) {
+    const base = (keys[start] ?? 0) - ((keys[start] ?? 0) % length);
+    for (; end < length && (keys[end] ?? 0) < base + length; end++) rows[end] = (keys[end] ?? 0) - base;
+    if (end - start > 1) rows.subarray(start, end).sort(compare);
+  }
+  return rows;
 }
 
-const temporaryNames = new WeakMap<Journal, Set<string | undefined>>();
-
-function stageOf(journal: Journal, row: number): number {
-  const makesTemporary = (action: Action): boolean => action.does === "create" && action.temporary;
-  const names =
-    temporaryNames.get(journal) ??
-    new Set(
-      journal.calls
-        .flatMap(({ shape }) => shape.statements)
-        .flatMap(({ action, written }) => (makesTemporary(action) ? written.map((name) => name.at(-1)) : [])),
-    );
-  temporaryNames.set(journal, names);
-  const [{ action, written = [], read = [] } = {}] = journal.callOf(row).shape.statements;
-  const readsTemporary = Number(read.some((name) => names.has(name.at(-1))));
-  if (action?.does === "create" && (action.temporary || /__dbt_/.test(written[0]?.at(-1) ?? "")))
-    return readsTemporary;
-  return written.some((name) => names.has(name.at(-1))) ? 2 + readsTemporary : 4;
+function stagesOf(calls: readonly Call[]): number[] {
+  const makesScratch = ({ action, written }: LoggedStatement): boolean =>
+    action.does === "create" && (action.temporary || written.some(isDbtScratch));
+  const makers = calls.flatMap(({ shape }) => shape.statements.filter(makesScratch));
+  const scratch = new Set(makers.flatMap(({ written }) => written.map((name) => name.at(-1))));
+  const isScratch = (name: TableName): boolean => scratch.has(name.at(-1));
+  return calls.map(
+    ({
+      shape: {
+        statements: [statement],
+      },
+    }) => {
+      if (!statement?.written.some(isScratch) || statement.action.does === "rename") return 4;
+      return (makesScratch(statement) ? 0 : 2) + Number(statement.read.some(isScratch));
+    },
+  );
 }
 
 /** Gives a key to each row that has no id: what it ran, for whom, and how many like it came before in that second. */
-function withoutRepeats(journal: Journal, rows: Uint32Array): Uint32Array {
+function withoutRepeats(journal: Journal, rows: Uint32Array, counts: { repeated: number }): Uint32Array {
   const { at, key, session, user } = journal;
   const shapeHashes = new Map<Call["shape"], number>();
-  let [keys, occurrences] = [new Set<number>(), new Map<string, number>()];
+  let keys: Set<number> | undefined;
+  let occurrences = new Map<string, number>();
+  let firstKey = 0;
   let second = Number.NaN;
   return rows.filter((row) => {
     const call = journal.callOf(row);
     if (!call.file.dated) return true;
     if (Math.floor(at.get(row) / 1000) !== second) {
       second = Math.floor(at.get(row) / 1000);
-      keys = new Set();
+      keys = undefined;
+      firstKey = 0;
       if (occurrences.size > 0) occurrences = new Map();
     }
     if (key.get(row) === 0) {
@@ -80,8 +100,14 @@ function withoutRepeats(journal: Journal, rows: Uint32Array): Uint32Array {
       occurrences.set(call.file.name + like, count + 1);
       key.set(row, hashOf(`${count} ${like}`));
     }
+    if (firstKey === 0) {
+      firstKey = key.get(row);
+      return true;
+    }
+    keys ??= new Set([firstKey]);
     const isNew = !keys.has(key.get(row));
     keys.add(key.get(row));
+    if (!isNew && call.outcome === "success") counts.repeated++;
     return isNew;
   });
 }

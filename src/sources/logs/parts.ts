@@ -55,11 +55,19 @@ function runsOf(job: Job, rows: readonly number[], journal: Journal, isFirst: bo
     undated.set(key, [userOf(row), (undated.get(key)?.[1] ?? 0) + (journal.counts.get(row) ?? 1)]);
   }
   const { id, query } = job;
-  return { id, query, dated: packRuns(dated), undated: [...undated.values()], sightings: sightingsOf(job) };
+  return {
+    id,
+    query,
+    dated: packRuns(dated),
+    undated: [...undated.values()],
+    sightings: sightingsOf(job, journal),
+  };
 }
 
-function sightingsOf({ times, isRead }: Job): number[] {
-  const sorted = Float64Array.from(times).sort();
+function sightingsOf({ times, isRead, rows }: Job, { at }: Journal): number[] {
+  const sorted = new Float64Array(
+    times.length > 0 ? times : rows.map((row) => Math.floor(at.get(row))),
+  ).sort();
   const count = Math.min(sorted.length, isRead ? 2 : MOST_SIGHTINGS);
   const step = count > 1 ? (sorted.length - 1) / (count - 1) : 0;
   return Array.from({ length: count }, (_, index) => sorted[Math.round(index * step)] ?? 0);

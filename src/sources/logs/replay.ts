@@ -1,7 +1,7 @@
 import { ensure } from "../../model/knowledge/collections.js";
 import type { DialectName } from "../../model/platform.js";
 import type { LoggedStatement, TableName } from "../../sql/logged/statements.js";
-import type { Jobs } from "./jobs.js";
+import type { Job, Jobs } from "./jobs.js";
 import type { Journal } from "./journal.js";
 import {
   type Address,
@@ -15,7 +15,7 @@ import {
   type Step,
 } from "./scratch.js";
 import { Settings } from "./settings.js";
-import { stagingIn, startsAfresh } from "./staging.js";
+import { independence, stagingIn, startsAfresh } from "./staging.js";
 
 const BEARS_ON_DATA = new Set(["read", "write", "create", "drop", "empty", "rename", "swap"]);
 
@@ -55,15 +55,24 @@ class Replay {
   run(): void {
     const { journal, sessions, jobs } = this;
     const lastRows = this.lastRows();
+    const isIndependent = independence(journal.calls);
+    const settled: (Job | null | undefined)[] = journal.calls.map(() => undefined);
     let blank = this.session;
     for (const row of this.rows) {
-      const { shape, tables, ownSchema } = journal.callOf(row);
+      const call = journal.call.get(row);
       const id = jobs.isSummary ? 0 : journal.session.get(row);
-      const session = sessions.get(id) ?? blank;
+      const session = (sessions.size > 0 && sessions.get(id)) || blank;
+      const known = session === blank ? settled[call] : undefined;
+      if (known) jobs.repeat(known, row);
+      if (known !== undefined) continue;
+      const { shape, tables, ownSchema } = journal.callOf(row);
       this.session = session;
       if (ownSchema || jobs.isSummary) session.uses = [];
       if (tables) jobs.addStated(row);
-      for (const statement of shape.statements) this.take(statement, row);
+      for (const statement of shape.statements) {
+        const job = this.take(statement, row);
+        if (session === blank && isIndependent[call]) settled[call] = job;
+      }
       if (session === blank && (session.uses.length > 0 || session.temporary.size > 0)) {
         sessions.set(id, session);
         blank = { uses: [], temporary: new ByAddress() };
@@ -95,36 +104,38 @@ class Replay {
     this.sessions.delete(id);
   }
 
-  private take(statement: LoggedStatement, row: number): void {
+  /** Gives the job, where it is a plain one. */
+  private take(statement: LoggedStatement, row: number): Job | null | undefined {
     const { action, written } = statement;
     const { session, jobs } = this;
     if (action.does === "use") session.uses = this.settings.after(session.uses, statement);
     if (action.does === "reset") session.uses = [];
-    if (!BEARS_ON_DATA.has(action.does)) return;
+    if (!BEARS_ON_DATA.has(action.does)) return undefined;
     const setting = this.settings.of(this.journal.callOf(row).defaults, session.uses);
     const target = written[0];
     if (action.does === "drop") {
       const lasting = written.filter((name) => !this.drop(name, setting));
       if (lasting.length > 0 && !jobs.isSummary)
         jobs.addDrop(this.stepOf(statement, setting, [], row), lasting);
-      return;
+      return undefined;
     }
     const own = target && this.find(target, setting);
     if (action.does === "empty" && !own && !(target && this.staging.get(row)?.has(target.at(-1) ?? ""))) {
       for (const name of jobs.isSummary ? [] : written) this.empty(addressOf(name, setting));
-      return;
+      return undefined;
     }
     const sources = this.sourcesOf(statement, setting);
     // What was made before the export began is unknown, and its name would only be noise.
-    if (!sources) return;
+    if (!sources) return undefined;
     const after = sources.map(({ last }) => last);
     if (action.does === "rename" || action.does === "swap") this.move(statement, setting, after, row);
     else if (target && written.length === 1 && (own || this.makesScratch(statement, target, row)))
       this.fill(statement, setting, after, row, own);
     else {
       for (const step of after) step.used = true;
-      jobs.add(this.stepOf(statement, setting, after, row), this.replaces(statement, setting));
+      return jobs.add(this.stepOf(statement, setting, after, row), this.replaces(statement, setting));
     }
+    return undefined;
   }
 
   private sourcesOf({ read, written, action }: LoggedStatement, setting: Setting): Scratch[] | undefined {

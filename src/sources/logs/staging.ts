@@ -1,6 +1,6 @@
 import type { LoggedStatement } from "../../sql/logged/statements.js";
-import type { Journal } from "./journal.js";
-import { type Address, addressOf, ByAddress, isDbtScratch } from "./scratch.js";
+import type { Call, Journal } from "./journal.js";
+import { type Address, addressOf, ByAddress, isDbtScratch, isSurelyScratch } from "./scratch.js";
 import type { Settings } from "./settings.js";
 
 /** A table that lives longer than this before it is renamed has been a table in its own right. */
@@ -73,4 +73,33 @@ export function stagingIn(journal: Journal, rows: Uint32Array, settings: Setting
     }
   }
   return staging;
+}
+
+/** For each call, whether it does the same whatever ran before it in other connections. Most do. */
+export function independence(calls: readonly Call[]): boolean[] {
+  const statements = calls.flatMap(({ shape }) => shape.statements);
+  const tablesOf = (some: readonly LoggedStatement[]): Set<string | undefined> =>
+    new Set(some.flatMap(({ written }) => written.map((name) => name.at(-1))));
+  const moved = tablesOf(
+    statements.filter(({ action }) => action.does === "rename" || action.does === "swap"),
+  );
+  const emptied = tablesOf(
+    statements.filter(
+      ({ action }) => action.does === "empty" || (action.does === "create" && !action.filled),
+    ),
+  );
+  return calls.map(
+    ({
+      tables,
+      shape: {
+        statements: [only, ...more],
+      },
+    }) => {
+      if (!only || more.length > 0 || tables) return false;
+      const isShared = [...only.read, ...only.written].some(
+        (name) => moved.has(name.at(-1)) || isSurelyScratch(name),
+      );
+      return !isShared && !only.written.some((name) => emptied.has(name.at(-1)));
+    },
+  );
 }

@@ -18,6 +18,7 @@ export abstract class Row {
 
   /** Trimmed. Absent when the cell is empty or one of the usual spellings of NULL. */
   text(column: string | undefined): string | undefined {
+    if (column === undefined) return undefined;
     const cell = this.cell(column);
     if (typeof cell === "number" || typeof cell === "boolean") return String(cell);
     const text = typeof cell === "string" ? cell.trim() : "";

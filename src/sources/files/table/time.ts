@@ -1,3 +1,5 @@
+import { ensure } from "../../../model/knowledge/collections.js";
+
 export type DateOrder = "day-first" | "month-first";
 
 const MINUTE = 60_000;
@@ -62,14 +64,39 @@ const CLOCK =
 
 /** Which way round a date such as 13/01/2024 must be read. `either` is one that does not tell. */
 export function dateOrderOf(text: string): DateOrder | "either" | undefined {
+  if (!YEAR_LAST.test(text)) return undefined;
   const [, first, mark, second] = YEAR_LAST.exec(text) ?? [];
-  if (first === undefined || Number(first) === Number(second)) return undefined;
+  if (Number(first) === Number(second)) return undefined;
   if (mark === "." || Number(first) > 12) return "day-first";
   return Number(second) > 12 ? "month-first" : "either";
 }
 
+const USUAL = /^\d{4}-\d\d-\d\d[T ]\d\d:[0-5]\d:[0-5]\d/;
+/** By a date and hour with what follows the seconds, the start of that hour. */
+const hourStarts = new Map<string, number>();
+
+/** Nearly all times of a long log are spelled this way, and few have an hour that no other has. */
+function usualTime(text: string): number {
+  const digit = (at: number): number => text.charCodeAt(at) - 48;
+  let [end, part] = [19, 0];
+  if (text[end] === ".")
+    for (let unit = 100; digit(++end) >= 0 && digit(end) <= 9; unit /= 10) part += digit(end) * unit;
+  const key = text.slice(0, 13) + text.slice(end);
+  if (hourStarts.size > 50_000) hourStarts.clear();
+  const hour = ensure(hourStarts, key, () =>
+    timeOn(
+      +key.slice(0, 4),
+      +key.slice(5, 7),
+      +key.slice(8, 10),
+      ` ${key.slice(11, 13)}:00:00${key.slice(13)}`,
+    ),
+  );
+  return hour + (digit(14) * 10 + digit(15)) * MINUTE + (digit(17) * 10 + digit(18)) * 1000 + part;
+}
+
 /** Milliseconds, or NaN. A time with no zone is UTC. */
 export function parseTime(text: string, order?: DateOrder): number {
+  if (USUAL.test(text) && text[19] !== ",") return usualTime(text);
   const [, year, month, day] = YEAR_FIRST.exec(text) ?? [];
   if (year && month && day) {
     return timeOn(+year, +month, +day, text.slice(year.length + month.length + day.length + 2));

@@ -1,0 +1,214 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { open } from "../../src/index.js";
+import { serving } from "../server/serving.js";
+import { onBothStores } from "../store/support.js";
+import { csv, graphOf, history, project, times } from "./support.js";
+
+const by = (user, text, cells = {}) => [text, { USER_NAME: user, ...cells }];
+const names = (items) =>
+  items.map(({ dataset, column }) => [dataset, column].filter(Boolean).join(".").replace("DB.S.", ""));
+const BUILD = [
+  "create table orders (id int, amount int, note string, status string)",
+  "create table revenue as select id, amount as total, note from orders where status = 'paid'",
+];
+
+describe("usage", () =>
+  onBothStores((newLocation) => {
+    test("is counted by table, column, user and hour, and overlapping exports count once", async () => {
+      const rows = history([
+        ...BUILD,
+        ...times(3, by("ANALYST", "select total from revenue where id = 7")),
+        by("FINANCE", "select * from revenue"),
+        by("FINANCE", "select note from revenue", { EXECUTION_STATUS: "FAIL" }),
+        "select 1",
+        "select table_name from information_schema.tables",
+      ]);
+      const { knockon, scan } = await project(await newLocation());
+      await scan({ "a.csv": csv(rows.slice(0, 4)) });
+      const { queries } = await scan({ "b.csv": csv(rows.slice(3)), "c.csv": csv(rows.slice(5, 6)) });
+      expect(queries).toMatchObject({ accepted: 6, duplicates: 2, failed: 1, refused: 0 });
+      const { usage } = await knockon.show("revenue");
+      expect(usage).toMatchObject({
+        ...{ count: 4, recent: 4, lastAt: "2025-01-06T08:05:00.000Z" },
+        users: [
+          { user: "ANALYST", count: 3 },
+          { user: "FINANCE", count: 1 },
+        ],
+        columns: [
+          { column: "ID", count: 4 },
+          { column: "TOTAL", count: 4 },
+          { column: "NOTE", count: 1, users: ["FINANCE"] },
+        ],
+        window: { from: "2025-01-06T08:00:00.000Z", to: "2025-01-06T08:08:00.000Z", days: 1 },
+      });
+      expect(usage.byHour[8]).toBe(4);
+      expect((await knockon.show("revenue", { asOf: "2025-01-06T08:03:30Z" })).usage.count).toBe(2);
+      expect((await graphOf(knockon)).datasets).toEqual(["orders", "revenue"]);
+    });
+  }));
+
+test("rows with no id count once across exports, and each within one", async () => {
+  const rows = times(3, { sql: "select a from t where b = 1", time: "2025-01-06 08:00:00" });
+  const { knockon, scan } = await project();
+  await scan({ "a.csv": csv(rows), "b.csv": csv(rows.slice(1)) }, { dialect: "postgres" });
+  await scan(
+    { "c.csv": csv([...rows, { ...rows[0], time: "2025-01-07 08:00:00" }]) },
+    { dialect: "postgres" },
+  );
+  expect((await knockon.show("t")).usage.count).toBe(4);
+});
+
+test("a frequent reader is a consumer, with the effect that its queries suffer", async () => {
+  const { knockon, scan } = await project();
+  await scan({
+    "knockon.yml": "assets:\n  - { match: 'reader:svc_*', owner: bi-team, tier: critical }\n",
+    "log.csv": csv(
+      history([
+        ...BUILD,
+        ...times(6, by("SVC_TABLEAU", "select sum(total) from revenue")),
+        ...times(5, by("STARS", "select * from orders")),
+        ...times(5, by("NAMES", "select amount from orders")),
+        ...times(9, by("ELSEWHERE", "select note from orders")),
+        by("ONCE", "select amount from orders"),
+      ]),
+    ),
+  });
+  const effects = async (change) =>
+    (await knockon.impact("orders.amount", { change })).affected.map(
+      ({ dataset, effect }) => `${dataset} ${effect}`,
+    );
+  expect(await effects("drop")).toEqual([
+    "reader:SVC_TABLEAU blocked",
+    "DB.S.REVENUE breaks",
+    "reader:NAMES breaks",
+    "reader:STARS changes",
+  ]);
+  const { affected, notify } = await knockon.impact("orders.amount");
+  expect(affected[0]).toMatchObject({
+    effect: "changes",
+    reader: { user: "SVC_TABLEAU", runs: 6 },
+    at: { line: 4 },
+  });
+  expect(affected[0].path.map(({ to }) => to.dataset)).toEqual(["DB.S.REVENUE", "reader:SVC_TABLEAU"]);
+  expect(notify.map(({ owner }) => owner)).toEqual(["bi-team", null, "NAMES", "STARS"]);
+});
+
+test("what is used ranks first, in impact and in search", async () => {
+  const copies = ["sales", "sales_final", "sales_old", "sales_v2", "sales_v3"];
+  const { knockon, scan } = await project();
+  const rows = history([
+    ["select a from sales_old", { START_TIME: "2024-01-01" }],
+    ...copies.map((name) => `create table ${name} as select a from u`),
+    "select a from sales_final",
+    ...[1, 2, 3, 4].map((user) => by(`USER${user}`, "select a from sales_v2")),
+  ]);
+  await scan({ "log.csv": csv(rows) });
+  const { affected } = await knockon.impact("u.a");
+  expect(names(affected).slice(0, 2)).toEqual(["SALES_V2", "SALES_FINAL"]);
+  expect(affected[0].scoreReasons).toContainEqual({ points: 3000, reason: "used 4 times in 30 days" });
+  expect(names((await knockon.search("sales")).matches).slice(0, 3)).toEqual([
+    "SALES_V2",
+    "SALES_FINAL",
+    "SALES",
+  ]);
+});
+
+describe("unused", () => {
+  const ESTATE = [
+    ...BUILD,
+    "create table legacy_a as select id, note from orders",
+    "create table legacy_b as select id from legacy_a",
+    "create table yearly as select id from orders",
+    "create table crawled as select id from orders",
+    "create table other_db.s.far as select id from orders",
+    by("ANALYST", "select total from revenue"),
+    by("AUDITOR", "select id from yearly", { START_TIME: "2024-02-01" }),
+    by("CATALOG_BOT", "select * from crawled"),
+  ];
+
+  test("lists what nothing reads, last in the pipeline first, and nothing that no log covers", async () => {
+    const { knockon, scan } = await project();
+    await scan({ "log.csv": csv(history(ESTATE)) });
+    const unused = await knockon.unused();
+    expect(names(unused.datasets)).toEqual(["LEGACY_B", "LEGACY_A"]);
+    expect(unused.datasets[1]).toMatchObject({
+      after: ["DB.S.LEGACY_B"],
+      window: { from: "2024-02-01T00:00:00.000Z" },
+    });
+    expect(names(unused.columns)).toEqual(["REVENUE.ID", "REVENUE.NOTE", "ORDERS.NOTE"]);
+    expect(unused.columns[2].namedBy).toHaveLength(2);
+    expect(unused.pipelines).toMatchObject([
+      { datasets: [{ name: "DB.S.LEGACY_B" }, { name: "DB.S.LEGACY_A" }] },
+    ]);
+    expect(unused.gaps.map(({ code }) => code)).toEqual(["no-usage"]);
+
+    const strictly = await knockon.unused({ idleSince: "2024-12-01", ignoreUsers: "*_bot" });
+    expect(names(strictly.datasets).sort()).toEqual(["CRAWLED", "LEGACY_A", "LEGACY_B", "YEARLY"]);
+  });
+
+  test("a declared consumer keeps its sources in use", async () => {
+    const { knockon, scan } = await project();
+    const consumer =
+      "consumers:\n  - { name: board, kind: report, reads: [{ dataset: legacy_b, columns: [id] }] }\n";
+    await scan({ "knockon.yml": consumer, "log.csv": csv(history(ESTATE)) });
+    expect((await knockon.unused()).datasets).toEqual([]);
+  });
+
+  test.each([
+    ["no log", { "a.sql": BUILD.join(";") }],
+    ["a log of writes alone", { "log.csv": csv(history([...BUILD, "select current_date()"])) }],
+    [
+      "a log of another warehouse",
+      { "a.sql": BUILD.join(";"), "log.csv": "queryid,calls,query\n1,5,select a from t\n" },
+    ],
+  ])("calls nothing unused with %s", async (_, files) => {
+    const { knockon, scan } = await project();
+    await scan(files, { dialect: "snowflake" });
+    expect(await knockon.unused()).toMatchObject({ datasets: [], columns: [], gaps: [{ code: "no-usage" }] });
+  });
+});
+
+test("no literal or comment reaches the store or the scan's result", async () => {
+  const { knockon, scan, db } = await project();
+  const result = await scan({
+    "snowflake.csv": csv(
+      history([
+        "create table t as select a || 'SECRET1' as x, case when b = 4242424242 then 'SECRET2' end, $$SECRET3$$ from u -- SECRET4",
+        "insert into t (x) values ('it''s SECRET5'), ('a\\' SECRET6'), (424242.42)",
+        "/* SECRET7 */ select 'SECRET8', a from u where b in ('SECRET9') and c is distinct from 'https://SECRET10/'",
+        "select a from u where b 'SECRET11' nonsense 4242424242 and then a good deal more text",
+        "select a from u where b = 'SECRET12 is cut off",
+        "create table c (a int default 4242424242 comment 'SECRET13') comment = 'SECRET14'",
+        "copy into u from 's3://key:SECRET15@lake/u?sig=SECRET16' credentials = (aws_secret_key = 'SECRET17')",
+        "execute immediate $$ update u set a = 'SECRET18' where b = 4242424242 $$",
+        "create procedure p() returns int language sql as 'begin delete from u where a = ''SECRET19''; end'",
+        'create procedure j() returns int language javascript as $$ return "SECRET20" $$',
+        "create user x password = 'SECRET21'",
+        "call unknown('SECRET22')",
+        ["select a from u pivot (sum(b) for c in ('SECRET23'))", { QUERY_TAG: "SECRET24" }],
+        "create table d as select array['SECRET25'] as a, ['SECRET26'] as b from u where url = 's3://SECRET27'",
+      ]),
+    ),
+    "bigquery.jsonl": `${JSON.stringify({ job_id: "j", user_email: "a", query: 'insert s.t (x) select r"SECRET28" || """SECRET29""" from s.u # SECRET30' })}\n{"query": "SECRET31`,
+  });
+  expect(result.jobs).toBeGreaterThan(5);
+  await knockon.close();
+  const bytes = readFileSync(db, "latin1");
+  expect(bytes).toContain("DB.S.U");
+  expect((bytes + JSON.stringify(result)).match(/secret\d+|424242/gi)).toBeNull();
+});
+
+test("a scan through a server gives what a local one gives", async () => {
+  const files = {
+    "log.csv": csv(history([...BUILD, ...times(5, by("ANALYST", "select total from revenue"))])),
+  };
+  const local = await project();
+  const expected = await local.scan(files);
+  const { url } = await serving();
+  const remote = await open({ server: url, cwd: local.folder });
+  expect(await remote.scan("log.csv")).toEqual(expected);
+  expect((await remote.scan("log.csv")).queries.duplicates).toBe(7);
+  expect((await remote.unused()).summary).toEqual((await local.knockon.unused()).summary);
+  expect((await remote.show("revenue")).usage).toEqual((await local.knockon.show("revenue")).usage);
+});
