@@ -40,7 +40,11 @@ export function buildProgram(): Command {
     "--force",
     "replace the knockon.yml that is there",
   );
-  add("scan [paths...]", "Take in SQL, dbt, events and config", async () => (await project()).scan)
+  add(
+    "scan [paths...]",
+    "Take in SQL, dbt, logs, BI files, databases, events and config",
+    async () => (await project()).scan,
+  )
     .option(...DIALECT)
     .option(...FULL);
   add(

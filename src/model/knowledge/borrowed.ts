@@ -1,13 +1,53 @@
 import type { Gap } from "../lineage.js";
 import { type DialectName, PLATFORMS } from "../platform.js";
-import { compareText, unique } from "./collections.js";
+import { compareText, groupBy, unique } from "./collections.js";
+import type { DisjointSets } from "./disjoint-sets.js";
 import { dialectOfNamespace, environmentKey, hasSuffix, type Name, stemOf } from "./names.js";
 import type { Spelling } from "./spellings.js";
 
 /** Where a BI file names its connection and nothing of what is behind it. */
 export const UNKNOWN_CONNECTION = "connection://";
 
-export interface Lenders {
+/** Joins a name that has no host to the one live table that it fits. With several, they all stay apart. */
+export function placeOnServers(
+  placed: readonly Spelling[],
+  sets: DisjointSets<Spelling>,
+  doubts: ReadonlyMap<Spelling, unknown>,
+): void {
+  const served = placed.filter((spelling) => spelling.served);
+  if (served.length === 0) return;
+  for (const group of groupBy(placed, (spelling) => sets.rootOf(spelling)).values()) {
+    const [fullest] = group.toSorted((a, b) => b.name.name.length - a.name.name.length);
+    if (!fullest || group.some((spelling) => spelling.served || doubts.has(spelling))) continue;
+    const [only, other] = unique(serversOf(fullest.name, served).map((table) => sets.rootOf(table)));
+    if (only && !other) sets.join(only, fullest);
+  }
+}
+
+/** Joins the names that only BI tools give to the tables that they mean. Gives a gap for each near miss. */
+export function placeBorrowed(
+  placed: readonly Spelling[],
+  sets: DisjointSets<Spelling>,
+  doubts: Map<Spelling, readonly Spelling[]>,
+): Map<Spelling, Gap> {
+  const gaps = new Map<Spelling, Gap>();
+  if (!placed.some(({ borrowed }) => borrowed)) return gaps;
+  const owned = placed.filter((spelling) => spelling.owned && !doubts.has(spelling));
+  for (const group of groupBy(placed, (spelling) => sets.rootOf(spelling)).values()) {
+    const [fullest] = group.toSorted((a, b) => b.name.name.length - a.name.name.length);
+    if (!fullest?.borrowed || group.some((spelling) => spelling.owned || doubts.has(spelling))) continue;
+    const { matches, namesakes } = lendersOf(fullest.name, owned);
+    const [only, ...others] = unique(matches.map((match) => sets.rootOf(match)));
+    if (only && others.length > 0) doubts.set(fullest, [only, ...others]);
+    else if (only) sets.join(only, fullest);
+    else if (namesakes.length > 0) {
+      for (const spelling of group) gaps.set(spelling, unmatchedTable(fullest.name, namesakes));
+    }
+  }
+  return gaps;
+}
+
+interface Lenders {
   /** The tables that the name can mean. */
   readonly matches: readonly Spelling[];
   /** Tables that share only its last part, or are on another host. */
@@ -18,7 +58,7 @@ export interface Lenders {
  * A BI tool reaches the warehouse by an address of its own, which dbt and SQL files do not know. So its name
  * for a table is looked for among the tables of other namespaces, wherever nothing known tells the two apart.
  */
-export function lendersOf(borrowed: Name, owned: readonly Spelling[]): Lenders {
+function lendersOf(borrowed: Name, owned: readonly Spelling[]): Lenders {
   const namesakes = owned.filter(
     (table) =>
       stemOf(table.name.name) === stemOf(borrowed.name) &&
@@ -39,7 +79,7 @@ export function lendersOf(borrowed: Name, owned: readonly Spelling[]): Lenders {
 }
 
 /** Code names its platform and no host. These are the tables of live databases that such a name can mean. */
-export function serversOf({ namespace, name, environment }: Name, served: readonly Spelling[]): Spelling[] {
+function serversOf({ namespace, name, environment }: Name, served: readonly Spelling[]): Spelling[] {
   return served.filter(
     (table) =>
       table.name.namespace.startsWith(`${namespace}://`) &&
@@ -98,7 +138,7 @@ function namesFit(borrowed: string, table: Spelling): boolean {
   return name.includes(".") || !hasDefault || isInDefaultSchema(borrowed, dialect);
 }
 
-export function unmatchedTable(borrowed: Name, namesakes: readonly Spelling[]): Gap {
+function unmatchedTable(borrowed: Name, namesakes: readonly Spelling[]): Gap {
   const names = namesakes.map(({ name }) => name).sort((a, b) => compareText(a.name, b.name));
   const others = unique(names.map(({ name, namespace }) => `${name} in ${namespace}`));
   const entries = [...names.slice(0, 1), borrowed].map(

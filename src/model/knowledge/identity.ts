@@ -1,6 +1,7 @@
 import type { Gap } from "../lineage.js";
-import { lendersOf, serversOf, unmatchedTable, unscannedAsset } from "./borrowed.js";
+import { placeBorrowed, placeOnServers, unscannedAsset } from "./borrowed.js";
 import { append, compareText, ensure, groupBy, unique } from "./collections.js";
+import { DisjointSets } from "./disjoint-sets.js";
 import type { Mention, SeenMention } from "./mention.js";
 import {
   environmentKey,
@@ -118,45 +119,6 @@ function withSeveralNames(mentions: readonly SeenMention[]): Family {
   return { identities: [...identities.values()], meaningOf: (name) => meanings.get(nameKey(name)) };
 }
 
-/** Joins a name that has no host to the one live table that it fits. With several, they all stay apart. */
-function placeOnServers(
-  placed: readonly Spelling[],
-  sets: DisjointSets<Spelling>,
-  doubts: ReadonlyMap<Spelling, unknown>,
-): void {
-  const served = placed.filter((spelling) => spelling.served);
-  if (served.length === 0) return;
-  for (const group of groupBy(placed, (spelling) => sets.rootOf(spelling)).values()) {
-    const [fullest] = group.toSorted((a, b) => b.name.name.length - a.name.name.length);
-    if (!fullest || group.some((spelling) => spelling.served || doubts.has(spelling))) continue;
-    const [only, other] = unique(serversOf(fullest.name, served).map((table) => sets.rootOf(table)));
-    if (only && !other) sets.join(only, fullest);
-  }
-}
-
-/** Joins the names that only BI tools give to the tables that they mean. Gives a gap for each near miss. */
-function placeBorrowed(
-  placed: readonly Spelling[],
-  sets: DisjointSets<Spelling>,
-  doubts: Map<Spelling, readonly Spelling[]>,
-): Map<Spelling, Gap> {
-  const gaps = new Map<Spelling, Gap>();
-  if (!placed.some(({ borrowed }) => borrowed)) return gaps;
-  const owned = placed.filter((spelling) => spelling.owned && !doubts.has(spelling));
-  for (const group of groupBy(placed, (spelling) => sets.rootOf(spelling)).values()) {
-    const [fullest] = group.toSorted((a, b) => b.name.name.length - a.name.name.length);
-    if (!fullest?.borrowed || group.some((spelling) => spelling.owned || doubts.has(spelling))) continue;
-    const { matches, namesakes } = lendersOf(fullest.name, owned);
-    const [only, ...others] = unique(matches.map((match) => sets.rootOf(match)));
-    if (only && others.length > 0) doubts.set(fullest, [only, ...others]);
-    else if (only) sets.join(only, fullest);
-    else if (namesakes.length > 0) {
-      for (const spelling of group) gaps.set(spelling, unmatchedTable(fullest.name, namesakes));
-    }
-  }
-  return gaps;
-}
-
 function noteMention(spelling: Spelling, mention: Mention): void {
   if (mention.type === "use" && mention.borrowed) spelling.borrowed = true;
   else if (mention.type !== "columns") spelling.owned = true;
@@ -235,20 +197,4 @@ function unknownName({ name }: Name): Gap {
     message: `The declared name ${name} matches no dataset.`,
     fix: "Check its spelling, scan the source that defines it, or give its namespace.",
   };
-}
-
-class DisjointSets<Member> {
-  private readonly parents = new Map<Member, Member>();
-
-  rootOf(member: Member): Member {
-    let root = member;
-    for (let up = this.parents.get(root); up !== undefined; up = this.parents.get(root)) root = up;
-    if (root !== member) this.parents.set(member, root);
-    return root;
-  }
-
-  join(left: Member, right: Member): void {
-    const [kept, joined] = [this.rootOf(left), this.rootOf(right)];
-    if (kept !== joined) this.parents.set(joined, kept);
-  }
 }
