@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
-import { defineCauseCommands } from "./definitions/cause.js";
+import { defineCauseCommands, impactOrReruns } from "./definitions/cause.js";
 import { defineCiCommands } from "./definitions/ci.js";
 import { defineContractCommands } from "./definitions/contracts.js";
 import { defineGateCommands } from "./definitions/gate.js";
@@ -52,7 +52,7 @@ export function buildProgram(): Command {
     "One script's lineage, with nothing stored (- is standard input)",
     async () => (await project()).sql,
   ).option(...DIALECT);
-  addOperation("impact [asset]", "impact", async () => (await questions()).impact)
+  addOperation("impact [asset]", "impact", async () => impactOrReruns)
     .option("--run <id>", "list the runs that consumed what this run wrote, in the order for reruns")
     .option("--partition <name>", "the same for a partition of the asset, such as day=2024-05-01")
     .option("--dataset-version <name>", "the same for a version of the asset")

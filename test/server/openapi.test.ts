@@ -6,7 +6,7 @@ import { OPERATIONS } from "../../src/app/operations.js";
 import { open } from "../../src/index.js";
 import wire from "../../src/server/wire.schema.json";
 import { post } from "../support/command.js";
-import { copying, runEvent, scanned } from "../support/workspace.js";
+import { copying, runEvent, runId, scanned } from "../support/workspace.js";
 import { serving } from "./serving.js";
 
 const root = join(import.meta.dirname, "../..");
@@ -109,6 +109,15 @@ test("through a server, every operation gives what the library gives, in the doc
     ["erasure", reference],
     ["erasures"],
     ["exportProv"],
+    ["why", "crm.email"],
+    ["reruns", { run: runId(77) }],
+    ["openIncident", "d.s.u", { notify: "all", ticket: "OPS-1" }],
+    ["addMissedConsumer", "INC-1", "board", { owner: "finance" }],
+    ["acknowledgeIncident", "INC-1", { owner: "finance" }],
+    ["resolveIncident", "INC-1"],
+    ["incident", "INC-1"],
+    ["incidents"],
+    ["deliverNotifications"],
   ])
     expectDocumented(name, await remote[name](...args));
   expect(checked.sort()).toEqual(Object.keys(OPERATIONS).sort());

@@ -1,6 +1,6 @@
-import type { Incident } from "../../analysis/cause/incident-types.js";
 import type {
   CauseInputs,
+  CauseResults,
   MissedConsumerOptions,
   OpenIncidentOptions,
   WhyOptions,
@@ -87,7 +87,7 @@ export function open(
 /** The answer is printed first, so that no webhook holds it up. A server sends by itself. */
 async function reportDeliveries(
   knockon: Knockon,
-  { id, deliveries }: Incident,
+  { id, deliveries }: CauseResults["incident"],
   { server }: Globals,
 ): Promise<void> {
   if (server !== undefined || deliveries.every(({ deliveredAt }) => deliveredAt)) return;

@@ -29,20 +29,16 @@ export function refuseTwoFormats({ json }: Globals, format: string | undefined):
 }
 
 export async function impact(
-  operands: string[],
-  given: ImpactOptions & Folding & { readonly format?: string },
+  [asset]: string[],
+  { format, full = false, ...options }: ImpactOptions & Folding & { readonly format?: string },
   globals: Globals,
 ): Promise<void> {
-  if (["run", "partition", "datasetVersion"].some((key) => key in given))
-    return (await import("./cause.js")).reruns(operands, given, globals);
-  const [asset] = operands;
   if (asset === undefined)
     throw new KnockonError(
       "bad-option",
       "No asset was given.",
       "Name a dataset or column, or a run with --run.",
     );
-  const { format, full = false, ...options } = given;
   refuseTwoFormats(globals, format);
   const result = await withKnockon(globals, (knockon) => knockon.impact(asset, options));
   if (globals.json || format === "json") return print(jsonReport(result));

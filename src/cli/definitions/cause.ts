@@ -1,6 +1,14 @@
+import type { Globals } from "../connect.js";
 import { type Commands, FULL, formatOption } from "../define.js";
 
 const commands = (): Promise<typeof import("../commands/cause.js")> => import("../commands/cause.js");
+
+/** Given a run, a partition or a version, `impact` follows runs and not lineage. */
+export async function impactOrReruns(operands: string[], options: object, globals: Globals): Promise<void> {
+  const followsRuns = ["run", "partition", "datasetVersion"].some((key) => key in options);
+  const action = followsRuns ? (await commands()).reruns : (await import("../commands/questions.js")).impact;
+  return action(operands, options, globals);
+}
 
 export function defineCauseCommands({ addOperation, group }: Commands): void {
   addOperation("why <asset>", "why", async () => (await commands()).why)
