@@ -72,6 +72,44 @@ const SQL_CASES = [
   ["an unreadable migration", { [NEXT]: "altr table raw.leads drop email;" }, expected("warn", ["unreadable leads"], { possible: "prospects people mailing" })],
 ];
 
+const OPEN = {
+  "knockon.yml": "dialect: duckdb",
+  "staged.sql": "create view staged as select * from raw.orders",
+  "totals.sql":
+    "create view totals as select day, sum(cast(amount as int)) as amount from staged group by day",
+};
+
+// biome-ignore format: one case to a row
+const OPEN_CASES = [
+  ["a cast by another name", { "totals.sql": ["cast(amount as int)", "amount::INTEGER"] }, NOTHING],
+  ["the source's DDL added", { "raw.sql": "create table raw.orders (day date, amount int)" }, NOTHING],
+  ["a star narrowed to what is read", { "staged.sql": ["*", "day, amount"] }, expected("pass", ["drop staged.*"])],
+  ["a star narrowed too far", { "staged.sql": ["*", "day"] }, expected("warn", ["drop staged.*"], { breaks: "totals" })],
+  ["a column excluded", { "staged.sql": ["*", "* exclude (amount)"] }, expected("warn", ["drop staged.amount"], { breaks: "totals" })],
+  ["a column replaced", { "staged.sql": ["*", "* replace (amount * 2 as amount)"] }, expected("warn", ["values staged.amount"], { changes: "totals" })],
+  ["a column added beside the star", { "staged.sql": ["*", "*, 1 as one"] }, expected("pass", ["add staged.one"])],
+  ["a migration drops a column", { "m.sql": "alter table raw.orders drop column amount" }, expected("warn", ["drop orders.amount"], { changes: "staged", breaks: "totals" })],
+  ["a migration renames a column, and its consumer is fixed", { "m.sql": "alter table raw.orders rename column amount to total", "totals.sql": ["cast(amount", "cast(total"] }, expected("warn", ["rename orders.amount"], { changes: "staged" })],
+  ["a migration drops a table that nothing names", { "m.sql": "drop table raw.old" }, expected("pass", ["drop old"])],
+];
+
+const ROUTINES = {
+  "knockon.yml": "dialect: postgres",
+  "tax.sql": "create function tax(x int) returns int language sql as $$ select x / 5 $$",
+  "score.sql": "create function score(x int) returns int language plpython3u as $$ return x + 1 $$",
+  "priced.sql": "create view priced as select tax(a) as tax, score(b) as score from t",
+  "taxes.sql": "create view taxes as select tax from priced",
+  "load.sql": "create table log (a int, b int); ",
+  "fill.sql": "insert into log (a, b) select a, b from t",
+};
+
+// biome-ignore format: one case to a row
+const ROUTINE_CASES = [
+  ["a SQL function edited", { "tax.sql": ["5", "4"] }, expected("warn", ["values priced.tax"], { changes: "taxes" })],
+  ["a Python function edited", { "score.sql": ["1", "2"] }, expected("warn", ["unreadable priced"], { possible: "taxes" })],
+  ["a column dropped that a job still writes", { "load.sql": [", b int", ""] }, expected("warn", ["drop log.b"], { breaks: "log" })],
+];
+
 const STAGED = "models/stg_orders.sql";
 const CUSTOMERS = "models/stg_customers.sql";
 const TO_THE_BOARD = { changes: "converted revenue", possible: "board" };
@@ -108,6 +146,8 @@ const DBT_CASES = [
 
 describe.each([
   ["plain SQL", SQL, SQL_CASES],
+  ["tables whose columns are unknown", OPEN, OPEN_CASES],
+  ["routines and writers", ROUTINES, ROUTINE_CASES],
   ["dbt", DBT, DBT_CASES],
 ])("%s", (_, files, cases) => {
   test.each(cases)("%s", async (_, edits, result) => {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { widthOf } from "../../src/analysis/change/data-types.js";
+import { widthOf } from "../../src/model/data-types.js";
 import { checkMarkdown } from "../../src/report/check-markdown.js";
 import { command, serveCommand } from "../support/command.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";

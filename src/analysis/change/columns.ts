@@ -1,9 +1,9 @@
 import { excludes } from "../../graph/crossings.js";
 import { rootOf } from "../../graph/names.js";
+import { isSameType, widthOf } from "../../model/data-types.js";
 import { unique } from "../../model/knowledge/collections.js";
 import type { DdlMention } from "../../model/knowledge/mention.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
-import { isSameType, widthOf } from "./data-types.js";
 import type { Logic } from "./logic.js";
 import { type Named, onlyFollowsRows } from "./row-logic.js";
 import type { Difference } from "./types.js";
@@ -127,7 +127,8 @@ async function newColumn(sides: Sides, column: string): Promise<Difference[]> {
   const at = step?.at ?? (await atOf(sides, column));
   if (step?.ddl.action === "retypeColumn") return [retyped(column, undefined, step.ddl.column.type, at)];
   const wasUnknown = base.isOpen && !step && (before.has(ANY_COLUMN) || !base.isDefined);
-  if (!wasUnknown) return [{ change: "add", column, detail: "added", at }];
+  const detail = column === ANY_COLUMN ? "now passes on every column" : "added";
+  if (!wasUnknown) return [{ change: "add", column, detail, at }];
   if (!after.has(column) || (await passesUnnamed(sides.linksAfter, sides.linksBefore, column))) return [];
   // Beside a star that stays as it was, a name can only be new.
   const isBeside = before.has(ANY_COLUMN) && before.get(ANY_COLUMN) === after.get(ANY_COLUMN);

@@ -1,11 +1,11 @@
 import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Compared } from "./compare.js";
-import type { Pair } from "./pairs.js";
+import { newSteps, type Pair } from "./pairs.js";
 import { type Difference, EDIT_KINDS, type Edit, type Revision } from "./types.js";
 
 export interface Listed {
-  /** Absent for code that cannot be read and has no known output. */
+  /** Absent for code that concerns no known dataset. */
   readonly pair?: Pair;
   readonly edit: Edit;
 }
@@ -43,7 +43,7 @@ export function recordOf({ base, head }: Pair): DatasetRecord {
 export function listEdits(
   found: readonly { readonly pair: Pair; readonly difference: Difference }[],
   { pairs }: Compared,
-  { unread }: Revision,
+  { unread, emptied }: Revision,
 ): Listed[] {
   const placed = found
     .filter(({ pair, difference }) => !difference.followsRows && recordOf(pair).kind !== "test")
@@ -68,9 +68,19 @@ export function listEdits(
         }),
       }),
     );
+  // Nothing else names these tables, so no graph has them.
+  const dropped = newSteps(pairs.base, pairs.head).filter(({ ddl }) => ddl.action === "drop");
+  const unnamed = [
+    ...dropped.map(({ name, at }) => ({ name, change: "drop", detail: "removed", at }) as const),
+    ...emptied.map(({ dataset, at }) => ({ name: dataset, change: "rows", detail: "emptied", at }) as const),
+  ].flatMap(({ name, ...rest }): Listed[] =>
+    pairs.named(name)
+      ? []
+      : [{ edit: { namespace: name.namespace, dataset: name.name, column: null, ...rest } }],
+  );
   const keyOf = ({ edit }: Listed): string =>
     JSON.stringify([edit.namespace, edit.dataset, edit.column, edit.change]);
-  return uniqueBy([...placed, ...loose], keyOf).sort(
+  return uniqueBy([...placed, ...loose, ...unnamed], keyOf).sort(
     ({ edit: a }, { edit: b }) =>
       EDIT_KINDS.indexOf(a.change) - EDIT_KINDS.indexOf(b.change) ||
       compareText(a.dataset, b.dataset) ||

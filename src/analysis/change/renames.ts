@@ -1,9 +1,12 @@
+import { excludes, keepsNames } from "../../graph/crossings.js";
 import { rootOf } from "../../graph/names.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { ensure } from "../../model/knowledge/collections.js";
 import type { FormerNames } from "../../model/lineage.js";
+import type { Compared } from "./compare.js";
 import type { Pair } from "./pairs.js";
 import type { Difference } from "./types.js";
+import { columnOf } from "./version.js";
 
 function spellingsOf({ name, aliases }: DatasetRecord): string[] {
   return [name, ...aliases.map((alias) => alias.name)];
@@ -24,8 +27,24 @@ export class Renames implements FormerNames {
     return former === undefined ? column : former + column.slice(root.length);
   }
 
-  /** Gives the names of the dataset if any of its renames is news. */
-  learn({ base, head, isRenamed }: Pair, differences: readonly Difference[]): string[] {
+  /** Gives the names of the datasets whose renames are news. */
+  async learn({ pairs, differences }: Compared): Promise<string[]> {
+    const news = [...differences].flatMap(([pair, found]) => this.#note(pair, found));
+    // A star over unknown columns passes a rename on, and no comparison of columns shows that.
+    const { head } = pairs;
+    const open = head.shapes.filter(({ isOpen, jobs }) => isOpen && jobs.length > 0);
+    for (const shape of this.#columns.size > 0 ? open : []) {
+      for (const link of (await head.linksInto(shape)).filter(keepsNames)) {
+        const passed = [...(this.#columns.get(head.reader.dataset(link.from.dataset).name) ?? [])]
+          .filter(([to]) => !excludes(link, to) && !columnOf(shape, to))
+          .map(([to, column]) => ({ change: "rename", column, to }) as const);
+        news.push(...this.#note({ base: shape, head: shape, steps: [] }, passed));
+      }
+    }
+    return news;
+  }
+
+  #note({ base, head, isRenamed }: Pair, differences: readonly Omit<Difference, "detail">[]): string[] {
     if (!base || !head) return [];
     const names = spellingsOf(head.record);
     let isNews = false;

@@ -1,6 +1,6 @@
 import { type Contract, isBinding, type QualityRule } from "../../model/contract.js";
+import { isSameType } from "../../model/data-types.js";
 import { durationText } from "../../model/duration.js";
-import { isSameType } from "../change/data-types.js";
 import { comparable } from "./fit.js";
 import { rulesOf, ruleText, satisfies } from "./quality.js";
 import { endOf } from "./timeliness.js";

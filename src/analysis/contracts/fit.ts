@@ -1,6 +1,6 @@
 import type { Contract, ContractColumn, SeenSchema } from "../../model/contract.js";
+import { isSameType } from "../../model/data-types.js";
 import { dialectOfNamespace } from "../../model/knowledge/names.js";
-import { isSameType } from "../change/data-types.js";
 import type { PromiseOutcome } from "./types.js";
 
 /** Tools spell one type in many ways, so types are compared by what they hold. The first that matches counts. */

@@ -1,4 +1,5 @@
 import type { Compared } from "../../analysis/change/compare.js";
+import { newSteps } from "../../analysis/change/pairs.js";
 import type { Revision } from "../../analysis/change/types.js";
 import type { Shape } from "../../analysis/change/version.js";
 import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
@@ -17,7 +18,7 @@ function endingsOf({ record }: Shape): string[] {
 /** What the stores know downstream of the change. A consumer out there may feed the repository's code again. */
 export async function lookAround(
   { pairs, differences }: Compared,
-  { unread }: Revision,
+  { unread, emptied }: Revision,
   call: Call,
   events: { readonly files: readonly EventFile[]; readonly cwd: string },
 ): Promise<Surroundings[]> {
@@ -36,6 +37,8 @@ export async function lookAround(
     ...[...differences.keys()].flatMap(({ base, head }) =>
       [base, head].flatMap((shape) => (shape ? endingsOf(shape) : [])),
     ),
+    ...newSteps(pairs.base, pairs.head).map(({ name }) => endingOf(name.name)),
+    ...emptied.map(({ dataset }) => endingOf(dataset.name)),
     ...unread.flatMap(({ datasets }) => datasets.map(({ name }) => endingOf(name))),
   ]);
 

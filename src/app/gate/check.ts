@@ -57,7 +57,7 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
     const advance = async (compared: Compared): Promise<Check | undefined> => {
       const ghosts = ghostsOf(compared);
       documents = withoutGhosts(documents, ghosts);
-      renamed = new Set([...compared.differences].flatMap((entry) => renames.learn(...entry)).map(stemOf));
+      renamed = new Set((await renames.learn(compared)).map(stemOf));
       if (ghosts.length + renamed.size > 0) return undefined;
 
       const revision = revisionOf(before, rehearsal.derived(), sides.unseen);

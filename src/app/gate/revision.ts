@@ -29,7 +29,12 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Re
       edited.flatMap(({ finding }) => finding.outputs.map(({ recipe }) => jobKey(recipe.job))),
     ),
     editedDocuments: new Set(edited.map(({ fact }) => fact.document)),
-    unread: [...lacking(has, had), ...removed, ...unseen.map((gap) => unseenIn(head, gap))],
+    unread: [
+      ...lacking(has, had),
+      ...removed,
+      ...foreignCalls(head, was, is),
+      ...unseen.map((gap) => unseenIn(head, gap)),
+    ],
     emptied: lacking(is.flatMap(emptiedIn), was.flatMap(emptiedIn)),
   };
 }
@@ -53,6 +58,45 @@ function emptiedIn({ fact: { subject } }: Derived): (Revision["emptied"][number]
       at,
       digest: table,
     }));
+}
+
+const IN_OTHER_LANGUAGE =
+  /\blanguage\s+['"]?(?!sql\b|plpgsql\b)\w|\bexternal\s+(function|name)\b|\busing\s+jar\b/i;
+
+/** A function that is not SQL leaves no mark on its callers' hashes. */
+function foreignCalls(head: Facts, was: readonly Derived[], is: readonly Derived[]): Unread[] {
+  const [had, has] = [was, is].map((side) =>
+    side.flatMap(({ fact: { subject }, finding }) =>
+      finding.mentions.flatMap((each) => {
+        if (
+          each.type !== "routine" ||
+          subject.type !== "job" ||
+          !subject.sql ||
+          !IN_OTHER_LANGUAGE.test(each.text)
+        )
+          return [];
+        return {
+          name: endingOf(each.name.name),
+          at: subject.at,
+          digest: digest(wordingOf(each.text, subject.sql.dialect)),
+        };
+      }),
+    ),
+  );
+  return uniqueBy([...lacking(has, had), ...lacking(had, has)], ({ name }) => name).flatMap(
+    ({ name, ...routine }) => {
+      const calls = new RegExp(`\\b${name.replace(/\W/g, "\\$&")}\\W?\\s*\\(`, "i");
+      const datasets = [...head.values()].flatMap(({ fact: { subject }, finding }) => {
+        const asked = finding.basis?.answers.some(
+          (each) => each.about === "routine" && endingOf(each.name.name) === name,
+        );
+        const isCaller = asked || (subject.type === "job" && calls.test(subject.sql?.text ?? ""));
+        return isCaller ? finding.outputs.map(({ recipe }) => recipe.output) : [];
+      });
+      const detail = `calls ${name}, which is not SQL and has changed`;
+      return datasets.length > 0 ? { ...routine, datasets, detail, gaps: [] } : [];
+    },
+  );
 }
 
 function routinesOf({ finding }: Derived): unknown {

@@ -1,3 +1,4 @@
+import { typeKey } from "../../model/data-types.js";
 import { assertNever } from "../../model/errors.js";
 import { columnOf, fieldOf, structOf } from "../flow/fields.js";
 import {
@@ -150,7 +151,7 @@ function bindSubscript(subscript: Subscript, scope: Scope): Flow {
 }
 
 function bindCast({ value, type, modifiers = "" }: Cast, scope: Scope): Flow {
-  const label = `cast ${type.text.toLowerCase().replace(/\s+/g, "")} ${modifiers}`;
+  const label = `cast ${typeKey(type.text)} ${modifiers}`;
   const flow = bindExpression(value, scope);
   // A cast to a row type is how Trino gives names to a row's fields.
   const isRow = value.kind === "struct" && flow.parts.length === type.fields?.length;

@@ -1,5 +1,3 @@
-import type { Edit } from "./types.js";
-
 const SYNONYMS: Readonly<Record<string, string>> = {
   int: "integer",
   int4: "integer",
@@ -47,7 +45,8 @@ interface DataType {
 }
 
 function parse(text: string): DataType {
-  const written = text.toLowerCase().replace(/\s*([(),<>[\]])\s*/g, "$1");
+  // ClickHouse counts bits where PostgreSQL counts bytes.
+  const written = (text === "Int8" ? "tinyint" : text).toLowerCase().replace(/\s*([(),<>[\]])\s*/g, "$1");
   const [, start, sizes, end] = /^([\w ]+)\((\d+(?:,-?\d+)?|max)\)([\w ]*)$/.exec(written) ?? [];
   const bare = (sizes ? `${start} ${end}` : written).replace(/\s+/g, " ").trim();
   const name = Object.hasOwn(SYNONYMS, bare) ? (SYNONYMS[bare] ?? bare) : bare;
@@ -55,8 +54,14 @@ function parse(text: string): DataType {
   return { name, sizes: name === "decimal" && given.length === 1 ? [...given, 0] : given };
 }
 
+/** The same for each way to write one type. */
+export function typeKey(text: string): string {
+  const { name, sizes } = parse(text);
+  return `${name}(${sizes})`;
+}
+
 export function isSameType(first: string, second: string): boolean {
-  return JSON.stringify(parse(first)) === JSON.stringify(parse(second));
+  return typeKey(first) === typeKey(second);
 }
 
 /** How much a type holds, in each of the ways that its family has. */
@@ -67,7 +72,7 @@ function capacityOf({ name, sizes: [size = Infinity, scale = Infinity] }: DataTy
 }
 
 /** Narrowed is when some value may no longer fit, even if others fit better. */
-export function widthOf(from: string, to: string): Edit["width"] {
+export function widthOf(from: string, to: string): "widened" | "narrowed" | undefined {
   const [before, after] = [parse(from), parse(to)];
   const ladder = LADDERS.find((steps) => steps.includes(before.name) && steps.includes(after.name));
   if (ladder && before.name !== after.name)
