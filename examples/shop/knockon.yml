@@ -9,6 +9,7 @@ sources:
   - ml
   - reports
   - bi
+  - logs
   - contracts
   - exports
 

@@ -65,7 +65,7 @@ export async function search(
     .map((entry) => {
       const own = usages.get(entry.record.id);
       const usage =
-        own && (entry.column === null || own.source === "log")
+        own && (entry.column === null || entry.record.kind === "table" || entry.record.kind === "view")
           ? summariseUsage(own, entry.column)
           : undefined;
       // Of tables with like names, the one that people use is the one to trust, though another's name is nearer.

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { open } from "../../src/index.js";
 import { serving } from "../server/serving.js";
@@ -211,4 +212,19 @@ test("a scan through a server gives what a local one gives", async () => {
   expect((await remote.scan("log.csv")).queries.duplicates).toBe(7);
   expect((await remote.unused()).summary).toEqual((await local.knockon.unused()).summary);
   expect((await remote.show("revenue")).usage).toEqual((await local.knockon.show("revenue")).usage);
+});
+
+test("in the demo, a used dashboard outranks an abandoned one", async () => {
+  const { knockon } = await project();
+  await knockon.scan(join(import.meta.dirname, "../../examples/shop"));
+  const { affected } = await knockon.impact("mart.order_revenue.net_eur", {
+    change: "rename",
+    kind: ["dashboard"],
+    effect: ["breaks"],
+  });
+  expect(affected).toMatchObject([
+    { dataset: "dashboard:sales_overview", usage: { recent: 8 } },
+    { dataset: "dashboard:spring_campaign", usage: { count: 2, recent: 0 } },
+  ]);
+  expect(affected[0].score).toBeGreaterThan(affected[1].score);
 });

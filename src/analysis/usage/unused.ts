@@ -3,7 +3,7 @@ import type { GraphReader } from "../../graph/reader.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
-import { nameKey } from "../../model/knowledge/names.js";
+import { dialectOfNamespace, nameKey } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import type { Usage, UsageWindow } from "../../model/usage.js";
 import { blindSpots } from "../blind-spots.js";
@@ -40,7 +40,10 @@ export async function unusedIn(
   const judged = listed.filter(({ id }) => live.has(id) && usage.has(id));
   const columns = await unusedColumns(context, judged, liveness);
   const pipelines = pipelinesOf(reader, dead, sourcesOf, records);
-  const unjudged = listed.filter(({ id, kind }) => !usage.has(id) && (kind === "table" || kind === "view"));
+  const unjudged = listed.filter(
+    ({ id, kind, namespace }) =>
+      !usage.has(id) && (kind === "table" || kind === "view") && dialectOfNamespace(namespace),
+  );
   const walked = [...dead, ...judged].map(({ id }) => id);
   return {
     summary: {
