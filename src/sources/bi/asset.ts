@@ -39,7 +39,7 @@ export class Asset {
   constructor(
     readonly name: QualifiedName,
     readonly heading: AssetHeading,
-    /** For a second job that writes the same dataset. */
+    /** For a second job that writes a dataset which another asset describes. */
     readonly jobName = name.name,
   ) {}
 
@@ -133,7 +133,7 @@ export class Asset {
         stated: index === 0 ? stated : undefined,
       }),
     );
-    return [dataset, ...jobs];
+    return this.jobName === this.name.name ? [dataset, ...jobs] : jobs;
   }
 
   #sqlText({ text, connection, line, ...context }: EmbeddedSql): SqlText {
