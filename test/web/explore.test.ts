@@ -48,7 +48,7 @@ onBothStores((newStore) => {
       datasets: 5,
       columns: 8,
       critical: 1,
-      watched: [{ dataset: "d" }],
+      watched: { 0: { dataset: "d" } },
     });
   });
 

@@ -5,7 +5,7 @@ import { count } from "../../src/report/words.js";
 import { List } from "./layout.js";
 import { PlaceText, Prose } from "./text.js";
 
-const MOST_OPEN = 2;
+const MOST_OPEN = 1;
 
 export function GapList({ gaps }: { gaps: readonly Gap[] }): ReactNode {
   return (

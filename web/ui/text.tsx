@@ -58,14 +58,14 @@ const UNITS = [
 ] as const;
 const MOST_RELATIVE_SECONDS = 30 * 86_400;
 
-/** "3 hours ago", or with `exact` and for old times, the time itself. */
+/** "3 hours ago", or the date of what is long past, or with `exact`, the time itself. */
 export function Time({ at, exact = false }: { at: string; exact?: boolean }): ReactNode {
   const seconds = (Date.parse(at) - Date.now()) / 1000;
   const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
   const relative = unit ? RELATIVE.format(Math.trunc(seconds / size), unit) : "just now";
   return (
     <time dateTime={at} title={timeText(at)}>
-      {exact || Math.abs(seconds) > MOST_RELATIVE_SECONDS ? timeText(at) : relative}
+      {exact ? timeText(at) : Math.abs(seconds) > MOST_RELATIVE_SECONDS ? at.slice(0, 10) : relative}
     </time>
   );
 }

@@ -3,9 +3,9 @@ import type { ReactNode } from "react";
 import type { Overview } from "../../src/analysis/explore/types.js";
 import { count } from "../../src/report/words.js";
 import { useAnswer } from "../api/queries.js";
-import { assetLink, link, useTitle } from "../shell/router.js";
+import { link, useTitle } from "../shell/router.js";
 import { SearchBox } from "../shell/SearchBox.js";
-import { KindIcon, StatusBadges, SuspectBadge } from "../ui/badges.js";
+import { KindIcon, StatusBadges, SuspectBadge, TierBadge } from "../ui/badges.js";
 import { Card, List } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { AssetLink } from "../ui/text.js";
@@ -47,15 +47,19 @@ export function Home(): ReactNode {
 function Watched({ critical, watched }: Overview): ReactNode {
   return (
     <Card
-      title={critical > 0 ? "Critical assets" : "Places to start"}
-      note={critical > 0 ? critical : "Nothing is critical yet: give assets a tier in knockon.yml."}
+      title={critical > 0 ? "What matters most" : "Places to start"}
+      note={
+        critical > 0
+          ? count(critical, "critical asset")
+          : "Nothing is critical yet: give assets a tier in knockon.yml."
+      }
     >
       <List items={watched} most={8}>
         {(asset) => (
           <>
             <KindIcon kind={asset.kind} />
             <div className="grow">
-              <AssetLink to={asset} />
+              <AssetLink to={asset} /> <TierBadge tier={asset.tier} />
               <span className="clipped muted small">
                 {[asset.owners.join(", ") || "No owner", asset.description].filter(Boolean).join(" · ")}
               </span>
@@ -63,9 +67,6 @@ function Watched({ critical, watched }: Overview): ReactNode {
             <div className="row wrap">
               <SuspectBadge suspect={asset.suspect} />
               <StatusBadges status={asset.status} />
-              <a className="button small" href={assetLink("lineage", asset)}>
-                Lineage
-              </a>
             </div>
           </>
         )}

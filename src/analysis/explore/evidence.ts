@@ -2,6 +2,7 @@ import { edgeOf } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { History, JobSql } from "../../model/history.js";
 import { uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { Measures } from "../../model/run.js";
 import type { Context } from "../context.js";
 import { linksAmong } from "./lineage.js";
 import type { JobCode, Series, WitnessedEdge } from "./types.js";
@@ -63,8 +64,22 @@ export async function seriesOf(history: History, dataset: DatasetId): Promise<Se
   return {
     versions: versions.items.toReversed().map(({ createdAt, run, rows, metrics }) => {
       const counted = rows ?? metrics?.rowCount;
-      return { at: createdAt, runId: run.id, ...(typeof counted === "number" && { rows: counted }) };
+      return withoutBlanks({
+        at: createdAt,
+        runId: run.id,
+        rows: typeof counted === "number" ? counted : undefined,
+        nulls: nullShares(metrics, counted),
+      });
     }),
     quality: quality.items.toReversed(),
   };
+}
+
+/** From OpenLineage's quality metrics, which may hold anything. */
+function nullShares(metrics: Measures["metrics"], written: unknown): Record<string, number> | undefined {
+  const shares = Object.entries(Object(metrics?.columnMetrics)).flatMap(([column, measured]) => {
+    const share = Object(measured).nullCount / Number(metrics?.rowCount ?? written);
+    return share >= 0 && share <= 1 ? [[column, share] as const] : [];
+  });
+  return shares.length > 0 ? Object.fromEntries(shares) : undefined;
 }

@@ -2,11 +2,11 @@ import { TIERS } from "../../model/dataset.js";
 import type { History } from "../../model/history.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import type { Context } from "../context.js";
-import { type Status, summariseStatus } from "../status.js";
+import { summariseStatus } from "../status.js";
 import type { Overview } from "./types.js";
 
-/** When nothing is critical, the list only gives a reader somewhere to start. */
-const MOST_STAND_INS = 8;
+/** With fewer critical datasets than this, others fill the list, to give a reader somewhere to start. */
+const FEWEST_WATCHED = 8;
 
 export async function overviewOf({ reader, stewards }: Context, history: History): Promise<Overview> {
   const all = (await reader.graph.allDatasets())
@@ -19,7 +19,7 @@ export async function overviewOf({ reader, stewards }: Context, history: History
         compareText(a.record.name, b.record.name),
     );
   const critical = all.filter(({ summary }) => summary.tier === "critical").length;
-  const chosen = all.slice(0, critical || MOST_STAND_INS);
+  const chosen = all.slice(0, Math.max(critical, FEWEST_WATCHED));
   const statuses = (await history.statusOf(chosen.map(({ record }) => record.id))).map(summariseStatus);
   const watched = chosen.map(({ record, summary }, index) => {
     const { description } = stewards.apply(record);
@@ -29,12 +29,21 @@ export async function overviewOf({ reader, stewards }: Context, history: History
     datasets: all.length,
     columns: all.reduce((sum, { record }) => sum + record.columns.length, 0),
     critical,
-    watched: watched.sort((a, b) => Number(isInTrouble(b.status)) - Number(isInTrouble(a.status))),
+    watched: watched.sort(
+      (a, b) =>
+        TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || Number(isInTrouble(b)) - Number(isInTrouble(a)),
+    ),
   };
 }
 
-function isInTrouble({ lastRun, quality, freshness }: Status): boolean {
-  return [lastRun?.state, quality?.result, freshness?.status].some((state) =>
-    /^(fail|abort|error|warn)$/i.test(state ?? ""),
+function isInTrouble({
+  suspect,
+  status: { lastRun, quality, freshness },
+}: Overview["watched"][number]): boolean {
+  return (
+    suspect !== undefined ||
+    [lastRun?.state, quality?.result, freshness?.status].some((state) =>
+      /^(fail|abort|error|warn)$/i.test(state ?? ""),
+    )
   );
 }

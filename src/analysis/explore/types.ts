@@ -61,7 +61,13 @@ export interface JobCode {
 
 export interface Series {
   /** One for each successful run that wrote it, oldest first. */
-  readonly versions: { readonly at: string; readonly runId: string; readonly rows?: number }[];
+  readonly versions: {
+    readonly at: string;
+    readonly runId: string;
+    readonly rows?: number;
+    /** By column, the share of nulls, from 0 to 1. */
+    readonly nulls?: Record<string, number>;
+  }[];
   /** Oldest first. */
   readonly quality: QualityResult[];
 }
@@ -71,6 +77,6 @@ export interface Overview {
   readonly columns: number;
   /** How many datasets are critical. */
   readonly critical: number;
-  /** The critical datasets, those in trouble first. With none, the important ones, or else the widest. */
+  /** Every critical dataset, those in trouble first. Where they are few, the next most important follow. */
   readonly watched: (DatasetSummary & { readonly description?: string; readonly status: Status })[];
 }

@@ -12,7 +12,7 @@ import { STORIES } from "./stories.js";
 
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer.exe" };
 
-/** Serves the example, with all that its stories leave behind, until it is stopped. */
+/** Serves the example, with all that its stories leave behind and an open incident, until it is stopped. */
 export async function openDemo({ db: given, json }: Globals): Promise<void> {
   const stopped = nextStopSignal();
   const scratch = await mkdtemp(join(tmpdir(), "knockon-demo-"));
@@ -20,6 +20,7 @@ export async function openDemo({ db: given, json }: Globals): Promise<void> {
     const db = locateStore({ db: given ?? join(scratch, "shop.db") });
     const cwd = await withDemo(db, async (shop) => {
       for (const story of STORIES) await story.tell(shop);
+      await shop.knockon.openIncident("raw.orders.currency", { title: "Orders arrive with no currency" });
       return shop.folder;
     });
     const { url, close } = await startServer({ db, cwd, host: "127.0.0.1", port: 0, logLevel: "error" });

@@ -38,7 +38,7 @@ function Overview({ about, detail }: Subject): ReactNode {
             </div>
             <div className="stack">
               <Summary asset={asset} />
-              <Charts about={about} />
+              <Charts about={about} column={asset.asset.column} />
               <Neighbours title="Made from" names={asset.writtenBy.flatMap(({ inputs }) => inputs)} />
               <Neighbours
                 title="Read by"

@@ -8,7 +8,7 @@ import type { About } from "./AssetFrame.js";
 
 const [WIDTH, HEIGHT] = [300, 56];
 const MOST_BARS = 60;
-const FEWEST_SLOTS = 14;
+const FEWEST_SLOTS = 6;
 
 interface Bar {
   readonly at: string;
@@ -17,13 +17,13 @@ interface Bar {
   readonly bad?: boolean;
 }
 
-export function Charts({ about }: { about: About }): ReactNode {
+export function Charts({ about, column }: { about: About; column: string | null }): ReactNode {
   const { data } = useAnswer("series", about);
-  const charts = data && { Volume: volumeOf(data), Quality: qualityOf(data) };
+  const charts = data && { Volume: volumeOf(data), Tests: qualityOf(data), ...nullsOf(data, column) };
   return Object.entries(charts ?? {}).map(
     ([title, bars]) =>
       bars.length > 0 && (
-        <Card key={title} title={title} note={`${bars.at(-1)?.words}, at last count`}>
+        <Card key={title} title={title} note={`latest: ${bars.at(-1)?.words}`}>
           <Bars title={title} bars={bars.slice(-MOST_BARS)} />
         </Card>
       ),
@@ -43,6 +43,24 @@ function qualityOf({ quality }: Series): Bar[] {
     const words = `${passed} of ${count(results.length, "test")} passed`;
     return { at: results[0]?.at ?? "", value: passed / results.length, words, bad: passed < results.length };
   });
+}
+
+/** Of this column or, with none, of the one whose share of nulls has moved most. */
+function nullsOf({ versions }: Series, column: string | null): Record<string, Bar[]> {
+  const measured = versions.flatMap(({ at, nulls = {} }) =>
+    Object.entries(nulls).map(([name, value]) => ({
+      name,
+      at,
+      value,
+      words: `${Math.round(value * 100)}% null`,
+    })),
+  );
+  const spread = (bars: readonly Bar[]): number =>
+    Math.max(...bars.map(({ value }) => value)) - Math.min(...bars.map(({ value }) => value));
+  const charts = [...groupBy(measured, ({ name }) => name)]
+    .filter(([name]) => name === (column ?? name))
+    .sort(([, a], [, b]) => spread(b) - spread(a));
+  return Object.fromEntries(charts.slice(0, 1).map(([name, bars]) => [`Nulls in ${name}`, bars]));
 }
 
 function Bars({ title, bars }: { title: string; bars: readonly Bar[] }): ReactNode {

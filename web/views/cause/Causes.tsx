@@ -5,6 +5,7 @@ import { Badge, type Look, LookBadge } from "../../ui/badges.js";
 import { Card, List, useSome } from "../../ui/layout.js";
 import { AssetLink, capital, Time } from "../../ui/text.js";
 
+const MOST_ORIGINS = 3;
 const MOST_EVIDENCE = 3;
 const MOST_SIGNALS = 8;
 
@@ -43,7 +44,10 @@ export function Candidates({ why: { causes } }: { why: Why }): ReactNode {
   if (causes.length === 0) return null;
   return (
     <Card title="Candidate causes" note="Likeliest first. Timing and lineage prove nothing.">
-      <List items={causes} most={3}>
+      <List
+        items={causes}
+        most={Math.min(MOST_ORIGINS, causes.findLastIndex(({ inheritedFrom }) => !inheritedFrom) + 1 || 1)}
+      >
         {(cause) => (
           <div className="grow candidate">
             <div className="row">

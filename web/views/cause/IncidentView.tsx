@@ -150,7 +150,7 @@ function Responders({ incident: { id, status, tell, deliveries } }: { incident: 
               <span className="reason">{contactsText({ contacts })}</span>
               {respondBy && !acknowledged && status === "open" && (
                 <span className="reason">
-                  To answer by <Time at={respondBy} exact />
+                  Answer due <Time at={respondBy} />
                 </span>
               )}
             </span>

@@ -19,8 +19,9 @@ function IncidentLink({ incident }: { incident: Incident }): ReactNode {
     <a href={link("incident", { id })}>
       <span className="grow">
         <span className="qualifier">{id}</span> <span className="name">{title}</span>
+        <span className="reason">{nameOf(asset)}</span>
         <span className="reason">
-          {nameOf(asset)} · reaches {count(affected.length, "asset")} · opened <Time at={openedAt} />
+          Reaches {count(affected.length, "asset")} · <Time at={openedAt} />
         </span>
       </span>
       {status === "resolved" ? (

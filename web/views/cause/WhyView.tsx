@@ -47,11 +47,11 @@ function Inquiry({ about: { asOf, ...about }, detail }: Subject): ReactNode {
           <div className="beside">
             <div className="side stack">
               <p className="verdict" role="status">
-                <strong>{capital(whyVerdict(why))}</strong>{" "}
+                <strong>{capital(whyVerdict(why))}</strong>
                 {why.at && (
-                  <>
-                    As of <Time at={why.at} exact />.
-                  </>
+                  <span className="reason">
+                    As of <Time at={why.at} exact />
+                  </span>
                 )}
               </p>
               <BlindSpots gaps={why.gaps} />
