@@ -224,7 +224,7 @@ describe("markup stays text", () => {
     "knockon.yml": `assets:\n  - { match: b, owner: "<i>team</i>", tier: critical, description: "<a href=//example.com>x</a>" }\n`,
   };
   const expectInert = async (page, ...texts) => {
-    for (const text of texts) await page.getByText(text).first().waitFor();
+    for (const text of texts) await page.getByText(text).filter({ visible: true }).first().waitFor();
     expect(await page.locator("#app :is(img, b, script, a[href*='example.com'])").count()).toBe(0);
   };
 

@@ -17,6 +17,8 @@ export interface Table {
   readonly badge?: Look;
   /** An open incident reaches it. */
   readonly suspect?: boolean;
+  /** It is somebody who runs queries, of whom the store has no page. */
+  readonly isReader?: boolean;
   /** Those that it opens into. */
   readonly columns: readonly string[];
   readonly gaps: readonly Gap[];

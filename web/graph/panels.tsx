@@ -37,7 +37,7 @@ export function Panel(props: { title: string; onClose: () => void; children: Rea
 
 export function TablePanel({ table, onClose }: { table: Table; onClose: () => void }): ReactNode {
   const { named, kind, tier, owners, badge, gaps } = table;
-  const isStored = !useContext(Offline) && named.namespace !== undefined;
+  const isStored = !useContext(Offline) && named.namespace !== undefined && !table.isReader;
   return (
     <Panel title={nameOf(named)} onClose={onClose}>
       <Facts

@@ -1,5 +1,5 @@
 import { Check, type LucideIcon } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ChangeEvent, type ReactNode, useEffect, useState } from "react";
 import { adjust, useRoute } from "../shell/router.js";
 
 interface ChoiceProps {
@@ -41,18 +41,18 @@ export function Toggle(props: { label: string; on: boolean; onChange: (on: boole
 }
 
 export function TimeInput({ name, label }: { name: string; label: string }): ReactNode {
-  const time = new Date(useRoute().parameters[name] ?? "").toJSON();
+  const given = new Date(useRoute().parameters[name] ?? "").toJSON()?.slice(0, 16) ?? "";
+  const [typed, setTyped] = useState(given);
+  useEffect(() => setTyped(given), [given]);
+  const change = ({ target: { value, validity } }: ChangeEvent<HTMLInputElement>): void => {
+    setTyped(value);
+    // A year that is half typed is not a question yet.
+    if (validity.valid) adjust({ [name]: value && `${value}Z` });
+  };
   return (
     <label className="toggle">
-      {label}
-      <input
-        type="datetime-local"
-        title="In UTC"
-        max="9999-12-31T23:59"
-        className={time ? undefined : "muted"}
-        value={time?.slice(0, 16) ?? ""}
-        onChange={({ target: { value } }) => adjust({ [name]: value && `${value}Z` })}
-      />
+      {label} (UTC)
+      <input type="datetime-local" min="1970-01-01T00:00" max="9999-12-31T23:59" className={typed ? undefined : "muted"} value={typed} onChange={change} />
     </label>
   );
 }

@@ -76,7 +76,7 @@ function Explorer({ about, detail }: Subject): ReactNode {
         <span className="grow" />
         <TimeInput name="asOf" label="As of" />
       </div>
-      <Refusal error={path.error} />
+      {base.data && <Refusal error={path.error} />}
       <Loaded answer={base}>
         {(lineage) =>
           lineage.asset.column !== null && !path.data ? (

@@ -48,7 +48,7 @@ export function AssetFrame({ View }: { View: (subject: Subject) => ReactNode }):
   }
   const shown = detail.error ? undefined : detail.data;
   return (
-    <div className="frame">
+    <div className="frame" aria-busy={detail.isPlaceholderData}>
       <div className="asset-head">
         <div className="row wrap">
           {shown ? <Identity detail={shown} view={view as AppView} /> : <h1>{typed}</h1>}

@@ -109,6 +109,7 @@ function Paths({ impact }: { impact: Reach }): ReactNode {
       kind,
       tier,
       owners,
+      isReader: named.reader !== undefined,
       badge: EFFECT_LOOKS[effect],
     }));
     return edgeDiagram(
