@@ -1,8 +1,9 @@
 import type { Direction } from "../graph/crossings.js";
-import { hasSuffix, lastPart } from "../graph/names.js";
+import { hasSuffix } from "../graph/names.js";
 import type { GraphReader } from "../graph/reader.js";
 import type { DatasetId, DatasetRecord, DerivationId } from "../model/graph.js";
-import { append, compareText, uniqueBy } from "../model/knowledge/collections.js";
+import { compareText, groupBy, unique, uniqueBy } from "../model/knowledge/collections.js";
+import { endingOf } from "../model/knowledge/names.js";
 import type { Gap } from "../model/lineage.js";
 import type { Stewards } from "./stewardship.js";
 
@@ -14,21 +15,19 @@ export interface Walked {
   readonly met?: readonly Gap[];
 }
 
-/** Past this many names, one pass over all datasets is cheaper than a look-up for each. */
-const MOST_LOOKUPS = 300;
-
 /** What could make an answer incomplete. */
 export async function blindSpots(reader: GraphReader, stewards: Stewards, walked: Walked): Promise<Gap[]> {
   const derivations = [...walked.derivations];
   await reader.derivations.load(derivations);
-  const datasets = [...new Set(walked.datasets)].map((id) => reader.dataset(id));
-  const names = new Set(datasets.map((dataset) => dataset.name));
   const loose = await reader.graph.looseGaps();
+  const names = new Set<string | undefined>();
+  if (loose.some(({ dataset }) => dataset !== undefined))
+    for (const { name } of await reader.graph.datasets(walked.datasets)) names.add(name);
   return sortedGaps([
     ...derivations.flatMap((id) => reader.derivation(id).gaps),
     ...(walked.met ?? []),
-    ...loose.filter((gap) => gap.unbounded || (gap.dataset !== undefined && names.has(gap.dataset))),
-    ...(await splitIdentities(reader, stewards, datasets, walked.direction)),
+    ...loose.filter((gap) => gap.unbounded || names.has(gap.dataset)),
+    ...(await splitIdentities(reader, stewards, walked.datasets, walked.direction)),
   ]);
 }
 
@@ -47,17 +46,15 @@ export function sortedGaps(gaps: readonly Gap[]): Gap[] {
 async function splitIdentities(
   reader: GraphReader,
   stewards: Stewards,
-  reached: readonly DatasetRecord[],
+  reached: readonly DatasetId[],
   direction: Direction,
 ): Promise<Gap[]> {
-  const tables = reached.filter((dataset) => dataset.kind !== "test" && dataset.kind !== "query");
-  const reachedIds = new Set(reached.map((dataset) => dataset.id));
-  const namesakes = await byLastPart(reader, tables);
-  const pairs = tables.flatMap((table) =>
-    (namesakes.get(lastPart(table.name).toLowerCase()) ?? [])
-      .filter((other) => !reachedIds.has(other.id) && mayBeOne(stewards, table, other))
-      .map((twin) => ({ table, twin })),
-  );
+  const namesakes = await (reader.graph.namesakesOf?.(reached) ?? namesakesOf(reader, reached));
+  if (namesakes.length === 0) return [];
+  const reachedIds = new Set(reached);
+  const pairs = namesakes
+    .filter(([table, twin]) => !reachedIds.has(twin.id) && mayBeOne(stewards, table, twin))
+    .map(([table, twin]) => ({ table, twin }));
   const onward = direction === "downstream" ? reader.readers : reader.writers;
   await onward.load(pairs.map(({ twin }) => twin.id));
   return pairs
@@ -77,7 +74,7 @@ function aliasEntry({ namespace, name }: DatasetRecord): string {
 }
 
 function mayBeOne(stewards: Stewards, a: DatasetRecord, b: DatasetRecord): boolean {
-  if (b.kind === "test" || b.kind === "query") return false;
+  if ([a.kind, b.kind].some((kind) => kind === "test" || kind === "query")) return false;
   // A BI tool reads production, where the schema often has another name than in the scanned code.
   const isStray = (a.borrowed === true) !== (b.borrowed === true);
   const namesFit = hasSuffix(a.name, b.name) || hasSuffix(b.name, a.name);
@@ -86,15 +83,14 @@ function mayBeOne(stewards: Stewards, a: DatasetRecord, b: DatasetRecord): boole
   return first === undefined || second === undefined || first === second;
 }
 
-async function byLastPart(
+async function namesakesOf(
   { graph }: GraphReader,
-  datasets: readonly DatasetRecord[],
-): Promise<Map<string, DatasetRecord[]>> {
-  const parts = new Set(datasets.map((dataset) => lastPart(dataset.name).toLowerCase()));
-  const groups = new Map<string, DatasetRecord[]>();
-  if (parts.size > MOST_LOOKUPS) {
-    for (const dataset of await graph.allDatasets())
-      append(groups, lastPart(dataset.name).toLowerCase(), dataset);
-  } else for (const part of parts) groups.set(part, await graph.datasetsEndingIn(part));
-  return groups;
+  ids: readonly DatasetId[],
+): Promise<(readonly [DatasetRecord, DatasetRecord])[]> {
+  const pairs: (readonly [DatasetRecord, DatasetRecord])[] = [];
+  for (const [ending, tables] of groupBy(await graph.datasets(unique(ids)), ({ name }) => endingOf(name))) {
+    for (const twin of await graph.datasetsEndingIn(ending))
+      for (const table of tables) if (table.id !== twin.id) pairs.push([table, twin]);
+  }
+  return pairs;
 }

@@ -1,5 +1,5 @@
 import type { GraphReader } from "../graph/reader.js";
-import type { History } from "../model/history.js";
+import type { Vitals } from "../model/history.js";
 import type { Stewards } from "./stewardship.js";
 
 /** What every analysis works from. */
@@ -7,5 +7,5 @@ export interface Context {
   readonly reader: GraphReader;
   readonly stewards: Stewards;
   /** A graph that is not in a store has none. */
-  readonly history?: History;
+  readonly history?: Vitals;
 }

@@ -4,7 +4,7 @@ import type { GraphReader } from "../graph/reader.js";
 import { refOf } from "../graph/trail.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { DerivationRecord } from "../model/graph.js";
-import type { Page, SchemaVersion } from "../model/history.js";
+import type { History, Page, SchemaVersion } from "../model/history.js";
 import { compareText } from "../model/knowledge/collections.js";
 import type { Gap, Place, Read, Ref, WriteMode } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
@@ -64,7 +64,10 @@ export interface AssetDetail extends ExportedDataset {
 
 const MOST_SCHEMA_VERSIONS = 10;
 
-export async function showAsset({ reader, stewards, history }: Context, asset: Asset): Promise<AssetDetail> {
+export async function showAsset(
+  { reader, stewards, history }: Context & { readonly history?: History },
+  asset: Asset,
+): Promise<AssetDetail> {
   const record = reader.dataset(asset.dataset);
   await reader.writers.load([record.id]);
   await reader.readers.load([record.id]);

@@ -1,5 +1,6 @@
 import type { DatasetId, DerivationId, GraphNode, Link } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
+import type { Terrain } from "./chart.js";
 import type { GraphReader } from "./reader.js";
 import { extend, spread, type Trail } from "./trail.js";
 
@@ -56,19 +57,26 @@ export function crossTable(trail: Trail, link: Link): Trail {
   return extend(trail, link, link.to, isCertain(link));
 }
 
+/** From each dataset to those that wait for it. */
+export const WAITS: Terrain = {
+  keyOf: () => null,
+  async survey(reader, spots) {
+    const links = await tableLinks(
+      reader,
+      spots.map(({ dataset }) => dataset),
+    );
+    return (from) =>
+      (links.get(from.dataset) ?? [])
+        .filter((link) => link.to.dataset !== from.dataset)
+        .map((link) => crossTable(from, link));
+  },
+};
+
 /** Every arrival at a dataset that waits for one of these. */
 export async function waitingFor(reader: GraphReader, seeds: readonly Trail[]): Promise<Trail[]> {
   const arrivals = await spread(
     seeds,
-    async (frontier) => {
-      const datasets = frontier.map((trail) => trail.dataset);
-      const links = await tableLinks(reader, datasets);
-      return frontier.flatMap((trail) =>
-        (links.get(trail.dataset) ?? [])
-          .filter((link) => link.to.dataset !== trail.dataset)
-          .map((link) => crossTable(trail, link)),
-      );
-    },
+    async (frontier) => frontier.flatMap(await WAITS.survey(reader, frontier)),
     (trail) => trail.dataset,
   );
   return arrivals.slice(seeds.length);

@@ -44,8 +44,10 @@ export function keyOf({ dataset, column }: Spot): string {
   return column === null ? `${dataset}` : `${dataset}:${column}`;
 }
 
+type Merit = Pick<Trail, "certain" | "depth">;
+
 /** A certain trail beats a possible one, and then a short one beats a long one. */
-export function isBetter(trail: Trail, than: Trail | undefined): boolean {
+export function isBetter(trail: Merit, than: Merit | undefined): boolean {
   if (!than) return true;
   return trail.certain === than.certain ? trail.depth < than.depth : trail.certain;
 }

@@ -1,16 +1,29 @@
 import type { DatasetId, Link } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
+import type { Terrain } from "./chart.js";
 import { crossingsOf, excludes, keepsNames, loadCrossings } from "./crossings.js";
 import { rootOf } from "./names.js";
 import type { GraphReader } from "./reader.js";
-import { keyOf, spread, startAt, type Trail } from "./trail.js";
+import { spread, startAt, type Trail } from "./trail.js";
 
 /** Trails that start at each of a dataset's columns, and at its rows. Open the dataset first. */
 export function startEverywhere(reader: GraphReader, dataset: DatasetId): Trail[] {
   return reader.nodes.of(dataset).map(startAt);
 }
 
-/** Every arrival of a change of values or rows, the seeds among them. */
+/** Where a change of values or rows goes. */
+export const VALUES: Terrain = {
+  // What `*` stands for depends on the link that brought it.
+  keyOf: (trail) => (trail.column === ANY_COLUMN ? `${ANY_COLUMN}\0${starKey(trail)}` : trail.column),
+  behindStars,
+  async survey(reader, spots) {
+    await loadCrossings(reader, spots, "downstream");
+    return (from) =>
+      crossingsOf(reader, from, "downstream").flatMap(({ link, trail }) => (link.inert ? [] : trail));
+  },
+};
+
+/** Every arrival of a change of values or rows, the seeds among them. A `Sweep` over `VALUES` costs far less. */
 export function valuesDownstream(
   reader: GraphReader,
   seeds: readonly Trail[],
@@ -27,8 +40,7 @@ export function valuesDownstream(
       const unnamed = frontier.filter((trail) => trail.column === ANY_COLUMN && trail.hop);
       return [...crossed, ...(await behindStars(reader, unnamed))];
     },
-    // What `*` stands for depends on the link that brought it.
-    (trail) => (trail.column === ANY_COLUMN ? `${keyOf(trail)}:${starKey(trail)}` : keyOf(trail)),
+    (trail) => `${trail.dataset}${trail.column === null ? "" : ":"}${VALUES.keyOf(trail)}`,
   );
 }
 

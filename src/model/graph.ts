@@ -107,4 +107,15 @@ export interface LineageGraph {
   /** In the order in which they apply, each with the path of the document that gave it. */
   rules(): Promise<(RuleObservation & { readonly document: string })[]>;
   owners(): Promise<OwnerObservation[]>;
+
+  // Short cuts that a graph may offer. A wrapper that hides or alters something leaves them out.
+  /** Each of these datasets, paired with each other one that `datasetsEndingIn` gives for its name. */
+  namesakesOf?(ids: readonly DatasetId[]): Promise<(readonly [DatasetRecord, DatasetRecord])[]>;
+  /**
+   * At least the datasets whose names, columns, descriptions, tags or owners hold every one of these texts, in
+   * any case. Nothing, if the texts are too common or too odd to look up, or if over `most` might hold them.
+   */
+  datasetsHolding?(texts: readonly string[], most?: number): Promise<DatasetRecord[] | undefined>;
+  /** The graph keeps its ids from question to question, and lists the datasets whose records or links changed. */
+  readonly lasting?: { readonly graph: LineageGraph; readonly changed: Set<DatasetId> };
 }

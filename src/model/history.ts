@@ -194,3 +194,6 @@ export interface History {
   events(filter?: EventFilter & Paging): Promise<Page<EventRecord>>;
   refusedEvents(paging?: Paging): Promise<Page<RefusedEvent>>;
 }
+
+/** The part of history that lists show, and that a server keeps in memory. */
+export type Vitals = Pick<History, "statusOf" | "usage">;

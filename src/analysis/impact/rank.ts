@@ -2,19 +2,27 @@ import type { Tier } from "../../model/dataset.js";
 import { durationText } from "../../model/duration.js";
 import type { DatasetId } from "../../model/graph.js";
 import { compareText } from "../../model/knowledge/collections.js";
-import type { DatasetSummary } from "../types.js";
 import { type UsageSummary, usageRank } from "../usage/summary.js";
+import type { Card } from "./cards.js";
 import type { Affected, CertainEffect, Effect } from "./types.js";
 
 export interface Contender {
-  readonly id: DatasetId;
-  readonly summary: DatasetSummary;
+  /** Negative for what is no dataset. */
+  readonly dataset: DatasetId;
+  readonly card: Card;
   readonly effect: Effect;
-  readonly wouldBe?: CertainEffect | undefined;
+  readonly wouldBe: CertainEffect | undefined;
+  readonly depth: number;
+  readonly parents: readonly DatasetId[];
   /** Why it counts as sensitive. */
-  readonly sensitive?: string;
-  readonly usage?: Pick<UsageSummary, "recent" | "lastAt"> | undefined;
-  readonly parents: ReadonlySet<DatasetId>;
+  sensitive: string | undefined;
+  usage: Pick<UsageSummary, "recent" | "lastAt"> | undefined;
+  // The rest is filled in by `score`.
+  dependents: number;
+  feeds: keyof typeof FEEDS_POINTS | undefined;
+  /** The most used consumer that it feeds. */
+  busiest: Contender | undefined;
+  score: number;
 }
 
 // Each factor outweighs all later ones together, so the sum orders as the factors do.
@@ -39,74 +47,129 @@ const SENSITIVE_POINTS = 100;
 const FEEDS_POINTS = { critical: 60, important: 30 } as const;
 const MOST_DEPENDENT_POINTS = 29;
 
-export function scorer(contenders: readonly Contender[]): (contender: Contender) => Affected["scoreReasons"] {
-  const byId = new Map(contenders.map((contender) => [contender.id, contender]));
-  const dependents = new Map<DatasetId, number>();
+/** Scores each against the others. */
+export function score(contenders: readonly Contender[]): void {
+  const byId = new Map<DatasetId, Contender>();
+  for (const contender of contenders) byId.set(contender.dataset, contender);
   for (const { parents } of contenders) {
-    for (const parent of parents) dependents.set(parent, (dependents.get(parent) ?? 0) + 1);
+    for (const id of parents) {
+      const parent = byId.get(id);
+      if (parent) parent.dependents++;
+    }
   }
-  const feeding = (["critical", "important"] as const).map((tier) => {
-    const ids = new Set(
-      contenders.flatMap(({ summary, parents }) => (summary.tier === tier ? [...parents] : [])),
-    );
-    for (const id of ids) for (const parent of byId.get(id)?.parents ?? []) ids.add(parent);
-    return { tier, ids };
-  });
-
-  const usageReason = usageScorer(contenders, byId, dependents);
-
-  return ({ id, summary: { tier, freshWithinSeconds }, effect, wouldBe, sensitive }) => {
-    const reasons = [{ points: TIER_POINTS[tier], reason: `tier ${tier}` }];
-    if (effect !== "possible") reasons.push({ points: EFFECT_POINTS[effect], reason: `effect ${effect}` });
-    else if (wouldBe === "breaks") reasons.push({ points: MAY_BREAK_POINTS, reason: "may break" });
-    reasons.push(...usageReason(id));
-    if (freshWithinSeconds) {
-      const points = FRESHNESS_POINTS.find(({ seconds }) => freshWithinSeconds <= seconds)?.points ?? 0;
-      reasons.push({ points, reason: `promised fresh within ${durationText(freshWithinSeconds)}` });
+  /** Goes up through those that `claim` takes. */
+  const climb = (from: Contender[], claim: (parent: Contender) => boolean): void => {
+    for (const { parents } of from) {
+      for (const id of parents) {
+        const parent = byId.get(id);
+        if (parent && claim(parent)) from.push(parent);
+      }
     }
-    if (sensitive) reasons.push({ points: SENSITIVE_POINTS, reason: sensitive });
-    const fed = feeding.find(({ ids }) => ids.has(id))?.tier;
-    if (fed) reasons.push({ points: FEEDS_POINTS[fed], reason: `feeds an asset that is ${fed}` });
-    const count = dependents.get(id) ?? 0;
-    if (count > 0) {
-      const reason = `read by ${count} other affected ${count === 1 ? "consumer" : "consumers"}`;
-      reasons.push({ points: Math.min(count, MOST_DEPENDENT_POINTS), reason });
-    }
-    return reasons;
   };
-}
-
-/** A table that nobody queries matters as much as the most used consumer that it feeds. */
-function usageScorer(
-  contenders: readonly Contender[],
-  byId: ReadonlyMap<DatasetId, Contender>,
-  dependents: ReadonlyMap<DatasetId, number>,
-): (id: DatasetId) => Affected["scoreReasons"] {
+  for (const tier of ["critical", "important"] as const) {
+    const sources = contenders.filter(({ card }) => card.summary.tier === tier);
+    climb(sources, (parent) => {
+      const isNew = !parent.feeds;
+      parent.feeds ??= tier;
+      return isNew;
+    });
+  }
+  // A table that nobody queries matters as much as the most used consumer that it feeds.
   const recentOf = ({ usage }: Contender): number => usage?.recent ?? 0;
-  const busiest = new Map<DatasetId, Contender>();
   const used = contenders
     .filter((each) => recentOf(each) > 0)
-    .sort((a, b) => recentOf(b) - recentOf(a) || compareText(a.summary.dataset, b.summary.dataset));
+    .sort((a, b) => recentOf(b) - recentOf(a) || compareNames(a, b));
   for (const source of used) {
-    const reached = [source.id];
-    for (const id of reached) {
-      if (busiest.has(id)) continue;
-      busiest.set(id, source);
-      reached.push(...(byId.get(id)?.parents ?? []));
-    }
+    const claim = (each: Contender): boolean => {
+      const isNew = !each.busiest;
+      each.busiest ??= source;
+      return isNew;
+    };
+    if (claim(source)) climb([source], claim);
   }
-  return (id) => {
-    const own = byId.get(id);
-    const best = busiest.get(id);
-    const source = best && usageRank(best.usage) > usageRank(own?.usage) ? best : own;
-    if (!source?.usage) return [];
-    const { recent, lastAt } = source.usage;
-    const points = USAGE_STEP * Math.min(usageRank(source.usage), MOST_USAGE_STEPS);
-    const times = `${recent} ${recent === 1 ? "time" : "times"} in 30 days`;
-    if (source !== own) return [{ points, reason: `feeds ${source.summary.dataset}, used ${times}` }];
-    if (recent > 0) return [{ points, reason: `used ${times}` }];
-    return dependents.has(id)
-      ? []
-      : [{ points, reason: lastAt ? `not used since ${lastAt.slice(0, 10)}` : "never seen in use" }];
-  };
+  for (const contender of contenders) contender.score = pointsOf(contender);
+}
+
+export function byUrgency(a: Contender, b: Contender): number {
+  return b.score - a.score || a.depth - b.depth || compareNames(a, b);
+}
+
+/** The first `count` in order, without sorting the rest. */
+export function mostUrgent<Each extends Contender>(contenders: readonly Each[], count: number): Each[] {
+  if (count * 4 >= contenders.length) return contenders.toSorted(byUrgency).slice(0, count);
+  let best: Each[] = [];
+  let last: Each | undefined;
+  for (const contender of contenders) {
+    if (last && byUrgency(contender, last) >= 0) continue;
+    if (best.push(contender) < 2 * count) continue;
+    best = best.sort(byUrgency).slice(0, count);
+    last = best.at(-1);
+  }
+  return best.sort(byUrgency).slice(0, count);
+}
+
+export function scoreReasonsOf(contender: Contender): Affected["scoreReasons"] {
+  const reasons: Affected["scoreReasons"] = [];
+  pointsOf(contender, (points, reason) => reasons.push({ points, reason }));
+  return reasons;
+}
+
+function compareNames({ card: { summary: a } }: Contender, { card: { summary: b } }: Contender): number {
+  return (
+    compareText(a.dataset, b.dataset) ||
+    compareText(a.namespace, b.namespace) ||
+    compareText(a.environment ?? "", b.environment ?? "")
+  );
+}
+
+type Tell = (points: number, reason: string) => void;
+
+/** The reasons are worded only if they are told, which they are for one page. */
+function pointsOf(contender: Contender, tell?: Tell): number {
+  const { card, effect, wouldBe, sensitive, feeds, dependents } = contender;
+  const { tier, freshWithinSeconds } = card.summary;
+  let total = TIER_POINTS[tier];
+  tell?.(total, `tier ${tier}`);
+  if (effect !== "possible") {
+    total += EFFECT_POINTS[effect];
+    tell?.(EFFECT_POINTS[effect], `effect ${effect}`);
+  } else if (wouldBe === "breaks") {
+    total += MAY_BREAK_POINTS;
+    tell?.(MAY_BREAK_POINTS, "may break");
+  }
+  total += usagePoints(contender, tell);
+  if (freshWithinSeconds) {
+    const points = FRESHNESS_POINTS.find(({ seconds }) => freshWithinSeconds <= seconds)?.points ?? 0;
+    total += points;
+    tell?.(points, `promised fresh within ${durationText(freshWithinSeconds)}`);
+  }
+  if (sensitive) {
+    total += SENSITIVE_POINTS;
+    tell?.(SENSITIVE_POINTS, sensitive);
+  }
+  if (feeds) {
+    total += FEEDS_POINTS[feeds];
+    tell?.(FEEDS_POINTS[feeds], `feeds an asset that is ${feeds}`);
+  }
+  if (dependents > 0) {
+    const points = Math.min(dependents, MOST_DEPENDENT_POINTS);
+    total += points;
+    tell?.(points, `read by ${dependents} other affected ${dependents === 1 ? "consumer" : "consumers"}`);
+  }
+  return total;
+}
+
+function usagePoints(own: Contender, tell?: Tell): number {
+  const { busiest } = own;
+  const source = busiest && usageRank(busiest.usage) > usageRank(own.usage) ? busiest : own;
+  if (!source.usage) return 0;
+  const { recent, lastAt } = source.usage;
+  if (recent === 0 && own.dependents > 0) return 0;
+  const points = USAGE_STEP * Math.min(usageRank(source.usage), MOST_USAGE_STEPS);
+  if (!tell) return points;
+  const times = `${recent} ${recent === 1 ? "time" : "times"} in 30 days`;
+  if (source !== own) tell(points, `feeds ${source.card.summary.dataset}, used ${times}`);
+  else if (recent > 0) tell(points, `used ${times}`);
+  else tell(points, lastAt ? `not used since ${lastAt.slice(0, 10)}` : "never seen in use");
+  return points;
 }

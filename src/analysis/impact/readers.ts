@@ -19,6 +19,12 @@ export interface Damage {
   readonly altered: readonly Trail[];
 }
 
+/** Where the damage is. Its trails are built only for the datasets that somebody queries. */
+export interface Damaged {
+  readonly datasets: readonly DatasetId[];
+  within(datasets: ReadonlySet<DatasetId>): Promise<Damage>;
+}
+
 /** How one piece of damage meets one query. */
 export interface Hit {
   readonly effect: CertainEffect;
@@ -37,7 +43,7 @@ export interface AffectedReader {
   readonly reason: string;
   readonly lastEdge: Edge;
   readonly recent: number;
-  readonly parents: ReadonlySet<DatasetId>;
+  readonly parents: readonly DatasetId[];
 }
 
 /** A user is a frequent reader with this many affected runs, or with one query that ran on two days. */
@@ -50,17 +56,18 @@ export async function readersOf(
   graph: GraphReader,
   stewards: Stewards,
   usage: UsageLog,
-  damage: Damage,
+  damaged: Damaged,
 ): Promise<{ readers: AffectedReader[]; gaps: Gap[] }> {
+  // Those of a dashboard only count its views: its queries are met at the tables that they read.
+  const all = await usage.readings(damaged.datasets);
+  await graph.datasets.load(all.map(({ dataset }) => dataset));
+  const readings = all.filter(({ dataset }) => !/^(dashboard|report)$/.test(graph.dataset(dataset).kind));
+  if (readings.length === 0) return { readers: [], gaps: [] };
+  const damage = await damaged.within(new Set(readings.map(({ dataset }) => dataset)));
   const byDataset = <Each extends Trail>(trails: readonly Each[]): Map<DatasetId, Each[]> =>
     groupBy(trails, ({ dataset }) => dataset);
   const [losses, removed] = [byDataset(damage.losses), byDataset(damage.removed)];
   const [stale, altered] = [byDataset(damage.stale), byDataset(damage.altered)];
-  const touched = unique([losses, removed, stale, altered].flatMap((each) => [...each.keys()]));
-  // Those of a dashboard only count its views: its queries are met at the tables that they read.
-  const readings = await usage.readings(
-    touched.filter((id) => !/^(dashboard|report)$/.test(graph.dataset(id).kind)),
-  );
   const hits = readings.flatMap((reading) => {
     const { dataset } = reading;
     const own = { losses: losses.get(dataset) ?? [], removed: removed.get(dataset) ?? [] };
@@ -160,7 +167,7 @@ function describe(
   const runs = totalFor(queries.filter((query) => query.hits.some(({ doing }) => doing === hit.doing))).count;
   const { column } = hit.trail;
   return {
-    ...{ summary, hit, recent, parents: new Set(hits.map(({ trail }) => trail.dataset)) },
+    ...{ summary, hit, recent, parents: unique(hits.map(({ trail }) => trail.dataset)) },
     reader: { user, queries: queries.length, runs: count, ...(lastAt && { lastAt }) },
     worst: SEVERITY.find((effect) => hits.some((each) => each.effect === effect)) ?? hit.effect,
     reason: runs === 1 ? `ran a query that would ${hit.doing}` : `ran ${runs} queries that ${hit.doing}`,

@@ -1,34 +1,24 @@
 import { crossingsOf } from "../../graph/crossings.js";
 import { lastPart } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
-import { waitingFor } from "../../graph/tables.js";
-import { derivationsOn, isBetter, startAt, type Trail } from "../../graph/trail.js";
-import { startEverywhere, valuesDownstream } from "../../graph/values.js";
+import { Sweep } from "../../graph/sweep.js";
+import { WAITS } from "../../graph/tables.js";
+import { derivationsOn, startAt, type Trail } from "../../graph/trail.js";
+import { startEverywhere, VALUES } from "../../graph/values.js";
 import { assertNever } from "../../model/errors.js";
 import type { DatasetId, DerivationId, DerivationRecord } from "../../model/graph.js";
-import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Fault } from "./faults.js";
+import { type Consequence, Ledger } from "./ledger.js";
 import { carry, ignoresNames, type Loss } from "./losses.js";
-import type { Damage } from "./readers.js";
+import type { Damaged } from "./readers.js";
 import { type Settlement, settle } from "./settle.js";
-import type { CertainEffect, Change } from "./types.js";
-
-/** All that the changes do to one dataset. */
-export interface Consequence {
-  readonly dataset: DatasetId;
-  /** The best evidence for each effect. */
-  readonly effects: Partial<Record<CertainEffect, Fault>>;
-  readonly columns: Set<string>;
-  rows: boolean;
-  /** The datasets through which it is reached. */
-  readonly parents: Set<DatasetId>;
-}
+import type { Change } from "./types.js";
 
 export interface Consequences {
   readonly consumers: readonly Consequence[];
-  /** The jobs on the walked paths. */
+  /** At least the jobs on the walked paths that have gaps. */
   readonly derivations: ReadonlySet<DerivationId>;
-  readonly damage: Damage;
+  readonly damage: Damaged;
 }
 
 /** What is already known to follow from the changes, from reading the new code. The walk goes on from these. */
@@ -60,39 +50,49 @@ export async function consequencesOf(
   const stopped = [...settlement.faults].flatMap(([job, { trail }]) =>
     reader.derivation(job).traits.fieldwise ? [] : [trail],
   );
-  const stale = await waitingFor(reader, [...seeds.late, ...stopped]);
-  const altered = await valuesDownstream(reader, [
+  const stale = await Sweep.from(reader, WAITS, [...seeds.late, ...stopped]);
+  const altered = await Sweep.from(reader, VALUES, [
     ...seeds.values,
     ...premises.altered,
     ...alteredByLosses(reader, settlement),
   ]);
 
+  const nameOf = ({ dataset }: Trail): string => lastPart(reader.dataset(dataset).name);
+  const nameBefore = (trail: Trail): string => nameOf(trail.previous ?? trail);
+  const holdUps = new Map<Trail, string>(seeds.late.map((trail) => [trail, "is late"]));
+  for (const trail of broken) holdUps.set(trail, trail.certain ? "breaks" : "may break");
+  const explainWait = (trail: Trail): string => {
+    let root = trail;
+    while (!holdUps.has(root) && root.previous) root = root.previous;
+    const through = root.dataset === trail.previous?.dataset ? "" : `${nameBefore(trail)}, and so for `;
+    return `waits for ${through}${nameOf(root)}, which ${holdUps.get(root)}`;
+  };
+  const explainChange = (trail: Trail): string => explainValues(trail, nameBefore(trail));
+
   const ledger = new Ledger(changes);
-  const nameBefore = (trail: Trail): string =>
-    lastPart(reader.dataset((trail.previous ?? trail).dataset).name);
-  for (const fault of faults) ledger.record("breaks", fault.trail, () => fault.reason, fault);
-  const holdUps = new Map<Trail | undefined, { dataset: DatasetId; state: string }>();
-  for (const trail of seeds.late) holdUps.set(trail, { dataset: trail.dataset, state: "is late" });
-  for (const trail of broken)
-    holdUps.set(trail, { dataset: trail.dataset, state: trail.certain ? "breaks" : "may break" });
-  for (const trail of stale) {
-    const holdUp = holdUps.get(trail.previous);
-    if (!holdUp) throw new Error("A stale dataset waits for nothing.");
-    holdUps.set(trail, holdUp);
-    const root = lastPart(reader.dataset(holdUp.dataset).name);
-    const through = holdUp.dataset === trail.previous?.dataset ? "" : `${nameBefore(trail)}, and so for `;
-    ledger.record("blocked", trail, () => `waits for ${through}${root}, which ${holdUp.state}`);
-  }
+  for (const fault of faults) ledger.record("breaks", fault.trail, () => fault);
+  ledger.take("blocked", stale, explainWait);
   for (const loss of settlement.losses) ledger.alter(loss, () => LOSS_REASONS[loss.kind](loss.column));
-  for (const trail of altered) ledger.alter(trail, () => explainValues(trail, nameBefore(trail)));
+  for (const trail of altered.others) ledger.alter(trail, explainChange);
+  ledger.take("changes", altered, explainChange);
+
+  const losses = [...seeds.losses, ...premises.losses, ...settlement.losses];
+  const removed = seeds.removed.map((dataset) => startAt({ dataset, column: null }));
+  const consumers = ledger.consumers();
+  const hurt = [...consumers, ...losses, ...removed, ...stale.others, ...altered.others];
   return {
-    consumers: ledger.consumers(),
-    derivations: derivationsOn([...broken, ...stale, ...settlement.losses, ...altered]),
+    consumers,
+    derivations: new Set([
+      ...derivationsOn([...broken, ...stale.others, ...settlement.losses, ...altered.others]),
+      ...stale.doubtfulJobs,
+      ...altered.doubtfulJobs,
+    ]),
     damage: {
-      losses: [...seeds.losses, ...premises.losses, ...settlement.losses],
-      removed: seeds.removed.map((dataset) => startAt({ dataset, column: null })),
-      stale: [...seeds.late, ...stopped, ...stale],
-      altered: [...seeds.values, ...premises.altered, ...altered],
+      datasets: hurt.map(({ dataset }) => dataset),
+      within: async (datasets) => ({
+        ...{ losses, removed },
+        ...{ stale: await stale.trailsIn(datasets), altered: await altered.trailsIn(datasets) },
+      }),
     },
   };
 }
@@ -182,49 +182,4 @@ function explainValues({ hop }: Trail, table: string): string {
     ROWS: "depends on",
   };
   return `${verbs[hop.subtype]} ${source}`;
-}
-
-class Ledger {
-  readonly #entries = new Map<DatasetId, Consequence>();
-
-  constructor(private readonly changes: readonly Change[]) {}
-
-  consumers(): Consequence[] {
-    return [...this.#entries.values()];
-  }
-
-  record(effect: CertainEffect, trail: Trail, reason: () => string, fault?: Fault): Consequence | undefined {
-    if (!trail.hop || (trail.dataset === trail.origin && !this.#countsAgainstItself(effect, trail)))
-      return undefined;
-    const { dataset } = trail;
-    let entry = this.#entries.get(dataset);
-    if (!entry) {
-      entry = { dataset, effects: {}, columns: new Set(), rows: false, parents: new Set() };
-      this.#entries.set(dataset, entry);
-    }
-    if (trail.hop.from.dataset !== dataset) entry.parents.add(trail.hop.from.dataset);
-    if (isBetter(trail, entry.effects[effect]?.trail)) {
-      entry.effects[effect] = fault ?? { trail, reason: reason(), at: trail.hop.at };
-    }
-    return entry;
-  }
-
-  alter(trail: Trail, reason: () => string): void {
-    const entry = this.record("changes", trail, reason);
-    if (!entry || !trail.hop) return;
-    // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
-    const { column } = trail.hop.to;
-    if (column === null || trail.column === null) entry.rows = true;
-    else entry.columns.add(column);
-  }
-
-  /** A cycle leads back to the changed asset. That is news only if its job fails or another column changes. */
-  #countsAgainstItself(effect: CertainEffect, { dataset, column, certain, hop }: Trail): boolean {
-    if (effect === "breaks") return certain || hop?.subtype !== "OPAQUE";
-    if (effect === "blocked" || column === null || hop?.to.column === ANY_COLUMN) return false;
-    return !this.changes.some(
-      (change) =>
-        change.dataset === dataset && change.kind !== "rows" && (change.column ?? column) === column,
-    );
-  }
 }

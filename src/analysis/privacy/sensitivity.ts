@@ -8,7 +8,8 @@ import { withInherited } from "./seeds.js";
 
 interface Reached {
   readonly dataset: DatasetId;
-  readonly columns: ReadonlySet<string>;
+  readonly columns: readonly string[];
+  readonly card: { readonly isLabelled: boolean };
 }
 
 /**
@@ -31,21 +32,23 @@ export async function sensitivityOf(
   const seeds: Seed[] = (await withInherited(reader, changed, labels)).filter(
     (seed) => seed.classifications.length > 0 && !isSuggested(seed),
   );
-  for (const { dataset, columns } of consumers) {
+  const labelled = consumers.filter(({ card }) => card.isLabelled);
+  await reader.datasets.load(labelled.map(({ dataset }) => dataset));
+  for (const { dataset, columns } of labelled) {
     const record = reader.dataset(dataset);
-    if (labels.isUnlabelled(record)) continue;
     for (const column of [...columns, ANY_COLUMN]) {
       const classifications = labels.declared(record, column);
       const [first] = classifications;
-      if (first && columns.has(column)) seeds.push({ dataset, column, classifications });
+      if (first && columns.includes(column)) seeds.push({ dataset, column, classifications });
       if (first && !reasons.has(dataset))
         reasons.set(dataset, `${first.from === "tag" ? "tagged" : "classified"} ${first.label}`);
     }
   }
+  if (seeds.length === 0) return reasons;
   const affected = new Map(consumers.map(({ dataset, columns }) => [dataset, columns]));
   const traces = await followDown(reader, seeds, { valuesOnly: true, nameOf: byLabels });
   for (const { dataset, column, exposure, seed } of traces.sort(compareTraces)) {
-    if (reasons.has(dataset) || !affected.get(dataset)?.has(column ?? "")) continue;
+    if (reasons.has(dataset) || !affected.get(dataset)?.includes(column ?? "")) continue;
     const label = seed.classifications[0]?.label;
     reasons.set(dataset, exposure === "unknown" ? `may hold ${label}` : `holds ${exposure} ${label}`);
   }

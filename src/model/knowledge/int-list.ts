@@ -1,0 +1,26 @@
+/** A list of 32-bit integers that grows. `data` is replaced when it does. */
+export class IntList {
+  data = new Int32Array(256);
+  length = 0;
+
+  /** Makes room for `count` more, and gives the index of the first. */
+  extend(count: number): number {
+    const start = this.length;
+    this.length += count;
+    if (this.length > this.data.length) {
+      const larger = new Int32Array(Math.max(this.length, this.data.length * 2));
+      larger.set(this.data);
+      this.data = larger;
+    }
+    return start;
+  }
+
+  push(value: number): void {
+    const index = this.extend(1);
+    this.data[index] = value;
+  }
+
+  at(index: number): number {
+    return this.data[index] ?? 0;
+  }
+}
