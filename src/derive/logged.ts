@@ -10,6 +10,9 @@ import { withoutLiterals } from "./claim-sql.js";
 import { Draft, type Use } from "./draft.js";
 import type { Analyser } from "./job.js";
 
+/** What is left of a name that was taken for a value, such as the command of `COPY FROM PROGRAM`. */
+const MASKED = "?";
+
 /** What follows from a logged query: lineage where it writes, and readings where it only reads. */
 export function deriveLogged(query: LoggedQuery, analyser?: Analyser): Finding {
   const logged = new Logged(query);
@@ -75,7 +78,7 @@ class Logged {
     for (const output of analysis.outputs) {
       if (output.dataset === null && output.routine !== undefined) continue;
       const draft =
-        output.dataset === null
+        output.dataset === null || output.dataset === MASKED
           ? this.results
           : this.write(useOf(output.dataset), this.modeOf(output, analysis), output.routine);
       if (output.kind === "view") draft.heading = { ...draft.heading, definesView: true };
@@ -84,7 +87,7 @@ class Logged {
         : withoutLiterals(output.edges);
       const alignments = output.alignments.map((alignment) => ({ ...alignment, at }));
       const sourceOf = ({ dataset }: { dataset: string | null }): Use | undefined =>
-        dataset === null ? undefined : useOf(dataset);
+        dataset === null || dataset === MASKED ? undefined : useOf(dataset);
       draft.add(
         { edges, reads: output.reads, columns: output.columns, gaps: this.placed(output.gaps) },
         sourceOf,

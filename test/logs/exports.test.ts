@@ -81,6 +81,11 @@ test.each([
     withTimes("01/02/2025 08:00", "03/02/2025 08:00"),
     /log.csv:2: start_time is "01\/02\/2025 08:00"/,
   ],
+  [
+    "unreadable-file",
+    csv(history(["", ""]).map(({ ROLE_NAME, EXECUTION_STATUS, QUERY_ID, ...row }) => row)),
+    /log.csv:2: It has no SQL/,
+  ],
   ["bad-time", withTimes("06:00.5", "07:00.1"), /log.csv:2: start_time is "06:00.5"/],
   [
     "unreadable-file",

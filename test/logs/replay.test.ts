@@ -154,6 +154,11 @@ const CASES = [
     direct: ["four.a > t.a"],
   },
   {
+    name: "without connections' ids, a rollback takes nothing back",
+    log: ["begin", "insert into t (a) select a from u", "rollback"].map((text) => [text, { SESSION_ID: "" }]),
+    direct: ["u.a > t.a"],
+  },
+  {
     name: "stars are expanded from the log's own DDL, with added and renamed columns",
     log: [
       "create table u (a int, b int)",

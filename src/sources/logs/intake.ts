@@ -100,7 +100,7 @@ export class Intake implements Sink {
     journal.call.set(row, this.callOf(entry, file, journal).index);
     journal.key.set(row, entry.id === undefined ? 0 : hashOf(entry.id));
     // Without a connection's id, a user's queries are the nearest thing to one.
-    journal.session.set(row, hashOf(entry.session ?? user));
+    journal.session.set(row, entry.session === undefined ? -hashOf(user) : hashOf(entry.session));
     journal.sequence.set(row, entry.sequence ?? 0);
     if (!this.users.has(user)) this.users.set(detached(user), this.users.size);
     journal.user.set(row, this.users.get(user) ?? 0);

@@ -57,7 +57,7 @@ class Column {
 export class Journal {
   length = 0;
   readonly at: Column = new Column(Float64Array);
-  /** Hashes. A key of 0 is a row that has no id. */
+  /** Hashes. A key of 0 is a row that has no id, and a session below 0 stands for all of a user's. */
   readonly key: Column = new Column(Float64Array);
   readonly session: Column = new Column(Float64Array);
   readonly call: Column = new Column(Uint32Array);

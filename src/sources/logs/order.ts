@@ -137,7 +137,8 @@ function undoneIn(journal: Journal, rows: Uint32Array, isAllOrNothing: boolean):
       continue;
     }
     if (sessions.has(session)) latest.set(session, row);
-    if (has(call, "begin") && !open.has(session)) open.set(session, []);
+    // Among all of a user's connections, a rollback could be any one's.
+    if (has(call, "begin") && session > 0 && !open.has(session)) open.set(session, []);
     if (has(call, "recover")) doomed.delete(session);
     const changes = isAllOrNothing
       ? has(call, "write", "empty", "create", "drop", "rename")

@@ -53,6 +53,10 @@ export async function readLogs(
   for (const { reader } of groups.values()) reader.finish?.();
   const outcomes = [...groups.values()].flatMap(({ intake }) => intake.finish());
   const { rows, failed, refused, repeated } = counts;
+  if (rows > 0 && rows === refused && logs.every(({ file }) => file.named)) {
+    const problem = `No row of the log could be read. ${counts.notices()[0]?.message}`;
+    throw new KnockonError("unreadable-file", problem, "Export it again, as docs/logs.md shows.");
+  }
   return {
     parts: partsOf(outcomes),
     counts: { rows, failed, refused, repeated },

@@ -10,9 +10,10 @@ import { type Role, rolesOf } from "./roles.js";
 const [SOME_TEXT, SOME_NUMBER] = ["'?'", "9"];
 const MOST_NESTING = 4;
 const PLAIN_NAME = /^[\w$#"`.,[\] -]{1,200}$/;
-const LOCATION = /^(?:[a-z][a-z\d+]*:\/|@|\.{0,2}\/|[a-z]:\\|[^@\s]*\.(?:csv|tsv|json\w*|parquet|txt|gz)$)/i;
+const LOCATION = /^(?:[a-z][a-z\d+]*:\/|@|\.{0,2}\/|[a-z]:\\|[\w./*=-]+$)/i;
+/** Strict enough that prose which starts with "Select" or "Update" stays out. */
 const STARTS_LIKE_SQL =
-  /^[\s(]*(?:select|with|insert|update|delete|merge|create|alter|drop|truncate|begin|declare|call|copy|return|--|\/\*|<<|#)/i;
+  /^[\s(]*(?:(?:select|with|insert|update|delete|merge|create|alter|drop|truncate|copy)\b[\s\S]*?(?:\b(?:from|into|set|table|view)\b|[($])|begin\b|declare\b|call\s+[\w.]+\s*\(|--|\/\*|<<|#\w)/i;
 const FOREIGN_LANGUAGE = /\blanguage\s+'?(?!sql\b|plpgsql\b)[a-z]/i;
 /** dbt ends the name of a temporary table with the time, or with an id. */
 const DBT_SUFFIX = /(__dbt_tmp)\w+/i;
@@ -82,12 +83,16 @@ function keptContent(
       ? content.replace(/\?.*/s, "").replace(/\/\/[^/@]*:[^/@]*@/, "//")
       : undefined;
   }
-  const isSql = nesting < MOST_NESTING && STARTS_LIKE_SQL.test(content) && !FOREIGN_LANGUAGE.test(statement);
+  const isSql =
+    nesting < MOST_NESTING &&
+    (role === "body" || STARTS_LIKE_SQL.test(content)) &&
+    !FOREIGN_LANGUAGE.test(statement);
   return isSql ? ` ${mask(content, dialect, nesting + 1).text} ` : undefined;
 }
 
 function quoted(content: string, role: Role | undefined, syntax: Syntax): string {
-  if (role === "sql" && syntax.dollarQuotes && !content.includes("$$")) return `$$${content}$$`;
+  if ((role === "sql" || role === "body") && syntax.dollarQuotes && !content.includes("$$"))
+    return `$$${content}$$`;
   const escaped = syntax.backslashEscapes ? content.replace(/[\\']/g, "\\$&") : content.replaceAll("'", "''");
   return `'${escaped}'`;
 }

@@ -3,7 +3,7 @@ import { NAME, NUMBER, RESERVED, STRING, TERMINATOR, type Tokens } from "../lexe
 import { wordSet } from "../lexer/words.js";
 
 /** Where a literal stands. Anywhere but as a `value`, it may name something or hold SQL. */
-export type Role = "value" | "name" | "location" | "sql" | "position" | "path";
+export type Role = "value" | "name" | "location" | "sql" | "body" | "position" | "path";
 
 const SIZED_TYPES = wordSet(
   "varchar char character varying nvarchar nchar varchar2 decimal numeric number bignumeric string binary varbinary timestamp timestamptz timestamp_ntz timestamp_ltz timestamp_tz time datetime datetime2 float",
@@ -14,13 +14,15 @@ const ENDS_KEYS = wordSet(
 );
 const TRANSFERS = wordSet("copy unload export load bulk create insert alter");
 const BEFORE_LOCATION = wordSet(
-  "from join to into location inpath directory infile outfile path url uri uris",
+  "from join to into location inpath directory infile outfile bulk path url uri uris",
 );
 const PAIR_BUILDERS = /^(named_struct|jsonb?_build_object|object_construct(_keep_null)?|json_object)$/;
 const NAME_TAKERS = /^(identifier|table|sp_rename|table_changes|query_table|stream)$/;
 const FILE_READERS = /^(read_\w+|(parquet|delta|iceberg)_scan|cloud_files|s3|gcs|file|url|hdfs)$/;
-const SQL_RUNNERS = /^(unload|exec|execute|crosstab\d?|dblink|openquery|external_query)$/;
+const SQL_RUNNERS = /^(unload|exec|execute|crosstab\d?|dblink|openquery|openrowset|external_query)$/;
 const BEFORE_SQL = wordSet("immediate execute exec sp_executesql do plpgsql");
+
+const ASSIGNS = wordSet("set declare let");
 
 interface Level {
   /** The word before its bracket. */
@@ -44,7 +46,14 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
   const stringRole = (index: number, level: Level): Role => {
     const [previous, verb] = [tag(index - 1), tag(first)];
     const isArgument = previous === "(" || previous === ",";
-    if (BEFORE_SQL.has(previous) || (isRoutine && previous === "as")) return "sql";
+    if (isRoutine && previous === "as") return "body";
+    if (BEFORE_SQL.has(previous)) return "sql";
+    const isAssigned =
+      previous === ":=" || previous === "for" || (ASSIGNS.has(verb) && /^(=|default)$/.test(previous));
+    if (isAssigned && !/^(search_path|schema|catalog)$/.test(tag(index - 2))) return "sql";
+    if (previous === "," && roles.get(index - 2) === "location") return "location";
+    if (previous === "(" && level.owner === "bulk") return "location";
+    if ((previous === "{" || previous === ",") && tag(index + 1) === ":") return "name";
     if (isArgument && SQL_RUNNERS.test(level.owner)) return "sql";
     if (previous === "language" || previous === "->" || previous === "->>" || level.isSubscript)
       return "name";
@@ -80,7 +89,8 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
     const touches = ends[index - 1] === starts[index];
     if (touches && previous === ".") return "path";
     const rest = text.slice(starts[index], (ends[index] ?? 0) + 64);
-    if (touches && previous === "-" && syntax.pathNames && /^[\w-]*\.[a-z_`]/i.test(rest)) return "path";
+    if (touches && previous === "-" && syntax.pathNames && /^(\d+[a-df-z_]|[\w-]*\.[a-z_`])/i.test(rest))
+      return "path";
     const isItem = previous === "by" || previous === "," || previous === "(";
     const isWhole = isItem && tokens[index + 1]?.precedence === 0;
     return isWhole && (level.inKeys || SIZED_TYPES.has(level.owner)) ? "position" : "value";
@@ -102,7 +112,7 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
         inPivot: level.inPivot || owner === "pivot",
         inKeys:
           (owner === "on" && tag(index - 2) === "distinct") ||
-          (level.inKeys && /^(rollup|cube|by)$/.test(owner)),
+          (level.inKeys && /^(rollup|cube|sets|by|[(,])$/.test(owner)),
         argument: 0,
       });
     } else if ((token.tag === ")" || token.tag === "]") && levels.length > 1) levels.pop();
@@ -110,7 +120,9 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
     else if (token.tag === "by") level.inKeys = BEFORE_BY.has(tag(index - 1));
     else if (ENDS_KEYS.has(token.tag)) level.inKeys = false;
     else if (token.flags & TERMINATOR) [levels, first, isRoutine] = [[top()], index + 1, false];
-    else if (token.tag === "function" || token.tag === "procedure") isRoutine ||= tag(first) === "create";
+    else if (token.tag === "function" || token.tag === "procedure")
+      isRoutine ||= /^(create|with)$/.test(tag(first));
+    else if (token.tag === "begin" && index === first) first++;
   }
   return roles;
 }

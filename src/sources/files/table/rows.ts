@@ -115,8 +115,8 @@ function objectReader(): Reader<JsonObject> {
   };
 }
 
-/** What psql draws under a header and writes under a table. */
-const DECORATION = /^[-+=\s]+$|^\(\d+ rows?\)$/;
+/** What psql draws under a header and writes under a table, and the fence of one that was pasted. */
+const DECORATION = /^[-+=\s]+$|^\(\d+ rows?\)$|^```\w*$/;
 
 function cellReader(columns: readonly string[], hasHeader: boolean): Reader<string[]> {
   const positions = new Map(columns.map((column, position) => [column, position] as const).reverse());
