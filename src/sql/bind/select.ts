@@ -75,6 +75,8 @@ export function bindSelect(select: Select, parent: Scope, query?: Query): Relati
     );
   }
   if (query) set = orderedAndLimited(set, query, output, scope);
+  // Here the order chooses which row of each group is kept, so it matters even in a table.
+  if (select.distinctOn && query?.orderBy) set = { ...set, rows: rowsAfter("first of each", [set.rows]) };
   return shaped(select, columns, set, scope);
 }
 

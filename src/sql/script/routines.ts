@@ -1,6 +1,6 @@
 import { renameColumns } from "../bind/alignment.js";
 import { bindAll } from "../bind/expression.js";
-import { foreignCode, unknownProcedure } from "../bind/problems.js";
+import { columnCountMismatch, foreignCode, unknownProcedure } from "../bind/problems.js";
 import { Scope } from "../bind/scope.js";
 import { structOf } from "../flow/fields.js";
 import { anyOf, constant, type Flow, influence, influenced, Role, rowsFrom } from "../flow/flow.js";
@@ -140,6 +140,9 @@ export function callTableFunction(
   const results = routines.map((routine) => {
     const result = capturing(script, () => inline(routine, call, args, script));
     const names = routine.returnsTable?.columns.map((column) => column.name);
+    // Fewer may be right, since one value can be a whole row.
+    if (names?.length && result.columns.length > names.length && result.open.length === 0)
+      script.report(columnCountMismatch(calledName(call), names.length, result.columns.length, call));
     return script.within(script.frame, call, () => renameColumns(result, names, call, new Scope(script)));
   });
   const result = unionOf(results);

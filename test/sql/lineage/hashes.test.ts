@@ -60,6 +60,13 @@ test.each([
     "select a from t where a > 0 limit 5",
     ["(rows)"],
   ],
+  ["a type's name", "select a::int r from t", "select cast(a as INTEGER) r from t", []],
+  [
+    "the order that DISTINCT ON goes by",
+    "create table o as select distinct on (a) a, b from t order by a, c",
+    "create table o as select distinct on (a) a, b from t order by a, c desc",
+    ["(rows)"],
+  ],
   ["DISTINCT", "select a from t", "select distinct a from t", ["(rows)"]],
   [
     "which side of a self join",
