@@ -1,4 +1,4 @@
-import type { Tier } from "./dataset.js";
+import { TIERS, type Tier } from "./dataset.js";
 
 export const VERDICTS = ["pass", "warn", "block"] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -16,4 +16,31 @@ export interface Policy extends Readonly<Partial<Record<Tier, TierPolicy>>> {
   readonly maxAffected?: number;
   /** Owners who may sign off what has no owner. */
   readonly approvers?: readonly string[];
+}
+
+const EFFECTS = ["breaks", "blocked", "changes", "possible"] as const;
+const DEFAULTS: Record<Tier, Verdict> = { critical: "block", important: "warn", informational: "warn" };
+
+export function levelOf(policy: Policy, tier: Tier, effect: (typeof EFFECTS)[number]): Verdict {
+  const chosen = policy[tier];
+  return (typeof chosen === "string" ? chosen : chosen?.[effect]) ?? DEFAULTS[tier];
+}
+
+/** For a check over several projects. */
+export function strictestOf(policies: readonly Policy[]): Policy {
+  if (policies.length < 2) return policies[0] ?? {};
+  const gravest = (say: (policy: Policy) => Verdict): Verdict =>
+    VERDICTS.findLast((verdict) => policies.some((policy) => say(policy) === verdict)) ?? "block";
+  const tiers = TIERS.map((tier) => [
+    tier,
+    Object.fromEntries(EFFECTS.map((effect) => [effect, gravest((policy) => levelOf(policy, tier, effect))])),
+  ]);
+  const limits = policies.flatMap(({ maxAffected }) => maxAffected ?? []);
+  return {
+    ...Object.fromEntries(tiers),
+    contracts: gravest(({ contracts }) => contracts ?? "block"),
+    privacy: gravest(({ privacy }) => privacy ?? "block"),
+    maxAffected: limits.length > 0 ? Math.min(...limits) : undefined,
+    approvers: [...new Set(policies.flatMap(({ approvers }) => approvers ?? []))],
+  };
 }

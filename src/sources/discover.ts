@@ -43,7 +43,13 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   }
   const message = `Passed over ${passedOver === 1 ? "1 file" : `${passedOver} files`} of no kind that knockon reads.`;
   if (passedOver > 0) found = mergeFindings([found, { notices: [{ code: "passed-over", message }] }]);
-  return { ...found, documents: found.documents.toSorted(byPath), scopes, passedOver };
+  return {
+    ...found,
+    documents: found.documents.toSorted(byPath),
+    scopes,
+    passedOver,
+    policies: workspace.configs.map(({ policy }) => policy),
+  };
 }
 
 /** An address that is also a configured source keeps its settings. */

@@ -1,5 +1,6 @@
 import type { Place } from "../model/lineage.js";
 import type { SourceDocument } from "../model/observation.js";
+import type { Policy } from "../model/policy.js";
 import type { LogPart } from "../model/query-log.js";
 
 export interface DiscoverOptions {
@@ -77,4 +78,6 @@ export interface Discovery {
   readonly notices: readonly Notice[];
   /** How many files in the scanned folders are of no kind that we read. */
   readonly passedOver: number;
+  /** One for each knockon.yml that was met. */
+  readonly policies?: readonly Policy[];
 }

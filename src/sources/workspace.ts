@@ -58,7 +58,7 @@ export class Workspace {
 
   /** A document's identity. It never depends on the working directory or on how the path was spelled. */
   documentPath(given: string): string {
-    const path = this.#original(given);
+    const path = this.#meant(given);
     const config = this.#nearestConfig(path);
     if (config?.project === undefined) return this.#unnamedPath(path);
     return `${config.project}:${pathWithin(config.folder, path)}`;
@@ -74,14 +74,14 @@ export class Workspace {
 
   /** The name for places: from the project's folder, else from the store's, else absolute. */
   shownPath(given: string): string {
-    const path = this.#original(given);
+    const path = this.#meant(given);
     const root = this.#nearestConfig(path)?.folder ?? this.#home;
     return (root !== undefined && pathWithin(root, path)) || withSlashes(path);
   }
 
   /** Those of the innermost configured source that holds the path, else its project's defaults. */
   settingsOf(given: string): SourceSettings {
-    const path = this.#original(given);
+    const path = this.#meant(given);
     const nearest = this.#nearestConfig(path);
     const sources = (nearest ? [nearest] : this.configs).flatMap((config) => config.sources);
     const holding = sources.filter((source) => source.holds(path));
@@ -89,7 +89,7 @@ export class Workspace {
   }
 
   isExcluded(path: string): boolean {
-    const original = this.#original(path);
+    const original = this.#meant(path);
     if (path === this.options.without || (original !== path && this.#isUnlisted(original))) return true;
     return this.configs.some((config) => config.excludes(original));
   }
@@ -108,7 +108,15 @@ export class Workspace {
     return standIn && within !== undefined ? resolve(standIn.original, within) : path;
   }
 
-  #unnamedPath(path: string): string {
+  /** A project inside a stand-in has a knockon.yml of its own to go by. */
+  #meant(path: string): string {
+    const { standIn } = this.options;
+    const own = standIn && this.#nearestConfig(path);
+    return own && pathWithin(standIn.path, own.folder) !== undefined ? path : this.#original(path);
+  }
+
+  #unnamedPath(given: string): string {
+    const path = this.#original(given);
     const within = this.#home === undefined ? undefined : pathWithin(this.#home, path);
     return within === undefined ? withSlashes(path) : `./${within}`;
   }

@@ -76,6 +76,25 @@ describe("a git ref", () => {
     ]);
   });
 
+  test("from above several projects, each is read by its own knockon.yml, and the strictest policy holds", async () => {
+    const config = `project: shop\nnamespace: warehouse\n${SQL["knockon.yml"]}policy: { important: block }`;
+    const other = {
+      "knockon.yml": "dialect: mysql\npolicy: { important: pass }",
+      "a.sql": "create table a (id int)",
+    };
+    const folder = repository({
+      ...under("shop", { ...SQL, "knockon.yml": config }),
+      ...under("app", other),
+    });
+    expect(await against(folder)).toEqual(expected("pass"));
+    writeInto(folder, {
+      "shop/migrations/V2__more.sql": "alter table raw.customers alter column region type char(2);",
+    });
+    expect(await against(folder)).toEqual(
+      expected("block", ["type customers.region"], { changes: "customers regions people mailing" }),
+    );
+  });
+
   test("with no knockon.yml, SQL outside the folder that was read is named", async () => {
     const { "knockon.yml": _, ...files } = SQL;
     const folder = repository(files);
@@ -151,6 +170,11 @@ describe("bad input never passes", () => {
     git(folder, "branch", "stg");
     expect(await refusal(folder, { base: "stg" })).toMatch(/^ambiguous-base: .*\.\/stg/);
     expect(await refusal(folder, { base: "stg^0" })).toBe("pass");
+  });
+
+  test("code that git ignores", async () => {
+    const folder = repository({ ".gitignore": "built", ...under("built", SQL) });
+    expect(await refusal(folder, { base: "main", path: "built" })).toMatch(/^empty-base: git ignores built/);
   });
 
   test("a project that has moved", async () => {

@@ -21,14 +21,16 @@ const REFACTORS = 2;
 
 const filesIn = (pipeline) => Object.fromEntries(filesOf(pipeline));
 
-/** What the check says may differ in one table. */
+/** What the check says of one table, or of a statement in its file that feeds nothing. */
 function saidOf({ changes, affected }, table) {
-  const own = ({ dataset }) => dataset.split(".").at(-1) === table;
-  const edits = changes.filter(own);
-  const consumer = affected.find(own);
+  const own = ({ dataset }) => new RegExp(`^${table}(\\.sql(#\\d+)?)?$`).test(dataset);
+  const isTable = ({ dataset }) => dataset === table;
+  const edits = changes.filter(isTable);
+  const consumer = affected.find(isTable);
   return {
     effect: consumer?.effect,
-    isListed: edits.length > 0 || consumer !== undefined,
+    breaks: affected.some((each) => own(each) && each.effect === "breaks"),
+    isListed: edits.length > 0 || affected.some(own),
     isWhole: consumer?.rows || edits.some(({ column, change }) => column === null && change !== "reorder"),
     columns: [...edits.map(({ column }) => column), ...(consumer?.columns ?? [])],
   };
@@ -92,7 +94,7 @@ async function examine(seed, dialect, warehouse, tally) {
     tally.changed += new Set(outcomes.flatMap(changedIn).map(([name]) => name)).size;
     const failed = [...outcomes[0].after.failures.keys()].filter((name) => /^t\d/.test(name));
     tally.failed += failed.length;
-    tally.foreseen += failed.filter((name) => saidOf(check, name).effect === "breaks").length;
+    tally.foreseen += failed.filter((name) => saidOf(check, name).breaks).length;
   }
 
   for (let made = 0; made < REFACTORS; made++) {

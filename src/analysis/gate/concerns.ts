@@ -1,22 +1,16 @@
 import type { Tier } from "../../model/dataset.js";
-import type { Policy, Verdict } from "../../model/policy.js";
+import { levelOf } from "../../model/policy.js";
 import type { Edit } from "../change/types.js";
 import type { Affected, Effect } from "../impact/types.js";
 import type { Comparison } from "./judge.js";
 import type { Concern } from "./types.js";
 
-const DEFAULTS: Record<Tier, Verdict> = { critical: "block", important: "warn", informational: "warn" };
 const EFFECT_WORDS: Record<Effect, string> = {
   breaks: "breaks",
   blocked: "is blocked",
   changes: "changes",
   possible: "may be affected",
 };
-
-function levelOf(policy: Policy, tier: Tier, effect: Effect): Verdict {
-  const chosen = policy[tier];
-  return (typeof chosen === "string" ? chosen : chosen?.[effect]) ?? DEFAULTS[tier];
-}
 
 function tierText({ tier, owners }: Pick<EditedAsset, "tier" | "owners">): string {
   return tier === "critical" && owners.length === 0 ? "critical, with no owner" : tier;

@@ -1,5 +1,7 @@
 import { KnockonError } from "../../model/errors.js";
+import type { Config } from "../../sources/config/types.js";
 import { discover } from "../../sources/discover.js";
+import { kindAt } from "../../sources/files/file.js";
 import type { DiscoverOptions, Discovery } from "../../sources/types.js";
 import type { ReadDocument } from "../../store/write/documents.js";
 
@@ -14,6 +16,16 @@ export async function discoverAny(paths: readonly string[], options: DiscoverOpt
     if (error instanceof KnockonError && error.code === "nothing-to-scan") return NOTHING;
     throw error;
   }
+}
+
+/** All of the project that holds the path, since consumers may be anywhere in it. */
+export function discoverProject(
+  path: string,
+  config: Config | undefined,
+  options: DiscoverOptions,
+): Promise<Discovery> {
+  const paths = path === config?.folder || !kindAt(path) ? [] : [path];
+  return discoverAny(paths, { ...options, configured: config !== undefined });
 }
 
 export async function readAll({ documents }: Discovery): Promise<ReadDocument[]> {

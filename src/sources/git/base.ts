@@ -95,6 +95,13 @@ function wordsOf(yaml: string): string {
     .trim();
 }
 
+export async function isIgnored(checkout: Checkout, path: string): Promise<boolean> {
+  const within = relative(checkout, path);
+  return (
+    within !== "" && (await gitText(checkout.repository, "check-ignore", "-q", "--", within)) !== undefined
+  );
+}
+
 /** SQL files that the commit has and the working tree lacks. */
 export async function deletedSql({ repository, commit }: Checkout): Promise<string[]> {
   const listed = await gitText(
