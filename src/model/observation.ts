@@ -85,6 +85,8 @@ export interface OutputTraits {
    * the users of the columns that need it, and all consumers only if the rows need it.
    */
   readonly fieldwise?: boolean;
+  /** For a column or the rows, a hash of the logic that stated edges leave out, such as a constant in a formula. */
+  readonly formulas?: readonly (readonly [column: string | null, hash: string])[];
   /** The job fails when its query loses a column: an incremental model, a contract. */
   readonly fixedColumns?: boolean;
   /** The job fails when a column's type changes. */

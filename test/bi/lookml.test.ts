@@ -80,6 +80,21 @@ test("a broken dashboard names its tile and line, and the project has no gap", a
   expect(await gapsOf(knockon)).toEqual([]);
 });
 
+test("a merged tile listens to its own filters, in YAML as Looker exports it", async () => {
+  const merged = `- dashboard: merged
+  elements:
+  - name: Both
+    merged_queries:
+    - model: @{MODEL}
+      explore: orders
+      fields: [orders.count]
+      dynamic_fields: [{table_calculation: c, expression: row(), value_format: !!null ''}]
+    listen:
+    - Country: buyer.country`;
+  const { knockon } = await withWarehouse({ ...PROJECT, "bi/all.dashboard.lookml": merged });
+  expect(await effects(knockon, "mart.customers.country")).toMatchObject({ "dashboard:merged": "breaks" });
+});
+
 const ORDERS = "sql_table_name: mart.orders ;;";
 test.each([
   ["a bare column", `view: v { ${ORDERS} dimension: x { sql: amount * 1.00 ;; } }`, ["mart.orders.amount"]],

@@ -29,7 +29,8 @@ export function gistOf({ expression = "" }: Link): string {
 export async function logicOf(version: Version, shape: Shape, former: FormerNames): Promise<Logic> {
   const parts = new Map<string | null, string[]>();
   const jobs = shape.jobs.filter(({ origin }) => origin !== "declared");
-  for (const { id, hashes, mode } of jobs) {
+  for (const { id, hashes, mode, traits } of jobs) {
+    for (const [column, hash] of traits.formulas ?? []) append(parts, column, hash);
     if (hashes) {
       // An UPDATE decides no rows.
       if (mode === "overwrite" || hashes.rows !== "0") append(parts, null, `${mode} ${hashes.rows}`);

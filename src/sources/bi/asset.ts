@@ -1,5 +1,6 @@
 import type { Column, DatasetKind, QualifiedName } from "../../model/dataset.js";
 import { uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import { digestText } from "../../model/knowledge/digest.js";
 import { ANY_COLUMN, type Edge, type Gap, type Place, type Read } from "../../model/lineage.js";
 import type { DatasetObservation, Observation, OutputTraits, SqlText } from "../../model/observation.js";
 import { statedLineage, tableOf } from "../stated.js";
@@ -32,6 +33,7 @@ export class Asset {
   readonly #edges: Edge[] = [];
   readonly #reads: Read[] = [];
   readonly #gaps: Gap[] = [];
+  readonly #formulas = new Map<string | null, string>();
   readonly #queries: EmbeddedSql[] = [];
   /** It may have more columns than those defined. */
   partial = false;
@@ -46,6 +48,16 @@ export class Asset {
   define(column: Column, inputs: readonly Input[], at?: Place, expression?: string): void {
     if (!this.#columns.has(column.name)) this.#columns.set(column.name, withoutBlanks(column));
     this.#link(column.name, inputs, at, expression);
+    if (expression) this.logic(column.name, expression);
+  }
+
+  /** Whatever else decides a column, or the rows, so that `check` sees an edit that moves no edge. */
+  logic(column: string | null, definition: unknown): void {
+    const text = JSON.stringify(definition, (key, value: unknown) => {
+      if (key === "at" || key === "lib/uuid") return undefined;
+      return typeof value === "string" ? value.replace(/\s+/g, " ").trim() : value;
+    });
+    this.#formulas.set(column, digestText((this.#formulas.get(column) ?? "") + text));
   }
 
   /** A name that no column has yet. */
@@ -97,7 +109,8 @@ export class Asset {
   }
 
   observations(environment: string | undefined): Observation[] {
-    const { title, traits, ...profile } = this.heading;
+    const { title, traits: given, ...profile } = this.heading;
+    const traits = this.#formulas.size > 0 ? { ...given, formulas: [...this.#formulas] } : given;
     const columns = [...this.#columns.values()];
     // A label outranks a suffix, so a title of one word would hide the table that it is named after.
     const labels = [...(profile.labels ?? []), ...(title?.includes(" ") ? [title] : [])];

@@ -70,9 +70,14 @@ export function dashboardAssets(model: Model, dashboards: readonly Dashboard[]):
       const queries = [element.data, ...objectsOf(element.data.merged_queries)].filter(({ explore }) =>
         textOf(explore),
       );
-      const inputs = queries.flatMap((query) => inputsOfQuery(model, { data: query, at: element.at }, asset));
-      const tile = textOf(element.data.title) ?? textOf(element.data.name) ?? "";
-      if (queries.length > 0) asset.define({ name: asset.freeName(tile) }, inputs, element.at);
+      if (queries.length === 0) continue;
+      const tile = asset.freeName(textOf(element.data.title) ?? textOf(element.data.name) ?? "");
+      // Merged queries listen to the dashboard's filters through one list, in their order.
+      const listeners = objectsOf(element.data.listen);
+      const inputs = queries.flatMap((query, index) =>
+        inputsOfQuery(model, { data: { listen: listeners[index], ...query }, at: element.at }, asset, tile),
+      );
+      asset.define({ name: tile }, inputs, element.at);
     }
     for (const filter of objectsOf(data.filters)) {
       const [explore, field] = [textOf(filter.explore), textOf(filter.field)];
@@ -92,7 +97,7 @@ function dynamicFieldsOf(value: unknown): JsonObject[] {
   }
 }
 
-function inputsOfQuery(model: Model, element: Placed, asset: Asset): Input[] {
+function inputsOfQuery(model: Model, element: Placed, asset: Asset, tile: string): Input[] {
   const { data } = element;
   const query = new ExploreQuery(model, textOf(data.explore) ?? "", asset, element);
   // A name with no view in it is a table calculation or a custom field, whose own inputs are listed here.
@@ -118,11 +123,13 @@ function inputsOfQuery(model: Model, element: Placed, asset: Asset): Input[] {
     ...Object.values(objectOf(data.listen)).flatMap(textsOf),
   ]);
   const sorts = fields(textsOf(data.sorts).map((sort) => sort.split(" ")[0] ?? ""));
+  const rows = query.rows();
+  asset.logic(tile, [data.filters, data.filter_expression, data.limit, dynamic, query.logic]);
   return [
     ...shown,
     ...usedAs("TRANSFORMATION", computed),
     ...usedAs("FILTER", filters),
     ...usedAs("SORT", sorts),
-    ...query.rows(),
+    ...rows,
   ];
 }

@@ -2,7 +2,7 @@ import { Asset, FIELDWISE } from "../bi/asset.js";
 import { copyOf, type Input, rowsOf, usedAs } from "../bi/flow.js";
 import { reachable } from "../bi/joins.js";
 import type { Model, Scope } from "./model.js";
-import { child, childrenOf, type Entry, itemsOf } from "./parse.js";
+import { child, childrenOf, type Entry, itemsOf, logicOf } from "./parse.js";
 import { filteredFields } from "./project.js";
 import { REFERENCE } from "./sql.js";
 
@@ -32,6 +32,8 @@ export function joinInputs(model: Model, explore: Entry, sql: Entry, asset: Asse
 
 /** One query of an explore. Looker joins only the views that it needs, so only their keys matter to it. */
 export class ExploreQuery {
+  /** The filters and joins that `rows` has met. */
+  readonly logic: Entry[] = [];
   readonly #explore: Entry;
   readonly #scope: Required<Scope>;
   readonly #used = new Set<string>();
@@ -85,11 +87,13 @@ export class ExploreQuery {
       ),
     ];
     const inputs = usedAs("FILTER", filters);
+    this.logic.push(...logicOf(explore));
     const joins = new Map(childrenOf(explore, "join").map((join) => [join.value, join]));
     const start = [base, ...itemsOf(explore, "always_join"), ...(everyJoin ? joins.keys() : this.#used)];
     const joined = reachable(start, (alias) => {
       const join = joins.get(alias);
       if (!join) return [];
+      this.logic.push(...logicOf(join));
       const keys = childrenOf(join, "sql_on", "sql", "sql_where", "sql_foreign_key").flatMap((sql) =>
         read(sql, alias),
       );
@@ -159,6 +163,8 @@ export function exploreAsset(model: Model, explore: Entry): Asset {
       rival.at,
     );
   }
-  asset.rowsFrom(new ExploreQuery(model, explore.value, asset, explore).rows(true));
+  const query = new ExploreQuery(model, explore.value, asset, explore);
+  asset.rowsFrom(query.rows(true));
+  asset.logic(null, query.logic);
   return asset;
 }

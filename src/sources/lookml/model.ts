@@ -128,6 +128,8 @@ export class Model extends Project {
     const tables = own.name === scope.asset.name.name ? this.tablesOf(view) : [own];
     const fix = "Correct the name, or scan the LookML files that define it together with these.";
     scope.asset.unresolved(tables, `The field ${reference} is not defined in the project.`, fix, at);
+    // If the field has just been renamed or removed, this is what breaks.
+    if (this.views.has(view)) scope.asset.names([copyOf(own, reference.replace(/^.*\./, ""))], at);
     return [];
   }
 

@@ -1,3 +1,4 @@
+import { compareText } from "../../model/knowledge/collections.js";
 import type { Place } from "../../model/lineage.js";
 import { MOST_NESTING, malformed, placesIn } from "../bi/text.js";
 
@@ -107,6 +108,14 @@ export function childrenOf(parent: Entry | undefined, ...keys: string[]): Entry[
 
 export function itemsOf(parent: Entry | undefined, key: string): string[] {
   return childrenOf(parent, key).flatMap(({ items }) => items.map(({ value }) => value));
+}
+
+const LOGIC_KEYS =
+  /^(?:sql\w*|type|filters|case|tiers|percentile|expression\w*|convert_tz|datatype|relationship|\w+_filter|limit|sorts?)$/;
+
+/** Its parameters that decide data, and not how the data is shown. */
+export function logicOf(entry: Entry): Entry[] {
+  return entry.children.filter(({ key }) => LOGIC_KEYS.test(key)).sort((a, b) => compareText(a.key, b.key));
 }
 
 /** Blocks that `extends` and refinements add to, parameter by parameter. Any other is replaced. */

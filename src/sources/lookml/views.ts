@@ -6,7 +6,7 @@ import { present } from "../files/json.js";
 import { ExploreQuery, joinInputs } from "./explores.js";
 import { UNKNOWN_TEXT } from "./liquid.js";
 import type { Model, Scope } from "./model.js";
-import { child, childrenOf, type Entry, itemsOf } from "./parse.js";
+import { child, childrenOf, type Entry, itemsOf, logicOf } from "./parse.js";
 import { filteredFields } from "./project.js";
 import { REFERENCE } from "./sql.js";
 
@@ -57,6 +57,7 @@ export function viewAsset(model: Model, view: Entry): Asset {
   for (const [column, field] of model.fieldsOf(name)) {
     const about = present({ description: child(field, "description")?.value, tags: itemsOf(field, "tags") });
     const sql = child(field, "sql");
+    asset.logic(column, logicOf(field));
     asset.define(
       { name: column, ...about },
       inputsOfField(model, field, scope, array),
@@ -208,4 +209,5 @@ function readExploreSource(model: Model, source: Entry, asset: Asset): void {
     source.at,
   );
   asset.rowsFrom(query.rows(), source.at);
+  asset.logic(null, [logicOf(source), query.logic]);
 }

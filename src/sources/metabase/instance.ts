@@ -120,7 +120,10 @@ export class Instance {
   }
 
   #name(kind: string, replies: ReadonlyMap<unknown, Reply>): void {
-    for (const [title, namesakes] of groupBy(replies.values(), ({ data }) => textOf(data.name) ?? String(data.id))) {
+    for (const [title, namesakes] of groupBy(
+      replies.values(),
+      ({ data }) => textOf(data.name) ?? String(data.id),
+    )) {
       for (const { data } of namesakes)
         this.#names.set(data, `${kind}:${title}${namesakes.length > 1 ? ` (${data.id})` : ""}`);
     }

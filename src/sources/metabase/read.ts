@@ -118,6 +118,10 @@ class Reading {
     for (const { name, inputs } of result.columns) asset.define({ name }, inputs);
     if (result.open) asset.passOn(result.open);
     asset.rowsFrom(result.rows);
+    asset.logic(
+      null,
+      stages.map((stage) => [stage.filters, stage.aggregations, stage.breakouts, [...stage.expressions]]),
+    );
     const columns = result.columns.map((column) => ({
       ...column,
       inputs: [{ ...copyOf(dataset, column.name), star: true }],

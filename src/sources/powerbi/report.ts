@@ -162,7 +162,14 @@ export function reportAsset(name: string, files: readonly ReportFile[], model: M
         ...model.keysBetween(tables),
         ...tables.map(rowsOf),
       ];
-      asset.define({ name: asset.freeName(`${page.title}: ${titleOf(visual.data)}`) }, all, visual.at);
+      const tile = asset.freeName(`${page.title}: ${titleOf(visual.data)}`);
+      asset.define({ name: tile }, all, visual.at);
+      walk(
+        [visual, ...everywhere, ...page.filters].map(({ data }) => data),
+        ({ Where, Function: aggregate }) => {
+          if (Where !== undefined || aggregate !== undefined) asset.logic(tile, [Where, aggregate]);
+        },
+      );
     }
   }
   return asset;

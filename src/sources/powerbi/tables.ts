@@ -4,10 +4,10 @@ import { connectionTo } from "../bi/connection.js";
 import { doubted, type Input, rowsOf, usedAs } from "../bi/flow.js";
 import type { SourceSettings } from "../config/types.js";
 import { Evaluator, type Query, type Workbench } from "./m/evaluate.js";
-import { combined } from "./m/steps.js";
+import { combined } from "./m/step-kinds.js";
 import { derived, EMPTY_TABLE, storedTable, type Table } from "./m/values.js";
 import { columnName, type Model } from "./model.js";
-import { type Item, itemsOf, propertyOf } from "./tmdl.js";
+import { type Item, itemsOf, propertyOf, unquoted } from "./tmdl.js";
 
 /** Power BI makes one of these for each date column, and hides it. */
 const AUTOMATIC = /^(?:LocalDateTable|DateTableTemplate)_/;
@@ -63,6 +63,7 @@ function loadedTable(model: Model, table: Item, bench: Workbench): Asset {
     ...partitions.map((partition) => partitionTable(model, table, partition, evaluator, bench)),
     ...policy.map(({ value, valueAt }) => evaluator.table(evaluator.run({ code: value, at: valueAt }))),
   ]);
+  for (const partition of partitions) asset.logic(null, propertyOf(partition, "source") ?? "");
   asset.rowsFrom(source.rows, partitions[0]?.at);
   for (const column of itemsOf(table, "column")) {
     const inputs = isCalculated(column)
@@ -90,14 +91,13 @@ function partitionTable(
     case "calculated":
       return calculatedTable(model, table, source.value);
     case "entity": {
-      const shared = propertyOf(source, "expressionSource")?.replace(/^'|'$/g, "") ?? "";
+      const shared = unquoted(propertyOf(source, "expressionSource") ?? "");
       const database = evaluator.run(
         bench.queries.get(shared) ?? { code: "Unknown.Source()", at: source.at },
       );
-      const path = [
-        propertyOf(source, "schemaName") ?? [],
-        propertyOf(source, "entityName") ?? table.name,
-      ].flat();
+      const path = [propertyOf(source, "schemaName") ?? [], propertyOf(source, "entityName") ?? table.name]
+        .flat()
+        .map(unquoted);
       // Direct Lake names its database by an id, which no other tool uses.
       if (database.kind === "database")
         return evaluator.table({ kind: "database", address: { driver: database.address.driver }, path });
@@ -187,7 +187,7 @@ function calculations(model: Model, table: Item): Asset {
       );
   }
   for (const column of itemsOf(table, "column")) {
-    const order = propertyOf(column, "sortByColumn")?.replace(/^'|'$/g, "");
+    const order = unquoted(propertyOf(column, "sortByColumn") ?? "");
     if (order)
       asset.define(
         { name: columnName(column.name) },

@@ -42,6 +42,10 @@ export class Relations {
     return this.#joins.flatMap((join) => select(join, "clause").flatMap(descendants));
   }
 
+  joinLogic(): unknown {
+    return this.#joins.map((join) => [join.attributes.join, select(join, "clause")]);
+  }
+
   rows(): Input[] {
     return this.tables.map(rowsOf);
   }

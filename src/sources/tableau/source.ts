@@ -80,6 +80,7 @@ export class Source {
       );
     }
     this.asset.rowsFrom(this.relations.rows());
+    this.asset.logic(null, [select(this.element, "filter"), relationships, this.relations.joinLogic()]);
   }
 
   titleOf(name: string): string {
@@ -106,6 +107,7 @@ export class Source {
     const heading = { name: column, ...(description && { description }) };
     this.asset.define(heading, []);
     if (calculation) {
+      this.asset.logic(column, calculation);
       const { formula = "", column: base } = calculation.attributes;
       const inputs = base
         ? usedAs("TRANSFORMATION", this.#inputsOfFormula(base))

@@ -83,6 +83,7 @@ function readSheet(sheet: Element, asset: Asset, sources: ReadonlyMap<string, So
   const all = descendants(sheet);
   const keyOf = (reference: string | undefined): string => JSON.stringify(bracketed(reference));
   const filters = all.filter(({ tag }) => tag === "filter");
+  asset.logic(null, filters);
   const filtered = new Set(filters.map(({ attributes }) => keyOf(attributes.column)));
   const shelves = all.flatMap((element) => {
     if (element.tag === "encodings") return element.children.map(({ attributes }) => attributes.column ?? "");

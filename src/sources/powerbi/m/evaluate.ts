@@ -9,7 +9,8 @@ import { MOST_NESTING } from "../../bi/text.js";
 import type { SourceSettings } from "../../config/types.js";
 import { connect, isPure, navigate, UNKNOWN_TEXT } from "./connectors.js";
 import { type Expression, MSyntaxError, parseM } from "./parse.js";
-import { combined, STEPS, type StepContext } from "./steps.js";
+import { combined, type StepContext } from "./step-kinds.js";
+import { STEPS } from "./steps.js";
 import { chosenSetting, comparison, textFunction, textOf } from "./texts.js";
 import {
   CONSTANT,
@@ -61,6 +62,7 @@ export class Evaluator implements StepContext {
   }
 
   run(query: Query): Value {
+    this.asset.logic(null, query.code);
     try {
       const scope = { query, find: (name: string) => this.#sharedQuery(name) };
       return this.#evaluate(parseM(query.code), scope);

@@ -1,8 +1,23 @@
-import type { EdgeSubtype } from "../../../model/lineage.js";
 import { anythingIn, doubted, type Input, usedAs } from "../../bi/flow.js";
 import {
+  changedInPlace,
+  columnsOf,
+  combined,
+  expanded,
+  filtered,
+  filteredByColumns,
+  joined,
+  literalNames,
+  nestedJoin,
+  retyped,
+  rowsBy,
+  type Step,
+  transformed,
+  unchanged,
+  unpivoted,
+} from "./step-kinds.js";
+import {
   derived,
-  EMPTY_TABLE,
   itemsIn,
   onlyColumns,
   pairsIn,
@@ -10,122 +25,8 @@ import {
   type Table,
   textIn,
   textsIn,
-  type Value,
   withColumns,
 } from "./values.js";
-
-export interface StepContext {
-  table(value: Value | undefined): Table;
-  /** Also notes that the query names the column, and so fails without it. */
-  column(table: Table, name: string): readonly Input[];
-  /** What a function's result depends on, when it is given this. */
-  apply(callback: Value | undefined, argument: Value): Input[];
-}
-
-/** Gives nothing where it cannot tell what the step does. */
-type Step = (table: Table, args: readonly Value[], context: StepContext) => Table | undefined;
-
-/** Names that are all written out. Others are worked out when the query runs. */
-function literalNames(value: Value | undefined): string[] | undefined {
-  const names = textsIn(value);
-  return names.length === itemsIn(value).length ? names : undefined;
-}
-
-function rowsBy(table: Table, role: EdgeSubtype, inputs: readonly Input[]): Table {
-  return derived(table, { rows: [...table.rows, ...usedAs(role, inputs)] });
-}
-
-function columnsOf(table: Table, names: readonly string[], context: StepContext): Input[] {
-  return names.flatMap((name) => context.column(table, name));
-}
-
-function transformed(
-  table: Table,
-  names: readonly string[],
-  context: StepContext,
-  more: readonly Input[] = [],
-): Table {
-  return withColumns(
-    table,
-    new Map(names.map((name) => [name, usedAs("TRANSFORMATION", [...context.column(table, name), ...more])])),
-  );
-}
-
-const unchanged: Step = (table) => table;
-const filtered: Step = (table, [test], context) => rowsBy(table, "FILTER", context.apply(test, table));
-const filteredByColumns: Step = (table, [names], context) => {
-  const wanted = names ? textsIn(names) : [...table.named];
-  const unknown = !names && table.open ? sourcesOf(table).map(anythingIn) : [];
-  return rowsBy(table, "FILTER", [...columnsOf(table, wanted, context), ...unknown]);
-};
-const changedInPlace: Step = (table, [names], context) => transformed(table, textsIn(names), context);
-const retyped: Step = (table, [pairs], context) => {
-  // A conversion keeps the value, so the column stays a copy.
-  const names = pairsIn(pairs).map(({ name }) => name);
-  return withColumns(table, new Map(names.map((name) => [name, context.column(table, name)])));
-};
-
-const expanded: Step = (table, [column, fields, newNames], context) => {
-  const [name, wanted] = [textIn(column), literalNames(fields)];
-  if (name === undefined || !wanted) return undefined;
-  const inner = table.nested.get(name);
-  const given = textsIn(newNames);
-  const inputsOf = (field: string): readonly Input[] =>
-    inner ? context.column(inner, field) : usedAs("TRANSFORMATION", context.column(table, name));
-  return withColumns(table, new Map(wanted.map((field, index) => [given[index] ?? field, inputsOf(field)])), [
-    name,
-  ]);
-};
-
-function joined(
-  left: Table,
-  [leftKeys, other, rightKeys]: readonly Value[],
-  context: StepContext,
-): [Table, Table] {
-  const right = context.table(other);
-  const keys = [
-    ...columnsOf(left, textsIn(leftKeys), context),
-    ...columnsOf(right, textsIn(rightKeys), context),
-  ];
-  return [derived(left, { rows: [...left.rows, ...right.rows, ...usedAs("JOIN", keys)] }), right];
-}
-
-const nestedJoin: Step = (table, args, context) => {
-  const [left, right] = joined(table, args, context);
-  const name = textIn(args[3]) ?? "";
-  return derived(withColumns(left, new Map([[name, []]])), {
-    nested: new Map([...left.nested, [name, right]]),
-  });
-};
-
-export function combined(tables: readonly Table[]): Table {
-  return derived(EMPTY_TABLE, {
-    // A column that a step has named on one side only need not be on the other.
-    column: (name) =>
-      tables.flatMap((table) =>
-        table.named.has(name) || !tables.some(({ named }) => named.has(name))
-          ? table.column(name)
-          : doubted(table.column(name)),
-      ),
-    named: new Set(tables.flatMap(({ named }) => [...named])),
-    open: tables.some(({ open }) => open),
-    rows: tables.flatMap(({ rows }) => rows),
-    nested: new Map(tables.flatMap(({ nested }) => [...nested])),
-  });
-}
-
-function unpivoted(
-  table: Table,
-  names: readonly string[],
-  values: readonly Input[],
-  [attribute, value]: readonly Value[],
-): Table {
-  const columns = new Map([
-    [textIn(attribute) ?? "", []],
-    [textIn(value) ?? "", usedAs("TRANSFORMATION", values)],
-  ]);
-  return withColumns(table, columns, names);
-}
 
 /** Power Query's `Table.` functions, without that prefix. */
 export const STEPS: ReadonlyMap<string, Step> = new Map<string, Step>([
