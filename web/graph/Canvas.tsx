@@ -165,7 +165,14 @@ function Drawing({ diagram, focus, name, rootsOpen, code, onColumn, children }: 
         </div>
         <Legend />
       </div>
-      {line?.ends && <EdgePanel key={line.id} {...line.ends} code={line.ends.to.isReader ? "none" : code} onClose={close} />}
+      {line?.ends && (
+        <EdgePanel
+          key={line.id}
+          {...line.ends}
+          code={line.ends.to.isReader ? "none" : code}
+          onClose={close}
+        />
+      )}
       {inspected?.table && <TablePanel key={inspected.id} table={inspected.table} onClose={close} />}
       {inspected?.fold && (
         <FoldPanel fold={inspected.fold} onReveal={() => reveal(inspected)} onClose={close} />

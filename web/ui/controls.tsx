@@ -52,7 +52,14 @@ export function TimeInput({ name, label }: { name: string; label: string }): Rea
   return (
     <label className="toggle">
       {label} (UTC)
-      <input type="datetime-local" min="1970-01-01T00:00" max="9999-12-31T23:59" className={typed ? undefined : "muted"} value={typed} onChange={change} />
+      <input
+        type="datetime-local"
+        min="1970-01-01T00:00"
+        max="9999-12-31T23:59"
+        className={typed ? undefined : "muted"}
+        value={typed}
+        onChange={change}
+      />
     </label>
   );
 }
