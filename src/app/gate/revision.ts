@@ -110,8 +110,9 @@ function isSameCode(own: Derived, other: Derived | undefined): boolean {
     const { subject } = derived.fact;
     if (subject.type !== "job") return "";
     const { file: _, writtenAs: __, ...sql } = subject.sql ?? {};
-    return JSON.stringify([sql, subject.stated, subject.dependsOn, routinesOf(derived)], (key, value) =>
-      key === "at" ? undefined : value,
+    return JSON.stringify(
+      [sql, subject.stated, subject.traits?.formulas, subject.dependsOn, routinesOf(derived)],
+      (key, value) => (key === "at" ? undefined : value),
     );
   };
   return (other ? textOf(other) : "") === textOf(own);
