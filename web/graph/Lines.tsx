@@ -37,6 +37,7 @@ export function Lines({ lines, chosen, onChoose }: Props): ReactNode {
         .map((line) => {
           const states = [
             line.lit && "lit",
+            !line.direct && "indirect",
             line.dim && "dim",
             !line.exact && "possible",
             line.id === chosen && "chosen",

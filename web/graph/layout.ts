@@ -7,7 +7,7 @@ import type { Line, Scene } from "./scene.js";
 export const HEIGHTS = { heading: 52, pill: 30, row: 24 } as const;
 const WIDTHS = { least: 176, most: 288, character: 7.2, trimmings: 64 } as const;
 /** Past this many lines to a box, the columns of boxes stand further apart. */
-const CROWDED = { lines: 2, ranksep: 104 } as const;
+const CROWDED = { lines: 2, ranksepPerLine: 36, widest: 220 } as const;
 const SPACING = { ranksep: 56, nodesep: 20, edgesep: 10 } as const;
 
 interface Point {
@@ -50,7 +50,9 @@ export function place({ boxes, lines }: Scene): Picture {
   const widthFor = (title: string): number => Math.ceil(title.length * WIDTHS.character) + WIDTHS.trimmings;
   const wanted = boxes.map((box) => (box.table ? widthFor(box.title) : 0));
   const width = Math.min(WIDTHS.most, Math.max(WIDTHS.least, ...wanted));
-  const ranksep = lines.length > boxes.length * CROWDED.lines ? CROWDED.ranksep : SPACING.ranksep;
+  const density = lines.length / boxes.length;
+  const ranksep =
+    density > CROWDED.lines ? Math.min(CROWDED.widest, density * CROWDED.ranksepPerLine) : SPACING.ranksep;
   const graph = new Graph().setGraph({ rankdir: "LR", ...SPACING, ranksep });
   for (const box of boxes) graph.setNode(box.id, { width, height: heightOf(box) });
   for (const { from, to } of lines) graph.setEdge(from, to, {});

@@ -20,6 +20,12 @@ export function nameOf({ dataset, column }: Named): string {
 
 const LONGEST_PLAIN_NAME = 40;
 
+/** A long name or path breaks between its words, and not inside one. */
+function breakable(text: string): ReactNode {
+  if (text.length <= LONGEST_PLAIN_NAME) return text;
+  return text.split(/(?<=[_/.])(?!_)/).flatMap((word, index) => [word, <wbr key={index} />]);
+}
+
 /** In a long name, what comes before the table's own part is set back, and the line may break there. */
 export function Name({ of }: { of: Named }): ReactNode {
   const name = nameOf(of);
@@ -32,7 +38,7 @@ export function Name({ of }: { of: Named }): ReactNode {
           <wbr />
         </span>
       )}
-      {name.slice(cut)}
+      {breakable(name.slice(cut))}
     </>
   );
 }
@@ -47,7 +53,7 @@ export function AssetLink({ to, view = "asset" }: { to: Named; view?: AppView })
 }
 
 export function PlaceText({ at }: { at: Place | undefined }): ReactNode {
-  return at && <span className="place">{placeText(at)}</span>;
+  return at && <span className="place">{breakable(placeText(at))}</span>;
 }
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "always" });

@@ -59,7 +59,7 @@ export function Scratchpad(): ReactNode {
               options={[["", guess], ...DIALECT_NAMES.map((name) => [name, name] as const)]}
             />
           </div>
-          <p className="muted">Paste a query or a script to see its lineage. Nothing is stored.</p>
+          <p className="muted">Paste SQL to see its lineage. Nothing is stored.</p>
           <textarea
             aria-label="SQL"
             className="editor"

@@ -52,7 +52,7 @@ function Findings({
     `There is no usage data for ${count(summary.unjudged, "dataset")}, so nothing is said of those.`;
   return (
     <>
-      <BlindSpots gaps={gaps} />
+      <BlindSpots gaps={gaps} folded={judged === 0} />
       {datasets.length + columns.length === 0 ? (
         <Empty
           icon={Archive}

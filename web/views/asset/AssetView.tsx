@@ -102,7 +102,7 @@ function Neighbours({ title, names }: { title: string; names: readonly Qualified
 }
 
 function Code({ about, asset }: { about: About; asset: AssetDetail }): ReactNode {
-  const [edge] = asset.column?.incoming ?? [];
+  const edge = asset.column?.incoming.find(({ type }) => type === "DIRECT") ?? asset.column?.incoming[0];
   const answer = useAnswer("code", { ...about, line: edge?.at?.line });
   return (
     <Loaded answer={answer}>

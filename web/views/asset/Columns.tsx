@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { AssetDetail, ColumnDetail } from "../../../src/analysis/show.js";
 import { assetText } from "../../../src/model/app-links.js";
 import type { Column } from "../../../src/model/dataset.js";
-import { uniqueBy } from "../../../src/model/knowledge/collections.js";
+import { compareText, uniqueBy } from "../../../src/model/knowledge/collections.js";
 import { edgeKind } from "../../../src/report/words.js";
 import { useAnswer } from "../../api/queries.js";
 import { assetLink, type Named } from "../../shell/router.js";
@@ -90,7 +90,7 @@ export function OneColumn({ asset, column }: { asset: AssetDetail; column: Colum
   const edges = [
     ...column.incoming.map((edge) => ({ edge, way: "From", other: edge.from })),
     ...column.outgoing.map((edge) => ({ edge, way: "Into", other: edge.to })),
-  ];
+  ].sort((a, b) => compareText(a.edge.type, b.edge.type));
   return (
     <Card
       title={column.name}
@@ -106,7 +106,7 @@ export function OneColumn({ asset, column }: { asset: AssetDetail; column: Colum
     >
       {description && <p className="card-body description">{description}</p>}
       {edges.length === 0 && <p className="card-body muted">No known edge enters or leaves this column.</p>}
-      <List items={edges}>
+      <List items={edges} most={5}>
         {({ edge, way, other }) => (
           <>
             <span className="muted way">{way}</span>
