@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { remoteCall } from "../../src/app/remote.js";
+import { scanOnServer } from "../../src/app/upload.js";
 import { open } from "../../src/index.js";
+import { discover } from "../../src/sources/discover.js";
 import { serving } from "../server/serving.js";
 import { onBothStores } from "../store/support.js";
 import { csv, graphOf, history, project, times } from "./support.js";
@@ -227,4 +230,20 @@ test("in the demo, a used dashboard outranks an abandoned one", async () => {
     { dataset: "dashboard:spring_campaign", usage: { count: 2, recent: 0 } },
   ]);
   expect(affected[0].score).toBeGreaterThan(affected[1].score);
+});
+
+test("a log too long for one request is sent in parts, which add up", async () => {
+  const { knockon, scan, folder } = await project();
+  const expected = await scan({
+    "log.csv": csv(history([...BUILD, ...times(3, "select total from revenue")])),
+  });
+  const discovery = await discover(["log.csv"], { cwd: folder, home: folder });
+  const { parts, ...contents } = await discovery.logs[0].read();
+  const small = [...parts].flatMap(({ queries, coverage }) =>
+    queries.map((query) => ({ queries: [query], coverage })),
+  );
+  const { url } = await serving();
+  const logs = [{ read: async () => ({ ...contents, parts: small }) }];
+  expect(await scanOnServer(remoteCall(url), { ...discovery, logs })).toEqual(expected);
+  expect(await graphOf(await open({ server: url }))).toEqual(await graphOf(knockon));
 });

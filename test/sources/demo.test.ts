@@ -26,6 +26,7 @@ test("dropping the discount passes a star, breaks a mart, blocks finance and spa
   expect(await effectsOf(knockon, "raw.orders.discount_amount")).toEqual({
     orders: "changes",
     order_revenue: "breaks",
+    "reader:looker": "blocked",
     daily_revenue: "blocked",
     vat_by_country: "blocked",
     vat_return: "blocked",
