@@ -36,9 +36,11 @@ export async function differencesOf(pairs: Pairs, pair: Pair, former: FormerName
   };
   // Hashes of code with holes in it cannot be held against those of whole code.
   const [hadHoles, hasHoles] = [base, head].map(({ models }) => models.some(({ codeDigest }) => codeDigest));
+  const isSure = ({ change }: Difference): boolean =>
+    hadHoles === hasHoles || (change !== "rows" && change !== "values" && !base.isOpen && !head.isOpen);
   const inLogic = [...(await rowDifferences(sides)), ...(await columnDifferences(sides))];
   const found = [
-    ...inLogic.filter(({ change }) => hadHoles === hasHoles || (change !== "rows" && change !== "values")),
+    ...inLogic.filter(isSure),
     ...unreadDifferences(base, head),
     ...(await lostDeclarations(pairs, base, head, former)),
   ];
@@ -80,6 +82,9 @@ function unreadDifferences(base: Shape, head: Shape): Difference[] {
     if (had !== has) found.push({ change, column: null, detail, logic: `${had} ${has}`, isOwn: true });
   };
   if (!base.isDefined) return found;
+  const isTable = ({ jobs }: Shape): boolean => !jobs.some(({ traits }) => traits.ephemeral);
+  if (isTable(base) && !isTable(head))
+    found.push({ change: "drop", column: null, detail: "made ephemeral", isOwn: true });
   compare("values", "its file of rows changed", ({ profiles }) => profiles.map((each) => each.contentDigest));
   compare("unreadable", "code that cannot be read changed", ({ models }) =>
     models.map((each) => each.codeDigest),

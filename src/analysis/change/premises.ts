@@ -1,6 +1,6 @@
-import { rootOf } from "../../graph/names.js";
+import { lastPart, rootOf } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
-import type { Trail } from "../../graph/trail.js";
+import { startAt, type Trail } from "../../graph/trail.js";
 import { startEverywhere } from "../../graph/values.js";
 import type { DatasetId, DerivationId } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
@@ -10,7 +10,7 @@ import type { Attribution } from "./attribution.js";
 import type { Pair } from "./pairs.js";
 import { isLoss, type Shift, through } from "./shifts.js";
 import type { Difference } from "./types.js";
-import { columnOf } from "./version.js";
+import { columnOf, type Shape } from "./version.js";
 
 type Faults = Premises["faults"][number][];
 
@@ -32,6 +32,7 @@ export async function premisesOf(
   const doubtful: DatasetId[] = [];
   for (const { pair, difference } of attribution.edits) {
     const isGone = difference.column === null && /drop|rename/.test(difference.change);
+    if (isGone && pair.head && !pair.isRenamed) faults.push(...(await readersOfTable(reader, pair.head)));
     const id = (isGone ? pair.remains : (pair.head ?? pair.remains))?.record.id;
     if (id === undefined) continue;
     await reader.open([id]);
@@ -67,6 +68,19 @@ function changesFor(
     .of(dataset)
     .filter((node) => node.column !== null && !(head && columnOf(head, rootOf(node.column))))
     .map((node) => ({ dataset, column: node.column, kind: node.column === ANY_COLUMN ? "values" : kind }));
+}
+
+/** A model that is made ephemeral leaves no table, which only the models of its own project can do without. */
+async function readersOfTable(reader: GraphReader, { record, jobs }: Shape): Promise<Faults> {
+  await reader.readers.load([record.id]);
+  const start = { trail: startAt({ dataset: record.id, column: null }) };
+  return reader.readers
+    .of(record.id)
+    .filter(({ job, origin }) => origin === "declared" || job.namespace !== jobs[0]?.job.namespace)
+    .map((job) => ({
+      job,
+      fault: { trail: through(start, job, null), reason: `reads ${lastPart(record.name)}`, at: job.at },
+    }));
 }
 
 /** An INSERT or UPDATE that still names a lost column. */

@@ -1,3 +1,4 @@
+import { tmpdir } from "node:os";
 import type { Compared } from "../../analysis/change/compare.js";
 import { newSteps } from "../../analysis/change/pairs.js";
 import type { Revision } from "../../analysis/change/types.js";
@@ -5,7 +6,7 @@ import type { Shape } from "../../analysis/change/version.js";
 import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
 import { append, unique } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
-import type { EventFile } from "../../sources/types.js";
+import type { Discovery } from "../../sources/types.js";
 import { openStore } from "../../store/open.js";
 import type { Call } from "../contract.js";
 import { localCall } from "../local.js";
@@ -20,7 +21,7 @@ export async function lookAround(
   { pairs, differences }: Compared,
   { unread, emptied }: Revision,
   call: Call,
-  events: { readonly files: readonly EventFile[]; readonly cwd: string },
+  { eventFiles, logs = [] }: Pick<Discovery, "eventFiles" | "logs">,
 ): Promise<Surroundings[]> {
   const onward = new Map<string, string[]>();
   const own: SurroundingsRequest["own"][number][] = [];
@@ -60,19 +61,21 @@ export async function lookAround(
       for (const ending of further) reached.add(ending);
     }
   };
-  if (events.files.length === 0 || reached.size === 0) return ask([call]);
+  if (eventFiles.length + logs.length === 0 || reached.size === 0) return ask([call]);
 
   // Events and logs kept with the code tell of consumers as a store does.
   const store = await openStore(":memory:");
   try {
     await scanDiscovered(store, {
       documents: [],
-      eventFiles: events.files,
+      eventFiles,
+      logs,
       scopes: [],
       notices: [],
       passedOver: 0,
     });
-    return await ask([call, localCall({ store, cwd: events.cwd })]);
+    // From a folder with no knockon.yml, whose rules would be taken for the store's.
+    return await ask([call, localCall({ store, cwd: tmpdir() })]);
   } finally {
     await store.close();
   }

@@ -5,6 +5,8 @@ import { needed } from "../common-parameters.js";
 import type { Call } from "../contract.js";
 import type { Operation } from "../operation.js";
 
+export type { Check };
+
 export interface CheckOptions {
   /** A git ref, a folder, or an earlier dbt manifest. */
   readonly base: string;

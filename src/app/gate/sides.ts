@@ -8,7 +8,7 @@ import type { Gap } from "../../model/lineage.js";
 import { type Policy, strictestOf } from "../../model/policy.js";
 import type { Config } from "../../sources/config/types.js";
 import { kindAt, pathWithin } from "../../sources/files/file.js";
-import type { Discovery, EventFile } from "../../sources/types.js";
+import type { Discovery } from "../../sources/types.js";
 import { Workspace } from "../../sources/workspace.js";
 import type { ReadDocument } from "../../store/write/documents.js";
 import { folderOf, type Located, locate, type Project, projectAt } from "./locate.js";
@@ -24,8 +24,8 @@ export interface Sides {
   readonly policy: Policy;
   /** Changes that the base does not show. */
   readonly unseen: readonly Gap[];
-  /** With a folder that has no knockon.yml above it. */
-  readonly events: { readonly files: readonly EventFile[]; readonly cwd: string };
+  /** What is kept with the code and tells of things that happened. */
+  readonly events: Pick<Discovery, "eventFiles" | "logs">;
   readonly notices: string[];
 }
 
@@ -73,7 +73,7 @@ async function read(project: Project, located: Located, scratch: string): Promis
     ...{ base, before, after, policy },
     folder: pathWithin(located.top, project.root) || undefined,
     unseen: located.unseen ?? [],
-    events: { files, cwd: tmpdir() },
+    events: { eventFiles: files, logs: head.logs },
     notices: unique([...(located.notices ?? []), ...told, ...(notice ? [notice] : [])]),
   };
 }

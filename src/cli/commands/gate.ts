@@ -1,6 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
-import type { Check } from "../../analysis/gate/types.js";
-import type { ApproveOptions, CheckOptions } from "../../app/gate/operations.js";
+import type { ApproveOptions, Check, CheckOptions } from "../../app/gate/operations.js";
 import { packageVersion } from "../../app/installation.js";
 import { type Knockon, open } from "../../app/knockon.js";
 import { locateStore } from "../../app/project.js";

@@ -1,5 +1,5 @@
-import type { Check } from "../../analysis/gate/types.js";
 import { withEditedCopy } from "../../app/gate/demo.js";
+import type { Check } from "../../app/gate/operations.js";
 import { checkText, signOffLines, verdictLine } from "../../report/check-text.js";
 import { dim, styled } from "../../report/terminal.js";
 import { count } from "../../report/words.js";
