@@ -6,7 +6,9 @@ import { compareText, unique } from "../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../model/lineage.js";
 import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";
+import { lookalikesOf } from "./lookalikes.js";
 import { nearest } from "./nearest.js";
+import type { Stewards } from "./stewardship.js";
 import type { DatasetSummary, Paging } from "./types.js";
 import { summariseUsage, type UsageSummary, usageRank } from "./usage/summary.js";
 
@@ -48,17 +50,29 @@ export async function search(
   text: string,
   filters: SearchFilters = {},
 ): Promise<Search> {
-  const records = (await reader.graph.allDatasets()).filter(
-    ({ kind, namespace }) =>
-      (!filters.kind?.length || filters.kind.includes(kind)) &&
-      (filters.namespace ?? namespace) === namespace,
-  );
-  await reader.nodes.load(records.filter((record) => record.partial).map((record) => record.id));
-  const entries = records.flatMap((record) => entriesOf(reader, stewards.apply(record)));
   const wanted = text.trim().toLowerCase();
-  const matching = entries
-    .map((entry) => ({ ...entry, cost: costOf(entry, wanted) }))
-    .filter(({ cost }) => Number.isFinite(cost));
+  const entriesAmong = async (all: readonly DatasetRecord[]): Promise<Entry[]> => {
+    const records = all.filter(
+      ({ kind, namespace }) =>
+        (!filters.kind?.length || filters.kind.includes(kind)) &&
+        (filters.namespace ?? namespace) === namespace,
+    );
+    await reader.nodes.load(records.filter((record) => record.partial).map((record) => record.id));
+    return records.flatMap((record) => entriesOf(reader, stewards.apply(record)));
+  };
+  const suggest = async (): Promise<string[]> => {
+    const alike = await entriesAmong((await lookalikesOf(reader.graph, wanted)).records);
+    return nearest(
+      wanted,
+      alike.flatMap(({ names }) => names.slice(0, 1)),
+    );
+  };
+  const entries = await entriesAmong(await candidatesFor(reader, stewards, wanted));
+  const words = wanted.split(/\s+/);
+  const matching = entries.flatMap((entry) => {
+    const cost = costOf(entry, wanted, words);
+    return Number.isFinite(cost) ? { ...entry, cost } : [];
+  });
   const ids = unique(matching.map(({ record }) => record.id));
   const usages = new Map((await history?.usage.of(ids))?.map((usage, index) => [ids[index], usage]));
   const found = matching
@@ -93,14 +107,22 @@ export async function search(
       ...(usage && { usage }),
     })),
     total: found.length,
-    suggestions:
-      found.length > 0
-        ? []
-        : nearest(
-            wanted,
-            entries.flatMap(({ names }) => names.slice(0, 1)),
-          ),
+    suggestions: found.length > 0 ? [] : await suggest(),
   };
+}
+
+/** A rule may give a word to any dataset, so only the other words narrow the search. */
+async function candidatesFor(
+  { graph }: GraphReader,
+  { rules }: Stewards,
+  wanted: string,
+): Promise<DatasetRecord[]> {
+  const ruled = rules
+    .flatMap(({ description = "", tags = [], owners = [] }) => [description, ...tags, ...owners])
+    .join(" ")
+    .toLowerCase();
+  const words = wanted.split(/\s+/).filter((word) => !ruled.includes(word));
+  return (await graph.datasetsHolding?.(words)) ?? graph.allDatasets();
 }
 
 function entriesOf(reader: GraphReader, record: DatasetRecord): Entry[] {
@@ -123,8 +145,11 @@ function entriesOf(reader: GraphReader, record: DatasetRecord): Entry[] {
 }
 
 /** Lower is better, and a dataset comes before a column that matches as well. */
-function costOf({ column, names, description = "", notes }: Entry, wanted: string): number {
-  const words = wanted.split(/\s+/);
+function costOf(
+  { column, names, description = "", notes }: Entry,
+  wanted: string,
+  words: readonly string[],
+): number {
   const own = (column ?? names.join(" ")).toLowerCase();
   const full = names.join(" ").toLowerCase();
   const prose = [description, ...notes].join(" ").toLowerCase();

@@ -14,7 +14,7 @@ import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
-import { ask, narrowedView, type Project } from "./questions.js";
+import { ask, askGraph, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
 import { USAGE_OPERATIONS } from "./usage/operations.js";
@@ -24,13 +24,13 @@ const SEARCH_PAGE = 50;
 // What writes is imported when it is needed, so that a question loads neither the analyser nor the sources.
 const HANDLERS: Handlers<OperationName> = {
   impact: (project, input) =>
-    ask(project, input, async (context) => {
+    askGraph(project, input, async (context) => {
       const { gaps, ...asset } = await resolveAsset(context, input.asset, input);
       const impact = await impactOf(context, [{ ...asset, kind: input.change ?? "values" }], input);
       return { ...impact, gaps: [...gaps, ...impact.gaps, ...narrowedView(input)] };
     }),
   upstream: (project, input) =>
-    ask(project, input, async (context) => {
+    askGraph(project, input, async (context) => {
       const upstream = await upstreamOf(context, await resolveAsset(context, input.asset, input), input);
       return { ...upstream, gaps: [...upstream.gaps, ...narrowedView(input)] };
     }),
@@ -39,7 +39,7 @@ const HANDLERS: Handlers<OperationName> = {
       showAsset(context, await resolveAsset(context, input.asset, input)),
     ),
   search: (project, input) =>
-    ask(project, input, (context) =>
+    askGraph(project, input, (context) =>
       search(context, input.text, { ...input, limit: input.limit ?? SEARCH_PAGE }),
     ),
   export: (project, input) =>

@@ -1,7 +1,7 @@
 import type { Context } from "../analysis/context.js";
 import { Stewards } from "../analysis/stewardship.js";
 import { GraphReader } from "../graph/reader.js";
-import type { GraphView } from "../model/graph.js";
+import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History } from "../model/history.js";
 import type { Gap } from "../model/lineage.js";
 import { type ConfiguredStewardship, loadStewardship } from "../sources/config/load.js";
@@ -24,15 +24,41 @@ export async function ask<T>(
   question: (context: StoredContext) => Promise<T>,
 ): Promise<T> {
   const onDisk = await stewardshipOnDisk(cwd, store.home);
-  return store.read(viewOf(options), async (graph, history) => {
-    const stored = (await graph.rules()).filter((rule) => rule.document !== onDisk?.document);
-    const stewards = new Stewards(
-      [...stored, ...(onDisk?.rules ?? [])],
-      [...(await graph.owners()), ...(onDisk?.owners ?? [])],
-      await history.suspects(),
-    );
-    return question({ reader: new GraphReader(graph), stewards, history });
-  });
+  return store.read(viewOf(options), async (graph, history) =>
+    question({ reader: new GraphReader(graph), stewards: await stewardsOf(graph, history, onDisk), history }),
+  );
+}
+
+/** As `ask`, for a question that needs little of history and no logic hashes. A server answers it from memory. */
+export async function askGraph<T>(
+  { store, cwd }: Project,
+  options: ViewOptions,
+  question: (context: Required<Context>) => Promise<T>,
+): Promise<T> {
+  const onDisk = await stewardshipOnDisk(cwd, store.home);
+  return store.readGraph(viewOf(options), async (graph, history) =>
+    question({ reader: new GraphReader(graph), stewards: await stewardsOf(graph, history, onDisk), history }),
+  );
+}
+
+const lastStewards = new WeakMap<LineageGraph, { readonly basis: string; readonly stewards: Stewards }>();
+
+/** A graph that lasts gets the same stewards until a rule changes, and so keeps what they have worked out. */
+async function stewardsOf(
+  graph: LineageGraph,
+  history: Pick<History, "suspects">,
+  onDisk: ConfiguredStewardship | undefined,
+): Promise<Stewards> {
+  const stored = (await graph.rules()).filter((rule) => rule.document !== onDisk?.document);
+  const rules = [...stored, ...(onDisk?.rules ?? [])];
+  const owners = [...(await graph.owners()), ...(onDisk?.owners ?? [])];
+  const suspects = await history.suspects();
+  if (!graph.lasting) return new Stewards(rules, owners, suspects);
+  const basis = JSON.stringify([rules, owners, suspects]);
+  const last = lastStewards.get(graph);
+  const stewards = last?.basis === basis ? last.stewards : new Stewards(rules, owners, suspects);
+  lastStewards.set(graph, { basis, stewards });
+  return stewards;
 }
 
 async function stewardshipOnDisk(

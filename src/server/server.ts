@@ -46,6 +46,10 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
         cause,
       });
     });
+  // Until it is in memory, the store answers.
+  void project.store
+    .keepInMemory((err) => app.log.error({ err }, "cannot keep the graph in memory"))
+    .then(() => draining || app.log.info("the graph is in memory"));
   const stopDelivering = courierOf(project).keepDelivering((err) =>
     app.log.error({ err }, "cannot send notifications"),
   );

@@ -9,6 +9,7 @@ import { StoredGraph } from "./read/graph.js";
 import { StoredHistory } from "./read/history.js";
 import { Snapshot } from "./read/snapshot.js";
 import { recordsIn } from "./records.js";
+import type { Resident } from "./resident/resident.js";
 import type { Store, StoreOptions } from "./store.js";
 import { listDocuments } from "./write/documents.js";
 import { Writer } from "./write/writer.js";
@@ -21,6 +22,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
   const underWay = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
   let closed = false;
+  let resident: Promise<Resident> | undefined;
 
   const open = (): Database => {
     if (!closed) return database;
@@ -32,19 +34,31 @@ export async function openStore(location: string, { create = false }: StoreOptio
   };
   const close = async (): Promise<void> => {
     while (underWay.size > 0) await Promise.allSettled(underWay);
+    await (await resident)?.stop();
     closed = true;
     await database.close();
   };
 
+  const read: Store["read"] = async (view, use) =>
+    open().read((session) => {
+      const snapshot = new Snapshot(session, view);
+      const graph = new StoredGraph(snapshot);
+      return use(graph, new StoredHistory(snapshot, graph.datasetIndex, graph.writers));
+    });
+
   return {
     location: database.location,
     home: database.engine === "sqlite" && location !== IN_MEMORY ? homeOf(location) : undefined,
-    read: async (view, use) =>
-      open().read((session) => {
-        const snapshot = new Snapshot(session, view);
-        const graph = new StoredGraph(snapshot);
-        return use(graph, new StoredHistory(snapshot, graph.datasetIndex, graph.writers));
-      }),
+    read,
+    async readGraph(view, question) {
+      const isCurrent = view.asOf === undefined && view.since === undefined && !view.confirmedOnly;
+      const fromMemory = isCurrent && !closed ? await (await resident)?.read(question) : undefined;
+      return fromMemory ? fromMemory.answer : read(view, question);
+    },
+    async keepInMemory(onError) {
+      resident ??= import("./resident/resident.js").then(({ Resident }) => new Resident(open(), onError));
+      return (await resident).ready;
+    },
     write: async (change, { patience = PATIENCE_MS } = {}) =>
       open().write(patience, async (session) => {
         const writer = new Writer(session);

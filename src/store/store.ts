@@ -1,5 +1,5 @@
 import type { GraphView, LineageGraph } from "../model/graph.js";
-import type { History } from "../model/history.js";
+import type { History, Vitals } from "../model/history.js";
 import type { Incidents } from "../model/incident.js";
 import type { Records } from "../model/records.js";
 import type { Contents } from "./read/contents.js";
@@ -13,6 +13,11 @@ export interface StoreOptions {
    */
   readonly create?: boolean;
 }
+
+export type GraphQuestion<Result> = (
+  graph: LineageGraph,
+  history: Vitals & Pick<History, "suspects">,
+) => Promise<Result>;
 
 export interface WriteOptions {
   /** How long to wait for other writers, in milliseconds. */
@@ -30,6 +35,10 @@ export interface Store {
   readonly home?: string;
   /** Runs `use` on one snapshot. Dataset, node and derivation ids mean nothing outside that call. */
   read<T>(view: GraphView, use: (graph: LineageGraph, history: History) => Promise<T>): Promise<T>;
+  /** As `read`, and with the same answers, but from memory where `keepInMemory` has made that possible. */
+  readGraph<T>(view: GraphView, question: GraphQuestion<T>): Promise<T>;
+  /** Starts to keep the current graph in memory. It resolves once all is read. After `onError`, nothing is kept. */
+  keepInMemory(onError: (error: unknown) => void): Promise<void>;
   /** Runs `change` as one transaction, alone among all processes. It is durable when this resolves. */
   write<T>(change: (writer: Writer) => Promise<T>, options?: WriteOptions): Promise<T>;
   /** Sign-offs, plans and lineage defects. */

@@ -1,8 +1,8 @@
 import { namesOf } from "../../graph/names.js";
 import { KnockonError } from "../../model/errors.js";
-import type { DatasetRecord } from "../../model/graph.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
+import type { Lookalikes } from "../lookalikes.js";
 import { nearest } from "../nearest.js";
 import { isIn, NAMESPACE_SEPARATOR, type Reading, type Spelling } from "./spelling.js";
 
@@ -51,10 +51,10 @@ export function unknownColumn(readings: readonly Reading[]): KnockonError {
 export function unknownAsset(
   text: string,
   { name, namespace }: Spelling,
-  all: readonly DatasetRecord[],
+  { records: all, isAll }: Lookalikes,
 ): KnockonError {
   const problem = `Unknown asset "${text}"`;
-  if (all.length === 0) {
+  if (isAll && all.length === 0) {
     return new KnockonError(
       "unknown-asset",
       `${problem}: there is no lineage here.`,
@@ -62,7 +62,7 @@ export function unknownAsset(
     );
   }
   const records = all.filter((record) => isIn(record, namespace) && record.kind !== "test");
-  if (namespace && records.length === 0) {
+  if (isAll && namespace && records.length === 0) {
     const namespaces = [...new Set(all.map((record) => record.namespace))].sort(compareText);
     const fix = `The namespaces are ${listed(namespaces)}.`;
     return new KnockonError("unknown-asset", `${problem}: nothing is in the namespace "${namespace}".`, fix);

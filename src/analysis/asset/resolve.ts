@@ -4,6 +4,7 @@ import type { Spot } from "../../graph/trail.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import type { Context } from "../context.js";
+import { lookalikesOf } from "../lookalikes.js";
 import { ambiguous, unknownAsset, unknownColumn, unlistedColumn } from "./problems.js";
 import { isIn, type Reading, type Spelling, spellingsOf } from "./spelling.js";
 
@@ -44,7 +45,7 @@ export async function resolveAsset(
   if (inEnvironment.length > 0 && (wanted || sameName)) readings = inEnvironment;
 
   const [reading] = readings;
-  if (!reading) throw unknownAsset(text, plainest, await reader.graph.allDatasets());
+  if (!reading) throw unknownAsset(text, plainest, await lookalikesOf(reader.graph, plainest.name));
   if (reading.presence === "missing") throw unknownColumn(readings);
   if (readings.length > 1) throw ambiguous(text, readings);
   await reader.open([reading.record.id]);
@@ -126,7 +127,8 @@ function closest(readings: readonly Reading[]): Reading[] {
 
 /** A column's name alone is a suffix too. */
 async function bareColumns(reader: GraphReader, { name, namespace }: Spelling): Promise<Reading[]> {
-  const records = (await reader.graph.allDatasets()).filter((record) => isIn(record, namespace));
+  const holders = (await reader.graph.datasetsHolding?.([name])) ?? (await reader.graph.allDatasets());
+  const records = holders.filter((record) => isIn(record, namespace));
   return closest(
     records.flatMap((record) =>
       record.columns

@@ -3,17 +3,17 @@ import { codeOf, edgesBetween, seriesOf } from "../../analysis/explore/evidence.
 import { lineageAround } from "../../analysis/explore/lineage.js";
 import { overviewOf } from "../../analysis/explore/overview.js";
 import type { Handlers } from "../operation.js";
-import { ask } from "../questions.js";
+import { ask, askGraph } from "../questions.js";
 import type { ExploreInputs } from "./operations.js";
 
 export const HANDLERS: Handlers<keyof ExploreInputs> = {
-  overview: (project, input) => ask(project, input, (context) => overviewOf(context, context.history)),
+  overview: (project, input) => askGraph(project, input, (context) => overviewOf(context, context.history)),
   lineage: (project, input) =>
-    ask(project, input, async (context) =>
+    askGraph(project, input, async (context) =>
       lineageAround(context, await resolveAsset(context, input.asset, input), input),
     ),
   edges: (project, input) =>
-    ask(project, input, async (context) => {
+    askGraph(project, input, async (context) => {
       const from = await resolveAsset(context, input.from, { environment: input.environment });
       const to = await resolveAsset(context, input.asset, input);
       return edgesBetween(context, from.dataset, to.dataset);

@@ -10,6 +10,8 @@ export const KEYS = {
   dissenters: ["fact_id"],
   mentions: ["id"],
   sayings: ["mention_id", "fact_id", "valid_from"],
+  suffixes: ["suffix", "word"],
+  postings: ["term", "batch"],
   notes: ["id"],
   derivations: ["id"],
   edge_sets: ["id"],
@@ -53,6 +55,7 @@ export const MIGRATIONS: readonly string[] = [
   create table changes (revision int primary key, at int, body text);
 
   create table documents (id text primary key, scanned_at int, body text);
+  create index documents_by_scan on documents (scanned_at);
   create table facts (id text primary key, document_id text, job_id text, hash text, body text);
   create index facts_by_document on facts (document_id, id, hash);
   create index facts_by_job on facts (job_id);
@@ -71,6 +74,8 @@ export const MIGRATIONS: readonly string[] = [
     mention_id text, fact_id text, valid_from int, valid_to int, primary key (mention_id, fact_id, valid_from)
   ) without rowid;
   create index sayings_by_fact on sayings (fact_id, valid_to);
+  create table suffixes (suffix text, word text, primary key (suffix, word)) without rowid;
+  create table postings (term text, batch text, size int, body text, primary key (term, batch)) without rowid;
   create table notes (id text primary key, fact_id text, hash text, type text, valid_from int, valid_to int, body text);
   create index notes_by_fact on notes (fact_id);
   create index notes_by_type on notes (type, valid_to);

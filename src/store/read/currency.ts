@@ -9,6 +9,8 @@ export interface Writing {
   readonly key: string;
   readonly jobId: string;
   readonly setId: string;
+  /** A hash of its recipe and its edges, with their positions. */
+  readonly layout: string;
   readonly recipe: StoredRecipe;
   readonly output: DatasetId;
   readonly inputs: ReadonlySet<DatasetId>;

@@ -6,7 +6,7 @@ import { filingOf, type SeenMention } from "../../model/knowledge/mention.js";
 import { type Name, stemOf } from "../../model/knowledge/names.js";
 import { columnSpeller, schemaOf } from "../../model/knowledge/schema.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
-import { indexKey } from "../database/database.js";
+import { indexKey, type Parameter } from "../database/database.js";
 import { NOW } from "../database/schema.js";
 import { holds, lastSighting } from "../sightings.js";
 import { describe, exists } from "./describe.js";
@@ -82,17 +82,33 @@ export class DatasetIndex {
     return ids.flatMap((id) => this.all[id - 1] ?? []);
   }
 
-  /** All datasets of the families in which some name or label has this ending; by default, of all families. */
-  async find(ending?: string): Promise<Dataset[]> {
-    const rows = await (ending === undefined
-      ? this.snapshot.ask<{ body: string; stem: string }>(stemsQuery("1 = 1"))
-      : this.snapshot.ask<{ body: string; stem: string }>(stemsQuery("ending = ?"), indexKey(ending)));
-    const stems = rows.map(({ stem, body }) => (body ? filingOf(JSON.parse(body)).stem : stem));
+  /** All datasets of the families in which some name or label has one of these endings; by default, of all. */
+  async find(endings?: readonly string[]): Promise<Dataset[]> {
+    const stems = await (endings
+      ? this.stemsWhere("ending in ?", endings.map(indexKey))
+      : this.stemsWhere("1 = 1"));
+    return (await this.inFamilies(stems)).filter(({ identity }) => exists(identity));
+  }
+
+  /** Also those that are only named by an alias, a label or a DROP. */
+  async inFamilies(stems: readonly string[]): Promise<Dataset[]> {
     await this.loadStems(stems);
-    const identities = unique(stems.map((stem) => this.families.of(stem))).flatMap(
-      (family) => family.identities,
+    const families = unique(stems.map((stem) => this.families.of(stem)));
+    return families.flatMap(({ identities }) => identities.map((identity) => this.datasetOf(identity)));
+  }
+
+  /** The stems of a loaded family. */
+  stemsWith(stem: string): readonly string[] {
+    return this.families.stemsWith(stem);
+  }
+
+  /** The stems of the mentions that meet a condition. */
+  async stemsWhere(condition: string, ...parameters: Parameter[]): Promise<string[]> {
+    const rows = await this.snapshot.ask<{ body: string; stem: string }>(
+      stemsQuery(condition),
+      ...parameters,
     );
-    return identities.filter(exists).map((identity) => this.datasetOf(identity));
+    return rows.map(({ stem, body }) => (body ? filingOf(JSON.parse(body)).stem : stem));
   }
 
   /** Gives each its `record`, which nodes need for the spelling of columns. */
@@ -151,10 +167,13 @@ export class DatasetIndex {
   }
 
   private async mentions(sql: string, stems: readonly string[]): Promise<SeenMention[]> {
-    const rows = await this.snapshot.ask<MentionRow>(sql, stems.map(indexKey));
-    return rows.flatMap(({ id, body, seen, confirmed }) =>
-      seen === null ? [] : [{ id, mention: JSON.parse(body), seen, confirmed: confirmed ?? undefined }],
-    );
+    const found: SeenMention[] = [];
+    for await (const rows of this.snapshot.inParts<MentionRow>(sql, stems.map(indexKey))) {
+      for (const { id, body, seen, confirmed } of rows)
+        if (seen !== null)
+          found.push({ id, mention: JSON.parse(body), seen, confirmed: confirmed ?? undefined });
+    }
+    return found;
   }
 }
 

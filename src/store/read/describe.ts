@@ -5,6 +5,7 @@ import type { Identity } from "../../model/knowledge/identity.js";
 import { ofType, type Profile, type SeenMention } from "../../model/knowledge/mention.js";
 import {
   dialectOfNamespace,
+  endingOf,
   hasSuffix,
   kindOfNamespace,
   type Name,
@@ -31,6 +32,19 @@ export function droppedAt({ mentions }: Identity): number | undefined {
     .filter(({ mention }) => mention.lifecycle === "DROP")
     .flatMap(({ mention, seen, confirmed }) => (mention.planned ? confirmed : seen) ?? []);
   return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+export function compareRecords(a: DatasetRecord, b: DatasetRecord): number {
+  return (
+    compareText(a.namespace, b.namespace) ||
+    compareText(a.name, b.name) ||
+    compareText(a.environment ?? "", b.environment ?? "")
+  );
+}
+
+/** What an ASSET may end in, to mean it. */
+export function endingsOf({ name, aliases, labels }: DatasetRecord): string[] {
+  return unique([name, ...aliases.map((alias) => alias.name), ...labels].map(endingOf));
 }
 
 function isOnlyBorrowed(mentions: readonly SeenMention[]): boolean {

@@ -9,13 +9,15 @@ import type {
   NodeId,
   ReadLink,
 } from "../../model/graph.js";
-import { append, compareText, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
+import { append, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Slice } from "../../model/knowledge/fact.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { holds } from "../sightings.js";
+import { isSmall, stemsHolding } from "../words.js";
 import { unpackSlice } from "../write/edge-sets.js";
 import { type Dataset, DatasetIndex } from "./datasets.js";
+import { compareRecords, endingsOf, exists } from "./describe.js";
 import { distinctGaps, looseGaps, owners, rules } from "./notes.js";
 import { iso, type Snapshot } from "./snapshot.js";
 import { type Derivation, inputIdsOf, Writers } from "./writers.js";
@@ -26,11 +28,23 @@ interface SliceRow {
   readonly body: string;
 }
 
+const DATASETS_AT_ONCE = 200;
+
 const SLICES_READING = `
   select e.set_id, e.input_id, e.body from edges e
   where e.input_id in ? and exists (select 1 from derivations d where d.set_id = e.set_id and ${holds("d", "@at")})
   order by e.set_id, e.input_id`;
 const SLICES_OF_SETS = "select set_id, input_id, body from edges where set_id in ? order by set_id, input_id";
+
+/** What one job takes from one dataset. */
+export interface Intake {
+  readonly derivation: Derivation;
+  readonly source: Dataset;
+  readonly links: readonly Link[];
+  readonly reads: readonly ReadLink[];
+  /** Its columns that only have to line up. */
+  readonly aligned: readonly GraphNode[];
+}
 
 /** The graph as the store's indexes give it. Edges are fetched a dataset at a time, and once for each read. */
 export class StoredGraph implements LineageGraph {
@@ -50,10 +64,37 @@ export class StoredGraph implements LineageGraph {
   datasetsEndingIn(lastPart: string): Promise<DatasetRecord[]> {
     return this.snapshot.turns.take(async () => {
       const ending = lastPart.toLowerCase();
-      return (await this.present(await this.datasetIndex.find(ending))).filter(({ name, aliases, labels }) =>
-        [name, ...aliases.map((alias) => alias.name), ...labels].some((text) => endingOf(text) === ending),
+      const records = await this.present(await this.datasetIndex.find([ending]));
+      return records.filter((record) => endingsOf(record).includes(ending));
+    });
+  }
+
+  namesakesOf(ids: readonly DatasetId[]): Promise<(readonly [DatasetRecord, DatasetRecord])[]> {
+    return this.snapshot.turns.take(async () => {
+      const datasets = this.datasetIndex.withIds(unique(ids));
+      await this.present(datasets);
+      const records = datasets.flatMap(({ record }) => record ?? []);
+      const byEnding = new Map<string, DatasetRecord[]>();
+      for (const record of await this.present(
+        await this.datasetIndex.find(unique(records.map(({ name }) => endingOf(name)))),
+      ))
+        for (const ending of endingsOf(record)) append(byEnding, ending, record);
+      return records.flatMap((record) =>
+        (byEnding.get(endingOf(record.name)) ?? []).flatMap((twin) =>
+          twin.id === record.id ? [] : [[record, twin] as const],
+        ),
       );
     });
+  }
+
+  async datasetsHolding(texts: readonly string[], most?: number): Promise<DatasetRecord[] | undefined> {
+    const { session, turns } = this.snapshot;
+    if (texts.length === 0 && most && (await isSmall(session, most))) return this.allDatasets();
+    const stems = await stemsHolding(session, texts, most);
+    if (!stems) return undefined;
+    return turns.take(async () =>
+      this.present((await this.datasetIndex.inFamilies(stems)).filter(({ identity }) => exists(identity))),
+    );
   }
 
   datasets(ids: readonly DatasetId[]): Promise<DatasetRecord[]> {
@@ -100,7 +141,7 @@ export class StoredGraph implements LineageGraph {
   derivationsReading(ids: readonly DatasetId[]): Promise<DerivationRecord[]> {
     return this.snapshot.turns.take(async () => {
       const wanted = new Set(ids);
-      const near = await this.writers.near(this.datasetIndex.withIds(ids));
+      const near = await this.near(this.datasetIndex.withIds(ids));
       return this.recordsOf(
         near.filter((derivation) => inputsOf(derivation).some((input) => wanted.has(input))),
       );
@@ -145,61 +186,100 @@ export class StoredGraph implements LineageGraph {
       if (dataset.record && fate === "dropped") dataset.record = { ...dataset.record, dropped: true };
       if (dataset.record && fate !== "gone") records.push(dataset.record);
     }
-    return records.sort(
-      (a, b) =>
-        compareText(a.namespace, b.namespace) ||
-        compareText(a.name, b.name) ||
-        compareText(a.environment ?? "", b.environment ?? ""),
+    return records.sort(compareRecords);
+  }
+
+  /** In the order of their outputs' names, so that an answer does not depend on what was asked with what. */
+  private async near(datasets: readonly Dataset[]): Promise<Derivation[]> {
+    const outputs = await this.writers.outputsNear(datasets);
+    await this.datasetIndex.describe(outputs);
+    return this.writers.writing(
+      outputs.sort(({ record: a }, { record: b }) => (a && b ? compareRecords(a, b) : 0)),
     );
   }
 
   private async loadReaders(datasets: readonly Dataset[]): Promise<void> {
-    const { datasetIndex: index } = this;
-    const due = datasets.filter((dataset) => !this.left.has(dataset));
-    if (due.length === 0) return;
-    const near = await this.writers.near(due);
-    await index.describe([...due, ...index.withIds(near.map(({ output }) => output))]);
-    const byName = inputIdsOf(due);
-    const rows = groupBy(
-      await this.snapshot.ask<SliceRow>(SLICES_READING, [...byName.keys()]),
-      (row) => row.set_id,
-    );
-    for (const dataset of due) this.left.add(dataset);
-    for (const derivation of near) {
-      for (const { input_id, body } of rows.get(derivation.setId) ?? []) {
-        const slice = unpackSlice(body);
-        for (const source of byName.get(input_id) ?? []) {
-          const certain = index.named(slice.name) === source;
-          for (const link of this.linksOf(derivation, slice, source, certain))
-            append(this.outgoing, link.from.id, link);
-          this.addReads(derivation, slice, source, certain);
+    const unread = datasets.filter((dataset) => !this.left.has(dataset));
+    for (let start = 0; start < unread.length; start += DATASETS_AT_ONCE) {
+      const due = unread.slice(start, start + DATASETS_AT_ONCE);
+      const near = await this.near(due);
+      await this.datasetIndex.describe(due);
+      const byName = inputIdsOf(due);
+      const rows = groupBy(
+        await this.snapshot.ask<SliceRow>(SLICES_READING, [...byName.keys()]),
+        (row) => row.set_id,
+      );
+      for (const dataset of due) this.left.add(dataset);
+      for (const derivation of near) {
+        for (const { input_id, body } of rows.get(derivation.setId) ?? []) {
+          const slice = unpackSlice(body);
+          for (const source of byName.get(input_id) ?? []) {
+            const { links, reads } = this.intakeOf(derivation, slice, source);
+            for (const link of links) append(this.outgoing, link.from.id, link);
+            for (const read of reads) append(this.reads, read.node.id, read);
+          }
         }
       }
     }
   }
 
   private async loadWriters(datasets: readonly Dataset[]): Promise<void> {
-    const { datasetIndex: index } = this;
     const due = datasets.filter((dataset) => !this.entered.has(dataset));
-    const derivations = await this.writers.writing(due);
-    await index.describe([...due, ...index.withIds(derivations.flatMap(inputsOf))]);
-    const sets = derivations.map(({ setId }) => setId);
-    const rows = groupBy(await this.snapshot.ask<SliceRow>(SLICES_OF_SETS, sets), (row) => row.set_id);
+    const intakes = await this.intakesOf(due, "links");
     for (const dataset of due) this.entered.add(dataset);
-    for (const derivation of derivations) {
-      for (const slice of (rows.get(derivation.setId) ?? []).map(({ body }) => unpackSlice(body))) {
-        for (const { dataset, certain } of slice.edges.length > 0 ? index.meantBy(slice.name) : []) {
-          for (const link of this.linksOf(derivation, slice, dataset, certain))
-            append(this.incoming, link.to.id, link);
-        }
+    for (const { links } of intakes) for (const link of links) append(this.incoming, link.to.id, link);
+  }
+
+  /** All that the current jobs of these datasets take in. */
+  async intakesOf(datasets: readonly Dataset[], only?: "links"): Promise<Intake[]> {
+    const { datasetIndex: index } = this;
+    const derivations = await this.writers.writing(datasets);
+    const slices = new Map<string, Slice[]>();
+    for await (const rows of this.snapshot.inParts<SliceRow>(
+      SLICES_OF_SETS,
+      unique(derivations.map(({ setId }) => setId)),
+    )) {
+      for (const { set_id, body } of rows) {
+        const slice = unpackSlice(body);
+        if (!only) append(slices, set_id, slice);
+        else if (slice.edges.length > 0) append(slices, set_id, { ...slice, reads: [] });
       }
     }
+    const names = [...slices.values()].flat().map(({ name }) => name);
+    await index.load(names);
+    await index.describe([
+      ...datasets,
+      ...names.flatMap((name) => index.meantBy(name).map(({ dataset }) => dataset)),
+    ]);
+    return derivations.flatMap((derivation) =>
+      (slices.get(derivation.setId) ?? []).flatMap((slice) =>
+        index.meantBy(slice.name).map(({ dataset }) => this.intakeOf(derivation, slice, dataset)),
+      ),
+    );
+  }
+
+  private intakeOf(derivation: Derivation, slice: Slice, source: Dataset): Intake {
+    const { datasetIndex: index } = this;
+    if (derivation.retired.has(source.id)) return { derivation, source, links: [], reads: [], aligned: [] };
+    const certain = index.named(slice.name) === source;
+    const links = this.linksOf(derivation, slice, source, certain);
+    const reads = slice.reads.map(({ column, certainty, written = false, at }): ReadLink => {
+      const node = index.node(source, column);
+      const sure = certain ? certainty : "possible";
+      return at
+        ? { node, derivation: derivation.id, certainty: sure, written, at }
+        : { node, derivation: derivation.id, certainty: sure, written };
+    });
+    const aligned = derivation.recipe.alignments
+      .flatMap(({ sides }) => sides.flat())
+      .flatMap(({ name, column }) => (name.name === slice.name.name ? index.node(source, column) : []));
+    return { derivation, source, links, reads, aligned };
   }
 
   private linksOf(derivation: Derivation, { edges }: Slice, source: Dataset, certain: boolean): Link[] {
     const { datasetIndex: index } = this;
     const [output] = index.withIds([derivation.output]);
-    if (!output || derivation.retired.has(source.id) || derivation.explained.has(source.id)) return [];
+    if (!output || derivation.explained.has(source.id)) return [];
     return edges.map((edge) => ({
       ...edge,
       from: index.node(source, edge.from),
@@ -207,24 +287,6 @@ export class StoredGraph implements LineageGraph {
       certainty: certain ? edge.certainty : "possible",
       derivation: derivation.id,
     }));
-  }
-
-  private addReads(derivation: Derivation, { name, reads }: Slice, source: Dataset, certain: boolean): void {
-    const { datasetIndex: index } = this;
-    if (derivation.retired.has(source.id)) return;
-    for (const { column, certainty, written = false, at } of reads) {
-      const node = index.node(source, column);
-      const read = {
-        node,
-        derivation: derivation.id,
-        certainty: certain ? certainty : "possible",
-        written,
-      } as const;
-      append(this.reads, node.id, at ? { ...read, at } : read);
-    }
-    for (const side of derivation.recipe.alignments.flatMap(({ sides }) => sides)) {
-      for (const each of side) if (each.name.name === name.name) index.node(source, each.column);
-    }
   }
 
   private async recordsOf(derivations: readonly Derivation[]): Promise<DerivationRecord[]> {

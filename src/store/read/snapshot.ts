@@ -2,6 +2,9 @@ import { KnockonError } from "../../model/errors.js";
 import type { GraphView } from "../../model/graph.js";
 import { type Parameter, type Session, Turns } from "../database/database.js";
 import { NOW } from "../database/schema.js";
+import { giveWay } from "../pace.js";
+
+const KEYS_AT_ONCE = 1000;
 
 /** One read transaction, and the view that it answers for. Times are milliseconds. */
 export class Snapshot {
@@ -22,14 +25,21 @@ export class Snapshot {
   }
 
   /** Runs a query in which each `@at` is the view's time. */
-  ask<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
+  async ask<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
     const all: typeof parameters = [];
     const rest = [...parameters];
     const text = sql.replace(/@at\b|\?/g, (mark) => {
       all.push(mark === "?" ? (rest.shift() ?? "") : this.at);
       return "?";
     });
+    await giveWay();
     return this.session.all(text, ...all);
+  }
+
+  /** Runs a query for a long list a part at a time, so that nothing else has to wait for all of it. */
+  async *inParts<Result>(sql: string, keys: readonly string[]): AsyncGenerator<Result[]> {
+    for (let start = 0; start < keys.length; start += KEYS_AT_ONCE)
+      yield await this.ask<Result>(sql, keys.slice(start, start + KEYS_AT_ONCE));
   }
 
   /** When each job (as `job:ID`) and each name was last retired. */

@@ -21,6 +21,7 @@ interface DerivationRow {
   readonly id: string;
   readonly job_id: string;
   readonly set_id: string;
+  readonly layout: string;
   readonly revises: number;
   readonly body: string;
   readonly first_seen: number;
@@ -30,7 +31,7 @@ interface DerivationRow {
 }
 
 const WRITINGS = `
-  select d.id, d.job_id, d.set_id, d.revises, d.body,
+  select d.id, d.job_id, d.set_id, d.layout, d.revises, d.body,
     case when d.valid_from > 0 then d.valid_from else ${firstSighting("d.fact_id")} end as first_seen,
     case when d.valid_from > 0 then coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)
       else ${lastSighting("d.fact_id", "seen", "@at")} end as last_seen,
@@ -82,9 +83,12 @@ export class Writers {
     return unique(datasets).flatMap((dataset) => this.current.get(dataset) ?? []);
   }
 
-  /** The current derivations of each output that some edge set ties to these datasets. Not all need read them. */
-  async near(datasets: readonly Dataset[]): Promise<Derivation[]> {
-    return this.writing(await this.outputsNear(datasets));
+  /** It was dropped or retired at some time, so its fate may hang on its readers. */
+  async hasEnded(dataset: Dataset): Promise<boolean> {
+    const { identity } = dataset;
+    return (
+      (droppedAt(identity) ?? droppedBy(identity.mentions) ?? (await this.retiredAt(dataset))) !== undefined
+    );
   }
 
   /** `gone` is retired, or dropped and no longer needed. `dropped` is dropped and still there. */
@@ -137,7 +141,8 @@ export class Writers {
     return false;
   }
 
-  private async outputsNear(datasets: readonly Dataset[]): Promise<Dataset[]> {
+  /** The outputs that some edge set ties to these datasets. Their current derivations need not read them. */
+  async outputsNear(datasets: readonly Dataset[]): Promise<Dataset[]> {
     const due = datasets.filter((dataset) => !this.readerOutputs.has(dataset));
     const byName = inputIdsOf(due);
     const rows = await this.snapshot.ask<{ output: string; input_id: string }>(READERS, [...byName.keys()]);
@@ -183,7 +188,14 @@ export class Writers {
     const idsOf = (names: readonly Name[]): Set<DatasetId> =>
       new Set(names.flatMap((name) => this.index.meantBy(name).map(({ dataset }) => dataset.id)));
     return {
-      ...{ key: row.id, jobId: row.job_id, setId: row.set_id, recipe, revises: row.revises === 1 },
+      ...{
+        key: row.id,
+        jobId: row.job_id,
+        setId: row.set_id,
+        layout: row.layout,
+        recipe,
+        revises: row.revises === 1,
+      },
       output: this.index.named(recipe.output)?.id ?? 0,
       inputs: idsOf(recipe.inputs),
       traced: idsOf(recipe.inputs.filter(({ opaque }) => !opaque)),
@@ -204,7 +216,7 @@ export class Writers {
     return retired;
   }
 
-  private async retiredAt({ identity }: Dataset): Promise<number | undefined> {
+  async retiredAt({ identity }: Dataset): Promise<number | undefined> {
     const retired = await this.snapshot.retired();
     const times = retired.size === 0 ? [] : identity.names.flatMap((name) => retired.get(nameId(name)) ?? []);
     return times.length > 0 ? Math.max(...times) : undefined;

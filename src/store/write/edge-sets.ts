@@ -106,17 +106,24 @@ export function unpackSlice(body: string): Slice {
   };
   return {
     name,
-    edges: edges.map(([from, to, type, subtype, flags, except, expression, at]) => ({
-      ...{ from, to, type, subtype },
-      certainty: flags & POSSIBLE ? "possible" : "exact",
-      ...(flags & MASKING ? { masking: true } : undefined),
-      ...(flags >= EXPOSURE ? { exposure: EXPOSURES[Math.floor(flags / EXPOSURE) - 1] } : undefined),
-      ...(flags & STAR ? { star: true } : undefined),
-      ...(flags & INERT ? { inert: true } : undefined),
-      ...(except ? { except } : undefined),
-      ...(expression === null ? undefined : { expression }),
-      ...(at ? { at: place(at) } : undefined),
-    })),
+    edges: edges.map((packed) => {
+      const flags = packed[4];
+      const edge: { -readonly [Key in keyof ColumnEdge]: ColumnEdge[Key] } = {
+        from: packed[0],
+        to: packed[1],
+        type: packed[2],
+        subtype: packed[3],
+        certainty: flags & POSSIBLE ? "possible" : "exact",
+      };
+      if (flags & MASKING) edge.masking = true;
+      if (flags >= EXPOSURE) edge.exposure = EXPOSURES[Math.floor(flags / EXPOSURE) - 1];
+      if (flags & STAR) edge.star = true;
+      if (flags & INERT) edge.inert = true;
+      if (packed[5]) edge.except = packed[5];
+      if (packed[6] !== null) edge.expression = packed[6];
+      if (packed[7]) edge.at = place(packed[7]);
+      return edge;
+    }),
     reads: reads.map(([column, flags, at]) => ({
       column,
       certainty: flags & POSSIBLE ? "possible" : "exact",

@@ -1,11 +1,12 @@
 import { unique } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { AnalysedFact, Finding } from "../../model/knowledge/fact.js";
-import { encoded, filingOf } from "../../model/knowledge/mention.js";
+import { encoded, filingOf, type Mention } from "../../model/knowledge/mention.js";
 import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { indexKey, type Row, type Session } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
+import { indexWords } from "../words.js";
 import { endRows, saveDerivations } from "./derivations.js";
 import { documentId } from "./documents.js";
 
@@ -19,9 +20,12 @@ export interface Summary {
 
 type Findings = ReadonlyMap<string, Finding>;
 
-/** Replaces all that followed from these facts. A fact that is gone has an empty finding. */
-export async function saveFindings(session: Session, findings: Findings, at: number): Promise<void> {
-  await saveMentions(session, findings, at);
+/**
+ * Replaces all that followed from these facts. A fact that is gone has an empty finding. Gives the mentions that
+ * they no longer make, and of which no record is kept.
+ */
+export async function saveFindings(session: Session, findings: Findings, at: number): Promise<string[]> {
+  const unsaid = await saveMentions(session, findings, at);
   await saveNotes(session, findings, at);
   await saveDerivations(session, findings, at);
   await saveBases(session, findings);
@@ -37,9 +41,10 @@ export async function saveFindings(session: Session, findings: Findings, at: num
         body: JSON.stringify(summaryOf(finding)),
       })),
   );
+  return unsaid;
 }
 
-async function saveMentions(session: Session, findings: Findings, at: number): Promise<void> {
+async function saveMentions(session: Session, findings: Findings, at: number): Promise<string[]> {
   const open = await session.all<{ mention_id: string; fact_id: string; valid_from: number }>(
     `select mention_id, fact_id, valid_from from sayings where fact_id in ? and valid_to = ${FOREVER}`,
     [...findings.keys()],
@@ -47,6 +52,7 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
   const standing = new Map(open.map((row) => [row.mention_id + row.fact_id, row]));
   const ended = new Set(open);
   const mentions = new Map<string, Row>();
+  const made = new Map<string, Mention>();
   const sayings: Row[] = [];
   for (const [fact, finding] of findings) {
     for (const mention of finding.mentions) {
@@ -63,20 +69,25 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
         valid_to: FOREVER,
       });
       if (mentions.has(id)) continue;
+      made.set(id, mention);
       const { stem, ending } = filingOf(mention);
       mentions.set(id, { id, stem: indexKey(stem), ending: indexKey(ending), type: mention.type, body });
     }
   }
-  await session.remove(
-    "sayings",
-    [...ended].filter((row) => row.valid_from === 0),
-  );
+  const unsaid = [...ended].filter((row) => row.valid_from === 0);
+  await session.remove("sayings", unsaid);
   await session.upsert(
     "sayings",
     [...ended].filter((row) => row.valid_from > 0).map((row) => ({ ...row, valid_to: at })),
   );
-  await session.insert("mentions", [...mentions.values()]);
+  const fresh = [...(await session.insertNew("mentions", [...mentions.values()]))];
   await session.insert("sayings", sayings);
+  await indexWords(
+    session,
+    fresh.flatMap((id) => made.get(id) ?? []),
+    fresh[0] ?? "",
+  );
+  return unsaid.map((row) => row.mention_id);
 }
 
 async function saveNotes(session: Session, findings: Findings, at: number): Promise<void> {

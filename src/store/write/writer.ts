@@ -1,6 +1,6 @@
 import type { QualifiedName } from "../../model/dataset.js";
 import type { Finding } from "../../model/knowledge/fact.js";
-import { jobId, type Name, nameId } from "../../model/knowledge/names.js";
+import { jobId, type Name, nameId, stemOf } from "../../model/knowledge/names.js";
 import type { LogPart } from "../../model/query-log.js";
 import type { Refusal } from "../../model/run.js";
 import type { Session } from "../database/database.js";
@@ -22,11 +22,24 @@ import { recordRefusals } from "./refusals.js";
 /** A follower that falls further behind than this has to load the graph afresh. */
 const CHANGES_KEPT = 10_000;
 
+/** One commit in the change log: where those who keep the graph in memory have to look again. */
+export interface Change {
+  /** Derived, removed, or made by another run. */
+  readonly facts: readonly string[];
+  /** Mentions that those facts made before. Present whenever something was derived. */
+  unsaid?: string[];
+  stems?: string[];
+  /** Logged queries changed. */
+  usage?: true;
+  all?: true;
+}
+
 /** All that can be done to a store, inside one transaction. */
 export class Writer {
   readonly ledger: StoredLedger;
   private changed = false;
   private readonly changedFacts = new Set<string>();
+  private readonly change: Omit<Change, "facts"> = {};
   private time?: number;
 
   constructor(private readonly session: Session) {
@@ -63,6 +76,7 @@ export class Writer {
   async recordLog(part: LogPart): Promise<LogChanges> {
     const changes = await recordLog(this.session, part);
     this.changed ||= changes.sighted.length + changes.facts.length > 0;
+    this.change.usage = true;
     for (const query of changes.sighted) this.changedFacts.add(query);
     return changes;
   }
@@ -77,7 +91,9 @@ export class Writer {
     if (all.size === 0) return;
     this.changed = true;
     for (const id of all.keys()) this.changedFacts.add(id);
-    await saveFindings(this.session, all, await this.now());
+    if ([...findings.values()].some(({ readings }) => readings)) this.change.usage = true;
+    const unsaid = await saveFindings(this.session, all, await this.now());
+    this.change.unsaid = unsaid.concat(this.change.unsaid ?? []);
   }
 
   /** Marks the claims that must be settled whenever a run makes them, and unmarks those that `agree`. */
@@ -98,13 +114,29 @@ export class Writer {
       ids.map((id) => ({ subject: id, at })),
     );
     this.changed = true;
+    if (!("job" in subject)) return this.touch(subject.names);
+    const sql = "select distinct fact_id from derivations where job_id = ?";
+    for (const row of await this.session.all<{ fact_id: string }>(sql, jobId(subject.job)))
+      this.changedFacts.add(row.fact_id);
+  }
+
+  /** Says that these datasets, or the links into them, have changed in a way that no fact tells. */
+  touch(names: readonly Pick<Name, "name">[]): void {
+    this.changed = true;
+    this.change.stems = names.map(({ name }) => stemOf(name)).concat(this.change.stems ?? []);
+  }
+
+  /** Says that anything may have changed. Each server then reads its index afresh. */
+  touchAll(): void {
+    this.changed = true;
+    this.change.all = true;
   }
 
   /** The last step before the commit. Writers take turns, so revisions are in commit order and have no holes. */
   async logChanges(): Promise<void> {
     if (!this.changed) return;
     const { session } = this;
-    const body = JSON.stringify({ facts: [...this.changedFacts] });
+    const body = JSON.stringify({ facts: [...this.changedFacts], ...this.change } satisfies Change);
     await session.run("update state set revision = revision + 1 where id = 1");
     await session.run(
       "insert into changes values ((select revision from state where id = 1), ?, ?)",

@@ -1,0 +1,92 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { impactOf } from "../../src/analysis/impact/impact.js";
+import { search } from "../../src/analysis/search.js";
+import { Stewards } from "../../src/analysis/stewardship.js";
+import { localCall } from "../../src/app/local.js";
+import { askGraph } from "../../src/app/questions.js";
+import { GraphReader } from "../../src/graph/reader.js";
+import { Sweep } from "../../src/graph/sweep.js";
+import { isBetter } from "../../src/graph/trail.js";
+import { startEverywhere, VALUES, valuesDownstream } from "../../src/graph/values.js";
+import { openStore } from "../../src/store/open.js";
+import { onBothStores, open, SEARCH, scanTexts, scratchFolder } from "../store/support.js";
+import { step, take } from "./histories.js";
+
+function afterAnyHistory(check) {
+  const cwd = scratchFolder();
+  const property = fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 12 }), async (steps) => {
+    const store = await openStore(":memory:");
+    try {
+      for (const each of steps) await take(store, each);
+      await askGraph({ store, cwd }, {}, async (context) => {
+        const ids = (await context.reader.graph.allDatasets()).map(({ id }) => id);
+        await context.reader.open(ids);
+        for (const id of ids) await check(context, id);
+      });
+    } finally {
+      await store.close();
+    }
+  });
+  return fc.assert(property, SEARCH);
+}
+
+test("a sweep finds the trails that the plain walk does, and any page is a part of the whole list", () =>
+  afterAnyHistory(async (context, dataset) => {
+    const { reader } = context;
+    const seeds = startEverywhere(reader, dataset);
+    const best = new Map();
+    for (const trail of await valuesDownstream(reader, seeds))
+      if (trail.dataset !== dataset && isBetter(trail, best.get(trail.dataset))) best.set(trail.dataset, trail);
+    const sweep = await Sweep.from(reader, VALUES, seeds);
+    expect(await sweep.trailsOf(sweep.reached)).toEqual([...best.values()]);
+
+    const impact = (paging) => impactOf(context, [{ dataset, column: null, kind: "drop" }], paging);
+    const [whole, first] = [await impact({}), await impact({ limit: 1 })];
+    expect(first).toEqual({ ...whole, affected: whole.affected.slice(0, 1), hidden: first.hidden });
+  }));
+
+const described = (name, description, columns = []) => ({
+  ...{ type: "dataset", dataset: { namespace: "postgres", name }, description },
+  schema: { columns: columns.map((column) => ({ name: column, description: `About ${column}` })) },
+});
+
+onBothStores((newLocation) => {
+  test("search through the index of words finds all that reading every dataset does", async () => {
+    const store = await open(await newLocation());
+    const texts = ["net_revenue_2024", "ΟΔΟΣ-Straße İl", "顧客の注文", `${"long".repeat(60)}tail_end`, "a\u0000b 𝒳𝒴z", "100%_x'y"];
+    const docs = texts.map((text, index) => described(`shop.raw.t${index}_orders`, text, [`${text}_col`, "id"]));
+    await scanTexts(store, {
+      docs,
+      rules: [{ type: "rule", match: "t1_*", owners: ["finance"] }],
+      view: "create view by_region as select (address).city_name, netRevenue from unlisted",
+    });
+    const all = [...texts, "shop.raw.t3_orders.id", "t1 finance", "address.city_name", "unlisted.netrevenue"];
+    const piece = fc
+      .tuple(fc.constantFrom(...all), fc.nat(30), fc.nat(30))
+      .map(([text, fromEnd, length]) => [...text].slice(-1 - fromEnd).slice(0, 1 + length).join(""));
+    await store.read({}, async (graph) => {
+      const stewards = new Stewards(await graph.rules(), []);
+      const plain = new Proxy(graph, {
+        get: (_, key) => (key === "datasetsHolding" ? undefined : graph[key]?.bind(graph)),
+      });
+      const find = (each, text) => search({ reader: new GraphReader(each), stewards }, text);
+      const property = fc.asyncProperty(fc.array(piece, { minLength: 1, maxLength: 2 }), async (pieces) => {
+        expect(await find(graph, pieces.join(" "))).toEqual(await find(plain, pieces.join(" ")));
+      });
+      await fc.assert(property, { ...SEARCH, numRuns: SEARCH.numRuns * 8 });
+      expect((await graph.datasetsHolding(["venue_20"])).map(({ name }) => name)).toEqual(["shop.raw.t0_orders"]);
+    });
+  });
+});
+
+test("in a large store, a slip is met with near names, and nothing claims that the store is empty", async () => {
+  const store = await open();
+  const docs = Array.from({ length: 1100 }, (_, index) => described(`t${index}`, ""));
+  await scanTexts(store, { docs: [...docs, described("shop.customers", "", ["postcode"])] });
+  const call = localCall({ store, cwd: scratchFolder() });
+  expect((await call("search", { text: "custmoers" })).suggestions).toContain("shop.customers");
+  await expect(call("impact", { asset: "custmoers" })).rejects.toMatchObject({ fix: "Did you mean shop.customers?" });
+  await expect(call("impact", { asset: "zzz" })).rejects.toMatchObject({ fix: "Look for it with `knockon search`." });
+  expect((await call("impact", { asset: "postcode" })).changes[0].dataset).toBe("shop.customers");
+});
