@@ -9,27 +9,33 @@ const name = fc.constantFrom("a", "b", "c", "d", "public.a", "raw.b", "mart.b");
 const job = fc.constantFrom("load", "build", "tidy");
 const namespace = fc.constantFrom("postgres", "postgres", "postgres", "snowflake");
 
-const statement = fc.tuple(name, name, name, fc.nat(12)).map(
-  ([one, two, three, form]) =>
-    [
-      `create table ${one} (x int, y int)`,
-      `create table ${one} ("X" int, email text)`,
-      `create view ${one} as select * from ${two}`,
-      `create view ${one} as select * from ${two} union all select * from ${three}`,
-      `create table ${one} as select p.x, count(*) as y from ${two} p join ${three} q on p.y = q.y group by 1`,
-      `create view ${one} as\nselect x, email from ${two} p, ${three} q`,
-      `create view ${one} as select (x).f as x, md5(email) as email, y from ${two} where y > 0`,
-      `create view ${one} as with unused as (select y from ${three}) select x from ${two}`,
-      `insert into ${one} select * from ${two}`,
-      `insert into ${one} (x) select y from ${two}`,
-      `alter table ${one} add column v int`,
-      `drop table ${one}`,
-      `create view ${one} as selec x frm ${two} (`,
-    ][form],
-);
+const statement = fc
+  .tuple(name, name, name, fc.nat(12))
+  .map(
+    ([one, two, three, form]) =>
+      [
+        `create table ${one} (x int, y int)`,
+        `create table ${one} ("X" int, email text)`,
+        `create view ${one} as select * from ${two}`,
+        `create view ${one} as select * from ${two} union all select * from ${three}`,
+        `create table ${one} as select p.x, count(*) as y from ${two} p join ${three} q on p.y = q.y group by 1`,
+        `create view ${one} as\nselect x, email from ${two} p, ${three} q`,
+        `create view ${one} as select (x).f as x, md5(email) as email, y from ${two} where y > 0`,
+        `create view ${one} as with unused as (select y from ${three}) select x from ${two}`,
+        `insert into ${one} select * from ${two}`,
+        `insert into ${one} (x) select y from ${two}`,
+        `alter table ${one} add column v int`,
+        `drop table ${one}`,
+        `create view ${one} as selec x frm ${two} (`,
+      ][form],
+  );
 
 const file = fc.constantFrom("m/V1__a", "m/V2__b", "p", "q", "r");
-const scan = fc.dictionary(file, fc.option(statement, { freq: 8 }), { minKeys: 1, maxKeys: 4, noNullPrototype: true });
+const scan = fc.dictionary(file, fc.option(statement, { freq: 8 }), {
+  minKeys: 1,
+  maxKeys: 4,
+  noNullPrototype: true,
+});
 
 const alias = fc.tuple(name, name, namespace).map(([one, two, other]) => ({
   type: "alias",
@@ -70,7 +76,10 @@ export const step = fc.oneof(
   { weight: 4, arbitrary: fc.record({ files: scan }) },
   { weight: 2, arbitrary: fc.record({ files: config }) },
   { weight: 5, arbitrary: fc.record({ events: fc.array(run, { minLength: 1, maxLength: 3 }) }) },
-  { weight: 1, arbitrary: fc.record({ at: when, retiree: job.map((name) => ({ job: { namespace: "jobs", name } })) }) },
+  {
+    weight: 1,
+    arbitrary: fc.record({ at: when, retiree: job.map((name) => ({ job: { namespace: "jobs", name } })) }),
+  },
   {
     weight: 1,
     arbitrary: fc.record({

@@ -23,14 +23,25 @@ function answers(store, cwd, isFromMemory) {
     expect(graph.lasting !== undefined).toBe(isFromMemory);
     const records = await graph.allDatasets();
     await context.reader.open(records.map(({ id }) => id));
-    const said = { whole: await picture({ read: (_, use) => use(graph) }), search: await search(context, "a") };
+    const said = {
+      whole: await picture({ read: (_, use) => use(graph) }),
+      search: await search(context, "a"),
+    };
     for (const { id: dataset, namespace, name } of records) {
       const jobs = await graph.derivationsWriting([dataset]);
       const own = {
-        jobs: jobs.map(({ id, output, inputs, alignments, hashes, ...rest }) => ({ ...rest, inputs: inputs.length })),
+        jobs: jobs.map(({ id, output, inputs, alignments, hashes, ...rest }) => ({
+          ...rest,
+          inputs: inputs.length,
+        })),
         upstream: await upstreamOf(context, { dataset, column: null, gaps: [] }, {}),
       };
-      for (const [column, kind] of [[null, "values"], [null, "late"], ["x", "drop"], ["y", "values"]])
+      for (const [column, kind] of [
+        [null, "values"],
+        [null, "late"],
+        ["x", "drop"],
+        ["y", "values"],
+      ])
         own[`${column} ${kind}`] = await impactOf(context, [{ dataset, column, kind }]);
       said[`${namespace} ${name} ${Object.keys(said).length}`] = own;
     }
@@ -42,20 +53,24 @@ onBothStores((newLocation) => {
   test("memory gives the store's answers after any history, whoever wrote it", async () => {
     const cwd = scratchFolder();
     const moment = fc.tuple(step, fc.boolean(), fc.boolean());
-    const property = fc.asyncProperty(fc.array(moment, { minLength: 6, maxLength: 14 }), fc.nat(3), async (moments, early) => {
-      const location = await newLocation();
-      const [server, other] = [await openStore(location, { create: true }), await openStore(location)];
-      try {
-        for (const [index, [change, isOwn, isAsked]] of moments.entries()) {
-          if (index === early) await server.keepInMemory(rethrow);
-          await take(isOwn ? server : other, change);
-          if (index < early || !(isAsked || index === moments.length - 1)) continue;
-          expect(await answers(server, cwd, true)).toEqual(await answers(other, cwd, false));
+    const property = fc.asyncProperty(
+      fc.array(moment, { minLength: 6, maxLength: 14 }),
+      fc.nat(3),
+      async (moments, early) => {
+        const location = await newLocation();
+        const [server, other] = [await openStore(location, { create: true }), await openStore(location)];
+        try {
+          for (const [index, [change, isOwn, isAsked]] of moments.entries()) {
+            if (index === early) await server.keepInMemory(rethrow);
+            await take(isOwn ? server : other, change);
+            if (index < early || !(isAsked || index === moments.length - 1)) continue;
+            expect(await answers(server, cwd, true)).toEqual(await answers(other, cwd, false));
+          }
+        } finally {
+          await Promise.all([server.close(), other.close()]);
         }
-      } finally {
-        await Promise.all([server.close(), other.close()]);
-      }
-    });
+      },
+    );
     await fc.assert(property, process.env.PROPERTY_RUNS ? SEARCH : { ...SEARCH, numRuns: 8 });
   }, 3_600_000);
 });
@@ -110,7 +125,10 @@ test("usage and frequent readers follow new query logs", async () => {
   const { scan, db, folder } = await project();
   const [server, other] = [await open(db), await open(db)];
   await server.keepInMemory(rethrow);
-  const queries = ["create table b as select x from a", ...times(6, ["select x from b", { USER_NAME: "ANALYST" }])];
+  const queries = [
+    "create table b as select x from a",
+    ...times(6, ["select x from b", { USER_NAME: "ANALYST" }]),
+  ];
   for (const round of [0, 1]) {
     await scan({ [`log${round}.jsonl`]: jsonLines(history(queries, round * 10)) });
     const impact = (store) => localCall({ store, cwd: folder })("impact", { asset: "a.x" });

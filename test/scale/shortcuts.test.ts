@@ -37,7 +37,8 @@ test("a sweep finds the trails that the plain walk does, and any page is a part 
     const seeds = startEverywhere(reader, dataset);
     const best = new Map();
     for (const trail of await valuesDownstream(reader, seeds))
-      if (trail.dataset !== dataset && isBetter(trail, best.get(trail.dataset))) best.set(trail.dataset, trail);
+      if (trail.dataset !== dataset && isBetter(trail, best.get(trail.dataset)))
+        best.set(trail.dataset, trail);
     const sweep = await Sweep.from(reader, VALUES, seeds);
     expect(await sweep.trailsOf(sweep.reached)).toEqual([...best.values()]);
 
@@ -54,17 +55,29 @@ const described = (name, description, columns = []) => ({
 onBothStores((newLocation) => {
   test("search through the index of words finds all that reading every dataset does", async () => {
     const store = await open(await newLocation());
-    const texts = ["net_revenue_2024", "ΟΔΟΣ-Straße İl", "顧客の注文", `${"long".repeat(60)}tail_end`, "a\u0000b 𝒳𝒴z", "100%_x'y"];
-    const docs = texts.map((text, index) => described(`shop.raw.t${index}_orders`, text, [`${text}_col`, "id"]));
+    const texts = [
+      "net_revenue_2024",
+      "ΟΔΟΣ-Straße İl",
+      "顧客の注文",
+      `${"long".repeat(60)}tail_end`,
+      "a\u0000b 𝒳𝒴z",
+      "100%_x'y",
+    ];
+    const docs = texts.map((text, index) =>
+      described(`shop.raw.t${index}_orders`, text, [`${text}_col`, "id"]),
+    );
     await scanTexts(store, {
       docs,
       rules: [{ type: "rule", match: "t1_*", owners: ["finance"] }],
       view: "create view by_region as select (address).city_name, netRevenue from unlisted",
     });
     const all = [...texts, "shop.raw.t3_orders.id", "t1 finance", "address.city_name", "unlisted.netrevenue"];
-    const piece = fc
-      .tuple(fc.constantFrom(...all), fc.nat(30), fc.nat(30))
-      .map(([text, fromEnd, length]) => [...text].slice(-1 - fromEnd).slice(0, 1 + length).join(""));
+    const piece = fc.tuple(fc.constantFrom(...all), fc.nat(30), fc.nat(30)).map(([text, fromEnd, length]) =>
+      [...text]
+        .slice(-1 - fromEnd)
+        .slice(0, 1 + length)
+        .join(""),
+    );
     await store.read({}, async (graph) => {
       const stewards = new Stewards(await graph.rules(), []);
       const plain = new Proxy(graph, {
@@ -75,7 +88,9 @@ onBothStores((newLocation) => {
         expect(await find(graph, pieces.join(" "))).toEqual(await find(plain, pieces.join(" ")));
       });
       await fc.assert(property, { ...SEARCH, numRuns: SEARCH.numRuns * 8 });
-      expect((await graph.datasetsHolding(["venue_20"])).map(({ name }) => name)).toEqual(["shop.raw.t0_orders"]);
+      expect((await graph.datasetsHolding(["venue_20"])).map(({ name }) => name)).toEqual([
+        "shop.raw.t0_orders",
+      ]);
     });
   });
 });
@@ -86,7 +101,11 @@ test("in a large store, a slip is met with near names, and nothing claims that t
   await scanTexts(store, { docs: [...docs, described("shop.customers", "", ["postcode"])] });
   const call = localCall({ store, cwd: scratchFolder() });
   expect((await call("search", { text: "custmoers" })).suggestions).toContain("shop.customers");
-  await expect(call("impact", { asset: "custmoers" })).rejects.toMatchObject({ fix: "Did you mean shop.customers?" });
-  await expect(call("impact", { asset: "zzz" })).rejects.toMatchObject({ fix: "Look for it with `knockon search`." });
+  await expect(call("impact", { asset: "custmoers" })).rejects.toMatchObject({
+    fix: "Did you mean shop.customers?",
+  });
+  await expect(call("impact", { asset: "zzz" })).rejects.toMatchObject({
+    fix: "Look for it with `knockon search`.",
+  });
   expect((await call("impact", { asset: "postcode" })).changes[0].dataset).toBe("shop.customers");
 });
