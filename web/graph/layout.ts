@@ -5,10 +5,10 @@ import type { Line, Scene } from "./scene.js";
 
 /** In pixels. styles/graph.css gives the parts of a box the same heights. */
 export const HEIGHTS = { heading: 52, pill: 30, row: 24 } as const;
-const WIDTHS = { least: 176, most: 288, character: 7.2, trimmings: 64 } as const;
+const WIDTHS = { least: 148, twoBadges: 184, most: 288, character: 7.2, trimmings: 64 } as const;
 /** Past this many lines to a box, the columns of boxes stand further apart. */
 const CROWDED = { lines: 2, ranksepPerLine: 36, widest: 220 } as const;
-const SPACING = { ranksep: 56, nodesep: 20, edgesep: 10 } as const;
+const SPACING = { ranksep: 52, nodesep: 20, edgesep: 10 } as const;
 
 interface Point {
   readonly x: number;
@@ -32,6 +32,14 @@ function headingOf(box: Box): number {
   return box.table ? HEIGHTS.heading : HEIGHTS.pill;
 }
 
+function widthOf({ title, rows, fold, table }: Box): number {
+  const wanted = title.length * WIDTHS.character + WIDTHS.trimmings;
+  if (fold) return Math.ceil(wanted - WIDTHS.trimmings / 3);
+  const labels = rows.map(({ label }) => label.length * WIDTHS.character + WIDTHS.trimmings / 3);
+  const hasTwoBadges = (table?.badge || table?.suspect) && table.tier && table.tier !== "informational";
+  return Math.ceil(Math.min(WIDTHS.most, Math.max(hasTwoBadges ? WIDTHS.twoBadges : WIDTHS.least, wanted, ...labels)));
+}
+
 function heightOf(box: Box): number {
   const strips = Number(box.overflow > 0) + Number((box.table?.gaps.length ?? 0) > 0);
   return headingOf(box) + (box.rows.length + strips) * HEIGHTS.row;
@@ -47,22 +55,26 @@ export function fitted(text: string, width: number): string {
 }
 
 export function place({ boxes, lines }: Scene): Picture {
-  const widthFor = (title: string): number => Math.ceil(title.length * WIDTHS.character) + WIDTHS.trimmings;
-  const wanted = boxes.map((box) => (box.table ? widthFor(box.title) : 0));
-  const width = Math.min(WIDTHS.most, Math.max(WIDTHS.least, ...wanted));
   const density = lines.length / boxes.length;
   const ranksep =
     density > CROWDED.lines ? Math.min(CROWDED.widest, density * CROWDED.ranksepPerLine) : SPACING.ranksep;
   const graph = new Graph().setGraph({ rankdir: "LR", ...SPACING, ranksep });
-  for (const box of boxes) graph.setNode(box.id, { width, height: heightOf(box) });
+  for (const box of boxes) graph.setNode(box.id, { width: widthOf(box), height: heightOf(box) });
   for (const { from, to } of lines) graph.setEdge(from, to, {});
   layout(graph);
 
+  // The boxes of one column share a centre, and look best at one width.
+  const widths = new Map<number, number>();
+  for (const box of boxes) {
+    const { x } = graph.node(box.id);
+    widths.set(x, Math.max(widthOf(box), widths.get(x) ?? 0));
+  }
   const byId = new Map<string, PlacedBox>();
   for (const box of boxes) {
     const { x, y, height } = graph.node(box.id);
+    const width = widths.get(x) ?? 0;
     // A fold is only as wide as its words, and keeps close to the table that it hangs from.
-    const own = box.fold ? Math.min(width, widthFor(box.title) - WIDTHS.trimmings / 3) : width;
+    const own = box.fold ? widthOf(box) : width;
     const left = box.fold?.side === "upstream" ? x + width / 2 - own : x - width / 2;
     byId.set(box.id, { ...box, x: left, y: y - height / 2, width: own, height });
   }
@@ -77,7 +89,7 @@ export function place({ boxes, lines }: Scene): Picture {
       const { points = [] }: { points?: Point[] } = graph.edge(line.from, line.to);
       // Of the points between a line's ends, every second one is its lane through a column of boxes.
       const lanes = points.slice(1, -1).filter((_, index) => index % 2 === 1);
-      const path = end.x > start.x ? forwards(start, lanes, end, width) : backwards(start, end, [from, to]);
+      const path = end.x > start.x ? forwards(start, lanes, end, widths) : backwards(start, end, [from, to]);
       return [{ ...line, path, end }];
     }),
   };
@@ -121,10 +133,11 @@ function offsetOf(box: Box, row: number | undefined): number {
   return row === undefined ? headingOf(box) / 2 : headingOf(box) + (row + 0.5) * HEIGHTS.row;
 }
 
-function forwards(start: Point, lanes: readonly Point[], end: Point, width: number): string {
+function forwards(start: Point, lanes: readonly Point[], end: Point, widths: ReadonlyMap<number, number>): string {
   let [path, at] = [`M${start.x} ${start.y}`, start];
   const curveTo = ({ x, y }: Point): string => `C${(at.x + x) / 2} ${at.y} ${(at.x + x) / 2} ${y} ${x} ${y}`;
   for (const { x, y } of lanes) {
+    const width = widths.get(x) ?? 0;
     path += `${curveTo({ x: x - width / 2, y })}h${width}`;
     at = { x: x + width / 2, y };
   }

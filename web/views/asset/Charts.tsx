@@ -58,7 +58,7 @@ function nullsOf({ versions }: Series, column: string | null): Record<string, Ba
   const spread = (bars: readonly Bar[]): number =>
     Math.max(...bars.map(({ value }) => value)) - Math.min(...bars.map(({ value }) => value));
   const charts = [...groupBy(measured, ({ name }) => name)]
-    .filter(([name]) => name === (column ?? name))
+    .filter(([name, bars]) => (column === null ? spread(bars) > 0 : name === column))
     .sort(([, a], [, b]) => spread(b) - spread(a));
   return Object.fromEntries(charts.slice(0, 1).map(([name, bars]) => [`Nulls in ${name}`, bars]));
 }
