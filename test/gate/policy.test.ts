@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
+import { onBothStores } from "../store/support.js";
 import { copying, runEvent, scratchFolder, WAREHOUSE, writeInto } from "../support/workspace.js";
 import { SQL as PLAIN } from "./projects.js";
 import { checkEdits, edited, expected, outline } from "./support.js";
@@ -16,9 +17,9 @@ const withPolicy = (policy: string, config = CONFIG) => ({
 });
 const UNOWNED = CONFIG.replace("owner: finance, ", "").replace("    owner: finance\n", "");
 
-async function opened(files, base = SQL) {
+async function opened(files, base = SQL, db = ":memory:") {
   const folder = scratchFolder(files);
-  const knockon = await open({ cwd: folder, db: ":memory:" });
+  const knockon = await open({ cwd: folder, db });
   onTestFinished(() => knockon.close());
   const options = { base: scratchFolder(base) };
   return { knockon, folder, options, check: () => knockon.check(options) };
@@ -140,8 +141,9 @@ describe("consumers that only a store knows", () => {
   };
   const DROP = { "mart/notes.sql": ["id, note", "id"] };
 
+  onBothStores((newLocation) => {
   test("are reached at column precision, with their own tiers and owners, and the store is left alone", async () => {
-    const { knockon, options, check } = await opened(edited(SQL, DROP));
+    const { knockon, options, check } = await opened(edited(SQL, DROP), SQL, await newLocation());
     await knockon.scan([options.base, scratchFolder(OTHER_TEAM)]);
     const graph = await knockon.export();
     const result = await check();
@@ -150,7 +152,10 @@ describe("consumers that only a store knows", () => {
     );
     expect(result.approvers).toEqual([{ owner: "growth", contacts: { slack: "#growth" } }]);
     expect(await knockon.export()).toEqual(graph);
+    await knockon.approve({ digest: result.digest, owner: "growth", reason: "Retired" });
+    expect((await check()).verdict).toBe("pass");
   });
+});
 
   test("are reached when the store has never seen the repository", async () => {
     const { knockon, check } = await opened(edited(SQL, NOTE));
