@@ -142,20 +142,20 @@ describe("consumers that only a store knows", () => {
   const DROP = { "mart/notes.sql": ["id, note", "id"] };
 
   onBothStores((newLocation) => {
-  test("are reached at column precision, with their own tiers and owners, and the store is left alone", async () => {
-    const { knockon, options, check } = await opened(edited(SQL, DROP), SQL, await newLocation());
-    await knockon.scan([options.base, scratchFolder(OTHER_TEAM)]);
-    const graph = await knockon.export();
-    const result = await check();
-    expect(outline(result)).toEqual(
-      expected("block", ["drop notes.note"], { changes: "copy", breaks: "words" }),
-    );
-    expect(result.approvers).toEqual([{ owner: "growth", contacts: { slack: "#growth" } }]);
-    expect(await knockon.export()).toEqual(graph);
-    await knockon.approve({ digest: result.digest, owner: "growth", reason: "Retired" });
-    expect((await check()).verdict).toBe("pass");
+    test("are reached at column precision, with their own tiers and owners, and the store is left alone", async () => {
+      const { knockon, options, check } = await opened(edited(SQL, DROP), SQL, await newLocation());
+      await knockon.scan([options.base, scratchFolder(OTHER_TEAM)]);
+      const graph = await knockon.export();
+      const result = await check();
+      expect(outline(result)).toEqual(
+        expected("block", ["drop notes.note"], { changes: "copy", breaks: "words" }),
+      );
+      expect(result.approvers).toEqual([{ owner: "growth", contacts: { slack: "#growth" } }]);
+      expect(await knockon.export()).toEqual(graph);
+      await knockon.approve({ digest: result.digest, owner: "growth", reason: "Retired" });
+      expect((await check()).verdict).toBe("pass");
+    });
   });
-});
 
   test("are reached when the store has never seen the repository", async () => {
     const { knockon, check } = await opened(edited(SQL, NOTE));
