@@ -74,7 +74,9 @@ test.each([
   });
   expect(shapeOf(after)).toEqual(shapeOf(before));
   for (const asset of assets) {
-    const effects = await effectsOf(original, asset);
+    // Events carry lineage and not usage, so the frequent readers of a log stay behind.
+    const all = Object.entries(await effectsOf(original, asset));
+    const effects = Object.fromEntries(all.filter(([name]) => !name.startsWith("reader:")));
     expect(effects).not.toEqual({});
     expect(await effectsOf(copy, asset)).toEqual(effects);
   }
