@@ -12,6 +12,7 @@ import { CLI, inScratchFolder, median, report } from "./measure.js";
 const SMALL = 20;
 const LARGE = Number(process.env.KNOCKON_BENCH_WEB ?? 5000);
 const ROUNDS = 5;
+const PATIENCE_MS = 180_000;
 /** How many tables read each one. */
 const FAN = 12;
 const USABLE = {
@@ -30,9 +31,13 @@ function treeOf(schema: string, size: number): string[] {
 /** In a new browser context each time, so that nothing is cached but what the server itself keeps. */
 async function usableAfter(browser: Browser, url: string, selector: string): Promise<number> {
   const page = await browser.newPage();
+  page.setDefaultTimeout(PATIENCE_MS);
   try {
     await page.goto(url, { waitUntil: "commit" });
-    const moment = await page.waitForFunction((wanted) => document.querySelector(wanted) && performance.now(), selector);
+    const moment = await page.waitForFunction(
+      (wanted) => document.querySelector(wanted) && performance.now(),
+      selector,
+    );
     const time = Number(await moment.jsonValue());
     // What this page still asks of the server must not slow the next.
     await page.waitForLoadState("networkidle");
@@ -44,9 +49,16 @@ async function usableAfter(browser: Browser, url: string, selector: string): Pro
 
 async function checkList(browser: Browser, url: string): Promise<void> {
   const page = await browser.newPage();
+  page.setDefaultTimeout(PATIENCE_MS);
   await page.goto(url);
-  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "CSV" }).click()]);
-  const inFile = readFileSync(await file.path(), "utf8").trimEnd().split("\n").length - 1;
+  const [file] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "CSV" }).click(),
+  ]);
+  const inFile =
+    readFileSync(await file.path(), "utf8")
+      .trimEnd()
+      .split("\n").length - 1;
   await page.getByRole("button", { name: "List all" }).click();
   await page.getByRole("button", { name: `Show all ${LARGE.toLocaleString("en-US")}` }).click();
   const onPage = new Set(await page.locator(".consumers .name").allTextContents()).size;
@@ -56,16 +68,22 @@ async function checkList(browser: Browser, url: string): Promise<void> {
 }
 
 async function measure(browser: Browser, server: string): Promise<void> {
-  const linkTo = (view: string, schema: string): string => `${server}/#/${view}?asset=${schema}_0${view === "impact" ? ".amount" : ""}`;
+  const linkTo = (view: string, schema: string): string =>
+    `${server}/#/${view}?asset=${schema}_0${view === "impact" ? ".amount" : ""}`;
   for (const [view, selector] of Object.entries(USABLE)) {
     const times = { small: [] as number[], large: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
-      for (const schema of ["small", "large"] as const) times[schema].push(await usableAfter(browser, linkTo(view, schema), selector));
+      for (const schema of ["small", "large"] as const)
+        times[schema].push(await usableAfter(browser, linkTo(view, schema), selector));
     }
     const [small, large] = [median(times.small), median(times.large)];
     report(`${view}, ${SMALL} downstream`, `${small.toFixed(0)} ms`);
     const first = ((times.large[0] ?? 0) / small).toFixed(1);
-    report(`${view}, ${LARGE} downstream`, `${large.toFixed(0)} ms`, `${(large / small).toFixed(1)}x (first visit ${first}x)`);
+    report(
+      `${view}, ${LARGE} downstream`,
+      `${large.toFixed(0)} ms`,
+      `${(large / small).toFixed(1)}x (first visit ${first}x)`,
+    );
   }
   await checkList(browser, linkTo("impact", "large"));
 }
@@ -75,11 +93,18 @@ export function run(): Promise<void> {
     writeFileSync(join(cwd, "estate.sql"), [...treeOf("small", SMALL), ...treeOf("large", LARGE)].join("\n"));
     const knockon = await open({ cwd, db: "lineage.db" });
     await knockon.scan(["estate.sql"], { dialect: "postgres" }).finally(() => knockon.close());
-    const args = [CLI, "serve", "--db", "lineage.db", "--port", "0", "--json", "--log-level", "error"];
-    const server = spawn(process.execPath, args, { cwd, stdio: ["ignore", "pipe", "inherit"] });
+    const args = [CLI, "serve", "--db", "lineage.db", "--port", "0", "--json"];
+    const server = spawn(process.execPath, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
     const exited = once(server, "exit");
+    const inMemory = new Promise((resolve) =>
+      createInterface(server.stderr).on(
+        "line",
+        (entry) => entry.includes("the graph is in memory") && resolve(true),
+      ),
+    );
     try {
       const [line] = await once(createInterface(server.stdout), "line");
+      if ((await Promise.race([inMemory, exited])) !== true) throw new Error("The server stopped.");
       const browser = await launchBrowser();
       await measure(browser, JSON.parse(line).url).finally(() => browser.close());
     } finally {

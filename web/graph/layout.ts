@@ -37,7 +37,9 @@ function widthOf({ title, rows, fold, table }: Box): number {
   if (fold) return Math.ceil(wanted - WIDTHS.trimmings / 3);
   const labels = rows.map(({ label }) => label.length * WIDTHS.character + WIDTHS.trimmings / 3);
   const hasTwoBadges = (table?.badge || table?.suspect) && table.tier && table.tier !== "informational";
-  return Math.ceil(Math.min(WIDTHS.most, Math.max(hasTwoBadges ? WIDTHS.twoBadges : WIDTHS.least, wanted, ...labels)));
+  return Math.ceil(
+    Math.min(WIDTHS.most, Math.max(hasTwoBadges ? WIDTHS.twoBadges : WIDTHS.least, wanted, ...labels)),
+  );
 }
 
 function heightOf(box: Box): number {
@@ -133,7 +135,12 @@ function offsetOf(box: Box, row: number | undefined): number {
   return row === undefined ? headingOf(box) / 2 : headingOf(box) + (row + 0.5) * HEIGHTS.row;
 }
 
-function forwards(start: Point, lanes: readonly Point[], end: Point, widths: ReadonlyMap<number, number>): string {
+function forwards(
+  start: Point,
+  lanes: readonly Point[],
+  end: Point,
+  widths: ReadonlyMap<number, number>,
+): string {
   let [path, at] = [`M${start.x} ${start.y}`, start];
   const curveTo = ({ x, y }: Point): string => `C${(at.x + x) / 2} ${at.y} ${(at.x + x) / 2} ${y} ${x} ${y}`;
   for (const { x, y } of lanes) {

@@ -97,7 +97,8 @@ function Item({ reference, item }: { reference: string; item: ErasureItem }): Re
         {dataset ? <AssetLink to={{ ...item, dataset }} /> : <span className="name">{capital(id)}</span>}{" "}
         {exposure && <LookBadge {...EXPOSURE_LOOKS[exposure]} />}{" "}
         {since && <Badge>{since} since the request</Badge>}
-        <span className="reason">{capital(action)}</span><span className="reason">
+        <span className="reason">{capital(action)}</span>
+        <span className="reason">
           {[someOf([...columns, ...datasets], 6), ...owners].filter(Boolean).join(" · ")}
         </span>
         {last && (
