@@ -100,13 +100,14 @@ const ROUTINES = {
   "priced.sql": "create view priced as select tax(a) as tax, score(b) as score from t",
   "taxes.sql": "create view taxes as select tax from priced",
   "load.sql": "create table log (a int, b int); ",
-  "fill.sql": "insert into log (a, b) select a, b from t",
+  "fill.sql": "insert into log (a, b) select a, b from t; delete from log where a < 0",
 };
 
 // biome-ignore format: one case to a row
 const ROUTINE_CASES = [
   ["a SQL function edited", { "tax.sql": ["5", "4"] }, expected("warn", ["values priced.tax"], { changes: "taxes" })],
   ["a Python function edited", { "score.sql": ["1", "2"] }, expected("warn", ["unreadable priced"], { possible: "taxes" })],
+  ["a column edited that a DELETE goes by", { "fill.sql": ["select a,", "select a + 1,"] }, expected("pass", ["values log.a", "rows log"])],
   ["a column dropped that a job still writes", { "load.sql": [", b int", ""] }, expected("warn", ["drop log.b"], { breaks: "log" })],
 ];
 

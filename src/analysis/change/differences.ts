@@ -39,6 +39,7 @@ export async function differencesOf(pairs: Pairs, pair: Pair, former: FormerName
   const isSure = ({ change }: Difference): boolean =>
     hadHoles === hasHoles || (change !== "rows" && change !== "values" && !base.isOpen && !head.isOpen);
   const inLogic = [...(await rowDifferences(sides)), ...(await columnDifferences(sides))];
+  inLogic.push(...(await rowsThroughItself(sides, inLogic)));
   const found = [
     ...inLogic.filter(isSure),
     ...unreadDifferences(base, head),
@@ -72,6 +73,24 @@ async function rowDifferences({
   if (jobs(has) > jobs(had))
     return [{ ...difference, detail: "written by a new job", at: head.jobs.at(-1)?.at }];
   return [{ ...difference, ...describeRows(await linksBefore(null), await linksAfter(null)) }];
+}
+
+/** An upsert or a DELETE chooses rows by the table's own columns, and so by whatever filled those. */
+async function rowsThroughItself(
+  { head, linksAfter }: Sides,
+  found: readonly Difference[],
+): Promise<Difference[]> {
+  const recomputed = found.flatMap(({ change, column }) => (change === "values" ? (column ?? []) : []));
+  if (recomputed.length === 0 || found.some(({ change }) => change === "rows")) return [];
+  const link = (await linksAfter(null))
+    .map((each) => each.link)
+    .find(
+      ({ from, inert }) =>
+        from.dataset === head.record.id && !inert && recomputed.includes(from.column ?? ""),
+    );
+  return link
+    ? [{ change: "rows", column: null, detail: `its rows are chosen by ${link.from.column}`, at: link.at }]
+    : [];
 }
 
 /** In what decides its data and is no SQL that we read. */
