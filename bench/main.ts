@@ -11,6 +11,7 @@ const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["why", () => import("./why.js")],
   ["logs", () => import("./logs.js")],
   ["size", () => import("./size.js")],
+  ["scale", () => import("./scale.js")],
   ["intake", () => import("./intake.js")],
 ]);
 

@@ -1,0 +1,103 @@
+// SCALE_DATASETS sets the size of the large estate; the small one is a tenth of it. The stores take 12 GB and ten
+// minutes to build, so SCALE_FOLDER names a folder in which to keep them. SCALE_PARTS chooses what to measure.
+import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { localCall } from "../src/app/local.js";
+import { openProject } from "../src/app/project.js";
+import type { Project } from "../src/app/questions.js";
+import { hasPostgres } from "../test/support/postgres.js";
+import { CLI, inScratchFolder, median, milliseconds, report, timed } from "./measure.js";
+import { storeOf } from "./scale/build.js";
+import { Edges, POSITIONS, startBaseline } from "./scale/edges.js";
+import { tablesOf } from "./scale/estate.js";
+import { compareImpact, PAGE } from "./scale/impact.js";
+import { questionsReaching, smallQuestion } from "./scale/questions.js";
+import { measureServer } from "./scale/server.js";
+
+const SIZE = Number(process.env.SCALE_DATASETS ?? 100_000);
+const PARTS = (process.env.SCALE_PARTS ?? "command,impact,server").split(",");
+
+export async function run(): Promise<void> {
+  const folder = process.env.SCALE_FOLDER;
+  if (folder) mkdirSync(folder, { recursive: true });
+  await (folder ? measure(folder) : inScratchFolder(measure));
+}
+
+async function measure(folder: string): Promise<void> {
+  const tables = tablesOf(SIZE);
+  const small = await storeOf(tables.slice(0, SIZE / 10), folder);
+  const large = await storeOf(tables, folder, small);
+  const files = [small.file, large.file];
+  const { asset, text } = smallQuestion(tables);
+  if (PARTS.includes("command")) {
+    const command = (...words: string[]) =>
+      files.map(
+        (db) => async () =>
+          execFileSync(process.execPath, [CLI, ...words, "--db", db, "--json"], { cwd: folder }),
+      );
+    await compareSizes("a small impact, from the command line", 11, command("impact", asset));
+    await compareSizes("a search, from the command line", 11, command("search", text));
+  }
+  if (PARTS.join() === "command") return;
+
+  const edges = new Edges(tables);
+  const columns = tables.reduce((sum, table) => sum + table.columns.length, 0);
+  console.log(`  ${SIZE} datasets, ${columns} columns, ${edges.count} edges and ${SIZE * 10} runs`);
+  const groups = [SIZE / 10, SIZE].map((reach) => questionsReaching(tables, edges, reach));
+  if (PARTS.includes("server")) await measureServer(large.file, tables, groups.at(-1) ?? []);
+  if (!PARTS.includes("impact")) return;
+
+  const [few, many] = [
+    await openProject({ db: small.file, cwd: folder }),
+    await openProject({ db: large.file, cwd: folder }),
+  ];
+  const inProcess = async (where: string): Promise<void> => {
+    const calls = [few, many].map(localCall);
+    await compareSizes(
+      `a small impact, ${where}`,
+      201,
+      calls.map((call) => () => call("impact", { asset, limit: PAGE })),
+    );
+    await compareSizes(
+      `a search, ${where}`,
+      201,
+      calls.map((call) => () => call("search", { text })),
+    );
+  };
+  await inProcess("from the store");
+  for (const project of [few, many]) await keepInMemory(project);
+  await inProcess("from memory");
+  await few.store.close();
+  if (hasPostgres) {
+    const baseline = await startBaseline(edges, SIZE * POSITIONS);
+    try {
+      for (const questions of groups) await compareImpact(many, tables, baseline, questions);
+    } finally {
+      await baseline.stop();
+    }
+  }
+  await many.store.close();
+}
+
+function keepInMemory({ store }: Project): Promise<void> {
+  return store.keepInMemory((error) => {
+    throw error;
+  });
+}
+
+/** Asks the small estate and the large one in turn. */
+async function compareSizes(
+  what: string,
+  rounds: number,
+  askers: readonly (() => Promise<unknown>)[],
+): Promise<void> {
+  const times = askers.map((): number[] => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [index, ask] of askers.entries()) times[index]?.push(await timed(ask));
+  const [small = 0, large = 0] = times.map(median);
+  report(
+    what,
+    milliseconds(large),
+    `${(large / small).toFixed(2)} times that of a tenth of the estate (aim: 2)`,
+  );
+}
