@@ -8,4 +8,6 @@ export interface Context {
   readonly stewards: Stewards;
   /** A graph that is not in a store has none. */
   readonly history?: Vitals;
+  /** The time that the question is about, as ISO. */
+  readonly now?: string;
 }

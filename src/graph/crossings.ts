@@ -72,6 +72,9 @@ function cross(trail: Trail, link: Link, direction: Direction): Crossing | undef
       };
     }
   }
+  // An owner has said that the job does not use this column.
+  if (link.subtype === "OPAQUE" && direction === "downstream" && column !== null && excludes(link, column))
+    return undefined;
   const field = fieldInside(near.column, column);
   const end = field && keepsFields(link, far, field) ? { ...far, column: `${far.column}${field}` } : far;
   return { link, trail: extend(trail, link, end, certain), ofParent: field !== "" };

@@ -1,3 +1,4 @@
+import type { EdgeReview, Intake } from "./trust.js";
 import type { Activity, ActivityWindow, Touch } from "./activity.js";
 import type { Column, QualifiedName } from "./dataset.js";
 import type { DatasetId } from "./graph.js";
@@ -187,6 +188,11 @@ export interface History {
   /** When the latest event of all happened. */
   lastEventTime(): Promise<string | undefined>;
   suspects(): Promise<Suspect[]>;
+  /** Oldest first. */
+  edgeReviews(): Promise<EdgeReview[]>;
+  /** When the latest run of a job in this namespace last sent an event. */
+  lastHeardFrom(namespace: string): Promise<string | undefined>;
+  intake(): Promise<Intake>;
   /** OpenLineage facets, known to us or not: the latest under each key. */
   runFacets(id: string): Promise<{ readonly run: Facets; readonly job: Facets }>;
   jobFacets(job: QualifiedName): Promise<Facets>;

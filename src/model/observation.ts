@@ -1,3 +1,4 @@
+import type { SourcePromise, TermRule } from "./trust.js";
 import type { Contract } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./dataset.js";
 import type { Derivation, Gap, Place } from "./lineage.js";
@@ -127,6 +128,8 @@ export interface RuleObservation extends Stewardship {
   readonly match: string;
   readonly namespace?: string;
   readonly privacy?: PrivacyRule;
+  readonly term?: TermRule;
+  readonly source?: SourcePromise;
   readonly at?: Place;
 }
 

@@ -1,3 +1,4 @@
+import type { TrustRecords } from "./trust.js";
 import type { QualifiedName } from "./dataset.js";
 import type { Page, Paging } from "./history.js";
 import type { PrivacyRecords } from "./privacy.js";
@@ -46,7 +47,7 @@ export interface PlanStub {
 }
 
 /** What people decided and predicted. No scan or event changes it. */
-export interface Records extends PrivacyRecords {
+export interface Records extends PrivacyRecords, TrustRecords {
   /** The same sign-off twice counts once. */
   addSignOffs(signOffs: readonly SignOff[]): Promise<void>;
   /** Oldest first. */

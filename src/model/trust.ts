@@ -1,5 +1,3 @@
-import type { Place } from "./lineage.js";
-
 export const EDGE_DECISIONS = ["confirm", "reject", "reset"] as const;
 
 /** One end of a reviewed edge. A `null` column stands for the whole dataset. */
@@ -52,13 +50,12 @@ export interface TermRule {
   readonly synonyms?: readonly string[];
   readonly description?: string;
   readonly owners?: readonly string[];
-  readonly at?: Place;
 }
 
 /** What has arrived from the jobs of one namespace. Times are ISO. */
 export interface EventSource {
   readonly namespace: string;
-  /** The times at which its latest runs were last heard of, newest first. */
+  /** For each of the latest hours in which a run was heard of, the last such time. Newest first. */
   readonly heardAt: readonly string[];
 }
 

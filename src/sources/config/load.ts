@@ -8,6 +8,7 @@ export interface ConfiguredStewardship {
   readonly document: string;
   readonly rules: RuleObservation[];
   readonly owners: OwnerObservation[];
+  readonly thresholds: readonly string[];
 }
 
 /** The rules and owners of the knockon.yml in or above a folder, as they are now. */
@@ -21,6 +22,7 @@ export async function loadStewardship(
   const observations = config.observations();
   return {
     file: config.path,
+    thresholds: config.thresholds,
     document: workspace.documentPath(config.path),
     rules: observations.filter((observation) => observation.type === "rule"),
     owners: observations.filter((observation) => observation.type === "owner"),

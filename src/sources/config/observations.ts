@@ -1,3 +1,5 @@
+import { termRules } from "./glossary.js";
+import { sourceRules } from "./health.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import { parseDuration } from "../../model/duration.js";
 import { ANY_COLUMN, type Edge, type Place, type Read, type Ref } from "../../model/lineage.js";
@@ -57,7 +59,8 @@ function stewardshipOf(given: Omit<Consumer, "name" | "reads">): Stewardship {
   const { tier, description, environment } = given;
   const owners = [...textsOf(given.owner), ...textsOf(given.owners)];
   const freshWithinSeconds = parseDuration(given.freshness ?? "");
-  return present({ owners, tier, tags: textsOf(given.tags), description, environment, freshWithinSeconds });
+  const tags = [...textsOf(given.tags), ...textsOf(given.domain).map((domain) => `domain=${domain}`)];
+  return present({ owners, tier, tags, description, environment, freshWithinSeconds });
 }
 
 /** Each source column feeds the target's columns or, where it lists none, a column of its own name. */
@@ -147,6 +150,8 @@ export function observationsOf(data: ConfigData, placeOf: PlaceOf): Observation[
   return [
     ...rules,
     ...privacyRules(data, placeOf),
+    ...termRules(data.glossary ?? [], placeOf),
+    ...sourceRules(data.health ?? {}, placeOf),
     ...Object.entries(data.owners ?? {}).map(
       ([owner, contacts]): Observation => ({
         type: "owner",

@@ -80,6 +80,7 @@ export function parseConfig(file: SourceFile): Config {
     ...present({ project: data.project, publicUrl: data.public_url && appAddress(data.public_url) }),
     ...sourcesOf(data, folder, placeOf),
     policy: { ...verdicts, maxAffected, approvers: [approvers].flat() },
+    thresholds: Object.entries(data.health?.thresholds ?? {}).map(([name, limit]) => `${name}=${limit}`),
     notifications: notificationsOf(data.notifications),
     observations: () => observationsOf(data, placeOf),
   };

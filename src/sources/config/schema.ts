@@ -1,3 +1,5 @@
+import { glossarySchema } from "./glossary.js";
+import { healthSchema } from "./health.js";
 import { z } from "zod";
 import { appAddress } from "../../model/app-links.js";
 import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
@@ -41,6 +43,7 @@ const stewardship = {
   owners: texts.optional().describe("The same as `owner`."),
   tier: z.enum(TIERS).optional().describe("How much it matters."),
   freshness: duration.optional().describe("The promise that its data is never older than this, such as 24h."),
+  domain: text.optional().describe("The part of the business that it belongs to. By default, its schema."),
   tags: texts.optional(),
   description: z.string().optional(),
   environment: text.optional(),
@@ -137,6 +140,8 @@ export const configSchema = z
     consumers: z.array(consumer).optional().describe("Readers that no tool can see."),
     edges: z.array(edge).optional().describe("Lineage that no tool can see."),
     ...privacyKeys,
+    glossary: glossarySchema.optional().describe("Business terms and metrics, and the columns that hold them."),
+    health: healthSchema.optional().describe("What is expected of the graph itself."),
     notifications: notificationsSchema.optional().describe("Whom incidents call on, and how."),
     policy: policy.optional().describe("How `knockon check` judges a change. It is read from the base."),
   })

@@ -36,6 +36,8 @@ export interface Config {
   readonly servers: readonly LiveSource[];
   readonly policy: Policy;
   readonly notifications: Notifications;
+  /** Of `health`, each as `measure=limit`. */
+  readonly thresholds: readonly string[];
   excludes(path: string): boolean;
   observations(): Observation[];
 }

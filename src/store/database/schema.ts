@@ -30,6 +30,8 @@ export const KEYS = {
   retirements: ["subject", "at"],
   sign_offs: ["digest", "id"],
   label_decisions: ["id"],
+  edge_reviews: ["id"],
+  checks: ["id"],
   erasures: ["id"],
   erasure_evidence: ["request", "id"],
   plans: ["id"],
@@ -120,6 +122,8 @@ export const MIGRATIONS: readonly string[] = [
 
   create table sign_offs (digest text, id text, at int, body text, primary key (digest, id));
   create table label_decisions (id text primary key, at int, body text);
+  create table edge_reviews (id text primary key, at int, body text);
+  create table checks (id text primary key, at int, body text);
   create table erasures (id text primary key, at int, body text);
   create table erasure_evidence (request text, id text, at int, body text, primary key (request, id));
   create table plans (id text primary key, at int, body text);

@@ -1,3 +1,5 @@
+import type { EdgeReview, Intake } from "../../model/trust.js";
+import { edgeReviews, intakeOf, lastHeardFrom } from "./intake.js";
 import type { Activity, ActivityWindow, Touch } from "../../model/activity.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
@@ -164,6 +166,18 @@ export class StoredHistory implements History {
 
   suspects(): Promise<Suspect[]> {
     return suspectsAt(this.snapshot);
+  }
+
+  edgeReviews(): Promise<EdgeReview[]> {
+    return edgeReviews(this.snapshot);
+  }
+
+  lastHeardFrom(namespace: string): Promise<string | undefined> {
+    return lastHeardFrom(this.snapshot, namespace);
+  }
+
+  intake(): Promise<Intake> {
+    return intakeOf(this.snapshot);
   }
 
   async runFacets(id: string): Promise<{ readonly run: Facets; readonly job: Facets }> {

@@ -1,0 +1,20 @@
+import type { LineageGraph } from "../model/graph.js";
+
+/** The same graph as a plain object, to spread into one that answers some calls differently. */
+export function forwarding(graph: LineageGraph): LineageGraph {
+  return {
+    datasetsEndingIn: (lastPart) => graph.datasetsEndingIn(lastPart),
+    datasets: (ids) => graph.datasets(ids),
+    allDatasets: () => graph.allDatasets(),
+    nodesOf: (ids) => graph.nodesOf(ids),
+    linksFrom: (ids) => graph.linksFrom(ids),
+    linksInto: (ids) => graph.linksInto(ids),
+    readsOf: (ids) => graph.readsOf(ids),
+    derivations: (ids) => graph.derivations(ids),
+    derivationsReading: (ids) => graph.derivationsReading(ids),
+    derivationsWriting: (ids) => graph.derivationsWriting(ids),
+    looseGaps: () => graph.looseGaps(),
+    rules: () => graph.rules(),
+    owners: () => graph.owners(),
+  };
+}

@@ -1,0 +1,41 @@
+import { groupBy } from "../../model/knowledge/collections.js";
+import type { EdgeReview, Intake } from "../../model/trust.js";
+import { bodies } from "../database/database.js";
+import { iso, type Snapshot } from "./snapshot.js";
+
+const HOUR = 3_600_000;
+const EVENTS_TIMED = 1000;
+const HOURS_KEPT = 500;
+
+export async function edgeReviews(snapshot: Snapshot): Promise<EdgeReview[]> {
+  return bodies(await snapshot.ask("select body from edge_reviews where at <= @at order by at, id"));
+}
+
+export async function lastHeardFrom(snapshot: Snapshot, namespace: string): Promise<string | undefined> {
+  const [row] = await snapshot.ask<{ at: number | null }>(
+    `select max((select r.updated_at from runs r where r.job_id = j.id and r.created_at <= @at
+       order by r.created_at desc limit 1)) as at
+     from jobs j where j.namespace = ?`,
+    namespace,
+  );
+  return row?.at ? iso(Math.min(row.at, snapshot.at)) : undefined;
+}
+
+export async function intakeOf(snapshot: Snapshot): Promise<Intake> {
+  const hours = await snapshot.ask<{ namespace: string; at: number }>(
+    `select j.namespace, max(r.updated_at) as at from runs r join jobs j on j.id = r.job_id
+     where r.created_at <= @at
+       and not exists (select 1 from retirements t where t.subject = 'job:' || j.id and t.at >= r.updated_at)
+     group by j.namespace, r.updated_at / ${HOUR} order by 1, 2 desc`,
+  );
+  const events = await snapshot.ask<{ at: number; received_at: number }>(
+    `select at, received_at from events where at <= @at order by at desc limit ${EVENTS_TIMED}`,
+  );
+  return {
+    sources: [...groupBy(hours, ({ namespace }) => namespace)].map(([namespace, rows]) => ({
+      namespace,
+      heardAt: rows.slice(0, HOURS_KEPT).map(({ at }) => iso(Math.min(at, snapshot.at))),
+    })),
+    lagSeconds: events.map(({ at, received_at }) => Math.max(received_at - at, 0) / 1000),
+  };
+}
