@@ -6,6 +6,8 @@ export type { Edit, EditKind } from "./analysis/change/types.js";
 export type { CheckedPromise, ContractStanding, Contracts } from "./analysis/contracts/types.js";
 export type { ExportedDataset, ExportedEdge, Graph } from "./analysis/export.js";
 export type { Check, Concern } from "./analysis/gate/types.js";
+export type { AffectedTerm, Glossary, Term } from "./analysis/glossary/types.js";
+export type { Health, HealthFinding, Measure, Reviews } from "./analysis/health/types.js";
 export type { Affected, ChangeKind, Effect, Impact } from "./analysis/impact/types.js";
 export type { Plan, PlanBrief, PlanKind, PlanOutcome, Verification } from "./analysis/plan/types.js";
 export type {
@@ -42,6 +44,7 @@ export type {
 } from "./app/contract.js";
 export type { ContractsOptions } from "./app/contracts/operations.js";
 export type { Approval, ApproveOptions, CheckOptions } from "./app/gate/operations.js";
+export type { GlossaryOptions, HealthOptions, ReviewOptions } from "./app/health/operations.js";
 export type { IngestResult } from "./app/ingest-result.js";
 export { type Knockon, type OpenOptions, open, type ScanOptions } from "./app/knockon.js";
 export type { PlanOptions, VerifyOptions } from "./app/plan/operations.js";
@@ -59,9 +62,11 @@ export type { Column, DatasetKind, QualifiedName, Tier } from "./model/dataset.j
 export { KnockonError } from "./model/errors.js";
 export type { Page, RefusedEvent, RunRecord, RunState } from "./model/history.js";
 export type { Edge, Exposure, Gap, Place, Read, Ref } from "./model/lineage.js";
+export type { MeasureName } from "./model/measures.js";
 export type { DialectName } from "./model/platform.js";
 export type { LabelDecision } from "./model/privacy.js";
 export type { LineageDefect } from "./model/records.js";
+export type { EdgeReview } from "./model/trust.js";
 export type { Usage } from "./model/usage.js";
 export type { AnalyzeSqlOptions, SqlLineage };
 

@@ -66,6 +66,21 @@ consumers:
       - dataset: ml.churn_features
         columns: [orders, lifetime_value, days_since_last_order, days_as_customer]
 
+glossary:
+  - term: Net revenue
+    kind: metric
+    description: Completed orders in euros, less discounts.
+    owner: finance
+    columns: [mart.order_revenue.net_eur, mart.daily_revenue.net_revenue]
+  - term: Cash received
+    kind: metric
+    owner: finance
+    columns: mart.daily_revenue.cash_received
+  - term: Customer lifetime value
+    synonyms: CLV
+    owner: marketing
+    columns: mart.customer_lifetime_value.lifetime_value
+
 classifications:
   - { match: raw.customers, columns: [email, full_name], label: pii }
 

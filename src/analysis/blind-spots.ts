@@ -64,16 +64,20 @@ async function splitIdentities(
       message:
         `${table.name} in ${table.namespace} may be the same table as ${twin.name} in ${twin.namespace}, ` +
         `whose ${direction === "downstream" ? "consumers" : "sources"} are not in this answer.`,
-      fix: `If so, add to knockon.yml and scan again: aliases: [[${aliasEntry(table)}, ${aliasEntry(twin)}]]`,
+      fix: aliasFix(table, twin),
       dataset: table.name,
     }));
+}
+
+export function aliasFix(shown: DatasetRecord, other: DatasetRecord): string {
+  return `If so, add to knockon.yml and scan again: aliases: [[${aliasEntry(shown)}, ${aliasEntry(other)}]]`;
 }
 
 function aliasEntry({ namespace, name }: DatasetRecord): string {
   return `{ namespace: ${JSON.stringify(namespace)}, name: ${JSON.stringify(name)} }`;
 }
 
-function mayBeOne(stewards: Stewards, a: DatasetRecord, b: DatasetRecord): boolean {
+export function mayBeOne(stewards: Stewards, a: DatasetRecord, b: DatasetRecord): boolean {
   if ([a.kind, b.kind].some((kind) => kind === "test" || kind === "query")) return false;
   // A BI tool reads production, where the schema often has another name than in the scanned code.
   const isStray = (a.borrowed === true) !== (b.borrowed === true);

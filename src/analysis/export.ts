@@ -9,6 +9,7 @@ import { columnNames } from "./asset/resolve.js";
 import { sortedGaps } from "./blind-spots.js";
 import type { Context } from "./context.js";
 import type { Stewards } from "./stewardship.js";
+import { REJECTED_EDGE } from "./trust/reviewed-graph.js";
 
 export interface ExportedDataset extends QualifiedName {
   readonly kind: DatasetKind;
@@ -62,7 +63,7 @@ export async function exportGraph({ reader, stewards }: Context, around?: Datase
     edges: await mergedEdges(reader, links),
     gaps: sortedGaps([
       ...records.flatMap((record) => reader.writers.of(record.id)).flatMap((job) => job.gaps),
-      ...loose.filter((gap) => around === undefined || gap.unbounded),
+      ...loose.filter((gap) => around === undefined || gap.unbounded || gap.code === REJECTED_EDGE),
     ]),
   };
 }

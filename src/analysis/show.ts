@@ -19,7 +19,9 @@ import {
   type ExportedEdge,
   mergedEdges,
 } from "./export.js";
+import { tiesOf } from "./glossary/terms.js";
 import { type Status, summariseStatus } from "./status.js";
+import { staleBehind } from "./trust/stale.js";
 
 /** How one job makes one dataset, and the evidence for that. */
 export interface Step {
@@ -45,6 +47,8 @@ export interface ColumnDetail {
 export interface AssetDetail extends ExportedDataset {
   readonly asset: Ref;
   readonly labels: string[];
+  /** The business terms that it holds. A `null` column is the whole dataset. */
+  readonly terms: { readonly term: string; readonly column: string | null; readonly description?: string }[];
   readonly contacts: { readonly owner: string; readonly contacts: Record<string, string> }[];
   readonly meta?: Readonly<Record<string, unknown>>;
   readonly at?: Place;
@@ -65,9 +69,10 @@ export interface AssetDetail extends ExportedDataset {
 const MOST_SCHEMA_VERSIONS = 10;
 
 export async function showAsset(
-  { reader, stewards, history }: Context & { readonly history?: History },
+  context: Context & { readonly history?: History },
   asset: Asset,
 ): Promise<AssetDetail> {
+  const { reader, stewards, history } = context;
   const record = reader.dataset(asset.dataset);
   await reader.writers.load([record.id]);
   await reader.readers.load([record.id]);
@@ -83,6 +88,9 @@ export async function showAsset(
     asset: refOf(reader, asset),
     ...described,
     labels: [...record.labels],
+    terms: tiesOf(stewards, record)
+      .filter(({ column }) => asset.column === null || column === null || isWithin(column, asset.column))
+      .map(({ name, column, description }) => ({ term: name, column, ...(description && { description }) })),
     contacts: described.owners.map((owner) => ({ owner, contacts: stewards.contactsOf(owner) })),
     ...(record.meta && { meta: record.meta }),
     ...(record.at && { at: record.at }),
@@ -92,7 +100,12 @@ export async function showAsset(
     ...(status && { status: summariseStatus(status) }),
     ...(usage && { usage }),
     ...(schemaVersions && { schemaVersions }),
-    gaps: sortedGaps([...asset.gaps, ...writers.flatMap((job) => job.gaps), ...loose]),
+    gaps: sortedGaps([
+      ...asset.gaps,
+      ...(await staleBehind(context, [record.id])),
+      ...writers.flatMap((job) => job.gaps),
+      ...loose,
+    ]),
   };
 }
 

@@ -1,9 +1,10 @@
 import picomatch from "picomatch";
-import { namesOf, suffixesOf } from "../graph/names.js";
+import { lastPart, namesOf, suffixesOf } from "../graph/names.js";
 import type { DatasetRecord } from "../model/graph.js";
 import type { Suspect } from "../model/incident.js";
 import { ensure, groupBy, unique, withoutBlanks } from "../model/knowledge/collections.js";
 import type { OwnerObservation, RuleObservation } from "../model/observation.js";
+import { type TermRule, termKey } from "../model/trust.js";
 import type { DatasetSummary } from "./types.js";
 
 interface Matcher {
@@ -16,6 +17,10 @@ export class Stewards {
   readonly #rules: Matcher[];
   readonly #privacy: Matcher[];
   readonly #privacyOf = new WeakMap<DatasetRecord, RuleObservation[]>();
+  readonly #terms: RuleObservation[];
+  /** By the last part of the name that they match. Globs are under `*`. */
+  readonly #termsByEnding: Map<string, Matcher[]>;
+  readonly #termsByName = new Map<string, TermRule>();
   readonly #suspects: Map<string, Suspect[]>;
 
   constructor(
@@ -24,8 +29,17 @@ export class Stewards {
     suspects: readonly Suspect[] = [],
   ) {
     const matchers = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));
-    this.#rules = matchers.filter(({ rule }) => !rule.privacy);
+    this.#rules = matchers.filter(({ rule }) => !rule.privacy && !rule.term && !rule.source);
     this.#privacy = matchers.filter(({ rule }) => rule.privacy);
+    this.#terms = rules.filter(({ term }) => term);
+    this.#termsByEnding = groupBy(
+      matchers.filter(({ rule }) => rule.term),
+      ({ rule }) => (isGlob(rule.match) ? "*" : lastPart(rule.match).toLowerCase()),
+    );
+    const terms = this.#terms.flatMap(({ term }) => term ?? []);
+    for (const term of terms) ensure(this.#termsByName, termKey(term.name), () => term);
+    for (const term of terms)
+      for (const synonym of term.synonyms ?? []) ensure(this.#termsByName, termKey(synonym), () => term);
     this.#suspects = groupBy(suspects, ({ name }) => name);
   }
 
@@ -70,6 +84,19 @@ export class Stewards {
     );
   }
 
+  /** The rules of the glossary: those that match a dataset, or all. */
+  termRules(record?: DatasetRecord): readonly RuleObservation[] {
+    if (!record || this.#terms.length === 0) return this.#terms;
+    return unique(["*", ...namesOf(record).map((name) => lastPart(name).toLowerCase())])
+      .flatMap((ending) => this.#termsByEnding.get(ending) ?? [])
+      .flatMap(({ rule, matches }) => (matches(record) ? rule : []));
+  }
+
+  /** The term of knockon.yml with this name or synonym. */
+  termCalled(name: string): TermRule | undefined {
+    return this.#termsByName.get(termKey(name));
+  }
+
   contactsOf(owner: string): Record<string, string> {
     return { ...this.owners.findLast((entry) => entry.owner === owner)?.contacts };
   }
@@ -93,10 +120,14 @@ function matcherOf({ match, namespace }: RuleObservation): (dataset: DatasetReco
     namesOf(dataset).flatMap(suffixesOf).some(matchesName);
 }
 
+export function isGlob(text: string): boolean {
+  return /[*?[{]/.test(text);
+}
+
 /** A name may hold brackets of its own, so it always matches itself. */
 export function globMatcher(glob: string): (text: string) => boolean {
   const literal = glob.toLowerCase();
-  if (!/[*?[{]/.test(glob)) return (text) => text.toLowerCase() === literal;
+  if (!isGlob(glob)) return (text) => text.toLowerCase() === literal;
   const pattern = picomatch.makeRe(glob.replace(/[()]/g, "\\$&"), {
     bash: true,
     dot: true,

@@ -18,6 +18,7 @@ import type { Asset } from "./asset/resolve.js";
 import { blindSpots } from "./blind-spots.js";
 import type { Context } from "./context.js";
 import { pageOf, passes } from "./filters.js";
+import { staleWarnings } from "./trust/stale.js";
 import type { DatasetSummary, Filters, Hidden } from "./types.js";
 
 export interface UpstreamFilters extends Filters {
@@ -47,10 +48,11 @@ export interface Upstream {
 }
 
 export async function upstreamOf(
-  { reader, stewards }: Context,
+  context: Context,
   asset: Asset,
   filters: UpstreamFilters = {},
 ): Promise<Upstream> {
+  const { reader, stewards } = context;
   const arrivals = await walkUpstream(reader, asset, filters);
   const byDataset = new Map<DatasetId, Trail[]>();
   for (const trail of arrivals) if (trail.dataset !== asset.dataset) append(byDataset, trail.dataset, trail);
@@ -84,6 +86,7 @@ export async function upstreamOf(
     hidden: { byFilters: found.length - listed.length, byPaging: listed.length - page.length },
     gaps: [
       ...asset.gaps,
+      ...(await staleWarnings(context, datasets)),
       ...(await blindSpots(reader, stewards, { direction: "upstream", datasets, derivations })),
     ],
   };

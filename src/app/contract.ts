@@ -15,6 +15,7 @@ import type { CauseInputs, CauseResults } from "./cause/operations.js";
 import type { ContractInputs, ContractResults } from "./contracts/operations.js";
 import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
 import type { GateInputs, GateResults } from "./gate/operations.js";
+import type { HealthInputs, HealthResults } from "./health/operations.js";
 import type { IngestResult } from "./ingest-result.js";
 import type { PlanInputs, PlanResults } from "./plan/operations.js";
 import type { PrivacyInputs, PrivacyResults } from "./privacy/operations.js";
@@ -101,6 +102,7 @@ export interface IngestRequest {
 
 export interface Inputs
   extends ContractInputs,
+    HealthInputs,
     CauseInputs,
     PrivacyInputs,
     UsageInputs,
@@ -124,6 +126,7 @@ export interface Inputs
 
 export interface Results
   extends ContractResults,
+    HealthResults,
     CauseResults,
     PrivacyResults,
     UsageResults,

@@ -16,6 +16,7 @@ import type {
 } from "./contract.js";
 import { type ContractMethods, contractMethods } from "./contracts/operations.js";
 import { type GateMethods, gateMethods } from "./gate/operations.js";
+import { type HealthMethods, healthMethods } from "./health/operations.js";
 import { OPERATIONS } from "./operations.js";
 import { checkInput } from "./parameters.js";
 import { type PlanMethods, planMethods } from "./plan/operations.js";
@@ -38,6 +39,7 @@ export interface ScanOptions {
 /** A store of lineage. Every failure that a user can mend is a `KnockonError`. */
 export interface Knockon
   extends ContractMethods,
+    HealthMethods,
     CauseMethods,
     GateMethods,
     UsageMethods,
@@ -92,6 +94,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     ...causeMethods(call),
     ...privacyMethods(call),
     ...usageMethods(call),
+    ...healthMethods(call, options.server === undefined ? undefined : (options.cwd ?? ".")),
     close: () => backend.close(),
   };
 }

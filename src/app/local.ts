@@ -1,8 +1,10 @@
 import { resolveAsset } from "../analysis/asset/resolve.js";
 import { exportGraph } from "../analysis/export.js";
+import { OTHER_HOLDERS } from "../analysis/glossary/find.js";
 import { impactOf } from "../analysis/impact/impact.js";
 import { search } from "../analysis/search.js";
 import { showAsset } from "../analysis/show.js";
+import { staleBehind } from "../analysis/trust/stale.js";
 import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
 import { CAUSE_OPERATIONS } from "./cause/operations.js";
@@ -10,6 +12,7 @@ import type { Call, OperationName, Retired, RetireOptions } from "./contract.js"
 import { CONTRACT_OPERATIONS } from "./contracts/operations.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
+import { HEALTH_OPERATIONS } from "./health/operations.js";
 import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
@@ -25,9 +28,15 @@ const SEARCH_PAGE = 50;
 const HANDLERS: Handlers<OperationName> = {
   impact: (project, input) =>
     askGraph(project, input, async (context) => {
-      const { gaps, ...asset } = await resolveAsset(context, input.asset, input);
-      const impact = await impactOf(context, [{ ...asset, kind: input.change ?? "values" }], input);
-      return { ...impact, gaps: [...gaps, ...impact.gaps, ...narrowedView(input)] };
+      const { gaps, others = [], ...asset } = await resolveAsset(context, input.asset, input);
+      const changes = [asset, ...others].map((spot) => ({ ...spot, kind: input.change ?? "values" }));
+      const impact = await impactOf(context, changes, input);
+      const doubts = gaps.filter(({ code }) => code !== OTHER_HOLDERS);
+      const stale = await staleBehind(
+        context,
+        changes.map(({ dataset }) => dataset),
+      );
+      return { ...impact, gaps: [...doubts, ...stale, ...impact.gaps, ...narrowedView(input)] };
     }),
   upstream: (project, input) =>
     askGraph(project, input, async (context) => {
@@ -69,6 +78,7 @@ const HANDLERS: Handlers<OperationName> = {
   ...lazily(PLAN_OPERATIONS, () => import("./plan/handlers.js")),
   ...lazily(USAGE_OPERATIONS, () => import("./usage/handlers.js")),
   ...lazily(PRIVACY_OPERATIONS, () => import("./privacy/handlers.js")),
+  ...lazily(HEALTH_OPERATIONS, () => import("./health/handlers.js")),
   ...lazily(GATE_OPERATIONS, () => import("./gate/handlers.js")),
 };
 

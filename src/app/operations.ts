@@ -5,6 +5,7 @@ import type { OperationName } from "./contract.js";
 import { CONTRACT_OPERATIONS } from "./contracts/operations.js";
 import { EXPLORE_OPERATIONS } from "./explore/operations.js";
 import { GATE_OPERATIONS } from "./gate/operations.js";
+import { HEALTH_OPERATIONS } from "./health/operations.js";
 import type { Operation } from "./operation.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
@@ -142,4 +143,5 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
   ...PLAN_OPERATIONS,
   ...CONTRACT_OPERATIONS,
   ...CAUSE_OPERATIONS,
+  ...HEALTH_OPERATIONS,
 };

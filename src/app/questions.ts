@@ -1,5 +1,7 @@
 import type { Context } from "../analysis/context.js";
 import { Stewards } from "../analysis/stewardship.js";
+import { withReviews } from "../analysis/trust/reviewed-graph.js";
+import { staleJobWarner } from "../analysis/trust/stale.js";
 import { GraphReader } from "../graph/reader.js";
 import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History } from "../model/history.js";
@@ -15,7 +17,12 @@ export interface Project {
   readonly cwd: string;
 }
 
-export type StoredContext = Context & { readonly history: History };
+export type StoredContext = Context & {
+  readonly history: History;
+  readonly now: string;
+  /** The graph before any review of its edges. */
+  readonly unreviewed: LineageGraph;
+};
 
 /** Answers from one snapshot of the store, with the owners and tiers that apply now. */
 export async function ask<T>(
@@ -61,7 +68,7 @@ async function stewardsOf(
   return stewards;
 }
 
-async function stewardshipOnDisk(
+export async function stewardshipOnDisk(
   cwd: string,
   home: string | undefined,
 ): Promise<ConfiguredStewardship | undefined> {

@@ -8,6 +8,7 @@ import type { Globals } from "./connect.js";
 type Action = (operands: string[], options: never, globals: Globals) => Promise<void>;
 
 export const FULL = ["--full", "fold nothing in the text"] as const;
+export const RECORD = ["--record", "keep a record of the check, for `health` to count"] as const;
 export const DIALECT = ["--dialect <name>", "the SQL dialect: postgres, snowflake, bigquery, ..."] as const;
 
 export interface Commands {

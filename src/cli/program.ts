@@ -6,6 +6,7 @@ import { defineCauseCommands, impactOrReruns } from "./definitions/cause.js";
 import { defineCiCommands } from "./definitions/ci.js";
 import { defineContractCommands } from "./definitions/contracts.js";
 import { defineGateCommands } from "./definitions/gate.js";
+import { defineHealthCommands } from "./definitions/health.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
 import { defineUsageCommands } from "./definitions/usage.js";
@@ -71,6 +72,7 @@ export function buildProgram(): Command {
   defineCauseCommands(commands);
   definePrivacyCommands(commands);
   defineUsageCommands(commands);
+  defineHealthCommands(commands);
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);
   addOperation("refused", "refusedEvents", async () => (await history()).refused);
   addOperation("retire", "retire", async () => (await history()).retire);

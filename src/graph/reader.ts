@@ -44,6 +44,9 @@ class Groups<T> {
   }
 }
 
+/** Adds to jobs what holds only at the time of the question. */
+export type AmendJobs = (jobs: DerivationRecord[]) => Promise<DerivationRecord[]>;
+
 /** What one question has read of the graph, so that its several walks fetch nothing twice. */
 export class GraphReader {
   readonly datasets: Groups<DatasetRecord>;
@@ -56,7 +59,10 @@ export class GraphReader {
   readonly writers: Groups<DerivationRecord>;
   readonly #nodesByRoot = new Map<DatasetId, Map<string | null, GraphNode[]>>();
 
-  constructor(readonly graph: LineageGraph) {
+  constructor(
+    readonly graph: LineageGraph,
+    amend: AmendJobs = async (jobs) => jobs,
+  ) {
     this.datasets = new Groups(
       (ids) => graph.datasets(ids),
       (dataset) => [dataset.id],
@@ -79,15 +85,15 @@ export class GraphReader {
       (read) => [read.node.id],
     );
     this.derivations = new Groups(
-      (ids) => graph.derivations(ids),
+      async (ids) => amend(await graph.derivations(ids)),
       (derivation) => [derivation.id],
     );
     this.readers = new Groups(
-      (ids) => graph.derivationsReading(ids),
+      async (ids) => amend(await graph.derivationsReading(ids)),
       (derivation) => derivation.inputs,
     );
     this.writers = new Groups(
-      (ids) => graph.derivationsWriting(ids),
+      async (ids) => amend(await graph.derivationsWriting(ids)),
       (derivation) => [derivation.output],
     );
   }

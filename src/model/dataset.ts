@@ -39,6 +39,8 @@ export interface Column {
   readonly type?: string;
   readonly description?: string;
   readonly tags?: readonly string[];
+  /** It is a measure of a BI model: how that aggregates, or empty where its formula says. */
+  readonly measure?: string;
   readonly meta?: Readonly<Record<string, unknown>>;
 }
 

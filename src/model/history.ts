@@ -1,10 +1,10 @@
-import type { EdgeReview, Intake } from "./trust.js";
 import type { Activity, ActivityWindow, Touch } from "./activity.js";
 import type { Column, QualifiedName } from "./dataset.js";
 import type { DatasetId } from "./graph.js";
 import type { Suspect } from "./incident.js";
 import type { Origin, SqlText } from "./observation.js";
 import type { Assertion, Freshness, Lifecycle, Measures, ReportedJob, RunDetails } from "./run.js";
+import type { EdgeReview, Intake } from "./trust.js";
 import type { UsageLog } from "./usage.js";
 
 export interface Paging {

@@ -1,9 +1,9 @@
-import type { SourcePromise, TermRule } from "./trust.js";
 import type { Contract } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./dataset.js";
 import type { Derivation, Gap, Place } from "./lineage.js";
 import type { DialectName } from "./platform.js";
 import type { PrivacyRule } from "./privacy.js";
+import type { SourcePromise, TermRule } from "./trust.js";
 import type { StatedUsage } from "./usage.js";
 
 export type Origin = "code" | "log" | "run" | "declared";

@@ -1,7 +1,7 @@
-import type { TrustRecords } from "./trust.js";
 import type { QualifiedName } from "./dataset.js";
 import type { Page, Paging } from "./history.js";
 import type { PrivacyRecords } from "./privacy.js";
+import type { TrustRecords } from "./trust.js";
 
 /** An owner's agreement to one impact. It says nothing about an impact with another digest. */
 export interface SignOff {

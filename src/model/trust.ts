@@ -24,7 +24,7 @@ export interface EdgeReview {
 export interface CheckRecord {
   readonly digest: string;
   readonly at: string;
-  /** The drops, renames and changes of type in a check that found a consumer to break. */
+  /** The drops, renames and changes of type that it found to break a consumer. */
   readonly breaking: readonly { readonly dataset: string; readonly column: string | null }[];
 }
 
@@ -50,6 +50,11 @@ export interface TermRule {
   readonly synonyms?: readonly string[];
   readonly description?: string;
   readonly owners?: readonly string[];
+}
+
+/** `Net revenue`, `net_revenue` and `NetRevenue` are one name. `Margin` and `Margin %` are two. */
+export function termKey(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]+/g, "");
 }
 
 /** What has arrived from the jobs of one namespace. Times are ISO. */

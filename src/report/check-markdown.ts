@@ -15,6 +15,7 @@ import {
   requestsOf,
 } from "./check-words.js";
 import { markdownName, markdownText, printable } from "./escape.js";
+import { termSentence } from "./glossary-text.js";
 import { reasonText } from "./impact-words.js";
 import { impactKindOf } from "./links.js";
 import { columnsText, placeText, someOf, timeText } from "./words.js";
@@ -72,6 +73,10 @@ function sections(check: Check, most: number, appUrl: string | undefined): strin
         (edit) =>
           `- ${name(editedText(edit))} ${words(edit.detail)}${atText(edit.at)}${impactLink(edit, appUrl)}`,
       ),
+    ),
+    list(
+      "In business terms",
+      check.terms.map((term) => `- ${termSentence(term, words)}`),
     ),
     list(
       "Consumers",

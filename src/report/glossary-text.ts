@@ -8,7 +8,10 @@ const MOST_PLACES = 3;
 const VERBS = { breaks: "breaks", blocked: "holds up", changes: "affects", possible: "may affect" } as const;
 
 /** `affects Net revenue, in the report vat_return (critical)`. `name` escapes what users wrote. */
-export function termSentence({ term, effect, shownIn = [] }: AffectedTerm, name = (text: string) => text): string {
+export function termSentence(
+  { term, effect, shownIn = [] }: AffectedTerm,
+  name = (text: string) => text,
+): string {
   const places = shownIn.map(
     ({ dataset, kind, tier }) =>
       `${dataset.startsWith(`${kind}:`) ? "" : `the ${kind.replace("_", " ")} `}${name(dataset)}${tier === "critical" ? " (critical)" : ""}`,
@@ -16,20 +19,25 @@ export function termSentence({ term, effect, shownIn = [] }: AffectedTerm, name 
   return `${VERBS[effect]} ${name(term)}${places.length > 0 ? `, in ${someOf(places, MOST_PLACES)}` : ""}`;
 }
 
-export function* termLines(terms: readonly AffectedTerm[] = [], full: boolean): Generator<Line> {
+export function* termLines(terms: readonly AffectedTerm[], full: boolean): Generator<Line> {
   if (terms.length === 0) return;
   yield* heading("In business terms");
   const shown = full ? terms : terms.slice(0, MOST_TERMS);
   for (const term of shown) yield ["  ", termSentence(term)];
-  if (shown.length < terms.length) yield ["  ", dim(`and ${terms.length - shown.length} more: --full lists them all`)];
+  if (shown.length < terms.length)
+    yield ["  ", dim(`and ${terms.length - shown.length} more: --full lists them all`)];
 }
 
 export function* glossaryText({ terms, gaps }: Glossary, full: boolean): Generator<Line> {
   const conflicts = terms.filter(({ definitions }) => definitions).length;
   if (terms.length === 0) yield ["No term is known. Add some under `glossary` in knockon.yml."];
   else if (terms.length > 1)
-    yield [styled("bold", count(terms.length, "term")), conflicts > 0 && styled("red", `, ${conflicts} with more than one definition`)];
-  for (const [index, term] of terms.entries()) yield* [...(index > 0 || terms.length > 1 ? [[]] : []), ...entryLines(term, full)];
+    yield [
+      styled("bold", count(terms.length, "term")),
+      conflicts > 0 && styled("red", `, ${conflicts} with more than one definition`),
+    ];
+  for (const [index, term] of terms.entries())
+    yield* [...(index > 0 || terms.length > 1 ? [[]] : []), ...entryLines(term, full)];
   yield* gapLines(gaps, full);
 }
 
@@ -41,7 +49,12 @@ function* entryLines(term: Term, full: boolean): Generator<Line> {
   yield ["  ", dim("held in  "), someOf(columns.map(refText), full ? Number.POSITIVE_INFINITY : MOST_PLACES)];
   if (definitions.length > 0) yield ["  ", styled("red", `${definitions.length} definitions`)];
   for (const { columns: holders, inputs, expression, at } of definitions) {
-    yield ["    ", holders.map(refText).join(", "), expression && ` = ${expression}`, styled("cyan", `  ${placeText(at)}`)];
+    yield [
+      "    ",
+      holders.map(refText).join(", "),
+      expression && ` = ${expression}`,
+      styled("cyan", `  ${placeText(at)}`),
+    ];
     yield ["      ", dim(`from ${inputs.map(endText).join(", ")}`)];
   }
 }

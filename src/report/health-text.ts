@@ -23,7 +23,8 @@ const BY_GROUP: readonly (readonly [MeasureName, string])[] = [
 ];
 
 export function healthHeadline({ measures: [lead] }: Health): string {
-  if (!lead?.whole) return "No asset is marked critical. Give those that matter `tier: critical` in knockon.yml.";
+  if (!lead?.whole)
+    return "No asset is marked critical. Give those that matter `tier: critical` in knockon.yml.";
   return `${measureText(lead)} of critical assets (${lead.part} of ${lead.whole}) have complete column lineage to source.`;
 }
 
@@ -70,10 +71,15 @@ function* groupLines(title: string, groups: readonly HealthGroup[], full: boolea
     String(findings),
   ]);
   yield* table([["", "datasets", ...BY_GROUP.map(([, label]) => label), "findings"].map(dim), ...rows]);
-  if (shown.length < groups.length) yield ["  ", dim(`and ${groups.length - shown.length} more: --full lists them all`)];
+  if (shown.length < groups.length)
+    yield ["  ", dim(`and ${groups.length - shown.length} more: --full lists them all`)];
 }
 
-function* findingLines(measure: MeasureName, findings: readonly HealthFinding[], full: boolean): Generator<Line> {
+function* findingLines(
+  measure: MeasureName,
+  findings: readonly HealthFinding[],
+  full: boolean,
+): Generator<Line> {
   yield* heading(`To mend: ${measure} (${findings.length})`);
   const shown = full || findings.length === MOST_FINDINGS + 1 ? findings : findings.slice(0, MOST_FINDINGS);
   for (const [index, { message, fix, tier, owners, at }] of shown.entries()) {
@@ -92,12 +98,19 @@ function* verdictLines({ measures, passed }: Health): Generator<Line> {
   if (passed) yield [styled("green", "PASS"), ` ${count(held.length, "threshold")} met.`];
   for (const measure of held.filter(({ failed }) => failed)) {
     const outcome = measure.value === null ? "has nothing to be measured on" : `is ${measureText(measure)}`;
-    yield [styled("red", "FAIL"), ` ${MEASURES[measure.name].title} (${measure.name}) ${outcome}, and must be ${thresholdText(measure)}.`];
+    yield [
+      styled("red", "FAIL"),
+      ` ${MEASURES[measure.name].title} (${measure.name}) ${outcome}, and must be ${thresholdText(measure)}.`,
+    ];
   }
 }
 
 const DONE = { confirm: "confirmed", reject: "rejected", reset: "withdrew the review of" } as const;
-const STANDINGS = { applies: "", contradicted: "it has become certain, so it counts", gone: "no such inferred edge now" };
+const STANDINGS = {
+  applies: "",
+  contradicted: "it has become certain, so it counts",
+  gone: "no such inferred edge now",
+};
 
 export function reviewText({ from, to, decision, owner }: EdgeReview): Line[] {
   const effect = {
@@ -105,11 +118,14 @@ export function reviewText({ from, to, decision, owner }: EdgeReview): Line[] {
     reject: "Answers now leave it out, and say that they do.",
     reset: "It counts as inferred again.",
   };
-  return [[`${owner} ${DONE[decision]} the edge from ${refText(from)} to ${refText(to)}. ${effect[decision]}`]];
+  return [
+    [`${owner} ${DONE[decision]} the edge from ${refText(from)} to ${refText(to)}. ${effect[decision]}`],
+  ];
 }
 
 export function reviewsText({ reviews }: Reviews): Line[] {
-  if (reviews.length === 0) return [["No edge has been reviewed. `knockon health --measure reviewed-edges` lists those that wait."]];
+  if (reviews.length === 0)
+    return [["No edge has been reviewed. `knockon health --measure reviewed-edges` lists those that wait."]];
   return table(
     reviews.map(({ from, to, decision, owner, at, reason = "", standing }) => [
       styled(decision === "reject" ? "red" : "green", DONE[decision]),

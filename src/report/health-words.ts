@@ -12,5 +12,7 @@ export function measureText({ unit, value }: Measure): string {
 }
 
 export function thresholdText({ unit, threshold }: Measure): string {
-  return threshold === undefined ? "" : `at ${unit === "share" ? "least" : "most"} ${amountText(unit, threshold)}`;
+  return threshold === undefined
+    ? ""
+    : `at ${unit === "share" ? "least" : "most"} ${amountText(unit, threshold)}`;
 }

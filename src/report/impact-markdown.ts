@@ -1,6 +1,7 @@
 import type { Affected, Impact } from "../analysis/impact/types.js";
 import type { Place, Ref } from "../model/lineage.js";
 import { markdownName, markdownText } from "./escape.js";
+import { termSentence } from "./glossary-text.js";
 import { changeText, countsText, reasonText, shortenerFor, verdictText } from "./impact-words.js";
 import { columnsText, endText, hiddenText, placeText, refText, statusText, suspectText } from "./words.js";
 
@@ -10,6 +11,10 @@ export function* impactMarkdown(impact: Impact): Generator<string> {
   const { affected, writers, tests, notify, gaps } = impact;
   const shorten = shortenerFor(impact);
   yield `## Impact\n\n${changeText(impact, (ref) => markdownName(refText(ref)))}: **${verdictText(impact)}**\n`;
+  yield* section(
+    "In business terms",
+    impact.terms.map((term) => termSentence(term, markdownText)),
+  );
   if (affected.length > 0) {
     yield "\n| Tier | Effect | Consumer | Owner | Why | Affects |\n|---|---|---|---|---|---|\n";
     for (const consumer of affected) yield `| ${cellsOf(consumer).join(" | ")} |\n`;

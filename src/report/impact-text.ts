@@ -1,6 +1,7 @@
 import type { Affected, Effect, Impact } from "../analysis/impact/types.js";
 import type { Edge, Ref } from "../model/lineage.js";
 import { gapLines } from "./gaps.js";
+import { termLines } from "./glossary-text.js";
 import {
   changeText,
   contactsText,
@@ -53,6 +54,7 @@ export function* impactText(impact: Impact, full: boolean): Generator<Line> {
 
 /** All but the headline. */
 export function* consequenceLines(impact: Listing, full: boolean): Generator<Line> {
+  yield* termLines(impact.terms, full);
   const layout = { full, shorten: shortenerFor(impact), told: new Set<string>() };
   // What breaks is what someone must mend, so it is spelled out wherever it ranks.
   const inDetail = (consumer: Affected, rank: number): boolean =>

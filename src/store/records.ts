@@ -37,7 +37,9 @@ export function recordsIn(database: () => Database, patience: number): Records {
     addEdgeReview: async (each) => add("edge_reviews", [rowOf(digest([each]), each.at, each)]),
     addCheck: async (each) => add("checks", [rowOf(indexKey(each.digest), each.at, each)]),
     checks: async () =>
-      database().read(async (session) => bodies(await session.all("select body from checks order by at, id"))),
+      database().read(async (session) =>
+        bodies(await session.all("select body from checks order by at, id")),
+      ),
     addErasure: async (each) => add("erasures", [rowOf(indexKey(each.reference), each.openedAt, each)]),
     erasure: async <Request>(reference: string) =>
       (await select<Request>("select body from erasures where id = ?", reference))[0],

@@ -4,6 +4,7 @@ import type { Spot } from "../../graph/trail.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import type { Context } from "../context.js";
+import { termAsset } from "../glossary/find.js";
 import { lookalikesOf } from "../lookalikes.js";
 import { ambiguous, unknownAsset, unknownColumn, unlistedColumn } from "./problems.js";
 import { isIn, type Reading, type Spelling, spellingsOf } from "./spelling.js";
@@ -11,6 +12,8 @@ import { isIn, type Reading, type Spelling, spellingsOf } from "./spelling.js";
 /** A whole dataset has a `null` column. */
 export interface Asset extends Spot {
   readonly gaps: Gap[];
+  /** For a term of the glossary, the other places that hold it. */
+  readonly others?: readonly Spot[];
 }
 
 export interface AssetOptions {
@@ -25,17 +28,26 @@ const CLOSENESS = { fullName: 0, fullNameInOtherCase: 1, label: 2, suffix: 3 } a
 
 /** Finds `[namespace::]dataset[.column]` by its full name, an alias, a label or a unique dotted suffix. */
 export async function resolveAsset(
-  { reader, stewards }: Context,
+  context: Context,
   text: string,
-  { namespace, environment }: AssetOptions = {},
+  options: AssetOptions = {},
 ): Promise<Asset> {
+  const { reader, stewards } = context;
+  const { namespace, environment } = options;
+  const forced = /^term:(.+)/is.exec(text)?.[1];
   const spellings = spellingsOf(text, namespace);
   let readings: Reading[] = [];
   for (const spelling of spellings) {
     if (readings.length === 0) readings = closest(await readingsOf(reader, spelling));
   }
   const plainest = spellings.at(-1) ?? { name: text, namespace };
-  if (readings.length === 0) readings = await bareColumns(reader, plainest);
+  if (readings.length === 0) {
+    const configured = await termAsset(context, forced ?? text, options, "config");
+    if (configured) return configured;
+    readings = await bareColumns(reader, plainest);
+    const stated = readings.length === 0 && (await termAsset(context, forced ?? text, options, "source"));
+    if (stated) return stated;
+  }
 
   const wanted = environment?.toLowerCase();
   const inEnvironment = readings.filter(

@@ -6,6 +6,7 @@ import type { Gap } from "../../model/lineage.js";
 import type { Asset } from "../asset/resolve.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
+import { staleWarnings } from "../trust/stale.js";
 import { apportionBlame, type Clue, relevance } from "./blame.js";
 import { type Cone, coneOf } from "./cone.js";
 import { clockText, iso } from "./episode.js";
@@ -82,6 +83,7 @@ export async function whyOf(
     noEvidence,
     gaps: [
       ...asset.gaps,
+      ...(await staleWarnings(context, cone.order)),
       ...evidenceGaps(evidence, noEvidence),
       ...(await blindSpots(reader, stewards, { direction: "upstream", datasets: cone.order, derivations })),
     ],

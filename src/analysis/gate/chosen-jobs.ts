@@ -1,3 +1,4 @@
+import { forwarding } from "../../graph/forward.js";
 import type { DerivationId, DerivationRecord, LineageGraph } from "../../model/graph.js";
 
 /** The graph without some of its jobs, and with the others amended. */
@@ -11,10 +12,7 @@ export function withJobs(
   const chosen = (jobs: DerivationRecord[]): DerivationRecord[] =>
     jobs.filter(({ id }) => !hidden.has(id)).map(amend);
   return {
-    datasetsEndingIn: (lastPart) => graph.datasetsEndingIn(lastPart),
-    datasets: (ids) => graph.datasets(ids),
-    allDatasets: () => graph.allDatasets(),
-    nodesOf: (ids) => graph.nodesOf(ids),
+    ...forwarding(graph),
     linksFrom: async (nodes) => shown(await graph.linksFrom(nodes)),
     linksInto: async (nodes) => shown(await graph.linksInto(nodes)),
     readsOf: async (nodes) =>
@@ -24,8 +22,5 @@ export function withJobs(
     derivations: async (ids) => (await graph.derivations(ids)).map(amend),
     derivationsReading: async (ids) => chosen(await graph.derivationsReading(ids)),
     derivationsWriting: async (ids) => chosen(await graph.derivationsWriting(ids)),
-    looseGaps: () => graph.looseGaps(),
-    rules: () => graph.rules(),
-    owners: () => graph.owners(),
   };
 }

@@ -8,6 +8,7 @@ import type { Gap } from "../../model/lineage.js";
 import type { JobObservation, OwnerObservation, RuleObservation } from "../../model/observation.js";
 import type { Reading, Usage } from "../../model/usage.js";
 import type { Context } from "../context.js";
+import { REJECTED_EDGE } from "../trust/reviewed-graph.js";
 
 export interface SurroundingsRequest {
   /** The last parts of the names of the datasets that a change may reach. The client tells namesakes apart. */
@@ -78,7 +79,9 @@ export async function surroundingsOf(
       readings: readings.get(id) ?? [],
     });
   });
-  const gaps = (await reader.graph.looseGaps()).filter(({ unbounded }) => unbounded);
+  const gaps = (await reader.graph.looseGaps()).filter(
+    ({ unbounded, code }) => unbounded || code === REJECTED_EDGE,
+  );
   return { jobs: stated, datasets, rules: [...stewards.rules], owners: [...stewards.owners], gaps };
 }
 

@@ -1,25 +1,17 @@
 import { isWithin } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { refOf, startAt } from "../../graph/trail.js";
-import { startEverywhere, valuesDownstream } from "../../graph/values.js";
+import { startEverywhere, VALUES } from "../../graph/values.js";
 import { type DatasetKind, TIERS } from "../../model/dataset.js";
-import type { DatasetId } from "../../model/graph.js";
-import { compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
+import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
+import { termKey } from "../../model/trust.js";
 import type { Context } from "../context.js";
+import type { Judged } from "../impact/present.js";
+import { byUrgency } from "../impact/rank.js";
 import { type Change, EFFECTS, type Effect } from "../impact/types.js";
-import type { DatasetSummary } from "../types.js";
-import { termKey, type Tie, tiesOf } from "./terms.js";
+import { type Tie, tiesOf } from "./terms.js";
 import type { AffectedTerm } from "./types.js";
-
-/** A consumer of a change. Its id is negative if it is no dataset. */
-export interface Reached {
-  readonly id: DatasetId;
-  readonly summary: DatasetSummary;
-  readonly effect: Effect;
-  readonly columns: readonly string[];
-  readonly rows: boolean;
-}
 
 type Hit = Tie & { readonly effect: Effect };
 
@@ -28,17 +20,14 @@ const PLUMBING: readonly DatasetKind[] = ["table", "view", "file", "topic", "que
 /** Each costs a walk over the part of the answer that lies beyond it. */
 const MOST_FOLLOWED = 25;
 
-/** The terms that a change reaches, those of knockon.yml first. `consumers` come most urgent first. */
+/** The terms that a change reaches, those of knockon.yml first. */
 export async function affectedTerms(
   { reader, stewards }: Pick<Context, "reader" | "stewards">,
   changes: readonly Change[],
-  consumers: readonly Reached[],
+  consumers: readonly Judged[],
 ): Promise<AffectedTerm[]> {
-  const holding = consumers.flatMap((consumer) => {
-    const ties = consumer.id < 0 ? [] : tiesOf(stewards, reader.dataset(consumer.id));
-    return ties.length > 0 ? { consumer, ties } : [];
-  });
-  await reader.writers.load(holding.map(({ consumer }) => consumer.id));
+  const holding = consumers.filter(({ card }) => card.ties.length > 0);
+  await reader.writers.load(holding.flatMap(({ dataset, effect }) => (effect === "breaks" ? dataset : [])));
   const hits: Hit[] = [
     ...changes.flatMap((change) =>
       tiesOf(stewards, reader.dataset(change.dataset)).flatMap((tie) =>
@@ -47,8 +36,8 @@ export async function affectedTerms(
           : [],
       ),
     ),
-    ...holding.flatMap(({ consumer, ties }) =>
-      ties.flatMap((tie) => {
+    ...holding.flatMap((consumer) =>
+      consumer.card.ties.flatMap((tie) => {
         const effect = effectOn(reader, tie, consumer);
         return effect ? { ...tie, effect } : [];
       }),
@@ -56,29 +45,31 @@ export async function affectedTerms(
   ];
   if (hits.length === 0) return [];
 
-  const ranks = new Map(consumers.map(({ id }, rank) => [id, rank]));
+  const audience = consumers
+    .filter(({ card: { summary } }) => summary.tier === "critical" || !PLUMBING.includes(summary.kind))
+    .sort(byUrgency);
+  await reader.open(hits.map(({ dataset }) => dataset));
   const groups = [...groupBy(hits, ({ name }) => termKey(name)).values()];
-  const isConfigured = (own: readonly Hit[]): boolean => stewards.termCalled(own[0]?.name ?? "") !== undefined;
+  const isConfigured = (own: readonly Hit[]): boolean =>
+    stewards.termCalled(own[0]?.name ?? "") !== undefined;
   const terms: (AffectedTerm & { readonly order: number })[] = [];
   for (const own of [...groups.filter(isConfigured), ...groups.filter((each) => !isConfigured(each))]) {
-    const beyond = terms.length < MOST_FOLLOWED ? await datasetsBeyond(reader, own) : undefined;
-    const shownIn = beyond
-      ?.flatMap((id) => ranks.get(id) ?? [])
-      .sort((a, b) => a - b)
-      .flatMap((rank) => consumers[rank]?.summary ?? [])
-      .filter(({ kind, tier }) => tier === "critical" || !PLUMBING.includes(kind))
-      .map(({ namespace, dataset, kind, tier }) => ({ namespace, dataset, kind, tier }));
+    const shownIn = terms.length < MOST_FOLLOWED ? await showing(reader, own, audience) : undefined;
     const tier = shownIn?.[0] ? TIERS.indexOf(shownIn[0].tier) : TIERS.length;
     terms.push({
       term: own[0]?.name ?? "",
       kind: own.some(({ kind }) => kind === "metric") ? "metric" : "term",
       effect: EFFECTS.find((effect) => own.some((hit) => hit.effect === effect)) ?? "possible",
-      columns: uniqueBy(own, ({ dataset, column }) => `${dataset} ${column}`).map((hit) => refOf(reader, hit)),
+      columns: uniqueBy(own, ({ dataset, column }) => `${dataset} ${column}`).map((hit) =>
+        refOf(reader, hit),
+      ),
       ...(shownIn && { shownIn }),
       order: isConfigured(own) ? tier : tier + TIERS.length + 1,
     });
   }
-  return terms.sort((a, b) => a.order - b.order || compareText(a.term, b.term)).map(({ order: _, ...term }) => term);
+  return terms
+    .sort((a, b) => a.order - b.order || compareText(a.term, b.term))
+    .map(({ order: _, ...term }) => term);
 }
 
 const OWN_EFFECTS: Record<Change["kind"], Effect> = {
@@ -90,7 +81,11 @@ function overlaps(a: string | null, b: string | null): boolean {
   return a === null || b === null || isWithin(a, b) || isWithin(b, a);
 }
 
-function effectOn(reader: GraphReader, tie: Tie, { id, effect, columns, rows }: Reached): Effect | undefined {
+function effectOn(
+  reader: GraphReader,
+  tie: Tie,
+  { dataset: id, effect, columns, rows }: Judged,
+): Effect | undefined {
   if (tie.column === null || columns.some((column) => overlaps(column, tie.column))) return effect;
   // All of a table goes stale when its job fails, but each field of a BI model stands alone.
   const isHeldUp = effect === "blocked" || (effect === "breaks" && !reader.writers.of(id).some(isFieldwise));
@@ -103,10 +98,19 @@ function isFieldwise({ traits }: { readonly traits: { readonly fieldwise?: boole
   return traits.fieldwise === true;
 }
 
-async function datasetsBeyond(reader: GraphReader, ties: readonly Tie[]): Promise<DatasetId[]> {
-  await reader.open(ties.map(({ dataset }) => dataset));
+async function showing(
+  reader: GraphReader,
+  ties: readonly Tie[],
+  audience: readonly Judged[],
+): Promise<AffectedTerm["shownIn"]> {
+  if (audience.length === 0) return [];
   const seeds = ties.flatMap(({ dataset, column }) =>
     column === null ? startEverywhere(reader, dataset) : startAt({ dataset, column }),
   );
-  return unique([...seeds, ...(await valuesDownstream(reader, seeds))].map(({ dataset }) => dataset));
+  const { reached } = await SWEEP;
+  const beyond = new Set([...ties, ...reached].map(({ dataset }) => dataset));
+  return audience.flatMap(({ dataset: id, card }) => {
+    const { namespace, dataset, kind, tier } = card.summary;
+    return beyond.has(id) ? { namespace, dataset, kind, tier } : [];
+  });
 }

@@ -15,7 +15,8 @@ interface Formula {
   readonly link?: Link | undefined;
 }
 
-const AGGREGATES = /\b(count(?:d|_?distinct|\s*\(\s*distinct)?|distinctcount|avg|average|min|max|median)(?=\s*\(|(?<=distinct)\s)/gi;
+const AGGREGATES =
+  /\b(count(?:d|_?distinct|\s*\(\s*distinct)?|distinctcount|avg|average|min|max|median)(?=\s*\(|(?<=distinct)\s)/gi;
 const REFERENCES = /\$\{[^}]*\}|'[^']*'(?=\[)|\[[^\]]*\]|"[^"]*"|`[^`]*`/g;
 const ARITHMETIC = /'[^']*'|(?<![\w.])\d+(?:\.\d+)?|[-+/<>=]|(?<!\()\*/g;
 
@@ -33,7 +34,8 @@ export async function definitionsOf(reader: GraphReader, holders: readonly Spot[
     const alike = groups.get(key) ?? [];
     groups.set(key, alike);
     const same = alike.find(
-      (each) => language(each.formula) !== language(formula) || each.formula.arithmetic === formula.arithmetic,
+      (each) =>
+        language(each.formula) !== language(formula) || each.formula.arithmetic === formula.arithmetic,
     );
     if (same) same.holders.push(holder);
     else alike.push({ formula, holders: [holder] });
@@ -83,7 +85,10 @@ function operationsOf(
   );
   // The zero of `coalesce(x, 0)` changes no sum.
   const arithmetic = (code.match(ARITHMETIC) ?? []).filter((token) => token !== "0");
-  return { aggregates: unique(aggregates).sort(compareText).join(), arithmetic: arithmetic.sort(compareText).join() };
+  return {
+    aggregates: unique(aggregates).sort(compareText).join(),
+    arithmetic: arithmetic.sort(compareText).join(),
+  };
 }
 
 /** What gives a column its values. A metric's own filters are part of what it means. */

@@ -3,11 +3,12 @@ import { KnockonError } from "../../model/errors.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
+import { termKey } from "../../model/trust.js";
 import { sortedGaps } from "../blind-spots.js";
 import type { Context } from "../context.js";
 import { nearest } from "../nearest.js";
 import { definitionsOf } from "./definitions.js";
-import { isCalled, termKey, type Tie, tiesOf } from "./terms.js";
+import { isCalled, type Tie, tiesOf } from "./terms.js";
 import type { Glossary, Term } from "./types.js";
 
 export async function glossaryOf(context: Context, only?: string): Promise<Glossary> {
@@ -15,7 +16,10 @@ export async function glossaryOf(context: Context, only?: string): Promise<Gloss
   if (only === undefined) return { terms, gaps };
   const found = terms.filter((term) => isCalled(term, only.replace(/^term:/i, "")));
   if (found.length > 0) return { terms: found, gaps };
-  const near = nearest(only, terms, ({ name }) => [name]).map(({ name }) => name);
+  const near = nearest(
+    only,
+    terms.map(({ name }) => name),
+  );
   throw new KnockonError(
     "unknown-asset",
     `The glossary has no term "${only}".`,

@@ -4,7 +4,7 @@ import type { DatasetRecord } from "../../model/graph.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import type { Place } from "../../model/lineage.js";
 import type { RuleObservation } from "../../model/observation.js";
-import type { TermRule } from "../../model/trust.js";
+import { type TermRule, termKey } from "../../model/trust.js";
 import type { Stewards } from "../stewardship.js";
 import type { TermColumn } from "./types.js";
 
@@ -14,18 +14,23 @@ export interface Tie extends Spot, Omit<TermRule, "columns">, Pick<TermColumn, "
   readonly rule?: RuleObservation;
 }
 
-/** `Net revenue`, `net_revenue` and `NetRevenue` are one name. `Margin` and `Margin %` are two. */
-export function termKey(name: string): string {
-  return name.toLowerCase().replace(/[\s_-]+/g, "");
-}
-
-export function isCalled({ name, synonyms = [] }: Pick<TermRule, "name" | "synonyms">, text: string): boolean {
+export function isCalled(
+  { name, synonyms = [] }: Pick<TermRule, "name" | "synonyms">,
+  text: string,
+): boolean {
   return [name, ...synonyms].some((each) => termKey(each) === termKey(text));
 }
 
 /** Nearly every BI view has a measure of such a name, and each means something else. */
-const GENERIC = /^(count|countdistinct|rowcount|rows|total|sum|average|avg|min|max|value|measure\d*|numberofrecords|calculation\d*)$/;
-const META_KEYS = { term: "term", terms: "term", glossary: "term", business_term: "term", metric: "metric" } as const;
+const GENERIC =
+  /^(count|countdistinct|rowcount|rows|total|sum|average|avg|min|max|value|measure\d*|numberofrecords|calculation\d*)$/;
+const META_KEYS = {
+  term: "term",
+  terms: "term",
+  glossary: "term",
+  business_term: "term",
+  metric: "metric",
+} as const;
 
 /** The terms of one dataset, those of knockon.yml first. */
 export function tiesOf(stewards: Stewards, record: DatasetRecord): Tie[] {
@@ -33,7 +38,14 @@ export function tiesOf(stewards: Stewards, record: DatasetRecord): Tie[] {
     if (!rule.term) return [];
     const { columns, ...term } = rule.term;
     const held = columns.length === 0 ? [null] : columns.flatMap((column) => spelledIn(record, column) ?? []);
-    return held.map((column) => ({ ...term, dataset: record.id, column, statedBy: "config", at: rule.at, rule }));
+    return held.map((column) => ({
+      ...term,
+      dataset: record.id,
+      column,
+      statedBy: "config",
+      at: rule.at,
+      rule,
+    }));
   });
   const stated = statedTerms(record).map((tie): Tie => {
     const adopted = stewards.termCalled(tie.name);
@@ -63,7 +75,9 @@ function statedTerms(record: DatasetRecord): Stated[] {
   }
   if (record.kind !== "metric") return stated;
   const labelled = (prefix: string): string[] =>
-    [...record.labels, record.name].flatMap((label) => (label.startsWith(prefix) ? label.slice(prefix.length) : []));
+    [...record.labels, record.name].flatMap((label) =>
+      label.startsWith(prefix) ? label.slice(prefix.length) : [],
+    );
   const [name = lastPart(record.name)] = labelled("metric:");
   const column = record.columns.find((each) => termKey(each.name) === termKey(name))?.name ?? null;
   const { description, owners } = record;

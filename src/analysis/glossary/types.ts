@@ -40,6 +40,11 @@ export interface AffectedTerm {
   readonly kind: Term["kind"];
   readonly effect: Effect;
   readonly columns: Ref[];
-  /** The affected reports, dashboards, models and the like that it goes into, most urgent first. */
-  readonly shownIn: { readonly namespace: string; readonly dataset: string; readonly kind: DatasetKind; readonly tier: Tier }[];
+  /** The affected reports, dashboards, models and the like that it goes into, most urgent first. Only for the first 25 terms. */
+  readonly shownIn?: {
+    readonly namespace: string;
+    readonly dataset: string;
+    readonly kind: DatasetKind;
+    readonly tier: Tier;
+  }[];
 }

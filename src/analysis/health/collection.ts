@@ -49,19 +49,25 @@ function silentSources(
   now: string,
 ): Mark[] {
   const promises = sourcePromises(rules);
-  const silent = ({ message, fix }: { message: string; fix: string }): Mark => found("silent-sources", undefined, message, fix);
+  const silent = ({ message, fix }: { message: string; fix: string }): Mark =>
+    found("silent-sources", undefined, message, fix);
   const ofEvents = sources.flatMap(({ namespace, heardAt }) => {
     const quiet = secondsSince(heardAt[0] ?? now, now);
     const promise = promises.findLast(({ of, matches }) => of === "events" && matches(namespace));
     if (promise) return quiet > promise.withinSeconds ? silent(silence(promise, namespace)) : [];
-    const longest = Math.max(0, ...heardAt.slice(1).map((time, index) => secondsSince(time, heardAt[index] ?? time)));
+    const longest = Math.max(
+      0,
+      ...heardAt.slice(1).map((time, index) => secondsSince(time, heardAt[index] ?? time)),
+    );
     if (heardAt.length < FEWEST_HOURS || quiet <= Math.max(2 * longest, DAY)) return [];
     return silent({
       message: `No event has come from ${namespace} for ${durationText(quiet)}. Its longest pause before was ${durationText(Math.round(longest))}.`,
       fix: "Check that its jobs run, and that their events reach knockon. If they are gone, `knockon retire --job` them.",
     });
   });
-  const scanned = [...estate.values()].flatMap(({ writers }) => writers.filter(({ origin }) => origin !== "run" && origin !== "log"));
+  const scanned = [...estate.values()].flatMap(({ writers }) =>
+    writers.filter(({ origin }) => origin !== "run" && origin !== "log"),
+  );
   const ofPromises = promises.flatMap((promise) => {
     const { of, match, matches, withinSeconds } = promise;
     const own = of === "files" ? scanned.filter(({ at }) => matches(at?.file ?? "")) : [];
@@ -88,9 +94,13 @@ async function refusals(history: History, now: string): Promise<Mark[]> {
 async function unendedRuns(history: History, now: string): Promise<Mark[]> {
   const { items } = await history.runs({ state: "RUNNING", ...ALL });
   // A stream never ends, and is not meant to.
-  const jobs = await history.jobsNamed([...groupBy(items, ({ job }) => JSON.stringify(job)).values()].flatMap(([run]) => run?.job ?? []));
+  const jobs = await history.jobsNamed(
+    [...groupBy(items, ({ job }) => JSON.stringify(job)).values()].flatMap(([run]) => run?.job ?? []),
+  );
   const exempt = new Set(
-    jobs.filter((job) => job.retiredAt || /stream|service/i.test(job.processingType ?? "")).map(({ namespace, name }) => `${namespace} ${name}`),
+    jobs
+      .filter((job) => job.retiredAt || /stream|service/i.test(job.processing ?? ""))
+      .map(({ namespace, name }) => `${namespace} ${name}`),
   );
   const quiet = items.filter(({ updatedAt }) => secondsSince(updatedAt, now) > DAY);
   return [...groupBy(quiet, ({ job }) => `${job.namespace} ${job.name}`)]

@@ -17,9 +17,25 @@ interface Hole {
 }
 
 /** Data may begin in these. Anything else is made from something. */
-const MAY_BE_SOURCES: readonly DatasetKind[] = ["table", "file", "topic", "api", "spreadsheet", "application", "prompt"];
+const MAY_BE_SOURCES: readonly DatasetKind[] = [
+  "table",
+  "file",
+  "topic",
+  "api",
+  "spreadsheet",
+  "application",
+  "prompt",
+];
 /** A run builds these. A view or a dashboard is never run. */
-const NEVER_RUN: readonly DatasetKind[] = ["view", "query", "metric", "dashboard", "report", "application", "spreadsheet"];
+const NEVER_RUN: readonly DatasetKind[] = [
+  "view",
+  "query",
+  "metric",
+  "dashboard",
+  "report",
+  "application",
+  "spreadsheet",
+];
 const DECLARE = "Scan the code that makes it, or declare its sources under `edges` in knockon.yml.";
 
 /** What hides part of a dataset's lineage, whichever column is asked about. */
@@ -27,19 +43,29 @@ function wholeHole(asset: Holding): Hole | undefined {
   const gap = asset.writers.flatMap(({ gaps }) => gaps).find(({ code }) => !HARMLESS.has(code));
   if (gap) return { asset, why: gap.message, fix: gap.fix ?? DECLARE, at: gap.at };
   if (asset.dropped) return { asset, why: "It was dropped.", fix: "Move its readers to another table." };
-  if (asset.borrowed) return { asset, why: "Only a BI tool names it.", fix: "Scan the warehouse, or add an alias." };
+  if (asset.borrowed)
+    return { asset, why: "Only a BI tool names it.", fix: "Scan the warehouse, or add an alias." };
   if (asset.writers.length > 0 || MAY_BE_SOURCES.includes(asset.kind)) return undefined;
   return { asset, why: `Nothing is known to make this ${asset.kind}.`, fix: DECLARE };
 }
 
 /** These leave every edge known, or show as uncertain edges, which an owner can review. */
-const HARMLESS = new Set([STALE_SOURCE, "ambiguous-column", "ambiguous-table", "assumed-overwrite", "guessed-dialect", "dialect-guessed", "nearest-dialect"]);
+const HARMLESS = new Set([
+  STALE_SOURCE,
+  "ambiguous-column",
+  "ambiguous-table",
+  "assumed-overwrite",
+  "guessed-dialect",
+  "dialect-guessed",
+  "nearest-dialect",
+]);
 
 function linkHole(estate: Estate, asset: Holding, link: Link): Hole | undefined {
   const source = estate.get(link.from.dataset)?.name;
   const { at } = link;
   if (link.subtype === "OPAQUE") {
-    const fix = "Scan its SQL, send column lineage in its events, or list the columns that it reads in knockon.yml.";
+    const fix =
+      "Scan its SQL, send column lineage in its events, or list the columns that it reads in knockon.yml.";
     return { asset, why: `Its use of ${source} is known only at table level.`, fix, at };
   }
   if (link.from.column === ANY_COLUMN) {
@@ -48,7 +74,12 @@ function linkHole(estate: Estate, asset: Holding, link: Link): Hole | undefined 
   }
   if (!isInferred(link)) return undefined;
   const fix = "Confirm or reject the edge with `knockon review`, or qualify the name in the code.";
-  return { asset, why: `Its edge from ${source}${link.from.column ? `.${link.from.column}` : ""} is uncertain.`, fix, at };
+  return {
+    asset,
+    why: `Its edge from ${source}${link.from.column ? `.${link.from.column}` : ""} is uncertain.`,
+    fix,
+    at,
+  };
 }
 
 /** One pass downstream from all holes at once, so the cost does not grow with the number of critical assets. */
@@ -87,11 +118,21 @@ export function criticalLineage(reader: GraphReader, estate: Estate): Mark[] {
   const holes = critical.length > 0 ? holesBehind(reader, estate) : undefined;
   return critical.map((asset) => {
     const isAlone = asset.writers.length + asset.outputs.length === 0;
-    const hole = holes?.get(asset.id) ?? (isAlone ? { asset, why: "It has no lineage at all.", fix: DECLARE } : undefined);
+    const hole =
+      holes?.get(asset.id) ??
+      (isAlone ? { asset, why: "It has no lineage at all.", fix: DECLARE } : undefined);
     const mark = { measure: "critical-lineage", asset, part: hole ? 0 : 1, whole: 1 } as const;
     if (!hole) return mark;
-    const where = hole.asset === asset ? "is not traced to source" : `is traced only as far as ${hole.asset.name}`;
-    return { ...mark, finding: { message: `${asset.name} ${where}. ${hole.why}`, fix: hole.fix, at: hole.at ?? hole.asset.at } };
+    const where =
+      hole.asset === asset ? "is not traced to source" : `is traced only as far as ${hole.asset.name}`;
+    return {
+      ...mark,
+      finding: {
+        message: `${asset.name} ${where}. ${hole.why}`,
+        fix: hole.fix,
+        at: hole.at ?? hole.asset.at,
+      },
+    };
   });
 }
 
@@ -114,7 +155,10 @@ function assetMark(asset: Holding): Mark {
   const mark = { measure: "asset-coverage", asset, part: Number(isKnown), whole: 1 } as const;
   // An orphan has a finding of its own.
   if (isKnown || asset.outputs.length === 0) return mark;
-  return { ...mark, finding: { message: `Where ${asset.name} comes from is unknown.`, fix: DECLARE, at: asset.at } };
+  return {
+    ...mark,
+    finding: { message: `Where ${asset.name} comes from is unknown.`, fix: DECLARE, at: asset.at },
+  };
 }
 
 /** A source has no column lineage to know. */
@@ -148,10 +192,21 @@ function columnMarks(estate: Estate, asset: Holding): Mark[] {
 
 function runMarks(asset: Holding, hasRuns: boolean): Mark[] {
   const isConfirmed = asset.writers.some(({ confirmed }) => confirmed);
-  const isBuilt = asset.writers.some(({ traits, origin }) => origin !== "declared" && !traits.ephemeral && !traits.fieldwise);
+  const isBuilt = asset.writers.some(
+    ({ traits, origin }) => origin !== "declared" && !traits.ephemeral && !traits.fieldwise,
+  );
   if (!isConfirmed && (!isBuilt || NEVER_RUN.includes(asset.kind))) return [];
   const mark = { measure: "run-coverage", asset, part: Number(isConfirmed), whole: 1 } as const;
   if (isConfirmed || !hasRuns) return [mark];
   const fix = "Send its job's OpenLineage events, or scan its dbt run results or query log.";
-  return [{ ...mark, finding: { message: `No successful run has confirmed the lineage of ${asset.name}.`, fix, at: asset.at } }];
+  return [
+    {
+      ...mark,
+      finding: {
+        message: `No successful run has confirmed the lineage of ${asset.name}.`,
+        fix,
+        at: asset.at,
+      },
+    },
+  ];
 }

@@ -11,7 +11,9 @@ import { type Estate, found, listed, type Mark } from "./estate.js";
 export function declaredEdges(estate: Estate): Mark[] {
   return [...estate.values()].flatMap((asset) => {
     const declared = asset.writers.filter(({ origins }) => origins.every((origin) => origin === "declared"));
-    const names = unique(declared.flatMap(({ inputs }) => inputs)).flatMap((id) => estate.get(id)?.name ?? []);
+    const names = unique(declared.flatMap(({ inputs }) => inputs)).flatMap(
+      (id) => estate.get(id)?.name ?? [],
+    );
     if (names.length === 0) return [];
     const message = `Only a declaration says that ${asset.name} reads ${listed(names.sort(compareText))}.`;
     const fix = "Nothing will notice when that changes. Scan its code, or have it send OpenLineage events.";
@@ -37,7 +39,12 @@ export async function reviewedEdges(
     if (placed.links.length > 0 && review.from.column === null && review.to.column === null) settled.add(key);
     if (standingOf(placed) !== "contradicted") continue;
     const message = `${review.owner} rejected the edge from ${endText(review.from)} to ${endText(review.to)}, but it has become certain, so it counts.`;
-    const mark = found("reviewed-edges", estate.get(placed.to.id), message, "Withdraw that with `knockon review FROM TO reset`.");
+    const mark = found(
+      "reviewed-edges",
+      estate.get(placed.to.id),
+      message,
+      "Withdraw that with `knockon review FROM TO reset`.",
+    );
     marks.push({ ...mark, part: 0, whole: 0 });
   }
   for (const asset of estate.values()) {
@@ -46,13 +53,16 @@ export async function reviewedEdges(
       if (source === asset.id || settled.has(key)) continue;
       reviewed.delete(key);
       const { name } = reader.dataset(source);
-      const how = links.every(({ subtype }) => subtype === "OPAQUE") ? "known only at table level" : "uncertain";
+      const how = links.every(({ subtype }) => subtype === "OPAQUE")
+        ? "known only at table level"
+        : "uncertain";
       const message = `The edge from ${name} to ${asset.name} is ${how}, and awaits an owner's review.`;
       const fix = `knockon review ${quoted(name)} ${quoted(asset.name)} confirm|reject --owner ${quoted(asset.owners[0] ?? "TEAM")}`;
       marks.push({ ...found("reviewed-edges", asset, message, fix, links[0]?.at), part: 0, whole: 1 });
     }
   }
-  for (const id of reviewed.values()) marks.push({ measure: "reviewed-edges", asset: estate.get(id), part: 1, whole: 1 });
+  for (const id of reviewed.values())
+    marks.push({ measure: "reviewed-edges", asset: estate.get(id), part: 1, whole: 1 });
   return marks;
 }
 
@@ -63,13 +73,20 @@ function quoted(word: string): string {
 
 export function metricConflicts(estate: Estate, terms: readonly Term[]): Mark[] {
   const byName = new Map([...estate.values()].map((asset) => [`${asset.namespace} ${asset.name}`, asset]));
-  const text = ({ dataset, column }: Ref): string => (column === null ? `${dataset}` : `${dataset}.${column}`);
+  const text = ({ dataset, column }: Ref): string =>
+    column === null ? `${dataset}` : `${dataset}.${column}`;
   return terms.flatMap(({ name, definitions = [] }) => {
     const holders = definitions.flatMap(({ columns }) => columns[0] ?? []);
     const last = holders.at(-1);
     if (!last) return [];
     const message = `The metric ${name} has ${definitions.length} definitions: ${listed(holders.map(text))}.`;
     const fix = `Make one from the other, or rename one. \`knockon glossary ${quoted(name)}\` shows how they differ.`;
-    return found("metric-conflicts", byName.get(`${last.namespace} ${last.dataset}`), message, fix, definitions.at(-1)?.at);
+    return found(
+      "metric-conflicts",
+      byName.get(`${last.namespace} ${last.dataset}`),
+      message,
+      fix,
+      definitions.at(-1)?.at,
+    );
   });
 }

@@ -39,7 +39,9 @@ export async function loadEstate({ reader, stewards }: Context): Promise<Estate>
   await reader.writers.load(ids);
   await reader.linksInto.load(ids.flatMap((id) => reader.nodes.of(id).map((node) => node.id)));
   const inputsOf = (id: DatasetId): DatasetId[] =>
-    unique(reader.writers.of(id).flatMap(({ inputs }) => inputs)).filter((each) => each !== id && known.has(each));
+    unique(reader.writers.of(id).flatMap(({ inputs }) => inputs)).filter(
+      (each) => each !== id && known.has(each),
+    );
   const outputs = new Map<DatasetId, DatasetId[]>();
   for (const id of ids) for (const input of inputsOf(id)) append(outputs, input, id);
   return new Map(
@@ -47,7 +49,12 @@ export async function loadEstate({ reader, stewards }: Context): Promise<Estate>
       const ruled = stewards.apply(record);
       const { id, tier = "informational", owners = [] } = ruled;
       const links = reader.nodes.of(id).flatMap((node) => reader.linksInto.of(node.id));
-      const around = { writers: reader.writers.of(id), links, inputs: inputsOf(id), outputs: outputs.get(id) ?? [] };
+      const around = {
+        writers: reader.writers.of(id),
+        links,
+        inputs: inputsOf(id),
+        outputs: outputs.get(id) ?? [],
+      };
       return [id, { ...ruled, tier, owners, domain: domainOf(ruled), ...around }];
     }),
   );
@@ -59,10 +66,18 @@ function domainOf({ tags = [], meta, name, namespace }: DatasetRecord): string {
   return tagged ?? (typeof meta?.domain === "string" ? meta.domain : undefined) ?? schema ?? namespace;
 }
 
-export function found(measure: MeasureName, asset: Holding | undefined, message: string, fix: string, at = asset?.at): Mark {
+export function found(
+  measure: MeasureName,
+  asset: Holding | undefined,
+  message: string,
+  fix: string,
+  at = asset?.at,
+): Mark {
   return { measure, asset, part: 1, finding: { message, fix, at } };
 }
 
 export function listed(names: readonly string[], most = 4): string {
-  return names.length <= most + 1 ? names.join(", ") : `${names.slice(0, most).join(", ")} and ${names.length - most} more`;
+  return names.length <= most + 1
+    ? names.join(", ")
+    : `${names.slice(0, most).join(", ")} and ${names.length - most} more`;
 }

@@ -10,7 +10,11 @@ export type Thresholds = ReadonlyMap<MeasureName, number>;
 const TIER_WEIGHTS: Record<Tier, number> = { critical: 10, important: 3, informational: 1 };
 const WEIGHTED: readonly MeasureName[] = ["asset-coverage", "column-coverage", "run-coverage"];
 
-export function grade(names: readonly MeasureName[], marks: readonly Mark[], thresholds: Thresholds): Measure[] {
+export function grade(
+  names: readonly MeasureName[],
+  marks: readonly Mark[],
+  thresholds: Thresholds,
+): Measure[] {
   const byMeasure = groupBy(marks, ({ measure }) => measure);
   return names.map((name) => {
     const measured = measure(name, byMeasure.get(name) ?? []);
@@ -25,12 +29,25 @@ export function grade(names: readonly MeasureName[], marks: readonly Mark[], thr
 
 function measure(name: MeasureName, marks: readonly Mark[]): Measure {
   const heading = { name, ...MEASURES[name] };
-  const sum = (amount: (mark: Mark) => number): number => marks.reduce((total, mark) => total + amount(mark), 0);
+  const sum = (amount: (mark: Mark) => number): number =>
+    marks.reduce((total, mark) => total + amount(mark), 0);
   const part = sum((mark) => mark.part);
   if (heading.unit === "count") return { ...heading, value: part };
-  if (heading.unit === "seconds") return { ...heading, value: quantile(marks.map((mark) => mark.part), 0.5) ?? null };
+  if (heading.unit === "seconds")
+    return {
+      ...heading,
+      value:
+        quantile(
+          marks.map((mark) => mark.part),
+          0.5,
+        ) ?? null,
+    };
   const whole = sum((mark) => mark.whole ?? 0);
-  const weight = ({ asset }: Mark): number => (asset && WEIGHTED.includes(name) ? TIER_WEIGHTS[asset.tier] : 1);
-  const value = whole === 0 ? null : sum((mark) => weight(mark) * mark.part) / sum((mark) => weight(mark) * (mark.whole ?? 0));
+  const weight = ({ asset }: Mark): number =>
+    asset && WEIGHTED.includes(name) ? TIER_WEIGHTS[asset.tier] : 1;
+  const value =
+    whole === 0
+      ? null
+      : sum((mark) => weight(mark) * mark.part) / sum((mark) => weight(mark) * (mark.whole ?? 0));
   return withoutBlanks({ ...heading, value, part, whole });
 }

@@ -34,7 +34,12 @@ export interface HealthScope extends Paging {
 }
 
 /** These concern how lineage arrives, so they are the same for every owner and domain. */
-const OF_THE_WHOLE: readonly MeasureName[] = ["collection-lag", "silent-sources", "refused-events", "unended-runs"];
+const OF_THE_WHOLE: readonly MeasureName[] = [
+  "collection-lag",
+  "silent-sources",
+  "refused-events",
+  "unended-runs",
+];
 const OF_DATASETS = MEASURE_NAMES.filter((name) => !OF_THE_WHOLE.includes(name));
 
 export async function healthOf(
@@ -53,7 +58,9 @@ export async function healthOf(
     asset ? inScope.has(asset) : !isNarrowed || OF_THE_WHOLE.includes(measure) || whole === 0,
   );
   const measures = grade(MEASURE_NAMES, marks, thresholds);
-  const findings = findingsOf(marks.filter(({ measure }) => !scope.measure?.length || scope.measure.includes(measure)));
+  const findings = findingsOf(
+    marks.filter(({ measure }) => !scope.measure?.length || scope.measure.includes(measure)),
+  );
   const loose = await context.reader.graph.looseGaps();
   return {
     passed: !measures.some(({ failed }) => failed),
@@ -73,10 +80,14 @@ async function marksOf(context: HealthContext, estate: Estate, happenings: Happe
   const usages = await history.usage.of(alone.map(({ id }) => id));
   const queried = new Set(alone.flatMap(({ id }, index) => (usages[index]?.count ? id : [])));
   const stale = await staleDatasets(context, [...estate.keys()]);
-  const bare = [...estate.values()].filter(({ writers, partial, at }) => writers.length === 0 && partial && !at);
+  const bare = [...estate.values()].filter(
+    ({ writers, partial, at }) => writers.length === 0 && partial && !at,
+  );
   await reader.readers.load(bare.map(({ id }) => id));
   // An event names a dataset in full, where SQL may have only a guess at its database and schema.
-  const undescribed = new Set(bare.filter(({ id }) => !reader.readers.of(id).some(({ origin }) => origin === "run")));
+  const undescribed = new Set(
+    bare.filter(({ id }) => !reader.readers.of(id).some(({ origin }) => origin === "run")),
+  );
   return [
     criticalLineage(reader, estate),
     coverage(estate),
@@ -104,10 +115,16 @@ function chosen(all: readonly Holding[], scope: HealthScope): readonly Holding[]
   return (["environment", "domain", "owner"] as const).reduce((assets, key) => {
     const wanted = scope[key]?.toLowerCase();
     if (wanted === undefined) return assets;
-    const own = assets.filter((asset) => valuesOf[key](asset).some((value) => value.toLowerCase() === wanted));
+    const own = assets.filter((asset) =>
+      valuesOf[key](asset).some((value) => value.toLowerCase() === wanted),
+    );
     if (own.length > 0) return own;
     const known = listed(unique(assets.flatMap(valuesOf[key])).sort(compareText), 20) || "none";
-    throw new KnockonError("bad-option", `No dataset has the ${key} "${scope[key]}".`, `Those known are: ${known}.`);
+    throw new KnockonError(
+      "bad-option",
+      `No dataset has the ${key} "${scope[key]}".`,
+      `Those known are: ${known}.`,
+    );
   }, all);
 }
 

@@ -36,11 +36,18 @@ export async function outcomes(
       const part = Math.max(secondsSince(startedAt, impactAt), 0);
       return { measure: "time-to-impact", asset: named(asset.dataset), part };
     });
-  const missed = uniqueBy(defects, ({ dataset, through }) => `${dataset} ${through.name}`).flatMap(({ dataset, through, plan, incident }) => {
-    if (reaches(estate, named(through.name), named(dataset))) return [];
-    const message = `${incident ?? `Plan ${plan}`} showed that ${dataset} depends on ${through.name}, and the graph still does not.`;
-    return found("lineage-defects", named(dataset), message, "Scan what makes it, or declare it under `consumers` or `edges` in knockon.yml.");
-  });
+  const missed = uniqueBy(defects, ({ dataset, through }) => `${dataset} ${through.name}`).flatMap(
+    ({ dataset, through, plan, incident }) => {
+      if (reaches(estate, named(through.name), named(dataset))) return [];
+      const message = `${incident ?? `Plan ${plan}`} showed that ${dataset} depends on ${through.name}, and the graph still does not.`;
+      return found(
+        "lineage-defects",
+        named(dataset),
+        message,
+        "Scan what makes it, or declare it under `consumers` or `edges` in knockon.yml.",
+      );
+    },
+  );
   const [first] = checks;
   if (!first) return [...timed, ...missed];
 
@@ -53,15 +60,28 @@ export async function outcomes(
     .map(({ asset, startedAt }) => ({ dataset: asset.dataset, column: asset.column, at: startedAt }));
   const wasCaught = (breakage: Breakage): boolean =>
     [breakage, { ...breakage, column: null }].some((each) =>
-      caught.get(keyOf(each))?.some(({ dataset, at }) => at <= each.at && (hasSuffix(dataset, each.dataset) || hasSuffix(each.dataset, dataset))),
+      caught
+        .get(keyOf(each))
+        ?.some(
+          ({ dataset, at }) =>
+            at <= each.at && (hasSuffix(dataset, each.dataset) || hasSuffix(each.dataset, dataset)),
+        ),
     );
-  const escaped = uniqueBy([...reported, ...(await lostColumns(reader, estate, history))].filter(({ at }) => at >= first.at), keyOf).filter(
-    (breakage) => !wasCaught(breakage),
-  );
+  const escaped = uniqueBy(
+    [...reported, ...(await lostColumns(reader, estate, history))].filter(({ at }) => at >= first.at),
+    keyOf,
+  ).filter((breakage) => !wasCaught(breakage));
   return [
     ...timed,
     ...missed,
-    ...[...caught.values()].map(([change]): Mark => ({ measure: "caught-before-merge", asset: named(change?.dataset ?? ""), part: 1, whole: 1 })),
+    ...[...caught.values()].map(
+      ([change]): Mark => ({
+        measure: "caught-before-merge",
+        asset: named(change?.dataset ?? ""),
+        part: 1,
+        whole: 1,
+      }),
+    ),
     ...escaped.map(({ dataset, column, at }) => {
       const message = `A breaking change to ${dataset}${column === null ? "" : `.${column}`} showed on ${at.slice(0, 10)}, and no recorded check had seen it.`;
       const fix = "Run `knockon check --record` on each pull request of the repository that defines it.";
@@ -97,7 +117,8 @@ async function lostColumns(reader: GraphReader, estate: Estate, history: History
       for (const { column } of differences.filter(({ change }) => change === "removed")) {
         const nodes = reader.nodesAt(id, column).map((node) => node.id);
         await reader.reads.load(nodes);
-        if (nodes.some((node) => reader.reads.of(node).some(({ written }) => !written))) lost.push({ dataset: name, column, at: since });
+        if (nodes.some((node) => reader.reads.of(node).some(({ written }) => !written)))
+          lost.push({ dataset: name, column, at: since });
       }
     }
   }

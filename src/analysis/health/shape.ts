@@ -26,15 +26,27 @@ export function orphans(alone: readonly Holding[], queried: ReadonlySet<DatasetI
 /** Known only as a name in something that reads it. */
 export function unidentified(estate: Estate, described: (asset: Holding) => boolean): Mark[] {
   return [...estate.values()].flatMap((asset) => {
-    const isPlaceless = /^(unknown|null|none|undefined|)$/i.test(asset.namespace) || /[{}]|^unknown$/i.test(asset.name);
+    const isPlaceless =
+      /^(unknown|null|none|undefined|)$/i.test(asset.namespace) || /[{}]|^unknown$/i.test(asset.name);
     if (isPlaceless) {
       const fix = "Give its real namespace and name where it is reported, or add an alias in knockon.yml.";
-      return found("unidentified", asset, `${asset.name} in "${asset.namespace}" is a placeholder for a name.`, fix);
+      return found(
+        "unidentified",
+        asset,
+        `${asset.name} in "${asset.namespace}" is a placeholder for a name.`,
+        fix,
+      );
     }
     if (asset.writers.length > 0 || asset.outputs.length === 0 || described(asset)) return [];
     const readers = listed(asset.outputs.flatMap((id) => estate.get(id)?.name ?? []).sort(compareText), 2);
-    const fix = "Scan its DDL or the warehouse's catalog. If it is a known table under another name, add an alias.";
-    return found("unidentified", asset, `${asset.name} is read by ${readers}, but no source describes it.`, fix);
+    const fix =
+      "Scan its DDL or the warehouse's catalog. If it is a known table under another name, add an alias.";
+    return found(
+      "unidentified",
+      asset,
+      `${asset.name} is read by ${readers}, but no source describes it.`,
+      fix,
+    );
   });
 }
 
@@ -50,13 +62,20 @@ export function splitIdentities(estate: Estate, stewards: Stewards): Mark[] {
       : suffixesOf(asset.name.toLowerCase()).map((suffix) => byName.get(suffix));
     // A copy from one system to another keeps its name, and is a second table.
     const isTwin = (other: Holding): boolean =>
-      mayBeOne(stewards, asset, other) && !asset.inputs.includes(other.id) && !other.inputs.includes(asset.id);
+      mayBeOne(stewards, asset, other) &&
+      !asset.inputs.includes(other.id) &&
+      !other.inputs.includes(asset.id);
     const twin = candidates.map((group) => group?.find(isTwin)).find(Boolean);
     const key = twin && [asset.id, twin.id].sort().join();
     if (!twin || !key || paired.has(key)) return [];
     paired.add(key);
     const message = `${asset.name} in ${asset.namespace} may be the same table as ${twin.name} in ${twin.namespace}.`;
-    return found("split-identities", asset, message, asset.borrowed ? aliasFix(twin, asset) : aliasFix(asset, twin));
+    return found(
+      "split-identities",
+      asset,
+      message,
+      asset.borrowed ? aliasFix(twin, asset) : aliasFix(asset, twin),
+    );
   });
 }
 
@@ -79,7 +98,8 @@ export function cycles(estate: Estate): Mark[] {
     .map((members) => {
       members.sort((a, b) => compareText(a.name, b.name));
       const message = `${listed(members.map(({ name }) => name))} feed each other, so they have no order to be rebuilt in.`;
-      const fix = "If that is not meant, look for a wrong alias, or reject the inferred edge with `knockon review`.";
+      const fix =
+        "If that is not meant, look for a wrong alias, or reject the inferred edge with `knockon review`.";
       return found("cycles", members[0], message, fix);
     });
 }
@@ -89,20 +109,25 @@ export function drift(estate: Estate): Mark[] {
   return [...estate.values()].flatMap((asset) => {
     const code = asset.writers.filter(({ origin }) => origin === "code");
     const runs = asset.writers.filter(
-      ({ origin, confirmed, inputs }) => (origin === "run" || origin === "log") && confirmed && inputs.length > 0,
+      ({ origin, confirmed, inputs }) =>
+        (origin === "run" || origin === "log") && confirmed && inputs.length > 0,
     );
     if (code.length === 0 || runs.length === 0) return [];
     const differences = [tableDrift(estate, asset, code, runs), columnDrift(estate, asset, code, runs)];
     const difference = differences.find(Boolean);
-    const fix = "Deploy the code or scan what is deployed. If the job that ran is gone, `knockon retire --job` it.";
-    return difference ? found("drift", asset, `${asset.name}: ${difference}.`, fix, code[0]?.at ?? asset.at) : [];
+    const fix =
+      "Deploy the code or scan what is deployed. If the job that ran is gone, `knockon retire --job` it.";
+    return difference
+      ? found("drift", asset, `${asset.name}: ${difference}.`, fix, code[0]?.at ?? asset.at)
+      : [];
   });
 }
 
 type Jobs = Holding["writers"];
 
 function tableDrift(estate: Estate, asset: Holding, code: Jobs, runs: Jobs): string {
-  const inputsOf = (jobs: Jobs): DatasetId[] => unique(jobs.flatMap(({ inputs }) => inputs)).filter((id) => id !== asset.id);
+  const inputsOf = (jobs: Jobs): DatasetId[] =>
+    unique(jobs.flatMap(({ inputs }) => inputs)).filter((id) => id !== asset.id);
   // An engine reports the tables beneath a view or an inlined model, where the code names the view.
   const beneath = (start: DatasetId): Set<DatasetId> => {
     const reached = new Set([start]);
@@ -121,7 +146,8 @@ function tableDrift(estate: Estate, asset: Holding, code: Jobs, runs: Jobs): str
     (id) => !coded.some(({ within }) => within.has(id)) && runs.some((run) => linked.has(`${id} ${run.id}`)),
   );
   const unread = coded.filter(({ within }) => ![...within].some((id) => ran.has(id))).map(({ id }) => id);
-  const names = (ids: readonly DatasetId[]): string => listed(ids.flatMap((id) => estate.get(id)?.name ?? []).sort(compareText));
+  const names = (ids: readonly DatasetId[]): string =>
+    listed(ids.flatMap((id) => estate.get(id)?.name ?? []).sort(compareText));
   return [
     extra.length > 0 && `its runs read ${names(extra)}, which its code does not`,
     unread.length > 0 && `its code reads ${names(unread)}, which its runs do not`,
@@ -142,7 +168,10 @@ function columnDrift(estate: Estate, asset: Holding, code: Jobs, runs: Jobs): st
   const tables = new Set(coded.map(({ from }) => from.dataset));
   const stray = linksOf(runs).find(
     ({ from, to, type, certainty }) =>
-      type === "DIRECT" && certainty === "exact" && tables.has(from.dataset) && !known.has(`${from.id} ${to.id}`),
+      type === "DIRECT" &&
+      certainty === "exact" &&
+      tables.has(from.dataset) &&
+      !known.has(`${from.id} ${to.id}`),
   );
   return stray
     ? `its runs make ${stray.to.column} from ${estate.get(stray.from.dataset)?.name}.${stray.from.column}, which its code does not`

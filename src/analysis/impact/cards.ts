@@ -1,6 +1,7 @@
 import type { DatasetRecord } from "../../model/graph.js";
 import { ensure } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
+import { type Tie, tiesOf } from "../glossary/terms.js";
 import { Labels } from "../privacy/labels.js";
 import type { Stewards } from "../stewardship.js";
 import type { DatasetSummary } from "../types.js";
@@ -9,15 +10,16 @@ import type { DatasetSummary } from "../types.js";
 export interface Card {
   readonly summary: DatasetSummary;
   readonly isLabelled: boolean;
+  readonly ties: readonly Tie[];
   /** A hash of its name and tier. */
   readonly seal: string;
   /** 32 bits of that hash, which sort faster than a name. */
   readonly order: number;
 }
 
-export function cardOf(summary: DatasetSummary, isLabelled = false): Card {
+export function cardOf(summary: DatasetSummary, isLabelled = false, ties: readonly Tie[] = []): Card {
   const seal = digest([summary.namespace, summary.dataset, summary.environment, summary.tier]);
-  return { summary, isLabelled, seal, order: Buffer.from(seal, "base64url").readUInt32BE() };
+  return { summary, isLabelled, ties, seal, order: Buffer.from(seal, "base64url").readUInt32BE() };
 }
 
 const kept = new WeakMap<Stewards, WeakMap<DatasetRecord, Card>>();
@@ -29,7 +31,7 @@ export function cardsBy(stewards: Stewards): (record: DatasetRecord) => Card {
   return (record) => {
     let card = cards.get(record);
     if (!card) {
-      card = cardOf(stewards.summarise(record), !labels.isUnlabelled(record));
+      card = cardOf(stewards.summarise(record), !labels.isUnlabelled(record), tiesOf(stewards, record));
       cards.set(record, card);
     }
     return card;

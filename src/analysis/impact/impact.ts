@@ -2,6 +2,7 @@ import { refOf } from "../../graph/trail.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
 import { passes } from "../filters.js";
+import { affectedTerms } from "../glossary/affected.js";
 import { sensitivityOf } from "../privacy/sensitivity.js";
 import { summariseStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
@@ -72,6 +73,7 @@ export async function impactOf(
       critical: listed.filter(({ card }) => card.summary.tier === "critical").length,
     },
     affected,
+    terms: await affectedTerms({ reader, stewards }, changes, listed),
     tests: await present(reader, tests.sort(byUrgency)),
     writers: await writersOf(reader, changes),
     notify: whomToTell(stewards, listed),

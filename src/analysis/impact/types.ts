@@ -1,6 +1,7 @@
 import type { QualifiedName, Tier } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { Edge, Gap, Place, Ref } from "../../model/lineage.js";
+import type { AffectedTerm } from "../glossary/types.js";
 import type { Status } from "../status.js";
 import type { DatasetSummary, Filters, Hidden } from "../types.js";
 import type { UsageSummary } from "../usage/summary.js";
@@ -75,6 +76,8 @@ export interface Impact {
   readonly summary: Record<Effect | "total" | "critical", number>;
   /** Most urgent first. */
   readonly affected: Affected[];
+  /** The business terms and metrics that it reaches. */
+  readonly terms: AffectedTerm[];
   readonly tests: Affected[];
   readonly writers: Writer[];
   readonly notify: OwnerToTell[];

@@ -29,14 +29,18 @@ export function endText({ dataset, column }: ReviewedEnd): string {
 /** The latest about each pair of ends, newest first, and none that was reset. `reviews` come oldest first. */
 export function currentReviews(reviews: readonly EdgeReview[]): EdgeReview[] {
   const keyOf = ({ from, to }: EdgeReview): string =>
-    JSON.stringify([from, to].map((end) => [end.namespace, end.dataset, end.environment, end.column])).toLowerCase();
+    JSON.stringify(
+      [from, to].map((end) => [end.namespace, end.dataset, end.environment, end.column]),
+    ).toLowerCase();
   return uniqueBy(reviews.toReversed(), keyOf).filter(({ decision }) => decision !== "reset");
 }
 
 export function isEnd(record: DatasetRecord, end: ReviewedEnd): boolean {
   return (
     (end.environment ?? record.environment) === record.environment &&
-    [record, ...record.aliases].some(({ namespace, name }) => namespace === end.namespace && name === end.dataset)
+    [record, ...record.aliases].some(
+      ({ namespace, name }) => namespace === end.namespace && name === end.dataset,
+    )
   );
 }
 
@@ -51,7 +55,10 @@ function speaksOf({ from, to, decision }: EdgeReview, link: Link): boolean {
   return decision !== "reject" || to.column === null;
 }
 
-export async function placeReview(graph: LineageGraph, review: EdgeReview): Promise<PlacedReview | undefined> {
+export async function placeReview(
+  graph: LineageGraph,
+  review: EdgeReview,
+): Promise<PlacedReview | undefined> {
   const find = async (end: ReviewedEnd): Promise<DatasetRecord | undefined> => {
     const found = (await graph.datasetsEndingIn(lastPart(end.dataset))).filter((each) => isEnd(each, end));
     return found.find(({ environment }) => environment === end.environment) ?? found[0];
@@ -59,7 +66,9 @@ export async function placeReview(graph: LineageGraph, review: EdgeReview): Prom
   const [from, to] = [await find(review.from), await find(review.to)];
   if (!from || !to) return undefined;
   const nodes = await graph.nodesOf([to.id]);
-  const between = (await graph.linksInto(nodes.map(({ id }) => id))).filter((link) => link.from.dataset === from.id);
+  const between = (await graph.linksInto(nodes.map(({ id }) => id))).filter(
+    (link) => link.from.dataset === from.id,
+  );
   return {
     ...{ review, from, to, between },
     links: between.filter((link) => isInferred(link) && speaksOf(review, link)),

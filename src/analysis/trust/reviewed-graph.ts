@@ -11,7 +11,15 @@ import type {
 import { append, ensure, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import type { EdgeReview } from "../../model/trust.js";
-import { covers, currentReviews, endText, isEnd, isInferred, type PlacedReview, placeReview } from "./review.js";
+import {
+  covers,
+  currentReviews,
+  endText,
+  isEnd,
+  isInferred,
+  type PlacedReview,
+  placeReview,
+} from "./review.js";
 
 export const REJECTED_EDGE = "rejected-edge";
 
@@ -20,11 +28,14 @@ export function withReviews(graph: LineageGraph, all: readonly EdgeReview[]): Li
   const reviews = currentReviews(all);
   if (reviews.length === 0) return graph;
   const reviewed = new Reviewed(graph, reviews);
-  const jobs = async (found: Promise<DerivationRecord[]>): Promise<DerivationRecord[]> => reviewed.jobs(await found);
+  const jobs = async (found: Promise<DerivationRecord[]>): Promise<DerivationRecord[]> =>
+    reviewed.jobs(await found);
   // The nodes that confirmations add have negative ids, which the graph beneath does not know.
   const known = (ids: readonly NodeId[]): NodeId[] => ids.filter((id) => id >= 0);
   return {
     ...forwarding(graph),
+    namesakesOf: graph.namesakesOf?.bind(graph),
+    datasetsHolding: graph.datasetsHolding?.bind(graph),
     nodesOf: async (ids) => {
       await reviewed.meet(ids);
       return [...(await graph.nodesOf(ids)), ...unique(ids).flatMap((id) => reviewed.nodes.get(id) ?? [])];
@@ -45,7 +56,9 @@ export function withReviews(graph: LineageGraph, all: readonly EdgeReview[]): Li
     derivationsWriting: (ids) => jobs(graph.derivationsWriting(ids)),
     derivationsReading: async (ids) => {
       const wanted = new Set(ids);
-      return (await jobs(graph.derivationsReading(ids))).filter(({ inputs }) => inputs.some((id) => wanted.has(id)));
+      return (await jobs(graph.derivationsReading(ids))).filter(({ inputs }) =>
+        inputs.some((id) => wanted.has(id)),
+      );
     },
     looseGaps: async () => [...(await graph.looseGaps()), ...reviewed.gaps],
   };
@@ -92,9 +105,12 @@ class Reviewed {
   }
 
   async readsAmong(reads: readonly ReadLink[]): Promise<ReadLink[]> {
-    await this.meet(reads.filter(({ certainty }) => certainty === "possible").map(({ node }) => node.dataset));
+    await this.meet(
+      reads.filter(({ certainty }) => certainty === "possible").map(({ node }) => node.dataset),
+    );
     return reads.flatMap((read) => {
-      const own = (link: Link): boolean => link.derivation === read.derivation && link.from.id === read.node.id;
+      const own = (link: Link): boolean =>
+        link.derivation === read.derivation && link.from.id === read.node.id;
       const placed = (this.#placed.get(read.node.dataset) ?? []).find(
         ({ review, links }) =>
           covers(review.from, read.node) && links.some(({ derivation }) => derivation === read.derivation),
@@ -145,11 +161,13 @@ class Reviewed {
     append(this.#placed, placed.from.id, placed);
     this.#placed.get(placed.from.id)?.sort((a, b) => Date.parse(b.review.at) - Date.parse(a.review.at));
     if (review.decision === "reject") {
-      for (const { name } of [placed.from, placed.to]) this.gaps.push({ ...rejection(review), dataset: name });
+      for (const { name } of [placed.from, placed.to])
+        this.gaps.push({ ...rejection(review), dataset: name });
       return;
     }
     const vague = placed.links.find(
-      ({ subtype, from }) => subtype === "OPAQUE" || (from.column === ANY_COLUMN && review.from.column !== null),
+      ({ subtype, from }) =>
+        subtype === "OPAQUE" || (from.column === ANY_COLUMN && review.from.column !== null),
     );
     if (vague) await this.#spellOut(placed, vague);
   }
@@ -168,7 +186,14 @@ class Reviewed {
     append(this.reads, node.id, { node, written: false, ...evidence });
     if (review.to.column === null) return;
     const target = await this.#node(to.id, review.to.column);
-    add({ from: node, to: target, type: "DIRECT", subtype: "TRANSFORMATION", exposure: "unknown", ...evidence });
+    add({
+      from: node,
+      to: target,
+      type: "DIRECT",
+      subtype: "TRANSFORMATION",
+      exposure: "unknown",
+      ...evidence,
+    });
   }
 
   async #node(dataset: DatasetId, column: string | null): Promise<GraphNode> {

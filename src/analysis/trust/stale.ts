@@ -1,7 +1,6 @@
-import { forwarding } from "../../graph/forward.js";
-import type { GraphReader } from "../../graph/reader.js";
+import type { AmendJobs } from "../../graph/reader.js";
 import { durationText } from "../../model/duration.js";
-import type { DatasetId, DerivationRecord, LineageGraph } from "../../model/graph.js";
+import type { DatasetId, DerivationRecord } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { ensure, unique } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
@@ -36,19 +35,21 @@ export function silence({ of, withinSeconds }: SourcePromise, name: string): Gap
   return {
     code: STALE_SOURCE,
     message: `${of === "events" ? `No event has come from ${name}` : `${name} has not been scanned`} within the promised ${period}, so its lineage may be out of date.`,
-    fix: of === "events" ? "Check that its jobs run, and that their events reach knockon." : "Run `knockon scan`.",
+    fix:
+      of === "events"
+        ? "Check that its jobs run, and that their events reach knockon."
+        : "Run `knockon scan`.",
   };
 }
 
 /** Gives each job from a source that is past its promise a gap, which every answer that meets the job then has. */
-export function withStaleSources(
-  graph: LineageGraph,
+export function staleJobWarner(
   rules: readonly RuleObservation[],
   history: Pick<History, "lastHeardFrom">,
   now: string,
-): LineageGraph {
+): AmendJobs | undefined {
   const promises = sourcePromises(rules);
-  if (promises.length === 0) return graph;
+  if (promises.length === 0) return undefined;
   const heard = new Map<string, Promise<string | undefined>>();
   const warningFor = async ({ job, origin, at, lastSeen }: DerivationRecord): Promise<Gap | undefined> => {
     if (origin === "log") return undefined;
@@ -60,19 +61,13 @@ export function withStaleSources(
     const last = await ensure(heard, name, () => history.lastHeardFrom(name));
     return last && secondsSince(last, now) <= promise.withinSeconds ? undefined : silence(promise, name);
   };
-  const warned = async (found: Promise<DerivationRecord[]>): Promise<DerivationRecord[]> => {
+  return async (found) => {
     const jobs: DerivationRecord[] = [];
-    for (const job of await found) {
+    for (const job of found) {
       const warning = await warningFor(job);
       jobs.push(warning ? { ...job, gaps: [...job.gaps, warning] } : job);
     }
     return jobs;
-  };
-  return {
-    ...forwarding(graph),
-    derivations: (ids) => warned(graph.derivations(ids)),
-    derivationsReading: (ids) => warned(graph.derivationsReading(ids)),
-    derivationsWriting: (ids) => warned(graph.derivationsWriting(ids)),
   };
 }
 
@@ -107,8 +102,9 @@ export async function staleWarnings(context: Context, ids: readonly DatasetId[])
 /** An answer about one asset must not cost a walk of the estate. `upstream` looks at them all. */
 const MOST_ANCESTORS = 100;
 
-/** These datasets, and the nearest of those that they are made from. */
-export async function nearAncestry(reader: GraphReader, ids: readonly DatasetId[]): Promise<DatasetId[]> {
+/** Warnings about these datasets, and about the nearest of those that they are made from. */
+export async function staleBehind(context: Context, ids: readonly DatasetId[]): Promise<Gap[]> {
+  const { reader } = context;
   const reached = new Set(ids);
   const most = reached.size + MOST_ANCESTORS;
   for (let frontier = [...reached]; frontier.length > 0 && reached.size < most; ) {
@@ -118,5 +114,5 @@ export async function nearAncestry(reader: GraphReader, ids: readonly DatasetId[
     for (const id of frontier) reached.add(id);
   }
   await reader.datasets.load(reached);
-  return [...reached];
+  return staleWarnings(context, [...reached]);
 }

@@ -5,9 +5,11 @@ import { decide } from "../../analysis/gate/decide.js";
 import { isOwnJob, observationsOf } from "../../analysis/gate/outside.js";
 import { withSignOffs } from "../../analysis/gate/sign-off.js";
 import type { Check } from "../../analysis/gate/types.js";
+import { isWithin } from "../../graph/names.js";
 import { GraphReader } from "../../graph/reader.js";
 import { KnockonError } from "../../model/errors.js";
 import { stemOf } from "../../model/knowledge/names.js";
+import type { CheckRecord } from "../../model/trust.js";
 import { openStore } from "../../store/open.js";
 import { needed, text } from "../common-parameters.js";
 import type { Call } from "../contract.js";
@@ -23,7 +25,8 @@ const PARAMETERS = {
   base: needed("a git ref, a folder or a dbt manifest to compare with"),
   path: text("the new code"),
   dialect: text("the SQL dialect"),
-};
+  record: { type: "flag", description: "keep a record of it" },
+} as const;
 
 export async function check(call: Call, cwd: string, options: CheckOptions): Promise<Check> {
   checkInput(PARAMETERS, options ?? {});
@@ -35,8 +38,24 @@ export async function check(call: Call, cwd: string, options: CheckOptions): Pro
       await store.close();
     }
   });
+  if (options.record) await call("recordCheck", { digest: unsigned.digest, breaking: breakingIn(unsigned) });
   const isAsking = unsigned.concerns.some(({ approvers }) => approvers.length > 0);
   return withSignOffs(unsigned, isAsking ? await call("signOffs", { digest: unsigned.digest }) : []);
+}
+
+/** The edits from which a path leads to a consumer that breaks. */
+function breakingIn({ changes, affected }: Check): CheckRecord["breaking"] {
+  const starts = affected.flatMap(({ effect, path }) => (effect === "breaks" ? (path[0]?.from ?? []) : []));
+  return changes
+    .filter(({ change }) => change === "drop" || change === "rename" || change === "type")
+    .filter((edit) =>
+      starts.some(
+        ({ dataset, column }) =>
+          dataset === edit.dataset &&
+          (edit.column === null || column === null || isWithin(column, edit.column)),
+      ),
+    )
+    .map(({ dataset, column }) => ({ dataset, column }));
 }
 
 async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Check> {

@@ -14,9 +14,11 @@ export interface CheckOptions {
   readonly path?: string;
   /** For SQL files. It outranks the configured dialect, and the guess. */
   readonly dialect?: string;
+  /** Keep a record of it in the store, for `health` to count. The graph stays as it is. */
+  readonly record?: boolean;
 }
 
-export interface ApproveOptions extends Partial<CheckOptions> {
+export interface ApproveOptions extends Partial<Omit<CheckOptions, "record">> {
   /** The impact that was reviewed. With `base`, another impact is refused; without, it is taken on trust. */
   readonly digest?: string;
   /** For whom. It may be left out when only one owner is awaited. */
@@ -74,7 +76,7 @@ export const GATE_OPERATIONS: Readonly<Record<keyof GateInputs, Operation>> = {
 };
 
 export interface GateMethods {
-  /** Judges the code as it is on disk against a base. It changes neither the files nor the store. */
+  /** Judges the code as it is on disk against a base. It changes neither the files nor the graph. */
   check(options: CheckOptions): Promise<Check>;
   /** Records an owner's sign-off. It lapses when the impact changes. */
   approve(options: ApproveOptions): Promise<Approval>;

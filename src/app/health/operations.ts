@@ -32,11 +32,13 @@ export interface GlossaryOptions extends Pick<ViewOptions, "asOf"> {
   readonly term?: string;
 }
 
+export interface CheckRecordRequest extends Omit<CheckRecord, "at"> {}
+
 export interface HealthInputs {
   health: HealthOptions;
   review: ReviewOptions & { readonly from: string; readonly to: string };
   reviews: Record<string, never>;
-  recordCheck: Omit<CheckRecord, "at">;
+  recordCheck: CheckRecordRequest;
   glossary: GlossaryOptions;
 }
 
@@ -107,9 +109,18 @@ export interface HealthMethods {
   glossary(options?: GlossaryOptions): Promise<Glossary>;
 }
 
-export function healthMethods(call: Call): HealthMethods {
+/** `clientFolder` is given for a server, which cannot see the thresholds in the knockon.yml of a CI job. */
+export function healthMethods(call: Call, clientFolder?: string): HealthMethods {
   return {
-    health: (options = {}) => call("health", options),
+    async health(options = {}) {
+      if (clientFolder === undefined) return call("health", options);
+      const { loadStewardship } = await import("../../sources/config/load.js");
+      const own = (await loadStewardship(clientFolder))?.thresholds ?? [];
+      return call("health", {
+        ...options,
+        require: [...own, options.require ?? []].flat().join(",") || undefined,
+      });
+    },
     review: (from, to, options) => call("review", { ...options, from, to }),
     reviews: () => call("reviews", {}),
     glossary: (options = {}) => call("glossary", options),

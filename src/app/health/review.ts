@@ -1,5 +1,5 @@
 import { resolveAsset } from "../../analysis/asset/resolve.js";
-import type { Reviews, ReviewStanding } from "../../analysis/health/types.js";
+import type { ReviewStanding, Reviews } from "../../analysis/health/types.js";
 import { currentReviews, endText, placeReview, standingOf } from "../../analysis/trust/review.js";
 import { GraphReader } from "../../graph/reader.js";
 import { KnockonError } from "../../model/errors.js";
@@ -21,7 +21,12 @@ export async function review(project: Project, input: HealthInputs["review"]): P
       const { dataset, column } = await resolveAsset({ reader, stewards }, text, input);
       const record = reader.dataset(dataset);
       owners.push(...(stewards.apply(record).owners ?? []));
-      return withoutBlanks({ namespace: record.namespace, dataset: record.name, environment: record.environment, column });
+      return withoutBlanks({
+        namespace: record.namespace,
+        dataset: record.name,
+        environment: record.environment,
+        column,
+      });
     };
     const ends = { from: await endOf(input.from), to: await endOf(input.to) };
     const owner = owners.find((each) => each.toLowerCase() === input.owner.toLowerCase());
@@ -36,12 +41,17 @@ export async function review(project: Project, input: HealthInputs["review"]): P
     const edge = `from ${endText(ends.from)} to ${endText(ends.to)}`;
     if (decision === "reset") {
       if (currentReviews([...earlier, review]).length < currentReviews(earlier).length) return review;
-      throw new KnockonError("bad-option", `The edge ${edge} has no review.`, "`knockon reviews` lists them.");
+      throw new KnockonError(
+        "bad-option",
+        `The edge ${edge} has no review.`,
+        "`knockon reviews` lists them.",
+      );
     }
     const placed = await placeReview(unreviewed, review);
     if (placed?.links.length) return review;
     if (placed?.isCertain) {
-      const fix = "Only inferred edges are reviewed. To remove this one, change the code or declaration that gives it.";
+      const fix =
+        "Only inferred edges are reviewed. To remove this one, change the code or declaration that gives it.";
       throw new KnockonError("bad-option", `The edge ${edge} is certain.`, fix);
     }
     const fix = placed?.between.length

@@ -44,7 +44,7 @@ async function using<T>(opening: Promise<Knockon>, use: (knockon: Knockon) => Pr
 /** A check needs no store, and never makes one. */
 export async function runCheck(
   [path]: string[],
-  { base, dialect }: CheckFlags,
+  { base, dialect, record }: CheckFlags,
   globals: Globals,
 ): Promise<Check> {
   const { server, db } = globals;
@@ -56,9 +56,9 @@ export async function runCheck(
       return open({ db: ":memory:" });
     },
   );
-  const result = await using(opening, (knockon) => knockon.check({ base, path, dialect }));
-  if (!absence || !(db ?? process.env.KNOCKON_DB)) return result;
-  const notice = `${absence.problem} Consumers outside the repository and recorded sign-offs were not seen.`;
+  const result = await using(opening, (knockon) => knockon.check({ base, path, dialect, record }));
+  if (!absence || !(record || (db ?? process.env.KNOCKON_DB))) return result;
+  const notice = `${absence.problem} Consumers outside the repository and recorded sign-offs were not seen${record ? ", and this check was not recorded" : ""}.`;
   return { ...result, notices: [...result.notices, notice] };
 }
 

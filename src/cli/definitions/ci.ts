@@ -1,4 +1,4 @@
-import { type Commands, DIALECT, FULL } from "../define.js";
+import { type Commands, DIALECT, FULL, RECORD } from "../define.js";
 
 export function defineCiCommands({ add }: Commands): void {
   add(
@@ -10,5 +10,6 @@ export function defineCiCommands({ add }: Commands): void {
     .option(...DIALECT)
     .option("--name <name>", "tells this check's comment from another's (default: the folder)")
     .option("--sarif <file>", "also write SARIF to this file")
+    .option(...RECORD)
     .option(...FULL);
 }

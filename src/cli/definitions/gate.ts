@@ -1,4 +1,4 @@
-import { type Commands, DIALECT, FULL, formatOption } from "../define.js";
+import { type Commands, DIALECT, FULL, formatOption, RECORD } from "../define.js";
 
 const gate = (): Promise<typeof import("../commands/gate.js")> => import("../commands/gate.js");
 
@@ -11,6 +11,7 @@ export function defineGateCommands({ add }: Commands): void {
     .addOption(formatOption("text", "json", "markdown", "sarif", "html"))
     .option("--markdown <file>", "also write a pull-request comment to this file")
     .option("--sarif <file>", "also write SARIF to this file")
+    .option(...RECORD)
     .option(...FULL);
   add(
     "approve [path]",

@@ -114,7 +114,8 @@ export class Asset {
     const columns = [...this.#columns.values()];
     // A label outranks a suffix, so a title of one word would hide the table that it is named after.
     const labels = [...(profile.labels ?? []), ...(title?.includes(" ") ? [title] : [])];
-    if (title && profile.kind === "dashboard") labels.push(`dashboard:${title}`);
+    if (title && (profile.kind === "dashboard" || profile.kind === "metric"))
+      labels.push(`${profile.kind}:${title}`);
     const isFromSql = this.#queries.length > 0;
     const dataset: Observation = withoutBlanks({
       ...profile,

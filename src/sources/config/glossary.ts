@@ -18,7 +18,9 @@ const holder = z.union([
 
 export const glossarySchema = z.array(
   z.strictObject({
-    term: text.regex(/[\p{L}\p{N}]/u, "must hold a letter or a digit").describe("What the business calls it."),
+    term: text
+      .regex(/[\p{L}\p{N}]/u, "must hold a letter or a digit")
+      .describe("What the business calls it."),
     kind: z.enum(["term", "metric"]).optional().describe("All columns of a metric must be worked out alike."),
     description: z.string().optional(),
     synonyms: texts.optional(),
@@ -35,7 +37,10 @@ export function termRules(
     [columns].flat().map((given): RuleObservation => {
       const held =
         typeof given === "string"
-          ? { dataset: given.slice(0, given.lastIndexOf(".")), columns: given.slice(given.lastIndexOf(".") + 1) }
+          ? {
+              dataset: given.slice(0, given.lastIndexOf(".")),
+              columns: given.slice(given.lastIndexOf(".") + 1),
+            }
           : given;
       const about = present({ description, synonyms: textsOf(synonyms), owners: textsOf(owner) });
       return {

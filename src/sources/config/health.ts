@@ -14,7 +14,10 @@ const thresholds = z.strictObject(
       const { title, unit } = MEASURES[name];
       const limit = z
         .union([z.string(), z.number()])
-        .refine((given) => parseThreshold(name, String(given)) !== undefined, `must be ${THRESHOLD_EXAMPLES[unit]}`);
+        .refine(
+          (given) => parseThreshold(name, String(given)) !== undefined,
+          `must be ${THRESHOLD_EXAMPLES[unit]}`,
+        );
       return [name, limit.optional().describe(`${title}: at ${unit === "share" ? "least" : "most"} this.`)];
     }),
   ),
@@ -26,11 +29,17 @@ const source = z
     files: text.optional().describe("A folder, or a glob over scanned files."),
     freshness: duration.describe("It is heard from, or scanned, at least this often."),
   })
-  .refine(({ events, files }) => (events === undefined) !== (files === undefined), "needs `events` or `files`, and not both");
+  .refine(
+    ({ events, files }) => (events === undefined) !== (files === undefined),
+    "needs `events` or `files`, and not both",
+  );
 
 export const healthSchema = z.strictObject({
   thresholds: thresholds.optional().describe("`knockon health` exits with 1 when one is missed."),
-  sources: z.array(source).optional().describe("Answers that rest on a source past its promise get a warning."),
+  sources: z
+    .array(source)
+    .optional()
+    .describe("Answers that rest on a source past its promise get a warning."),
 });
 
 export function sourceRules(

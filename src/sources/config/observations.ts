@@ -1,5 +1,3 @@
-import { termRules } from "./glossary.js";
-import { sourceRules } from "./health.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import { parseDuration } from "../../model/duration.js";
 import { ANY_COLUMN, type Edge, type Place, type Read, type Ref } from "../../model/lineage.js";
@@ -12,6 +10,8 @@ import type {
 } from "../../model/observation.js";
 import { present, textsOf } from "../files/json.js";
 import { opaqueEdge, rowsEdge, statedLineage } from "../stated.js";
+import { termRules } from "./glossary.js";
+import { sourceRules } from "./health.js";
 import { privacyRules } from "./privacy.js";
 import type { KeyPath } from "./problems.js";
 import type { ConfigData } from "./schema.js";

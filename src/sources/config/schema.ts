@@ -1,11 +1,11 @@
-import { glossarySchema } from "./glossary.js";
-import { healthSchema } from "./health.js";
 import { z } from "zod";
 import { appAddress } from "../../model/app-links.js";
 import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";
 import { VERDICTS } from "../../model/policy.js";
 import { duration } from "./duration.js";
+import { glossarySchema } from "./glossary.js";
+import { healthSchema } from "./health.js";
 import { liveSourceKeys } from "./live.js";
 import { notificationsSchema } from "./notifications.js";
 import { privacyKeys } from "./privacy.js";
@@ -140,7 +140,9 @@ export const configSchema = z
     consumers: z.array(consumer).optional().describe("Readers that no tool can see."),
     edges: z.array(edge).optional().describe("Lineage that no tool can see."),
     ...privacyKeys,
-    glossary: glossarySchema.optional().describe("Business terms and metrics, and the columns that hold them."),
+    glossary: glossarySchema
+      .optional()
+      .describe("Business terms and metrics, and the columns that hold them."),
     health: healthSchema.optional().describe("What is expected of the graph itself."),
     notifications: notificationsSchema.optional().describe("Whom incidents call on, and how."),
     policy: policy.optional().describe("How `knockon check` judges a change. It is read from the base."),

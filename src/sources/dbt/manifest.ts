@@ -44,6 +44,7 @@ export function readManifest(project: DbtProject, catalog: JsonObject): Observat
     const meta = { ...metaOf(node.json), ...present({ url: textOf(node.json.url) }) };
     // An id ends in the node's name, and would make a model of that name ambiguous.
     const labels = dataset.name === node.name ? [node.id, `${node.type}:${node.name}`] : [];
+    if (kind === "metric" && textOf(node.json.label)) labels.push(`term:${node.json.label}`);
     const extras = present({ labels, meta: Object.keys(meta).length > 0 ? meta : undefined });
     return { type: "dataset", dataset, kind, ...stewards.of(node), ...extras, at: project.placeOf(node) };
   }

@@ -59,7 +59,11 @@ export function viewAsset(model: Model, view: Entry): Asset {
     const sql = child(field, "sql");
     asset.logic(column, logicOf(field));
     asset.define(
-      { name: column, ...about },
+      {
+        name: column,
+        ...about,
+        ...(field.key === "measure" && { measure: child(field, "type")?.value ?? "" }),
+      },
       inputsOfField(model, field, scope, array),
       (sql ?? field).at,
       sql?.value,

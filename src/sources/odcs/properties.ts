@@ -93,7 +93,8 @@ export function propertiesOf(object: JsonObject, path: Path, placeOf: PlaceOf): 
       });
       const tags = textsOf([...listOf(json.tags), /^public$/i.test(classification ?? "") || classification]);
       const description = textOf(json.description);
-      if (!column) found.documented.push({ name, ...present({ type, description, tags }) });
+      const meta = textOf(json.businessName) ? { term: json.businessName } : undefined;
+      if (!column) found.documented.push({ name, ...present({ type, description, tags, meta }) });
       visit(json, own, name);
     }
   }

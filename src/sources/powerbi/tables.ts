@@ -72,7 +72,7 @@ function loadedTable(model: Model, table: Item, bench: Workbench): Asset {
     asset.define({ name: columnName(column.name), description: column.description }, inputs, column.at);
   }
   for (const { name, description } of itemsOf(table, "measure"))
-    asset.define({ name: columnName(name), description }, []);
+    asset.define({ name: columnName(name), description, measure: "" }, []);
   return asset;
 }
 

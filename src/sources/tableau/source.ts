@@ -104,7 +104,8 @@ export class Source {
       .map(({ text }) => text)
       .join("")
       .trim();
-    const heading = { name: column, ...(description && { description }) };
+    const isMetric = calculation && definition?.attributes.role === "measure";
+    const heading = { name: column, ...(description && { description }), ...(isMetric && { measure: "" }) };
     this.asset.define(heading, []);
     if (calculation) {
       this.asset.logic(column, calculation);

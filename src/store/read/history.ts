@@ -1,5 +1,3 @@
-import type { EdgeReview, Intake } from "../../model/trust.js";
-import { edgeReviews, intakeOf, lastHeardFrom } from "./intake.js";
 import type { Activity, ActivityWindow, Touch } from "../../model/activity.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
@@ -28,6 +26,7 @@ import { compareText, groupBy, unique } from "../../model/knowledge/collections.
 import { uuidOf } from "../../model/knowledge/digest.js";
 import { ofType } from "../../model/knowledge/mention.js";
 import { jobId, nameKey } from "../../model/knowledge/names.js";
+import type { EdgeReview, Intake } from "../../model/trust.js";
 import { indexKey } from "../database/database.js";
 import { NOW } from "../database/schema.js";
 import { suspectsAt } from "../incidents.js";
@@ -35,6 +34,7 @@ import { activityOf, readsOf } from "./activity.js";
 import type { Dataset, DatasetIndex } from "./datasets.js";
 import { shownName } from "./describe.js";
 import { eventsOfClaims, eventsOfRuns, mergeFacets } from "./facets.js";
+import { edgeReviews, intakeOf, lastHeardFrom } from "./intake.js";
 import { Jobs } from "./jobs.js";
 import { type Condition, mapPage, pageOf, queryPage, when } from "./paging.js";
 import { claimsOn, claimsSaying, findRuns, isNameOf, runsWithKeys } from "./runs.js";
