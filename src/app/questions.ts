@@ -4,7 +4,7 @@ import { withReviews } from "../analysis/trust/reviewed-graph.js";
 import { staleJobWarner } from "../analysis/trust/stale.js";
 import { GraphReader } from "../graph/reader.js";
 import type { GraphView, LineageGraph } from "../model/graph.js";
-import type { History } from "../model/history.js";
+import type { History, Standing } from "../model/history.js";
 import type { Gap } from "../model/lineage.js";
 import { type ConfiguredStewardship, loadStewardship } from "../sources/config/load.js";
 import type { Store } from "../store/store.js";
@@ -32,7 +32,7 @@ export async function ask<T>(
 ): Promise<T> {
   const onDisk = await stewardshipOnDisk(cwd, store.home);
   return store.read(viewOf(options), async (graph, history) =>
-    question({ reader: new GraphReader(graph), stewards: await stewardsOf(graph, history, onDisk), history }),
+    question({ ...(await contextOf(graph, history, options, onDisk)), history, unreviewed: graph }),
   );
 }
 
@@ -44,8 +44,20 @@ export async function askGraph<T>(
 ): Promise<T> {
   const onDisk = await stewardshipOnDisk(cwd, store.home);
   return store.readGraph(viewOf(options), async (graph, history) =>
-    question({ reader: new GraphReader(graph), stewards: await stewardsOf(graph, history, onDisk), history }),
+    question({ ...(await contextOf(graph, history, options, onDisk)), history }),
   );
+}
+
+async function contextOf(
+  graph: LineageGraph,
+  history: Standing,
+  { asOf }: ViewOptions,
+  onDisk: ConfiguredStewardship | undefined,
+): Promise<Omit<Required<Context>, "history">> {
+  const stewards = await stewardsOf(graph, history, onDisk);
+  const now = timeOf(asOf ?? new Date()) ?? "";
+  const reviewed = withReviews(graph, await history.edgeReviews());
+  return { reader: new GraphReader(reviewed, staleJobWarner(stewards.rules, history, now)), stewards, now };
 }
 
 const lastStewards = new WeakMap<LineageGraph, { readonly basis: string; readonly stewards: Stewards }>();

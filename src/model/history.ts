@@ -203,3 +203,6 @@ export interface History {
 
 /** The part of history that lists show, and that a server keeps in memory. */
 export type Vitals = Pick<History, "statusOf" | "usage">;
+
+/** The part of history that bears on every answer. */
+export type Standing = Pick<History, "suspects" | "edgeReviews" | "lastHeardFrom">;

@@ -143,6 +143,12 @@ function factsOf(detail: AssetDetail): [string, string | undefined][] {
     ["tier", detail.tier],
     ["owner", owners.join(", ") || "none"],
     ["fresh within", detail.freshWithinSeconds ? durationText(detail.freshWithinSeconds) : undefined],
+    [
+      "means",
+      detail.terms
+        .map(({ term, column }) => (column && !detail.column ? `${term} (${column})` : term))
+        .join(", "),
+    ],
     ["tags", detail.tags.join(", ")],
     [
       "also named",

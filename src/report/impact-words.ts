@@ -1,4 +1,5 @@
 import type { Affected, ChangeKind, Effect, Impact, OwnerToTell } from "../analysis/impact/types.js";
+import { groupBy } from "../model/knowledge/collections.js";
 import type { Ref } from "../model/lineage.js";
 import { count, shortener } from "./words.js";
 
@@ -21,7 +22,9 @@ const EFFECT_WORDS: Record<Effect, [one: string, many: string]> = {
 const WOULD_WORDS = { breaks: "break", blocked: "be blocked", changes: "change" } as const;
 
 export function changeText({ changes }: Impact, nameOf: (ref: Ref) => string): string {
-  return changes.map((change) => CHANGE_WORDS[change.change].join(nameOf(change))).join("; ");
+  return [...groupBy(changes, ({ change }) => change)]
+    .map(([kind, alike]) => CHANGE_WORDS[kind].join(alike.map(nameOf).join(" or ")))
+    .join("; ");
 }
 
 /** With `noun`, the first count names what is counted: "1 consumer breaks, 2 are blocked". */

@@ -1,5 +1,5 @@
 import type { GraphView, LineageGraph } from "../model/graph.js";
-import type { History, Vitals } from "../model/history.js";
+import type { History, Standing, Vitals } from "../model/history.js";
 import type { Incidents } from "../model/incident.js";
 import type { Records } from "../model/records.js";
 import type { Contents } from "./read/contents.js";
@@ -14,10 +14,7 @@ export interface StoreOptions {
   readonly create?: boolean;
 }
 
-export type GraphQuestion<Result> = (
-  graph: LineageGraph,
-  history: Vitals & Pick<History, "suspects">,
-) => Promise<Result>;
+export type GraphQuestion<Result> = (graph: LineageGraph, history: Vitals & Standing) => Promise<Result>;
 
 export interface WriteOptions {
   /** How long to wait for other writers, in milliseconds. */

@@ -1,5 +1,6 @@
 import { isWithin } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
+import { Sweep } from "../../graph/sweep.js";
 import { refOf, startAt } from "../../graph/trail.js";
 import { startEverywhere, VALUES } from "../../graph/values.js";
 import { type DatasetKind, TIERS } from "../../model/dataset.js";
@@ -107,10 +108,13 @@ async function showing(
   const seeds = ties.flatMap(({ dataset, column }) =>
     column === null ? startEverywhere(reader, dataset) : startAt({ dataset, column }),
   );
-  const { reached } = await SWEEP;
+  const { reached } = await Sweep.from(reader, VALUES, seeds);
   const beyond = new Set([...ties, ...reached].map(({ dataset }) => dataset));
-  return audience.flatMap(({ dataset: id, card }) => {
+  const shown = audience.flatMap(({ dataset: id, card }) => {
     const { namespace, dataset, kind, tier } = card.summary;
     return beyond.has(id) ? { namespace, dataset, kind, tier } : [];
   });
+  // A critical table is worth naming only until something critical that people look at is.
+  const seen = shown.filter(({ kind }) => !PLUMBING.includes(kind));
+  return seen.some(({ tier }) => tier === "critical") ? seen : shown;
 }

@@ -29,7 +29,9 @@ export async function glossaryOf(context: Context, only?: string): Promise<Gloss
 
 export async function allTerms(context: Context, records: readonly DatasetRecord[]): Promise<Glossary> {
   const { reader, stewards } = context;
-  const ties = records.flatMap((record) => tiesOf(stewards, record));
+  const ranks = new Map(stewards.termRules().map((rule, rank) => [rule, rank]));
+  const rankOf = ({ rule }: Tie): number => (rule && ranks.get(rule)) ?? ranks.size;
+  const ties = records.flatMap((record) => tiesOf(stewards, record)).sort((a, b) => rankOf(a) - rankOf(b));
   await reader.datasets.load(ties.map(({ dataset }) => dataset));
   const terms: Term[] = [];
   for (const [, own] of [...groupBy(ties, ({ name }) => termKey(name))].sort(([a], [b]) => compareText(a, b)))
@@ -51,8 +53,7 @@ export async function allTerms(context: Context, records: readonly DatasetRecord
   return { terms, gaps: sortedGaps(gaps) };
 }
 
-async function termOf({ reader, stewards }: Context, all: readonly Tie[]): Promise<Term> {
-  const ordered = all.toSorted((a, b) => compareText(a.statedBy, b.statedBy));
+async function termOf({ reader, stewards }: Context, ordered: readonly Tie[]): Promise<Term> {
   const ties = uniqueBy(ordered, ({ dataset, column }) => `${dataset} ${column}`);
   const name = ties[0]?.name ?? "";
   const kind = ordered.some((tie) => tie.kind === "metric") ? "metric" : "term";

@@ -37,7 +37,7 @@ function lag(seconds: readonly number[]): Mark[] {
   const part = quantile(seconds, 0.95);
   if (part === undefined) return [];
   if (part <= LONG_LAG) return [{ measure: "collection-lag", part }];
-  const message = `Of the latest ${seconds.length} events, one in twenty took ${durationText(part)} or more to arrive.`;
+  const message = `The slowest of the latest events took ${durationText(part)} or more to arrive.`;
   const fix = "Send events to `knockon serve` as they happen, or scan their files more often.";
   return [{ ...found("collection-lag", undefined, message, fix), part }];
 }

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import type { Database } from "../database/database.js";
 import { isTransient } from "../database/errors.js";
 import { suspectsAt } from "../incidents.js";
+import { edgeReviews, lastHeardFrom } from "../read/intake.js";
 import { Snapshot } from "../read/snapshot.js";
 import type { GraphQuestion } from "../store.js";
 import { Follower } from "./follower.js";
@@ -46,7 +47,13 @@ export class Resident {
       }
       const { statusOf, usage } = vitalsOf(follower.entries, snapshot);
       return {
-        answer: await question(follower.graph, { statusOf, usage, suspects: () => suspectsAt(snapshot) }),
+        answer: await question(follower.graph, {
+          statusOf,
+          usage,
+          suspects: () => suspectsAt(snapshot),
+          edgeReviews: () => edgeReviews(snapshot),
+          lastHeardFrom: (namespace) => lastHeardFrom(snapshot, namespace),
+        }),
       };
     });
   }
