@@ -10,7 +10,7 @@ function* csv<Row>(columns: Columns<Row>, rows: readonly Row[]): Generator<strin
   for (const row of rows) yield csvRow(Object.values(columns).map((cell) => cell(row)));
 }
 
-export function impactCsv({ affected }: Impact): Generator<string> {
+export function impactCsv({ affected }: Pick<Impact, "affected">): Generator<string> {
   const pathOf = ({ path }: Affected): string =>
     path.flatMap(({ from, to }, index) => (index === 0 ? [from, to] : [to]).map(endText)).join(" > ");
   return csv<Affected>(

@@ -11,7 +11,7 @@ import { impactCsv } from "../../src/report/csv.js";
 import { impactMarkdown } from "../../src/report/impact-markdown.js";
 import { launchBrowser, settled } from "../support/browser.js";
 import { command } from "../support/command.js";
-import { scanned, scratchFolder } from "../support/workspace.js";
+import { copying, runEvent, scanned, scratchFolder } from "../support/workspace.js";
 import { downloaded, expectAccessible, serveFiles, serveStore, submit, visit } from "./visit.js";
 
 let browser = null;
@@ -212,6 +212,21 @@ test("a large fan folds with its count, a gap is drawn, and the list is complete
   await button(page, "List all").click();
   await button(page, "Show all 130").click();
   expect(new Set(await textsOf(page, ".consumers .name")).size).toBe(130);
+});
+
+test("an as-of time shows the graph as it was", async () => {
+  const { url, knockon } = await serveFiles({});
+  const writing = (name, run) =>
+    runEvent(name, ["d.s.p"], [copying(`d.s.${name}`, { v: "d.s.p.w" })], {
+      run,
+      time: `2024-05-0${run}T06:00:00Z`,
+    });
+  await knockon.ingest([writing("older", 1), writing("newer", 3)]);
+  const page = await visit(browser, `${url}/#/lineage?asset=d.s.p`);
+  expect((await textsOf(page, ".box .title")).sort()).toEqual(["newer", "older", "p"]);
+  await page.getByLabel("As of (UTC)").fill("2024-05-02T00:00");
+  await page.getByTitle("d.s.newer").waitFor({ state: "detached" });
+  expect((await textsOf(page, ".box .title")).sort()).toEqual(["older", "p"]);
 });
 
 describe("markup stays text", () => {

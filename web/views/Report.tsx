@@ -39,7 +39,7 @@ export function Report({ result, createdAt, markdown }: EmbeddedReport): ReactNo
         <span className="muted grow">
           Saved <Time at={createdAt} exact />
         </span>
-        <Exports load={async () => ({ ...result, changes: [] })} markdown={markdown} />
+        <Exports load={async () => result} markdown={() => [markdown]} />
         <ThemeButton />
       </header>
       <main>

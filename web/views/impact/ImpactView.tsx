@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { ChangeKind, Effect, Impact } from "../../../src/analysis/impact/types.js";
 import { assetText } from "../../../src/model/app-links.js";
 import type { Tier } from "../../../src/model/dataset.js";
+import { impactMarkdown } from "../../../src/report/impact-markdown.js";
 import { changeText, verdictText } from "../../../src/report/impact-words.js";
 import { call } from "../../api/client.js";
 import { useAnswer } from "../../api/queries.js";
@@ -59,7 +60,7 @@ function Question({ about, detail }: Subject): ReactNode {
         <ParameterChoice name="change" label="Kind of change" options={Object.entries(CHANGES)} />
         <span className="grow" />
         <ParameterChoice name="tier" label="Tier" options={TIERS} />
-        {isCurrent && <Exports load={() => whole(impact)} />}
+        {isCurrent && <Exports load={() => whole(impact)} markdown={impactMarkdown} />}
         {isCurrent && !about.asOf && <SavePlan about={about} change={question.change} />}
       </div>
       <Loaded answer={answer}>
