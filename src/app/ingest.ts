@@ -10,7 +10,7 @@ import type { IngestResult } from "./ingest-result.js";
 
 const queues = new WeakMap<Store, IntakeQueue>();
 
-function queueOf(store: Store): IntakeQueue {
+export function queueOf(store: Store): IntakeQueue {
   return ensure(queues, store, () => new IntakeQueue(store));
 }
 

@@ -9,6 +9,7 @@ import { defineGateCommands } from "./definitions/gate.js";
 import { defineHealthCommands } from "./definitions/health.js";
 import { definePlanCommands } from "./definitions/plan.js";
 import { definePrivacyCommands } from "./definitions/privacy.js";
+import { defineUpkeepCommands } from "./definitions/upkeep.js";
 import { defineUsageCommands } from "./definitions/usage.js";
 
 const questions = (): Promise<typeof import("./commands/questions.js")> => import("./commands/questions.js");
@@ -81,6 +82,7 @@ export function buildProgram(): Command {
     "Copy the whole store into an empty PostgreSQL database",
     async () => (await history()).copy,
   );
+  defineUpkeepCommands(commands);
   add(
     "serve",
     "Serve the web app and the HTTP API, and take in OpenLineage events",
@@ -88,6 +90,10 @@ export function buildProgram(): Command {
   )
     .option("--port <number>", "0 takes any free port", "5000")
     .option("--host <address>", "a loopback address", "127.0.0.1")
+    .option("--kafka-brokers <host:port,...>", "also take events from Kafka (default: KNOCKON_KAFKA_BROKERS)")
+    .option("--kafka-topics <a,b>", "the topics to read (default: KNOCKON_KAFKA_TOPICS)")
+    .option("--kafka-group <name>", "the consumer group (default: KNOCKON_KAFKA_GROUP, or knockon)")
+    .option("--retain <span>", "prune older events and runs daily, such as 90d (default: KNOCKON_RETAIN)")
     .addOption(
       new Option("--log-level <level>", "what to log")
         .choices(["debug", "info", "warn", "error", "silent"])

@@ -185,6 +185,8 @@ export interface History {
   activityOf(dataset: DatasetId, window: ActivityWindow): Promise<Activity>;
   /** The runs that read it, oldest first. */
   readsOf(dataset: DatasetId, window: ActivityWindow): Promise<Touch[]>;
+  /** Runs that ended before this time may have been pruned. */
+  prunedBefore(): Promise<string | undefined>;
   /** When the latest event of all happened. */
   lastEventTime(): Promise<string | undefined>;
   suspects(): Promise<Suspect[]>;

@@ -2,20 +2,26 @@ import Fastify, { type FastifyInstance, LogController } from "fastify";
 import { courierOf } from "../app/cause/courier.js";
 import { openProject, type ProjectOptions } from "../app/project.js";
 import type { Project } from "../app/questions.js";
+import { horizonOf } from "../app/upkeep/upkeep.js";
 import { KnockonError } from "../model/errors.js";
 import { addApiRoutes } from "./api.js";
 import { readBodies } from "./body.js";
 import { sendError } from "./errors.js";
 import { addIntakeRoutes } from "./intake.js";
+import type { KafkaSettings } from "./kafka/settings.js";
 import { foreignRequestError, requireLoopback } from "./loopback.js";
 import { addMarquezRoutes } from "./marquez/routes.js";
 import { Metrics } from "./metrics.js";
+import { keepPruning } from "./retention.js";
 import { addWebRoutes } from "./web.js";
 
 export interface ServerOptions extends ProjectOptions {
   readonly host: string;
   readonly port: number;
   readonly logLevel: string;
+  readonly kafka?: KafkaSettings;
+  /** How long to keep raw events and runs, such as `90d`. For ever by default. */
+  readonly retain?: string;
 }
 
 export interface Server {
@@ -32,9 +38,12 @@ const LONGEST_PATH_SEGMENT = 16_384;
 
 export async function startServer({ host, port, logLevel, ...options }: ServerOptions): Promise<Server> {
   requireLoopback(host);
+  const { kafka, retain } = options;
+  if (retain !== undefined) horizonOf(retain);
   const project = await openProject(options);
   let draining = false;
-  const app = buildApp(project, logLevel, () => draining);
+  const metrics = new Metrics();
+  const app = buildApp(project, metrics, logLevel, () => draining);
   const url = await app
     .listen({ host: host.replace(/[[\]]/g, ""), port })
     .catch(async (cause: NodeJS.ErrnoException) => {
@@ -53,6 +62,9 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
   const stopDelivering = courierOf(project).keepDelivering((err) =>
     app.log.error({ err }, "cannot send notifications"),
   );
+  const stopPruning = retain === undefined ? undefined : keepPruning(project, retain, app.log);
+  const consumer =
+    kafka && new (await import("./kafka/intake.js")).KafkaIntake(project, kafka, metrics, app.log);
   return {
     url,
     async close() {
@@ -62,7 +74,7 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
       // A kept-alive connection would otherwise hold the server open after its last reply.
       const sweep = setInterval(() => app.server.closeIdleConnections(), IDLE_SWEEP_MS);
       const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_TIMEOUT_MS);
-      await app.close();
+      await Promise.all([app.close(), consumer?.stop(), stopPruning?.()]);
       clearInterval(sweep);
       clearTimeout(deadline);
       await project.store.close();
@@ -71,7 +83,12 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
   };
 }
 
-function buildApp(project: Project, level: string, isDraining: () => boolean): FastifyInstance {
+function buildApp(
+  project: Project,
+  metrics: Metrics,
+  level: string,
+  isDraining: () => boolean,
+): FastifyInstance {
   const app = Fastify({
     logger: { level, stream: process.stderr },
     logController: new LogController({ disableRequestLogging: true }),
@@ -94,7 +111,6 @@ function buildApp(project: Project, level: string, isDraining: () => boolean): F
       },
     },
   });
-  const metrics = new Metrics();
   const releaseBody = readBodies(app);
 
   app.addHook("onRequest", (request, _, done) => {

@@ -12,11 +12,11 @@ export async function copyStore(from: string, to: string): Promise<{ readonly ro
   try {
     const target = await connectTo(to, true);
     const copy = async (writing: Session): Promise<{ rows: number }> => {
-      if ((await writing.all("select 1 from state where revision > 0")).length > 0) {
+      if (await holdsAnything(writing)) {
         throw new KnockonError(
           "store-not-empty",
-          `The store at ${target.location} already holds lineage.`,
-          "Copy to a new database or file.",
+          `The store at ${target.location} is not empty.`,
+          "Name a new database or file.",
         );
       }
       return source.read(async (reading) => {
@@ -29,6 +29,15 @@ export async function copyStore(from: string, to: string): Promise<{ readonly ro
   } finally {
     await source.close();
   }
+}
+
+/** Tokens, plans and incidents count too, though they make no revision. */
+async function holdsAnything(session: Session): Promise<boolean> {
+  for (const table of Object.keys(KEYS)) {
+    const where = table === "state" ? "where revision > 0" : "";
+    if ((await session.all(`select 1 from ${table} ${where} limit 1`)).length > 0) return true;
+  }
+  return false;
 }
 
 async function copyTable(table: Table, reading: Session, writing: Session): Promise<number> {

@@ -71,6 +71,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
     documents: async () => open().read(listDocuments),
     contentsOf: async (paths, queries = []) =>
       open().read((session) => contentsOf(new Snapshot(session, {}), paths, queries)),
+    prune: async (options) => (await import("./prune.js")).prune(open(), options),
     revision: async () => {
       const [state] = await open().read((session) =>
         session.all<{ revision: number }>("select revision from state"),

@@ -18,6 +18,13 @@ export function lastWitness(fact: string, kind: Kind): string {
   return `(select g.witness from ${sightings(fact, kind, "@at")} order by g.at desc, g.witness desc limit 1)`;
 }
 
+/** The parent of the last run to succeed with it, which may have been pruned. */
+export function lastParent(fact: string): string {
+  const parentIn = (table: string): string =>
+    `(select parent_id from ${table} where id = ${lastWitness(fact, "confirmed")})`;
+  return `coalesce(${parentIn("runs")}, ${parentIn("pruned_runs")})`;
+}
+
 export function firstSighting(fact: string): string {
   return `(select min(g.at) from sightings g where g.fact_id = ${fact} and g.confirmed = 0)`;
 }

@@ -2,6 +2,7 @@ import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History, Standing, Vitals } from "../model/history.js";
 import type { Incidents } from "../model/incident.js";
 import type { Records } from "../model/records.js";
+import type { PruneCounts, PruneOptions } from "./prune.js";
 import type { Contents } from "./read/contents.js";
 import type { StoredDocument } from "./write/documents.js";
 import type { Writer } from "./write/writer.js";
@@ -44,6 +45,8 @@ export interface Store {
   documents(): Promise<StoredDocument[]>;
   /** What these documents hold, by path, with these logged queries. */
   contentsOf(paths: readonly string[], queries?: readonly string[]): Promise<Contents>;
+  /** Removes old raw events and runs, in many short transactions. */
+  prune(options: PruneOptions): Promise<PruneCounts>;
   /** The number of the last commit that changed anything. It also shows that the database answers. */
   revision(): Promise<number>;
   /** Makes `close` wait for work that has been promised and has not yet reached `write`. */

@@ -25,8 +25,8 @@ export async function command(cwd: string, args: string[], { input = "", env = {
 }
 
 /** A real `knockon serve` on a free port, killed when the test ends. */
-export async function serveCommand(cwd: string, args: string[] = []) {
-  const child = spawnCommand(cwd, ["serve", "--port", "0", ...args]);
+export async function serveCommand(cwd: string, args: string[] = [], env = {}) {
+  const child = spawnCommand(cwd, ["serve", "--port", "0", ...args], env);
   const log = text(child.stderr);
   const exited = once(child, "exit");
   onTestFinished(async () => {

@@ -6,12 +6,17 @@ import type { Reruns, Why } from "../../analysis/cause/types.js";
 import { whyOf } from "../../analysis/cause/why.js";
 import { KnockonError } from "../../model/errors.js";
 import { ask, type Project, type StoredContext } from "../questions.js";
+import { prunedRuns } from "../upkeep/blind-spot.js";
 import type { CauseInputs } from "./operations.js";
 
 export async function why(project: Project, input: CauseInputs["why"]): Promise<Why> {
   const at = input.at === undefined ? undefined : new Date(input.at).toISOString();
-  const answer = async (context: StoredContext): Promise<Why> =>
-    whyOf(context, await resolveAsset(context, input.asset, input), { at, clock: Date.now() });
+  const answer = async (context: StoredContext): Promise<Why> => {
+    const asset = await resolveAsset(context, input.asset, input);
+    const found = await whyOf(context, asset, { at, clock: Date.now() });
+    const pruned = at === undefined ? [] : await prunedRuns(context.history, at);
+    return { ...found, gaps: [...found.gaps, ...pruned] };
+  };
   if (at === undefined) return ask(project, {}, answer);
 
   // Code is dated by its scan, which may be later than the runs in question.
@@ -47,6 +52,8 @@ function knownAt(
 export function reruns(project: Project, input: CauseInputs["reruns"]): Promise<Reruns> {
   return ask(project, {}, async (context) => {
     const asset = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
-    return rerunsOf(context, await originsOf(context, { ...input, dataset: asset?.dataset }));
+    const found = await rerunsOf(context, await originsOf(context, { ...input, dataset: asset?.dataset }));
+    const [earliest] = found.origins.map(({ at = "" }) => at).sort();
+    return { ...found, gaps: [...found.gaps, ...(await prunedRuns(context.history, earliest))] };
   });
 }

@@ -10,6 +10,7 @@ import { KnockonError } from "../../model/errors.js";
 import type { Page } from "../../model/history.js";
 import type { Handlers } from "../operation.js";
 import { ask, type Project, type StoredContext } from "../questions.js";
+import { prunedRuns } from "../upkeep/blind-spot.js";
 import type { PlanInputs } from "./operations.js";
 
 export const HANDLERS: Handlers<keyof PlanInputs> = {
@@ -71,7 +72,11 @@ async function savedPlan({ store: { records } }: Project, id: string | undefined
 async function verify(project: Project, input: PlanInputs["verify"]): Promise<Verification> {
   const plan = await savedPlan(project, input.plan);
   const times = { now: new Date().toISOString(), appliedAt: input.appliedAt?.toString() };
-  const verification = await ask(project, {}, (context) => verifyPlan(context, plan, times));
+  const verification = await ask(project, {}, async (context) => {
+    const found = await verifyPlan(context, plan, times);
+    const [since] = [plan.createdAt, times.appliedAt ?? plan.createdAt].sort();
+    return { ...found, gaps: [...found.gaps, ...(await prunedRuns(context.history, since))] };
+  });
   if (verification.unpredicted.length > 0) await project.store.records.addDefects(verification.unpredicted);
   return verification;
 }

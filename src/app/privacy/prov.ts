@@ -5,6 +5,7 @@ import { uniqueBy } from "../../model/knowledge/collections.js";
 import { provTurtle } from "../../sources/prov/write.js";
 import type { ExportOptions } from "../contract.js";
 import { ask, type Project } from "../questions.js";
+import { prunedRuns } from "../upkeep/blind-spot.js";
 import type { Provenance } from "./operations.js";
 
 const MOST_RUNS = 10_000;
@@ -21,7 +22,7 @@ export function exportProv(project: Project, options: ExportOptions): Promise<Pr
     );
     const wanted = new Set(names.map(keyOf));
     const { items, total } = await context.history.runs({ limit: MOST_RUNS });
-    const gaps = [...graph.gaps];
+    const gaps = [...graph.gaps, ...(await prunedRuns(context.history))];
     if (total > items.length) {
       gaps.push({
         code: "runs-left-out",

@@ -1,4 +1,5 @@
 import { KnockonError } from "../../model/errors.js";
+import { type KafkaOptions, kafkaSettings } from "../../server/kafka/settings.js";
 import { startServer } from "../../server/server.js";
 import { type Globals, refuseServer } from "../connect.js";
 import { print } from "../output.js";
@@ -6,9 +7,16 @@ import { print } from "../output.js";
 const HIGHEST_PORT = 65_535;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
+interface ServeOptions extends KafkaOptions {
+  readonly port: string;
+  readonly host: string;
+  readonly logLevel: string;
+  readonly retain?: string;
+}
+
 export async function serve(
   _: string[],
-  { port, host, logLevel }: { readonly port: string; readonly host: string; readonly logLevel: string },
+  { port, host, logLevel, retain = process.env.KNOCKON_RETAIN || undefined, ...options }: ServeOptions,
   globals: Globals,
 ): Promise<void> {
   refuseServer(globals, "serve");
@@ -19,7 +27,8 @@ export async function serve(
       `Use a number from 0 to ${HIGHEST_PORT}.`,
     );
   }
-  const server = await startServer({ db: globals.db, host, port: Number(port), logLevel });
+  const kafka = kafkaSettings(options);
+  const server = await startServer({ db: globals.db, host, port: Number(port), logLevel, kafka, retain });
   const stopped = nextStopSignal();
   await print([
     globals.json ? `${JSON.stringify({ url: server.url })}\n` : `knockon is listening on ${server.url}\n`,

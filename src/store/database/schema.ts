@@ -23,6 +23,9 @@ export const KEYS = {
   sightings: ["fact_id", "confirmed", "at", "witness"],
   measurements: ["name_id", "at", "id"],
   refusals: ["id"],
+  prunings: ["horizon"],
+  pruned_events: ["id"],
+  pruned_runs: ["id"],
   executions: ["fact_id", "period"],
   tallies: ["fact_id"],
   readings: ["name_id", "fact_id"],
@@ -112,6 +115,9 @@ export const MIGRATIONS: readonly string[] = [
   ) without rowid;
   create table measurements (name_id text, at int, id text, body text, primary key (name_id, at, id));
   create table refusals (id text primary key, received_at int, body text);
+  create table prunings (horizon int primary key);
+  create table pruned_events (id text primary key) without rowid;
+  create table pruned_runs (id text primary key, parent_id text) without rowid;
   create table retirements (subject text, at int, primary key (subject, at)) without rowid;
 
   create table executions (fact_id text, period int, body text, primary key (fact_id, period));

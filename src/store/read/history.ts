@@ -158,6 +158,12 @@ export class StoredHistory implements History {
     return dataset ? readsOf(this.within(window), dataset, window.limit) : [];
   }
 
+  async prunedBefore(): Promise<string | undefined> {
+    const sql = "select horizon from prunings order by horizon desc limit 1";
+    const [last] = await this.snapshot.ask<{ horizon: number }>(sql);
+    return last && iso(last.horizon);
+  }
+
   async lastEventTime(): Promise<string | undefined> {
     const sql = "select at from events where at <= @at order by at desc limit 1";
     const [last] = await this.snapshot.ask<{ at: number }>(sql);

@@ -9,7 +9,7 @@ import { timelinesOf } from "./schema-versions.js";
 import { iso, type Snapshot } from "./snapshot.js";
 
 /** A test that is in none of a dataset's latest measurements is no longer run. */
-const MEASUREMENTS_IN_STATUS = 500;
+export const MEASUREMENTS_IN_STATUS = 500;
 
 type TimedMeasurement = Measurement & { readonly at: number };
 

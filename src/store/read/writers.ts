@@ -4,7 +4,7 @@ import { ofType } from "../../model/knowledge/mention.js";
 import { migratesAfter } from "../../model/knowledge/migration.js";
 import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
 import { droppedBy } from "../../model/knowledge/schema.js";
-import { firstSighting, holds, lastSighting, lastWitness } from "../sightings.js";
+import { firstSighting, holds, lastParent, lastSighting } from "../sightings.js";
 import type { StoredRecipe } from "../write/edge-sets.js";
 import { type CurrentWriting, isObserved, lastActive, standing, type Writing, weighed } from "./currency.js";
 import type { Dataset, DatasetIndex } from "./datasets.js";
@@ -36,7 +36,7 @@ const WRITINGS = `
     case when d.valid_from > 0 then coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)
       else ${lastSighting("d.fact_id", "seen", "@at")} end as last_seen,
     ${lastSighting("d.fact_id", "confirmed", "@at")} as succeeded_at,
-    (select parent_id from runs where id = ${lastWitness("d.fact_id", "confirmed")}) as parent_run
+    ${lastParent("d.fact_id")} as parent_run
   from derivations d where d.output_id in ? and ${holds("d", "@at")}`;
 
 const READERS = `

@@ -28,12 +28,21 @@ export interface Measurement extends Pick<Measures, "assertions" | "freshness" |
 export async function recordEvents(session: Session, arrivals: readonly Arrival[]): Promise<EventChanges> {
   const distinct = uniqueBy(arrivals, ({ id }) => id);
   const receivedAt = Date.now();
-  const newIds = await session.insertNew(
+  const inserting = session.insertNew(
     "events",
     distinct.map(({ id, at, text, report }) => ({
       ...{ at, id, run_id: report.run ? indexKey(report.run.id) : "" },
       ...{ received_at: receivedAt, body: text },
     })),
+  );
+  // Asked alongside, so that the usual answer of none costs no further wait.
+  const ids = distinct.map(({ id }) => id);
+  const asking = session.all<{ id: string }>("select id from pruned_events where id in ?", ids);
+  const [newIds, pruned] = await Promise.all([inserting, asking]);
+  const replayed = new Set(pruned.flatMap(({ id }) => (newIds.delete(id) ? id : [])));
+  await session.remove(
+    "events",
+    distinct.flatMap(({ at, id }) => (replayed.has(id) ? { at, id } : [])),
   );
   const fresh = distinct.filter(({ id }) => newIds.has(id));
   const { made, withdrawn, revoked } = await recordRuns(session, fresh);

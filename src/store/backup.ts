@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { chmod, copyFile, mkdir, mkdtemp, open, rename, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { KnockonError } from "../model/errors.js";
+import { copyStore } from "./copy.js";
+import { connectTo } from "./database/connect.js";
+import { isTransient } from "./database/errors.js";
+
+/** It holds SQL, people's names and the hashes of tokens. */
+const OWNER_ONLY = 0o600;
+
+/** Writes one snapshot of either kind of store as a SQLite store. The file appears only when it is whole. */
+export async function backUp(from: string, file: string): Promise<{ readonly rows: number }> {
+  if (existsSync(file)) {
+    const fix = "Name a new file: a backup never replaces one.";
+    throw new KnockonError("file-exists", `${file} is there already.`, fix);
+  }
+  const draft = `${file}.${randomUUID().slice(0, 8)}.partial`;
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(draft, "", { mode: OWNER_ONLY });
+    const result = await copyStore(from, draft);
+    // Closing moves SQLite's log into the file, and says nothing if there was no room.
+    if (existsSync(`${draft}-wal`)) throw Object.assign(new Error(), { syscall: "write", code: "ENOSPC" });
+    await rename(draft, file);
+    const folder = await open(dirname(file)).catch(() => undefined);
+    await folder?.sync().catch(() => undefined);
+    await folder?.close();
+    return result;
+  } catch (error) {
+    throw fileError(error, `Cannot write ${file}`, "Check that its folder can be written to, and has room.");
+  } finally {
+    for (const ending of ["", "-wal", "-shm"])
+      await rm(draft + ending, { force: true }).catch(() => undefined);
+  }
+}
+
+/** Fills an empty store of either kind. It works on a copy, since opening an older backup upgrades it. */
+export async function restore(file: string, to: string): Promise<{ readonly rows: number }> {
+  if (existsSync(`${file}-wal`)) {
+    const fix = 'Restore a file that "knockon backup" wrote, or use "knockon copy" for a live store.';
+    throw new KnockonError("not-a-backup", `${file} is a store in use: part of it is in ${file}-wal.`, fix);
+  }
+  const folder = await mkdtemp(join(tmpdir(), "knockon-"));
+  const copy = join(folder, "backup.db");
+  try {
+    await copyFile(file, copy);
+    await chmod(copy, OWNER_ONLY);
+    await checkWhole(copy, file);
+    return await copyStore(copy, to);
+  } catch (error) {
+    throw fileError(
+      error,
+      `Cannot read ${file} into ${tmpdir()}`,
+      "Check its name, and that TMPDIR has room.",
+    );
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function checkWhole(copy: string, file: string): Promise<void> {
+  const damaged = (cause?: unknown): KnockonError =>
+    new KnockonError(
+      "not-a-backup",
+      `${file} is not a knockon backup, or it is damaged or still compressed.`,
+      "Use another backup. Nothing was restored.",
+      { cause },
+    );
+  try {
+    const database = await connectTo(copy, false);
+    const [verdict] = await database
+      .read((session) => session.all<{ integrity_check: string }>("pragma integrity_check(1)"))
+      .finally(() => database.close());
+    if (verdict?.integrity_check !== "ok") throw damaged();
+  } catch (error) {
+    if (!(error instanceof KnockonError) || isTransient(error)) throw error;
+    if (error.code !== "newer-store") throw damaged(error);
+    throw new KnockonError(error.code, error.problem.replace(copy, file), "Upgrade knockon.");
+  }
+}
+
+function fileError(error: unknown, problem: string, fix: string): unknown {
+  if (!(error instanceof Error && "syscall" in error && "code" in error)) return error;
+  return new KnockonError("file-unusable", `${problem} (${error.code}).`, fix, { cause: error });
+}
