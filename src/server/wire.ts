@@ -1,5 +1,5 @@
-import type { SurroundingsRequest } from "../analysis/gate/surroundings.js";
 import type { IngestRequest, Results, ScanUpload, SqlRequest } from "../app/contract.js";
+import type { SurroundingsRequest } from "../app/gate/operations.js";
 import type { CheckRecordRequest } from "../app/health/operations.js";
 import type { PlanInputs } from "../app/plan/operations.js";
 import type { ErrorReply } from "../app/remote.js";

@@ -5,7 +5,7 @@ import { needed } from "../common-parameters.js";
 import type { Call } from "../contract.js";
 import type { Operation } from "../operation.js";
 
-export type { Check };
+export type { Check, SurroundingsRequest };
 
 export interface CheckOptions {
   /** A git ref, a folder, or an earlier dbt manifest. */
