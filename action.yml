@@ -17,6 +17,9 @@ inputs:
   server:
     description: The URL of a `knockon serve`, to see consumers outside this repository.
     default: ""
+  server-token:
+    description: An API token for that server, with the role viewer.
+    default: ""
   name:
     description: Tells apart the comments of several checks on one pull request. By default, the folder.
     default: ""
@@ -50,6 +53,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        KNOCKON_TOKEN: ${{ inputs.server-token || env.KNOCKON_TOKEN }}
         KNOCKON_TEAM_TOKEN: ${{ inputs.team-token }}
         INPUT_DIALECT: ${{ inputs.dialect }}
         INPUT_BASE: ${{ inputs.base }}

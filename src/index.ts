@@ -75,3 +75,5 @@ export async function analyzeSql(text: string, options?: AnalyzeSqlOptions): Pro
   // Loaded here, so that a job that only emits events does not pay for the analyser.
   return (await import("./sql/index.js")).analyzeSql(text, options);
 }
+export type { NewToken, TokenOptions } from "./app/access/operations.js";
+export type { AuditEntry, AuditFilter, Caller, Grant, Mask, Role, Token } from "./model/access.js";

@@ -14,6 +14,9 @@ interface Matcher {
 
 /** Who owns each dataset and how much it matters: what its sources say, overruled by the rules in order. */
 export class Stewards {
+  readonly rules: readonly RuleObservation[];
+  readonly owners: readonly OwnerObservation[];
+  readonly #owners: readonly OwnerObservation[];
   readonly #rules: Matcher[];
   readonly #privacy: Matcher[];
   readonly #privacyOf = new WeakMap<DatasetRecord, RuleObservation[]>();
@@ -24,10 +27,15 @@ export class Stewards {
   readonly #suspects: Map<string, Suspect[]>;
 
   constructor(
-    readonly rules: readonly RuleObservation[],
-    readonly owners: readonly OwnerObservation[],
+    rules: readonly RuleObservation[],
+    owners: readonly OwnerObservation[],
     suspects: readonly Suspect[] = [],
+    /** For a view of some namespaces: rules are applied and never listed, since they may name anything. */
+    private readonly discreet = false,
   ) {
+    this.rules = discreet ? [] : rules;
+    this.owners = discreet ? [] : owners;
+    this.#owners = owners;
     const matchers = rules.map((rule) => ({ rule, matches: matcherOf(rule) }));
     this.#rules = matchers.filter(({ rule }) => !rule.privacy && !rule.term && !rule.source);
     this.#privacy = matchers.filter(({ rule }) => rule.privacy);
@@ -78,7 +86,7 @@ export class Stewards {
 
   /** The rules about privacy, in order: those that match a dataset, or all. */
   privacyRules(record?: DatasetRecord): RuleObservation[] {
-    if (!record) return this.#privacy.map(({ rule }) => rule);
+    if (!record) return this.rules.filter(({ privacy }) => privacy);
     return ensure(this.#privacyOf, record, () =>
       this.#privacy.filter(({ matches }) => matches(record)).map(({ rule }) => rule),
     );
@@ -86,7 +94,7 @@ export class Stewards {
 
   /** The rules of the glossary: those that match a dataset, or all. */
   termRules(record?: DatasetRecord): readonly RuleObservation[] {
-    if (!record || this.#terms.length === 0) return this.#terms;
+    if (!record || this.#terms.length === 0) return this.discreet ? [] : this.#terms;
     return unique(["*", ...namesOf(record).map((name) => lastPart(name).toLowerCase())])
       .flatMap((ending) => this.#termsByEnding.get(ending) ?? [])
       .flatMap(({ rule, matches }) => (matches(record) ? rule : []));
@@ -94,11 +102,27 @@ export class Stewards {
 
   /** The term of knockon.yml with this name or synonym. */
   termCalled(name: string): TermRule | undefined {
-    return this.#termsByName.get(termKey(name));
+    return this.discreet ? undefined : this.#termsByName.get(termKey(name));
+  }
+
+  /** Enough to give these datasets the same stewardship elsewhere. */
+  about(records: readonly DatasetRecord[]): { rules: RuleObservation[]; owners: OwnerObservation[] } {
+    if (!this.discreet) return { rules: [...this.rules], owners: [...this.owners] };
+    const rules = records.flatMap((record) =>
+      [...this.#rules, ...this.#privacy]
+        .filter(({ matches }) => matches(record))
+        .map(({ rule: { at: _, ...rule } }) => ({
+          ...rule,
+          match: record.name,
+          namespace: record.namespace,
+        })),
+    );
+    const named = new Set(records.flatMap((record) => this.apply(record).owners ?? []));
+    return { rules, owners: this.#owners.filter(({ owner }) => named.has(owner)) };
   }
 
   contactsOf(owner: string): Record<string, string> {
-    return { ...this.owners.findLast((entry) => entry.owner === owner)?.contacts };
+    return { ...this.#owners.findLast((entry) => entry.owner === owner)?.contacts };
   }
 
   #incidentsOn(record: DatasetRecord, environment: string | undefined): string[] | undefined {

@@ -36,4 +36,6 @@ export interface Filters extends Paging {
 export interface Hidden {
   readonly byFilters: number;
   readonly byPaging: number;
+  /** Those outside the caller's namespaces. Only a restricted caller's impact has it. */
+  readonly byAccess?: number;
 }

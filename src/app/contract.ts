@@ -11,6 +11,7 @@ import type { Observation } from "../model/observation.js";
 import type { LogPart } from "../model/query-log.js";
 import type { EventEntry, LogContents, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
+import type { AccessInputs, AccessResults } from "./access/operations.js";
 import type { CauseInputs, CauseResults } from "./cause/operations.js";
 import type { ContractInputs, ContractResults } from "./contracts/operations.js";
 import type { ExploreInputs, ExploreResults } from "./explore/operations.js";
@@ -103,6 +104,7 @@ export interface IngestRequest {
 export interface Inputs
   extends ContractInputs,
     HealthInputs,
+    AccessInputs,
     CauseInputs,
     PrivacyInputs,
     UsageInputs,
@@ -127,6 +129,7 @@ export interface Inputs
 export interface Results
   extends ContractResults,
     HealthResults,
+    AccessResults,
     CauseResults,
     PrivacyResults,
     UsageResults,

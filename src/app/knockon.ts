@@ -1,5 +1,6 @@
 import type { Paging } from "../analysis/types.js";
 import { KnockonError } from "../model/errors.js";
+import { type AccessMethods, accessMethods } from "./access/operations.js";
 import { type CauseMethods, causeMethods } from "./cause/operations.js";
 import type {
   Call,
@@ -28,6 +29,8 @@ import { type UsageMethods, usageMethods } from "./usage/operations.js";
 export interface OpenOptions extends ProjectOptions {
   /** The URL of a `knockon serve`, to use in place of `db`. */
   readonly server?: string;
+  /** The API token for `server`. By default, `KNOCKON_TOKEN`. */
+  readonly token?: string;
 }
 
 export interface ScanOptions {
@@ -40,6 +43,7 @@ export interface ScanOptions {
 export interface Knockon
   extends ContractMethods,
     HealthMethods,
+    AccessMethods,
     CauseMethods,
     GateMethods,
     UsageMethods,
@@ -89,6 +93,7 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
     refusedEvents: (rest = {}) => call("refusedEvents", rest),
     retire: (target) => call("retire", { ...target }),
     ...gateMethods(call, options.cwd),
+    ...accessMethods(call),
     ...planMethods(call),
     ...contractMethods(call),
     ...causeMethods(call),
@@ -118,8 +123,8 @@ async function onStore(options: ProjectOptions): Promise<Backend> {
   };
 }
 
-async function onServer(server: string, { cwd }: ProjectOptions): Promise<Backend> {
-  const call = (await import("./remote.js")).remoteCall(server);
+async function onServer(server: string, { cwd, token }: OpenOptions): Promise<Backend> {
+  const call = (await import("./remote.js")).remoteCall(server, token);
   return {
     call,
     async scan(paths, { dialect, onProgress }) {

@@ -7,6 +7,7 @@ import { showAsset } from "../analysis/show.js";
 import { staleBehind } from "../analysis/trust/stale.js";
 import { upstreamOf } from "../analysis/upstream.js";
 import { KnockonError } from "../model/errors.js";
+import { ACCESS_OPERATIONS } from "./access/operations.js";
 import { CAUSE_OPERATIONS } from "./cause/operations.js";
 import type { Call, OperationName, Retired, RetireOptions } from "./contract.js";
 import { CONTRACT_OPERATIONS } from "./contracts/operations.js";
@@ -72,6 +73,7 @@ const HANDLERS: Handlers<OperationName> = {
     (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload), {
       sentQueries: upload.sentQueries,
     }),
+  ...lazily(ACCESS_OPERATIONS, () => import("./access/handlers.js")),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
   ...lazily(CAUSE_OPERATIONS, () => import("./cause/handlers.js")),
   ...lazily(CONTRACT_OPERATIONS, () => import("./contracts/handlers.js")),

@@ -1,4 +1,5 @@
 import { CHANGE_KINDS, EFFECTS } from "../analysis/impact/types.js";
+import { ACCESS_OPERATIONS } from "./access/operations.js";
 import { CAUSE_OPERATIONS } from "./cause/operations.js";
 import { asset, filters, kind, needed, paging, period, place, text, view } from "./common-parameters.js";
 import type { OperationName } from "./contract.js";
@@ -136,6 +137,7 @@ export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
     summary: "Store what a client found in its files",
     body: "ScanUpload",
   },
+  ...ACCESS_OPERATIONS,
   ...EXPLORE_OPERATIONS,
   ...GATE_OPERATIONS,
   ...PRIVACY_OPERATIONS,

@@ -2,7 +2,7 @@ import { KnockonError } from "../model/errors.js";
 
 /** One input of an operation. The same entry gives a CLI option, a query parameter and the library's check. */
 export interface Parameter {
-  /** `list` is any number of `choices`. `time` is ISO 8601, or a span before now such as `7d`. */
+  /** `list` is any number of `choices`, or of texts if there are none. `time` is ISO 8601, or a span before now such as `7d`. */
   readonly type: "text" | "count" | "flag" | "time" | "choice" | "list";
   readonly description: string;
   readonly choices?: readonly string[];
@@ -37,6 +37,7 @@ function checkValue(name: string, { type, choices = [] }: Parameter, value: unkn
   const choose = (item: unknown): string =>
     choices.find((choice) => choice.toLowerCase() === String(item).trim().toLowerCase()) ??
     refuse(`one of: ${choices.join(", ")}`, item);
+  const word = (item: string): string => item.trim() || refuse("some texts, with commas between them");
   switch (type) {
     case "text":
       return typeof value === "string" && value.trim() !== "" ? value : refuse("some text, once");
@@ -51,7 +52,11 @@ function checkValue(name: string, { type, choices = [] }: Parameter, value: unkn
     case "choice":
       return choose(value);
     case "list":
-      return [value].flat().flatMap((item) => String(item).split(",").map(choose));
+      return [value].flat().flatMap((item) =>
+        String(item)
+          .split(",")
+          .map(choices.length > 0 ? choose : word),
+      );
   }
 }
 

@@ -3,6 +3,7 @@ import { Stewards } from "../analysis/stewardship.js";
 import { withReviews } from "../analysis/trust/reviewed-graph.js";
 import { staleJobWarner } from "../analysis/trust/stale.js";
 import { GraphReader } from "../graph/reader.js";
+import type { Caller } from "../model/access.js";
 import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History, Standing } from "../model/history.js";
 import type { Gap } from "../model/lineage.js";
@@ -15,6 +16,10 @@ import { timeOf } from "./parameters.js";
 export interface Project {
   readonly store: Store;
   readonly cwd: string;
+  /** Absent where no credential is asked for. */
+  readonly caller?: Caller;
+  /** Answers every question in place of the store, for a caller who may not see all of it. */
+  readonly ask?: <T>(options: ViewOptions, question: (context: StoredContext) => Promise<T>) => Promise<T>;
 }
 
 export type StoredContext = Context & {
@@ -26,10 +31,11 @@ export type StoredContext = Context & {
 
 /** Answers from one snapshot of the store, with the owners and tiers that apply now. */
 export async function ask<T>(
-  { store, cwd }: Project,
+  { store, cwd, ask: restricted }: Project,
   options: ViewOptions,
   question: (context: StoredContext) => Promise<T>,
 ): Promise<T> {
+  if (restricted) return restricted(options, question);
   const onDisk = await stewardshipOnDisk(cwd, store.home);
   return store.read(viewOf(options), async (graph, history) =>
     question({ ...(await contextOf(graph, history, options, onDisk)), history, unreviewed: graph }),
@@ -38,10 +44,11 @@ export async function ask<T>(
 
 /** As `ask`, for a question that needs little of history and no logic hashes. A server answers it from memory. */
 export async function askGraph<T>(
-  { store, cwd }: Project,
+  { store, cwd, ask: restricted }: Project,
   options: ViewOptions,
   question: (context: Required<Context>) => Promise<T>,
 ): Promise<T> {
+  if (restricted) return restricted(options, question);
   const onDisk = await stewardshipOnDisk(cwd, store.home);
   return store.readGraph(viewOf(options), async (graph, history) =>
     question({ ...(await contextOf(graph, history, options, onDisk)), history }),

@@ -7,24 +7,29 @@ export interface ErrorReply {
   readonly error: { readonly code: string; readonly message: string; readonly fix: string };
 }
 
-export function remoteCall(server: string): Call {
+export function remoteCall(server: string, token = process.env.KNOCKON_TOKEN): Call {
   const base = URL.canParse(server) ? new URL(server) : undefined;
   if (!base || !/^https?:$/.test(base.protocol) || base.username || base.password) {
     const fix = "Give one like http://127.0.0.1:5000, with no user or password.";
     throw new KnockonError("bad-option", "The server's address is not a plain HTTP URL.", fix);
   }
   const root = base.origin + base.pathname.replace(/\/+$/, "");
+  if (token && !/^[!-~]+$/.test(token.trim())) {
+    const fix = "Check KNOCKON_TOKEN: a token is one word, as `knockon token create` printed it.";
+    throw new KnockonError("bad-option", "The token holds a character that none has.", fix);
+  }
+  const headers: Record<string, string> = token ? { authorization: `Bearer ${token.trim()}` } : {};
 
   return async <Name extends OperationName>(name: Name, input: object): Promise<Results[Name]> => {
     const { method, path } = OPERATIONS[name];
     const url = new URL(root + API_ROOT + path);
-    const request: RequestInit = { method, redirect: "error" };
+    const request: RequestInit = { method, headers, redirect: "error" };
     if (method === "GET") {
       for (const [key, value] of Object.entries(input))
         if (String(value)) url.searchParams.set(key, String(value));
     } else
       Object.assign(request, {
-        headers: { "content-type": "application/json" },
+        headers: { ...headers, "content-type": "application/json" },
         body: JSON.stringify(input),
       });
 

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { packageVersion } from "../app/installation.js";
 import { printable } from "../report/escape.js";
 import { commandsOf, DIALECT, FULL, formatOption } from "./define.js";
+import { defineAccessCommands } from "./definitions/access.js";
 import { defineCauseCommands, impactOrReruns } from "./definitions/cause.js";
 import { defineCiCommands } from "./definitions/ci.js";
 import { defineContractCommands } from "./definitions/contracts.js";
@@ -24,7 +25,7 @@ export function buildProgram(): Command {
       "--db <file|url>",
       "a SQLite file or postgres:// URL (default: KNOCKON_DB, or .knockon/lineage.db)",
     )
-    .option("--server <url>", "use a running `knockon serve` in place of a store")
+    .option("--server <url>", "use a running `knockon serve` in place of a store, with KNOCKON_TOKEN")
     .option("--json", "print the result as JSON")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (text, write) => write(`knockon: ${usageError(text)}\n`) })
@@ -74,6 +75,7 @@ export function buildProgram(): Command {
   definePrivacyCommands(commands);
   defineUsageCommands(commands);
   defineHealthCommands(commands);
+  defineAccessCommands(commands);
   addOperation("runs [asset]", "runs", async () => (await history()).runs).option(...FULL);
   addOperation("refused", "refusedEvents", async () => (await history()).refused);
   addOperation("retire", "retire", async () => (await history()).retire);
@@ -89,7 +91,9 @@ export function buildProgram(): Command {
     async () => (await import("./commands/serve.js")).serve,
   )
     .option("--port <number>", "0 takes any free port", "5000")
-    .option("--host <address>", "a loopback address", "127.0.0.1")
+    .option("--host <address>", "any but a loopback address requires credentials", "127.0.0.1")
+    .option("--auth", "require credentials on loopback too")
+    .option("--access <file>", "logins, grants, masks and limits (default: KNOCKON_ACCESS); implies --auth")
     .option("--kafka-brokers <host:port,...>", "also take events from Kafka (default: KNOCKON_KAFKA_BROKERS)")
     .option("--kafka-topics <a,b>", "the topics to read (default: KNOCKON_KAFKA_TOPICS)")
     .option("--kafka-group <name>", "the consumer group (default: KNOCKON_KAFKA_GROUP, or knockon)")

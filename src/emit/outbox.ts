@@ -94,7 +94,7 @@ export class Outbox {
   }
 
   async #tryOnce(body: string, stop: AbortSignal): Promise<Failure | undefined> {
-    const { apiKey, timeoutMs = 5000 } = this.options;
+    const { apiKey = process.env.KNOCKON_TOKEN?.trim(), timeoutMs = 5000 } = this.options;
     if (!this.#endpoint)
       return { reason: "`url` must be an http or https address with no password in it", retriable: false };
     // fetch would repeat a bad header's value in its error.

@@ -3,7 +3,7 @@ export interface EmitterOptions {
   readonly url: string;
   /** The namespace of jobs that name none. */
   readonly namespace?: string;
-  /** Sent as a bearer token. */
+  /** Sent as a bearer token. By default, `KNOCKON_TOKEN`. */
   readonly apiKey?: string;
   /** How many events may wait to be sent. Beyond it, the oldest is given up. By default, 1,000. */
   readonly maxBuffered?: number;

@@ -61,7 +61,7 @@ export class GraphReader {
 
   constructor(
     readonly graph: LineageGraph,
-    amend: AmendJobs = async (jobs) => jobs,
+    readonly amend: AmendJobs = async (jobs) => jobs,
   ) {
     this.datasets = new Groups(
       (ids) => graph.datasets(ids),

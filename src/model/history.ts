@@ -135,6 +135,8 @@ export interface NamespaceRecord {
 export type Facets = Record<string, unknown>;
 
 export interface RunFilter {
+  /** Only runs of jobs in these. */
+  readonly namespaces?: readonly string[];
   readonly job?: QualifiedName;
   /** Runs that write this dataset, or that read it. */
   readonly writing?: DatasetId;
@@ -144,6 +146,7 @@ export interface RunFilter {
 }
 
 export interface JobFilter {
+  readonly namespaces?: readonly string[];
   readonly namespace?: string;
   readonly name?: string;
   /** Part of the name, in any letter case. */

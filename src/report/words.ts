@@ -93,8 +93,9 @@ export function suspectText({ suspect }: { readonly suspect?: readonly string[] 
   return suspect ? `suspect (${suspect.join(", ")})` : "";
 }
 
-export function hiddenText({ byFilters, byPaging }: Hidden): string {
+export function hiddenText({ byFilters, byPaging, byAccess = 0 }: Hidden): string {
   const parts = [
+    byAccess > 0 && `Your access hides ${count(byAccess, "affected asset")}.`,
     byFilters > 0 && `Filters hide ${count(byFilters, "dataset")}.`,
     byPaging > 0 && `Other pages hold ${count(byPaging, "dataset")}.`,
   ];

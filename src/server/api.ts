@@ -1,10 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import { PUBLIC, RULES } from "../app/access/rules.js";
 import type { Inputs, OperationName } from "../app/contract.js";
-import { checking } from "../app/knockon.js";
-import { localCall } from "../app/local.js";
 import { API_ROOT, OPERATIONS } from "../app/operations.js";
-import type { Project } from "../app/questions.js";
 import { KnockonError } from "../model/errors.js";
+import type { Door } from "./access/door.js";
 import { bytesOf, MEBIBYTE, parseJson } from "./body.js";
 import { BATCH_BYTES, checkBatchLength } from "./intake.js";
 import type { Metrics } from "./metrics.js";
@@ -12,24 +11,26 @@ import { openApiDocument, schemaOf } from "./openapi.js";
 
 const SCAN_BYTES = 256 * MEBIBYTE;
 
-export function addApiRoutes(app: FastifyInstance, project: Project, metrics: Metrics): void {
-  const call = checking(localCall(project));
+export function addApiRoutes(app: FastifyInstance, door: Door, metrics: Metrics): void {
   for (const name of Object.keys(OPERATIONS) as OperationName[]) {
     const { method, path, body } = OPERATIONS[name];
     app.route({
       method,
       url: API_ROOT + path,
+      config: { rule: RULES[name], action: name },
       bodyLimit: name === "scan" ? SCAN_BYTES : BATCH_BYTES,
       handler: async (request) => {
         const input = (method === "GET" ? request.query : bodyOf(request, body)) as Inputs[typeof name];
         if (name === "ingest" && "events" in input) checkBatchLength(input.events);
-        const result = await call(name, input);
+        door.describe(request, input);
+        const result = await door.callFor(request)(name, input);
+        if ("id" in result) door.describe(request, { id: result.id });
         if ("received" in result) metrics.countEvents(result);
         return result;
       },
     });
   }
-  app.get("/openapi.json", async () => openApiDocument());
+  app.get("/openapi.json", { config: { rule: PUBLIC } }, async () => openApiDocument());
 }
 
 function bodyOf(request: FastifyRequest, type: string | undefined): object {

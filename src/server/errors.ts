@@ -4,6 +4,10 @@ import { KnockonError } from "../model/errors.js";
 
 /** Any other KnockonError is the caller's to mend, and a 400. */
 const STATUSES: Readonly<Record<string, number>> = {
+  "login-failed": 401,
+  "login-required": 401,
+  unauthenticated: 401,
+  forbidden: 403,
   "foreign-host": 403,
   "foreign-origin": 403,
   "not-found": 404,
@@ -12,12 +16,15 @@ const STATUSES: Readonly<Record<string, number>> = {
   "unknown-job": 404,
   "unknown-plan": 404,
   "unknown-run": 404,
+  "unknown-token": 404,
   "too-large": 413,
   "unknown-encoding": 415,
+  "rate-limited": 429,
   "bad-config": 500,
   internal: 500,
   "not-built": 500,
   overloaded: 503,
+  "provider-unavailable": 503,
   "shutting-down": 503,
   "store-unavailable": 503,
 };

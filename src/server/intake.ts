@@ -1,8 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import { INTAKE } from "../app/access/rules.js";
 import { ingest, refuse } from "../app/ingest.js";
 import type { IngestResult } from "../app/ingest-result.js";
-import type { Project } from "../app/questions.js";
 import { KnockonError } from "../model/errors.js";
+import type { Door } from "./access/door.js";
 import { bytesOf, MEBIBYTE, parseJson } from "./body.js";
 import type { Metrics } from "./metrics.js";
 
@@ -35,11 +36,13 @@ export function checkBatchLength({ length }: readonly unknown[]): void {
 }
 
 /** A reply is sent only once its events are durable. */
-export function addIntakeRoutes(app: FastifyInstance, { store }: Project, metrics: Metrics): void {
+export function addIntakeRoutes(app: FastifyInstance, door: Door, metrics: Metrics): void {
+  const config = { rule: INTAKE, action: "ingest" };
   async function take(
     request: FastifyRequest,
     eventsIn: (body: unknown) => unknown[],
   ): Promise<IngestResult> {
+    const { store } = door.projectFor(request);
     const bytes = bytesOf(request);
     let events: unknown[];
     try {
@@ -51,27 +54,32 @@ export function addIntakeRoutes(app: FastifyInstance, { store }: Project, metric
       throw error;
     }
     checkBatchLength(events);
+    door.describe(request, { events });
     const result = await ingest(store, events);
     metrics.countEvents(result);
     return result;
   }
 
-  app.post(INTAKE_PATH, { bodyLimit: EVENT_BYTES }, async (request, reply) => {
+  app.post(INTAKE_PATH, { bodyLimit: EVENT_BYTES, config }, async (request, reply) => {
     const [refusal] = (await take(request, oneEvent)).refused;
     if (refusal) throw new KnockonError("bad-event", refusal.reason, "Mend the event and send it again.");
     reply.code(201).send();
     return reply;
   });
 
-  app.post(`${INTAKE_PATH}/batch`, { bodyLimit: BATCH_BYTES }, async (request): Promise<BatchReply> => {
-    const { received, accepted, refused } = await take(request, manyEvents);
-    const failed = refused.length;
-    return {
-      status: failed === 0 ? "success" : "partial_success",
-      summary: { received, successful: accepted, failed, retriable: 0, non_retriable: failed },
-      failed_events: refused.map(({ index, reason }) => ({ index, reason, retriable: false })),
-    };
-  });
+  app.post(
+    `${INTAKE_PATH}/batch`,
+    { bodyLimit: BATCH_BYTES, config },
+    async (request): Promise<BatchReply> => {
+      const { received, accepted, refused } = await take(request, manyEvents);
+      const failed = refused.length;
+      return {
+        status: failed === 0 ? "success" : "partial_success",
+        summary: { received, successful: accepted, failed, retriable: 0, non_retriable: failed },
+        failed_events: refused.map(({ index, reason }) => ({ index, reason, retriable: false })),
+      };
+    },
+  );
 }
 
 function oneEvent(body: unknown): unknown[] {

@@ -2,16 +2,10 @@ import type { IncomingHttpHeaders } from "node:http";
 import { isIPv4 } from "node:net";
 import { KnockonError } from "../model/errors.js";
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   return (
     ["localhost", "::1", "[::1]"].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith("127."))
   );
-}
-
-export function requireLoopback(host: string): void {
-  if (isLoopback(host)) return;
-  const problem = `The server has no access control, so it does not listen on "${host}".`;
-  throw new KnockonError("bad-option", problem, "Use a loopback address: 127.0.0.1, ::1 or localhost.");
 }
 
 /** A web page can reach loopback through its visitor's browser, but cannot hide its own name while it does. */

@@ -75,7 +75,9 @@ export function openApiDocument(): object {
     openapi: "3.1.0",
     info: { title: "knockon", version: packageVersion() },
     paths: { ...paths, ...OTHER_PATHS },
-    components: { schemas: definitions },
+    // An open server asks for none.
+    security: [{ token: [] }, {}],
+    components: { schemas: definitions, securitySchemes: { token: { type: "http", scheme: "bearer" } } },
   };
   const text = JSON.stringify(document).replaceAll('"#/definitions/', '"#/components/schemas/');
   // OpenAPI allows no angle brackets in the name of a schema.

@@ -1,22 +1,25 @@
 import Fastify, { type FastifyInstance, LogController } from "fastify";
+import type { AccessSettings } from "../app/access/callers.js";
+import { PUBLIC, reads } from "../app/access/rules.js";
 import { courierOf } from "../app/cause/courier.js";
 import { openProject, type ProjectOptions } from "../app/project.js";
 import type { Project } from "../app/questions.js";
 import { horizonOf } from "../app/upkeep/upkeep.js";
 import { KnockonError } from "../model/errors.js";
+import { openDoor } from "./access/door.js";
+import { type AccessOptions, accessSettings } from "./access/settings.js";
 import { addApiRoutes } from "./api.js";
 import { readBodies } from "./body.js";
 import { sendError } from "./errors.js";
 import { addIntakeRoutes } from "./intake.js";
 import type { KafkaSettings } from "./kafka/settings.js";
-import { foreignRequestError, requireLoopback } from "./loopback.js";
+import { foreignRequestError } from "./loopback.js";
 import { addMarquezRoutes } from "./marquez/routes.js";
 import { Metrics } from "./metrics.js";
 import { keepPruning } from "./retention.js";
 import { addWebRoutes } from "./web.js";
 
-export interface ServerOptions extends ProjectOptions {
-  readonly host: string;
+export interface ServerOptions extends ProjectOptions, AccessOptions {
   readonly port: number;
   readonly logLevel: string;
   readonly kafka?: KafkaSettings;
@@ -26,6 +29,8 @@ export interface ServerOptions extends ProjectOptions {
 
 export interface Server {
   readonly url: string;
+  /** Each as `METHOD /path`, with whether it has an access rule. */
+  readonly routes: ReadonlyMap<string, boolean>;
   /** Finishes the requests under way, and then closes the store. */
   close(): Promise<void>;
 }
@@ -37,13 +42,16 @@ const IDLE_SWEEP_MS = 50;
 const LONGEST_PATH_SEGMENT = 16_384;
 
 export async function startServer({ host, port, logLevel, ...options }: ServerOptions): Promise<Server> {
-  requireLoopback(host);
   const { kafka, retain } = options;
   if (retain !== undefined) horizonOf(retain);
   const project = await openProject(options);
+  const access = await accessSettings(project, { ...options, host }).catch(async (error) => {
+    await project.store.close();
+    throw error;
+  });
   let draining = false;
   const metrics = new Metrics();
-  const app = buildApp(project, metrics, logLevel, () => draining);
+  const { app, routes } = await buildApp(project, access, metrics, logLevel, () => draining);
   const url = await app
     .listen({ host: host.replace(/[[\]]/g, ""), port })
     .catch(async (cause: NodeJS.ErrnoException) => {
@@ -67,6 +75,7 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
     kafka && new (await import("./kafka/intake.js")).KafkaIntake(project, kafka, metrics, app.log);
   return {
     url,
+    routes,
     async close() {
       stopDelivering();
       draining = true;
@@ -83,17 +92,19 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
   };
 }
 
-function buildApp(
+async function buildApp(
   project: Project,
+  access: AccessSettings | undefined,
   metrics: Metrics,
   level: string,
   isDraining: () => boolean,
-): FastifyInstance {
+): Promise<{ app: FastifyInstance } & Pick<Server, "routes">> {
   const app = Fastify({
     logger: { level, stream: process.stderr },
     logController: new LogController({ disableRequestLogging: true }),
     // A logger for each request costs intake more than its request id is worth.
     childLoggerFactory: (logger) => logger,
+    trustProxy: access?.proxies.length ? [...access.proxies] : false,
     requestTimeout: REQUEST_TIMEOUT_MS,
     return503OnClosing: false,
     frameworkErrors: sendError,
@@ -113,12 +124,18 @@ function buildApp(
   });
   const releaseBody = readBodies(app);
 
+  const routes = new Map<string, boolean>();
+  app.addHook("onRoute", ({ method, url, config }) => {
+    routes.set(`${method} ${url}`, config?.rule !== undefined);
+  });
   app.addHook("onRequest", (request, _, done) => {
     const fix = "Send it again in a moment.";
     done(
       isDraining()
         ? new KnockonError("shutting-down", "The server is stopping.", fix)
-        : foreignRequestError(request.headers),
+        : access
+          ? undefined
+          : foreignRequestError(request.headers),
     );
   });
   // Unlike onResponse, this also runs when the client has gone.
@@ -128,8 +145,9 @@ function buildApp(
     done(null, payload);
   });
   app.addHook("onResponse", (request, { statusCode: status, elapsedTime }, done) => {
-    const { method, url } = request;
     const route = request.routeOptions.url ?? "unknown";
+    // The query of a login holds its code.
+    const [method, url] = [request.method, route.startsWith("/auth/") ? route : request.url];
     metrics.countRequest(method, route, status, elapsedTime);
     const routine = (status < 400 && /^\/(healthz|metrics)$/.test(route)) || status === 201;
     request.log[routine ? "debug" : "info"]({ method, url, status, ms: Math.round(elapsedTime) }, "request");
@@ -144,14 +162,21 @@ function buildApp(
     );
   });
 
-  app.get("/healthz", async () => ({ status: "ok", revision: await project.store.revision() }));
-  app.get("/metrics", async (_, reply) => {
+  const door = access
+    ? (await import("./access/guarded-door.js")).guardedDoor(app, project, access)
+    : openDoor(project);
+  app.addHook("onClose", () => door.close());
+  app.get("/healthz", { config: { rule: PUBLIC } }, async () => ({
+    status: "ok",
+    revision: await project.store.revision(),
+  }));
+  app.get("/metrics", { config: { rule: reads("sql", "columns") } }, async (_, reply) => {
     reply.type(metrics.registry.contentType);
     return metrics.registry.metrics();
   });
-  addIntakeRoutes(app, project, metrics);
-  addApiRoutes(app, project, metrics);
-  addMarquezRoutes(app, project);
+  addIntakeRoutes(app, door, metrics);
+  addApiRoutes(app, door, metrics);
+  addMarquezRoutes(app, door);
   addWebRoutes(app);
-  return app;
+  return { app, routes };
 }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { FastifyInstance } from "fastify";
+import { PUBLIC } from "../app/access/rules.js";
 import { webFile } from "../app/web-files.js";
 
 /** The app's own files hold no lineage, so they need no sign-in. */
@@ -40,7 +41,7 @@ async function load(name: string): Promise<Served> {
 export function addWebRoutes(app: FastifyInstance): void {
   for (const [url, [name, type]] of Object.entries(WEB_FILES)) {
     let served: Served | undefined;
-    app.get(url, async ({ headers }, reply) => {
+    app.get(url, { config: { rule: PUBLIC } }, async ({ headers }, reply) => {
       served ??= await load(name);
       reply.type(`${type}; charset=utf-8`).headers({
         "content-security-policy": POLICY,

@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { KnockonError } from "../model/errors.js";
+import { accessIn } from "./access.js";
 import { connectTo } from "./database/connect.js";
 import type { Database } from "./database/database.js";
 import { IN_MEMORY } from "./database/sqlite.js";
@@ -67,6 +68,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
         return result;
       }),
     records: recordsIn(open, PATIENCE_MS),
+    access: accessIn(open, PATIENCE_MS),
     incidents: incidentsIn(open, PATIENCE_MS),
     documents: async () => open().read(listDocuments),
     contentsOf: async (paths, queries = []) =>

@@ -1,3 +1,4 @@
+import type { AccessRecords } from "../model/access.js";
 import type { GraphView, LineageGraph } from "../model/graph.js";
 import type { History, Standing, Vitals } from "../model/history.js";
 import type { Incidents } from "../model/incident.js";
@@ -42,6 +43,7 @@ export interface Store {
   /** Sign-offs, plans and lineage defects. */
   readonly records: Records;
   readonly incidents: Incidents;
+  readonly access: AccessRecords;
   documents(): Promise<StoredDocument[]>;
   /** What these documents hold, by path, with these logged queries. */
   contentsOf(paths: readonly string[], queries?: readonly string[]): Promise<Contents>;

@@ -82,7 +82,7 @@ export async function surroundingsOf(
   const gaps = (await reader.graph.looseGaps()).filter(
     ({ unbounded, code }) => unbounded || code === REJECTED_EDGE,
   );
-  return { jobs: stated, datasets, rules: [...stewards.rules], owners: [...stewards.owners], gaps };
+  return { jobs: stated, datasets, ...stewards.about(ids.map((id) => reader.dataset(id))), gaps };
 }
 
 /** What an impact asks of a store, answered for another graph's datasets. */

@@ -1,4 +1,5 @@
 import { KnockonError } from "../../model/errors.js";
+import type { AccessOptions } from "../../server/access/settings.js";
 import { type KafkaOptions, kafkaSettings } from "../../server/kafka/settings.js";
 import { startServer } from "../../server/server.js";
 import { type Globals, refuseServer } from "../connect.js";
@@ -7,9 +8,8 @@ import { print } from "../output.js";
 const HIGHEST_PORT = 65_535;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-interface ServeOptions extends KafkaOptions {
+interface ServeOptions extends KafkaOptions, AccessOptions {
   readonly port: string;
-  readonly host: string;
   readonly logLevel: string;
   readonly retain?: string;
 }
@@ -27,8 +27,18 @@ export async function serve(
       `Use a number from 0 to ${HIGHEST_PORT}.`,
     );
   }
+  const { auth, access = process.env.KNOCKON_ACCESS || undefined } = options;
   const kafka = kafkaSettings(options);
-  const server = await startServer({ db: globals.db, host, port: Number(port), logLevel, kafka, retain });
+  const server = await startServer({
+    db: globals.db,
+    host,
+    port: Number(port),
+    logLevel,
+    kafka,
+    retain,
+    auth,
+    access,
+  });
   const stopped = nextStopSignal();
   await print([
     globals.json ? `${JSON.stringify({ url: server.url })}\n` : `knockon is listening on ${server.url}\n`,

@@ -1,7 +1,9 @@
 import type { FastifyInstance } from "fastify";
+import { READ, reads } from "../../app/access/rules.js";
 import { checkInput, type Parameter } from "../../app/parameters.js";
-import { ask, type Project } from "../../app/questions.js";
+import { ask } from "../../app/questions.js";
 import type { Page, Paging } from "../../model/history.js";
+import type { Door } from "../access/door.js";
 import { notFound } from "../errors.js";
 import { Catalog } from "./catalog.js";
 import { columnLineage, tableLineage, upstreamRuns } from "./lineage.js";
@@ -167,16 +169,19 @@ const ROUTES: Readonly<Record<string, Route>> = {
 };
 
 /** Marquez's read API. Like Marquez, it ignores query parameters that are empty or unknown. */
-export function addMarquezRoutes(app: FastifyInstance, project: Project): void {
+export function addMarquezRoutes(app: FastifyInstance, door: Door): void {
   for (const [path, route] of Object.entries(ROUTES)) {
     app.get<{ Params: Segments; Querystring: Record<string, unknown> }>(
       `/api/v1${path}`,
-      async ({ params, query }) => {
+      // Events and facets are served as they came, so they may name and quote anything.
+      { config: { rule: /^\/events|\/facets$/.test(path) ? reads() : READ } },
+      async (request) => {
+        const { params, query } = request;
         const known = Object.entries(query).filter(
           ([key, value]) => Object.hasOwn(PARAMETERS, key) && value !== "",
         );
         const checked: Query = { ...DEFAULTS, ...checkInput(PARAMETERS, Object.fromEntries(known)) };
-        return ask(project, {}, (context) => route(new Catalog(context), params, checked));
+        return ask(door.projectFor(request), {}, (context) => route(new Catalog(context), params, checked));
       },
     );
   }

@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
 import { type Document, LineCounter, parseDocument, visit } from "yaml";
+import type { ZodType } from "zod";
 import { appAddress } from "../../model/app-links.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
@@ -40,7 +41,10 @@ function dataOf(document: Document, fail: (offset: number, problem: string, fix:
 }
 
 /** Throws a KnockonError that gives the line of the first fault, and its fix. */
-export function parseConfig(file: SourceFile): Config {
+export function checkedYaml<Data>(
+  file: SourceFile,
+  schema: ZodType<Data>,
+): { raw: unknown; data: Data; placeOf(path: KeyPath): Place } {
   const lineCounter = new LineCounter();
   const document = parseDocument(file.text(), {
     lineCounter,
@@ -57,7 +61,7 @@ export function parseConfig(file: SourceFile): Config {
   };
 
   const raw = dataOf(document, fail);
-  const checked = configSchema.safeParse(raw);
+  const checked = schema.safeParse(raw);
   if (!checked.success) {
     const problems = checked.error.issues.flatMap((issue) => problemsOf(issue, raw));
     // A misspelt key also shows as a missing one, and the spelling is what to mend.
@@ -68,7 +72,11 @@ export function parseConfig(file: SourceFile): Config {
       first?.fix ?? "",
     );
   }
+  return { raw, data: checked.data, placeOf };
+}
 
+export function parseConfig(file: SourceFile): Config {
+  const { raw, placeOf } = checkedYaml(file, configSchema);
   // zod's copy would lack an owner called __proto__.
   const data = raw as ConfigData;
   const folder = dirname(file.path);

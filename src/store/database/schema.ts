@@ -41,6 +41,10 @@ export const KEYS = {
   defects: ["origin", "id"],
   incidents: ["id"],
   deliveries: ["id"],
+  tokens: ["id"],
+  logins: ["id"],
+  salts: ["id"],
+  audit: ["at", "id"],
 } as const satisfies Record<string, readonly string[]>;
 export type Table = keyof typeof KEYS;
 
@@ -134,6 +138,11 @@ export const MIGRATIONS: readonly string[] = [
   create table erasure_evidence (request text, id text, at int, body text, primary key (request, id));
   create table plans (id text primary key, at int, body text);
   create table defects (origin text, id text, at int, body text, primary key (origin, id));
+
+  create table tokens (id text primary key, at int, body text);
+  create table logins (id text primary key, expires_at int, body text);
+  create table salts (id text primary key, body text);
+  create table audit (at int, id text, kind text, who text, body text, primary key (at, id));
 
   create table incidents (
     id text primary key, number int, trouble text, opened_at int, resolved_at int, suspects text, body text

@@ -51,6 +51,7 @@ export class Jobs {
     const where: Condition[] = [
       [filter.includeRetired ? EXISTS : `${EXISTS} and ${ACTIVE}`],
       when(filter.namespace, (namespace) => ["namespace = ?", indexKey(namespace)]),
+      when(filter.namespaces, (some) => ["namespace in ?", some.map(indexKey)]),
       when(filter.name, (name) => ["name = ?", indexKey(name)]),
       when(filter.containing || undefined, (text) => [
         "replace(folded_name, ?, '') <> folded_name",

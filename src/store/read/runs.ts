@@ -51,6 +51,10 @@ export async function findRuns(
   const where: Condition[] = [
     ["created_at <= @at and updated_at >= ?", snapshot.since],
     when(filter.job, (job) => ["job_id = ?", jobId(job)]),
+    when(filter.namespaces, (some) => [
+      "job_id in (select id from jobs where namespace in ?)",
+      some.map(indexKey),
+    ]),
     when(filter.parentRunId, (id) => ["parent_id = ? and parent_id <> ''", indexKey(id)]),
     when(filter.state, (state) => [
       `case when ended_at > @at and ended_at < ${FOREVER} then 'RUNNING' else state end = ?`,

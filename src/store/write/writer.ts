@@ -1,9 +1,12 @@
 import type { QualifiedName } from "../../model/dataset.js";
+import type { RunRecord } from "../../model/history.js";
 import type { Finding } from "../../model/knowledge/fact.js";
 import { jobId, type Name, nameId, stemOf } from "../../model/knowledge/names.js";
 import type { LogPart } from "../../model/query-log.js";
 import type { Refusal } from "../../model/run.js";
-import type { Session } from "../database/database.js";
+import { indexKey, type Session } from "../database/database.js";
+import { NOW } from "../database/schema.js";
+import { RunLog } from "../run-log.js";
 import type { Arrival } from "./arrival.js";
 import {
   type DocumentChanges,
@@ -64,6 +67,12 @@ export class Writer {
     );
     this.changed ||= read.length + gone.length > 0;
     return replaceDocuments(this.session, read, gone, at);
+  }
+
+  async runsWithIds(ids: readonly string[]): Promise<RunRecord[]> {
+    const sql = "select body from runs where id in ?";
+    const rows = await this.session.all<{ body: string }>(sql, ids.map(indexKey));
+    return rows.map(({ body }) => RunLog.parse(body).record(NOW));
   }
 
   async recordEvents(arrivals: readonly Arrival[]): Promise<EventChanges> {
