@@ -24,7 +24,9 @@ const view = (measures) => ({
 
 test("impact is told in the terms that the change reaches, and where they are shown", async () => {
   const { knockon } = await scanned(FILES);
-  expect(told(await knockon.impact("raw.orders.discount"))).toEqual(["affects Net revenue, in the report filing (critical)"]);
+  expect(told(await knockon.impact("raw.orders.discount"))).toEqual([
+    "affects Net revenue, in the report filing (critical)",
+  ]);
   const dropped = await knockon.impact("raw.orders.discount", { change: "drop", limit: 1 });
   expect(told(dropped)).toEqual([
     "breaks Net revenue, in the report filing (critical)",
@@ -39,15 +41,22 @@ test("a check is told in them too, even when it drops the term's own column", as
   const { knockon, folder } = await scanned(FILES);
   const base = scratchFolder(FILES);
   writeInto(folder, { "a.sql": FILES["a.sql"].replace("amount - discount", "amount") });
-  expect(told(await knockon.check({ base }))).toEqual(["affects Net revenue, in the report filing (critical)"]);
+  expect(told(await knockon.check({ base }))).toEqual([
+    "affects Net revenue, in the report filing (critical)",
+  ]);
   writeInto(folder, { "a.sql": FILES["a.sql"].replace("net, tax from", "net from") });
-  expect((await knockon.check({ base })).terms).toContainEqual(expect.objectContaining({ term: "Tax <b>", effect: "breaks" }));
+  expect((await knockon.check({ base })).terms).toContainEqual(
+    expect.objectContaining({ term: "Tax <b>", effect: "breaks" }),
+  );
 });
 
 test("a term works as an ASSET, by any spelling or synonym", async () => {
   const { knockon } = await scanned(FILES);
   for (const name of ["Net revenue", "net_revenue", "takings", "term:NetRevenue"])
-    expect((await knockon.impact(name)).changes.map(({ dataset }) => dataset)).toEqual(["mart.orders", "mart.total"]);
+    expect((await knockon.impact(name)).changes.map(({ dataset }) => dataset)).toEqual([
+      "mart.orders",
+      "mart.total",
+    ]);
   const upstream = await knockon.upstream("Net revenue");
   expect(upstream.upstream).toMatchObject([{ dataset: "raw.orders", columns: ["amount", "discount"] }]);
   expect(upstream.gaps).toMatchObject([{ message: expect.stringContaining("also held in mart.total.net") }]);
@@ -73,7 +82,10 @@ test("two formulas over the same columns are two definitions, and a lost column 
     "knockon.yml": FILES["knockon.yml"].replace("mart.total.net] }", "mart.wrong.net, mart.total.gone] }"),
   });
   const { terms, gaps } = await knockon.glossary({ term: "takings" });
-  expect(terms[0].definitions.map(({ expression }) => expression)).toEqual(["amount - discount", "amount + discount"]);
+  expect(terms[0].definitions.map(({ expression }) => expression)).toEqual([
+    "amount - discount",
+    "amount + discount",
+  ]);
   expect(gaps).toMatchObject([{ code: "unmatched-term", at: { file: "knockon.yml", line: 6 } }]);
 });
 

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
 import { onBothStores } from "../store/support.js";
 import { copying, runEvent, scanned, scratchFolder, WAREHOUSE, writeInto } from "../support/workspace.js";
-import { ago, DAY, findingsOf, gapsOf, valueOf } from "./support.js";
+import { ago, DAY, findingsOf, gapsOf, measured } from "./support.js";
 
 const RAW = "create table raw.orders (id int, amount int, note text);";
 const NAMESPACE = `namespace: "${WAREHOUSE}"\n`;
@@ -33,9 +33,13 @@ describe("coverage", () => {
     const { knockon } = await scanned(files);
     const health = await knockon.health();
     // Four exact columns and one unknown in critical tables, and two of three in an informational one.
-    expect(valueOf(health, "column-coverage")).toBeCloseTo((40 + 2) / (50 + 3));
-    const lead = (groups) => groups.map((group) => [group.name, valueOf(group, "critical-lineage")]);
-    expect(lead(health.byOwner)).toEqual([["finance", 2 / 3], ["people", 0], [null, null]]);
+    expect(measured(health, "column-coverage")).toBeCloseTo((40 + 2) / (50 + 3));
+    const lead = (groups) => groups.map((group) => [group.name, measured(group, "critical-lineage")]);
+    expect(lead(health.byOwner)).toEqual([
+      ["finance", 2 / 3],
+      ["people", 0],
+      [null, null],
+    ]);
     expect(health.byDomain.map(({ name }) => name)).toEqual(["ext", "money", "raw", "staff", "stage"]);
     expect((await knockon.health({ owner: "People" })).measures[0]).toMatchObject({ part: 0, whole: 1 });
     await expect(knockon.health({ owner: "nobody" })).rejects.toThrow(/finance, people/);
@@ -44,7 +48,9 @@ describe("coverage", () => {
   test("thresholds come from knockon.yml and the caller, and one with no evidence is missed", async () => {
     const config = `${files["knockon.yml"]}\nhealth: { thresholds: { critical-lineage: 75%, cycles: 0 } }`;
     const { knockon, folder } = await scanned({ ...files, "knockon.yml": config });
-    expect((await knockon.health()).measures.filter(({ failed }) => failed)).toMatchObject([{ name: "critical-lineage" }]);
+    expect((await knockon.health()).measures.filter(({ failed }) => failed)).toMatchObject([
+      { name: "critical-lineage" },
+    ]);
     expect((await knockon.health({ require: "critical-lineage=50%" })).passed).toBe(true);
     expect((await knockon.health({ require: "critical-lineage=50%,time-to-impact=1h" })).passed).toBe(false);
     await expect(knockon.health({ require: "critical-lineage=1" })).rejects.toThrow(/percentage/);
@@ -67,18 +73,27 @@ consumers: [{ name: app, reads: [a.one, a.two] }]`,
     });
     const health = await knockon.health();
     const named = (measure) => findingsOf(health, measure).map(({ dataset }) => dataset);
-    expect(["orphans", "unidentified", "cycles", "unowned-critical"].map(named)).toEqual([["raw.lonely"], ["nowhere.thing"], ["a.one"], ["a.log"]]);
-    expect(valueOf(health, "declared-edges")).toBe(2);
+    expect(["orphans", "unidentified", "cycles", "unowned-critical"].map(named)).toEqual([
+      ["raw.lonely"],
+      ["nowhere.thing"],
+      ["a.one"],
+      ["a.log"],
+    ]);
+    expect(measured(health, "declared-edges")).toBe(2);
   });
 
   test("the alias that it offers mends a split identity", async () => {
-    const { knockon, folder } = await scanned({ "a.sql": `${RAW} create table m.x as select id from raw.orders;` });
-    await knockon.ingest(runEvent("load", ["app.src"], [{ name: "raw.orders", namespace: "jdbc://elsewhere" }]));
+    const { knockon, folder } = await scanned({
+      "a.sql": `${RAW} create table m.x as select id from raw.orders;`,
+    });
+    await knockon.ingest(
+      runEvent("load", ["app.src"], [{ name: "raw.orders", namespace: "jdbc://elsewhere" }]),
+    );
     const [finding, ...others] = findingsOf(await knockon.health(), "split-identities");
     expect(others).toEqual([]);
     writeInto(folder, { "knockon.yml": finding.fix.slice(finding.fix.indexOf("aliases:")) });
     await knockon.scan(["."], { dialect: "postgres" });
-    expect(valueOf(await knockon.health(), "split-identities")).toBe(0);
+    expect(measured(await knockon.health(), "split-identities")).toBe(0);
   });
 
   test("drift is where runs read what the code does not, though not the tables beneath a view", async () => {
@@ -107,31 +122,46 @@ describe("collection", () => {
       onTestFinished(() => knockon.close());
       return knockon;
     }
-    const daily = (days) => days.map((day) => runEvent("load", ["a.src"], ["a.dst"], { run: day, time: ago(day * DAY) }));
+    const daily = (days) =>
+      days.map((day) => runEvent("load", ["a.src"], ["a.dst"], { run: day, time: ago(day * DAY) }));
 
     test("a source is silent against its own rhythm, and too little history says nothing", async () => {
       const knockon = await store();
       await knockon.ingest(daily([6, 7]));
-      expect(valueOf(await knockon.health(), "silent-sources")).toBe(0);
+      expect(measured(await knockon.health(), "silent-sources")).toBe(0);
       await knockon.ingest([
         ...daily([8, 9, 10]),
         runEvent("hang", [], [], { run: 50, type: "START", time: ago(7 * DAY) }),
         { eventType: "START" },
       ]);
       const health = await knockon.health();
-      expect(["silent-sources", "unended-runs", "refused-events"].map((name) => valueOf(health, name))).toEqual([1, 1, 1]);
-      expect(valueOf(health, "collection-lag") / 86_400).toBeCloseTo(10, 1);
+      expect(
+        ["silent-sources", "unended-runs", "refused-events"].map((name) => measured(health, name)),
+      ).toEqual([1, 1, 1]);
+      expect(measured(health, "collection-lag") / 86_400).toBeCloseTo(10, 1);
       await knockon.ingest(runEvent("busy", [], [], { run: 51, type: "START", time: ago(1000) }));
       const later = await knockon.health();
-      expect([valueOf(later, "silent-sources"), valueOf(later, "unended-runs")]).toEqual([0, 1]);
+      expect([measured(later, "silent-sources"), measured(later, "unended-runs")]).toEqual([0, 1]);
     });
 
     test("a source of events past its promise warns the answers that rest on it, and no others", async () => {
-      const knockon = await store({ "knockon.yml": "health: { sources: [{ events: scheduler, freshness: 1d }] }" });
-      const other = { ...runEvent("x", ["b.src"], ["b.dst"], { run: 90 }), job: { namespace: "spark", name: "x" } };
+      const knockon = await store({
+        "knockon.yml": "health: { sources: [{ events: scheduler, freshness: 1d }] }",
+      });
+      const other = {
+        ...runEvent("x", ["b.src"], ["b.dst"], { run: 90 }),
+        job: { namespace: "spark", name: "x" },
+      };
       await knockon.ingest([...daily([3]), other]);
-      for (const answer of [knockon.impact("a.src"), knockon.upstream("a.dst"), knockon.show("a.dst"), knockon.why("a.dst")])
-        expect(gapsOf(await answer, "stale-source")).toEqual([expect.stringMatching(/scheduler within the promised 1 day/)]);
+      for (const answer of [
+        knockon.impact("a.src"),
+        knockon.upstream("a.dst"),
+        knockon.show("a.dst"),
+        knockon.why("a.dst"),
+      ])
+        expect(gapsOf(await answer, "stale-source")).toEqual([
+          expect.stringMatching(/scheduler within the promised 1 day/),
+        ]);
       expect(gapsOf(await knockon.impact("b.src"), "stale-source")).toEqual([]);
       expect(gapsOf(await knockon.impact("a.src", { asOf: ago(2.5 * DAY) }), "stale-source")).toEqual([]);
       await knockon.ingest(runEvent("another job", [], [], { run: 91, time: ago(1000) }));
@@ -147,8 +177,8 @@ describe("collection", () => {
     const asOf = ago(-2 * DAY);
     expect(gapsOf(await knockon.impact("raw.orders"), "stale-source")).toEqual([]);
     expect(gapsOf(await knockon.impact("raw.orders", { asOf }), "stale-source")).toHaveLength(1);
-    expect(valueOf(await knockon.health(), "silent-sources")).toBe(0);
-    expect(valueOf(await knockon.health({ asOf }), "silent-sources")).toBe(1);
+    expect(measured(await knockon.health(), "silent-sources")).toBe(0);
+    expect(measured(await knockon.health({ asOf }), "silent-sources")).toBe(1);
   });
 
   test("a dataset past its freshness promise warns what is made from it", async () => {
@@ -157,11 +187,12 @@ describe("collection", () => {
       runEvent("load", ["a.app"], ["a.raw"], { run: 1, time: ago(3 * DAY) }),
       runEvent("build", ["a.raw"], ["a.mart"], { run: 2, time: ago(1000) }),
     ]);
-    const warning = "a.raw is promised fresh within 1 day, but was last written 3 days ago. What is made from it is stale too.";
+    const warning =
+      "a.raw is promised fresh within 1 day, but was last written 3 days ago. What is made from it is stale too.";
     for (const answer of [knockon.impact("a.mart"), knockon.upstream("a.mart"), knockon.show("a.mart")])
       expect(gapsOf(await answer, "stale-source")).toEqual([warning]);
     expect(gapsOf(await knockon.show("a.app"), "stale-source")).toEqual([]);
-    expect(valueOf(await knockon.health(), "stale-sources")).toBe(1);
+    expect(measured(await knockon.health(), "stale-sources")).toBe(1);
   });
 });
 
@@ -173,26 +204,34 @@ describe("outcomes", () => {
     writeInto(folder, { "raw.sql": "create table raw.orders (id int);" });
     const graph = await knockon.export();
     await knockon.check({ base, dialect: "postgres" });
-    expect(valueOf(await knockon.health(), "caught-before-merge")).toBeNull();
+    expect(measured(await knockon.health(), "caught-before-merge")).toBeNull();
     for (const _ of [1, 2]) await knockon.check({ base, dialect: "postgres", record: true });
     expect(await knockon.export()).toEqual(graph);
 
     await knockon.openIncident("raw.orders.amount", { change: "drop" });
     await knockon.openIncident("raw.orders.id", { change: "drop" });
-    await knockon.openIncident("m.x", { at: ago(3_600_000) });
+    await knockon.openIncident("m.x", { startedAt: ago(3_600_000) });
     const health = await knockon.health();
     // The drop of `note` broke nothing, and that of `amount` was seen before its incident.
     expect(health.measures.at(-1)).toMatchObject({ name: "caught-before-merge", part: 1, whole: 2 });
     expect(findingsOf(health, "caught-before-merge")[0].message).toMatch(/raw.orders.id/);
-    expect(valueOf(health, "time-to-impact") / 3600).toBeCloseTo(1, 1);
+    expect(measured(health, "time-to-impact") / 3600).toBeCloseTo(1, 1);
   });
 
   test("a column that events saw go while code names it got through", async () => {
-    const files = { "knockon.yml": NAMESPACE, "m.sql": "create table m.x as select o.id, o.amount from raw.orders o;" };
+    const files = {
+      "knockon.yml": NAMESPACE,
+      "m.sql": "create table m.x as select o.id, o.amount from raw.orders o;",
+    };
     const { knockon } = await scanned(files);
     await knockon.check({ base: scratchFolder(files), dialect: "postgres", record: true });
     const load = (run, time, ...names) =>
-      runEvent("load", [], [{ name: "raw.orders", facets: { schema: { fields: names.map((name) => ({ name })) } } }], { run, time });
+      runEvent(
+        "load",
+        [],
+        [{ name: "raw.orders", facets: { schema: { fields: names.map((name) => ({ name })) } } }],
+        { run, time },
+      );
     await knockon.ingest([load(1, ago(DAY), "id", "amount", "note"), load(2, ago(0), "id")]);
     expect((await knockon.health()).measures.at(-1)).toMatchObject({ part: 0, whole: 1 });
   });

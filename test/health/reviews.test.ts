@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
 import { onBothStores } from "../store/support.js";
 import { runEvent, scanned, scratchFolder, WAREHOUSE, writeInto } from "../support/workspace.js";
-import { effects, findingsOf, gapsOf, valueOf } from "./support.js";
+import { effects, findingsOf, gapsOf, measured } from "./support.js";
 
 const FILES = {
   "a.sql": `create table m.mixed as select r.id, rate from ext.rates r join ext.fees f on r.id = f.id;
@@ -21,19 +21,31 @@ onBothStores((newLocation) => {
     await knockon.scan(["."]);
     const doubtful = { "m.mixed": "possible", "m.later": "possible" };
     expect(effects(await knockon.impact("ext.rates.rate", DROP))).toEqual(doubtful);
-    expect(valueOf(await knockon.health(), "reviewed-edges")).toBe(0);
+    expect(measured(await knockon.health(), "reviewed-edges")).toBe(0);
 
     await knockon.review("ext.rates.rate", "m.mixed", CONFIRM);
     await knockon.review("ext.fees.rate", "m.mixed.rate", REJECT);
-    writeInto(cwd, { "a.sql": `-- moved\n\n${FILES["a.sql"].replace("r.id, rate", "r.id, 1 as one, rate")}` });
+    writeInto(cwd, {
+      "a.sql": `-- moved\n\n${FILES["a.sql"].replace("r.id, rate", "r.id, 1 as one, rate")}`,
+    });
     await knockon.scan(["."]);
-    expect(effects(await knockon.impact("ext.rates.rate", DROP))).toEqual({ "m.mixed": "breaks", "m.later": "blocked" });
+    expect(effects(await knockon.impact("ext.rates.rate", DROP))).toEqual({
+      "m.mixed": "breaks",
+      "m.later": "blocked",
+    });
     const rejected = await knockon.impact("ext.fees.rate", DROP);
     expect(rejected.affected).toEqual([]);
-    for (const answer of [rejected, await knockon.upstream("m.later.rate"), await knockon.show("m.mixed"), await knockon.export()])
-      expect(gapsOf(answer, "rejected-edge")).toEqual([expect.stringMatching(/finance rejected it .*fees have no rate/)]);
+    for (const answer of [
+      rejected,
+      await knockon.upstream("m.later.rate"),
+      await knockon.show("m.mixed"),
+      await knockon.export(),
+    ])
+      expect(gapsOf(answer, "rejected-edge")).toEqual([
+        expect.stringMatching(/finance rejected it .*fees have no rate/),
+      ]);
     expect(effects(await knockon.impact("ext.fees.id", DROP))["m.mixed"]).toBe("breaks");
-    expect(valueOf(await knockon.health(), "reviewed-edges")).toBe(1);
+    expect(measured(await knockon.health(), "reviewed-edges")).toBe(1);
 
     await knockon.review("ext.fees.rate", "m.mixed.rate", { decision: "reset", owner: "finance" });
     expect(effects(await knockon.impact("ext.fees.rate", DROP))).toEqual(doubtful);
@@ -53,11 +65,17 @@ test("a rejection does not hide an edge that has become certain", async () => {
 
 test("only an owner reviews, only an inferred edge, and a rejection says why", async () => {
   const { knockon } = await scanned(FILES);
-  await expect(knockon.review("ext.fees", "m.mixed", { ...REJECT, owner: "sales" })).rejects.toThrow(/for finance/);
+  await expect(knockon.review("ext.fees", "m.mixed", { ...REJECT, owner: "sales" })).rejects.toThrow(
+    /for finance/,
+  );
   await expect(knockon.review("m.mixed", "m.later", REJECT)).rejects.toThrow(/is certain/);
   await expect(knockon.review("ext.fees", "m.later", REJECT)).rejects.toThrow(/no inferred edge/);
-  await expect(knockon.review("ext.fees", "m.mixed", { ...REJECT, reason: undefined })).rejects.toThrow(/say why/);
-  await expect(knockon.review("ext.fees", "m.mixed", { ...CONFIRM, decision: "reset" })).rejects.toThrow(/no review/);
+  await expect(knockon.review("ext.fees", "m.mixed", { ...REJECT, reason: undefined })).rejects.toThrow(
+    /say why/,
+  );
+  await expect(knockon.review("ext.fees", "m.mixed", { ...CONFIRM, decision: "reset" })).rejects.toThrow(
+    /no review/,
+  );
   expect((await knockon.reviews()).reviews).toEqual([]);
 });
 
@@ -77,11 +95,19 @@ test("of table-level lineage, just what the owner said becomes certain", async (
   const effect = async (asset, change = "drop") => effects(await knockon.impact(asset, { change }))["out.c"];
   expect(await effect("raw.a", "late")).toBe("possible");
   await knockon.review("raw.a", "out.c", CONFIRM);
-  expect([await effect("raw.a", "late"), await effect("raw.a"), await effect("raw.a.x")]).toEqual(["blocked", "breaks", "possible"]);
+  expect([await effect("raw.a", "late"), await effect("raw.a"), await effect("raw.a.x")]).toEqual([
+    "blocked",
+    "breaks",
+    "possible",
+  ]);
   await knockon.review("raw.a.x", "out.c.total", CONFIRM);
   await knockon.review("raw.a.y", "out.c", REJECT);
   expect([await effect("raw.a.x"), await effect("raw.a.x", "values")]).toEqual(["breaks", "changes"]);
-  expect([await effect("raw.a.y"), await effect("raw.a.y", "values"), await effect("raw.a.z")]).toEqual([undefined, undefined, "possible"]);
+  expect([await effect("raw.a.y"), await effect("raw.a.y", "values"), await effect("raw.a.z")]).toEqual([
+    undefined,
+    undefined,
+    "possible",
+  ]);
   await knockon.review("raw.b", "out.c", REJECT);
   expect([await effect("raw.b"), await effect("raw.b", "late")]).toEqual([undefined, undefined]);
   expect((await knockon.upstream("out.c")).upstream.map(({ dataset }) => dataset)).toEqual(["raw.a"]);

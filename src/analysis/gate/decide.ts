@@ -9,6 +9,7 @@ import { premisesOf } from "../change/premises.js";
 import type { Revision } from "../change/types.js";
 import { impactOf } from "../impact/impact.js";
 import { Stewards } from "../stewardship.js";
+import { REJECTED_EDGE } from "../trust/reviewed-graph.js";
 import { consumerConcerns, type EditedAsset, editConcerns, unreadConcerns } from "./concerns.js";
 import { consumersIn, ownCode } from "./consumers.js";
 import { dependenciesAmong } from "./dependencies.js";
@@ -70,6 +71,7 @@ export async function decide(given: Case): Promise<Findings> {
   ];
   const { affected } = impact;
   const owners = unique(concerns.flatMap(({ approvers }) => approvers)).sort(compareText);
+  const rejected = around.flatMap(({ gaps }) => gaps.filter(({ code }) => code === REJECTED_EDGE));
   const unread = revision.unread.flatMap(({ gaps }) => gaps);
   return {
     ...impact,
@@ -78,7 +80,7 @@ export async function decide(given: Case): Promise<Findings> {
     dependencies: dependenciesAmong(pairs, listed, affected),
     digest: digestOf(changes, logic, affected),
     approvers: owners.map((owner) => ({ owner, contacts: stewards.contactsOf(owner) })),
-    gaps: sortedGaps([...impact.gaps, ...unread]),
+    gaps: sortedGaps([...impact.gaps, ...rejected, ...unread]),
   };
 }
 

@@ -34,7 +34,8 @@ export class GuardedStewards extends Stewards {
     around: readonly Surroundings[],
     { approvers = [] }: Policy,
   ) {
-    super(head.rules, head.owners);
+    // A change that takes a term out of the glossary is still told in it.
+    super([...head.rules, ...base.termRules()], head.owners);
     const named = [...base.rules, ...pairs.base.shapes.map(({ record }) => record)];
     this.#established = new Set([...approvers, ...named.flatMap(({ owners }) => owners ?? [])]);
     // A store may have scanned the change itself.

@@ -30,7 +30,7 @@ export interface Surroundings {
   readonly datasets: StoredDataset[];
   readonly rules: RuleObservation[];
   readonly owners: OwnerObservation[];
-  /** Those that could hide a reader of anything. */
+  /** Those that could hide a reader of anything, and the rejected edges on the way. */
   readonly gaps: Gap[];
 }
 

@@ -4,6 +4,7 @@ import { Sweep } from "../../graph/sweep.js";
 import { refOf, startAt } from "../../graph/trail.js";
 import { startEverywhere, VALUES } from "../../graph/values.js";
 import { type DatasetKind, TIERS } from "../../model/dataset.js";
+import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { termKey } from "../../model/trust.js";
@@ -31,7 +32,7 @@ export async function affectedTerms(
   await reader.writers.load(holding.flatMap(({ dataset, effect }) => (effect === "breaks" ? dataset : [])));
   const hits: Hit[] = [
     ...changes.flatMap((change) =>
-      tiesOf(stewards, reader.dataset(change.dataset)).flatMap((tie) =>
+      tiesOf(stewards, withColumn(reader.dataset(change.dataset), change.column)).flatMap((tie) =>
         change.kind === "rows" || change.kind === "late" || overlaps(tie.column, change.column)
           ? { ...tie, effect: OWN_EFFECTS[change.kind] }
           : [],
@@ -77,6 +78,11 @@ const OWN_EFFECTS: Record<Change["kind"], Effect> = {
   ...{ drop: "breaks", rename: "breaks", late: "blocked" },
   ...{ values: "changes", type: "changes", rows: "changes" },
 };
+
+/** In a check, a dropped column is already gone. */
+function withColumn(record: DatasetRecord, name: string | null): DatasetRecord {
+  return name === null ? record : { ...record, columns: [...record.columns, { name }] };
+}
 
 function overlaps(a: string | null, b: string | null): boolean {
   return a === null || b === null || isWithin(a, b) || isWithin(b, a);

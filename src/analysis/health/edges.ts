@@ -1,4 +1,5 @@
 import type { GraphReader } from "../../graph/reader.js";
+import { refOf } from "../../graph/trail.js";
 import type { DatasetId, LineageGraph } from "../../model/graph.js";
 import { compareText, groupBy, unique } from "../../model/knowledge/collections.js";
 import type { Ref } from "../../model/lineage.js";
@@ -58,7 +59,9 @@ export async function reviewedEdges(
         : "uncertain";
       const message = `The edge from ${name} to ${asset.name} is ${how}, and awaits an owner's review.`;
       const fix = `knockon review ${quoted(name)} ${quoted(asset.name)} confirm|reject --owner ${quoted(asset.owners[0] ?? "TEAM")}`;
-      marks.push({ ...found("reviewed-edges", asset, message, fix, links[0]?.at), part: 0, whole: 1 });
+      const whole = (dataset: DatasetId): Ref => refOf(reader, { dataset, column: null });
+      const finding = { message, fix, at: links[0]?.at, edge: { from: whole(source), to: whole(asset.id) } };
+      marks.push({ measure: "reviewed-edges", asset, part: 0, whole: 1, finding });
     }
   }
   for (const id of reviewed.values())

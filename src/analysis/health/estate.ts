@@ -1,9 +1,9 @@
 import type { Tier } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord, DerivationRecord, Link } from "../../model/graph.js";
 import { append, unique } from "../../model/knowledge/collections.js";
-import type { Place } from "../../model/lineage.js";
 import type { MeasureName } from "../../model/measures.js";
 import type { Context } from "../context.js";
+import type { HealthFinding } from "./types.js";
 
 /** A dataset with the rules applied, and all that makes it. */
 export interface Holding extends DatasetRecord {
@@ -28,7 +28,7 @@ export interface Mark {
   readonly part: number;
   /** For a share. */
   readonly whole?: number;
-  readonly finding?: { readonly message: string; readonly fix: string; readonly at?: Place | undefined };
+  readonly finding?: Pick<HealthFinding, "message" | "fix" | "at" | "edge">;
 }
 
 export async function loadEstate({ reader, stewards }: Context): Promise<Estate> {

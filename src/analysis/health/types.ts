@@ -1,7 +1,7 @@
 import type { Tier } from "../../model/dataset.js";
-import type { Gap, Place } from "../../model/lineage.js";
-import type { EdgeReview } from "../../model/trust.js";
+import type { Gap, Place, Ref } from "../../model/lineage.js";
 import type { MeasureName, MeasureUnit } from "../../model/measures.js";
+import type { EdgeReview } from "../../model/trust.js";
 
 export interface Measure {
   readonly name: MeasureName;
@@ -27,6 +27,8 @@ export interface HealthFinding {
   readonly tier?: Tier;
   readonly owners: string[];
   readonly domain?: string;
+  /** The inferred edge to review. */
+  readonly edge?: { readonly from: Ref; readonly to: Ref };
   readonly at?: Place;
 }
 
