@@ -8,6 +8,7 @@ const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["jinja", () => import("./jinja.js")],
   ["sql", () => import("./sql.js")],
   ["privacy", () => import("./privacy.js")],
+  ["health", () => import("./health.js")],
   ["why", () => import("./why.js")],
   ["logs", () => import("./logs.js")],
   ["size", () => import("./size.js")],

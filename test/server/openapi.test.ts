@@ -97,6 +97,9 @@ test("through a server, every operation gives what the library gives, in the doc
     "series?asset=q",
   ])
     expectDocumented(query.split("?")[0], await get(`/api/knockon/v1/${query}`));
+  const record = { digest: "d", breaking: [] };
+  expectDocumented("recordCheck", await (await post(`${url}/api/knockon/v1/checks`, record)).json());
+  await remote.ingest(runEvent("vague", ["d.s.left"], ["d.s.right"], { run: 76 }));
   const reference = "DSR-1";
   await remote.ingest(
     runEvent("crm", ["d.s.u"], [copying("d.s.crm", { email: "d.s.u.email" })], { run: 77 }),
@@ -114,6 +117,10 @@ test("through a server, every operation gives what the library gives, in the doc
     ["revokeToken", "ci"],
     ["audit"],
     ["exportProv"],
+    ["health"],
+    ["glossary"],
+    ["review", "d.s.left", "d.s.right", { decision: "confirm", owner: "finance" }],
+    ["reviews"],
     ["why", "crm.email"],
     ["reruns", { run: runId(77) }],
     ["openIncident", "d.s.u", { notify: "all", ticket: "OPS-1" }],

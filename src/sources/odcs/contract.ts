@@ -116,7 +116,9 @@ export function observationsOf(json: JsonObject, placeOf: PlaceOf, environment?:
         kind: DATASET_KINDS.find((kind) => kind !== "table" && kind === object.physicalType),
         owners,
         tier: TIERS.find((known) => known === tier),
-        tags: unique(textsOf([json.tags, object.tags].flat())),
+        tags: unique(
+          textsOf([json.tags, object.tags, textsOf(json.domain).map((domain) => `domain=${domain}`)].flat()),
+        ),
         description: textOf(object.description) ?? textOf(objectOf(json.description).purpose),
         documentedColumns: documented,
         freshWithinSeconds: isBinding(contract) ? levels.freshWithinSeconds : undefined,
