@@ -229,6 +229,27 @@ test("an as-of time shows the graph as it was", async () => {
   expect((await textsOf(page, ".box .title")).sort()).toEqual(["older", "p"]);
 });
 
+test("an owner reviews inferred edges, from the health page and from the graph", async () => {
+  const { url, knockon } = await serveFiles({
+    "knockon.yml": "assets:\n  - { match: out, owner: finance, tier: critical }\n",
+  });
+  await knockon.ingest(runEvent("opaque", ["d.s.one", "d.s.two"], ["d.s.out"]));
+  const page = await visit(browser, `${url}/#/health`);
+  await expectAccessible(page);
+  await page.getByTitle("Reject: d.s.one → d.s.out").click();
+  await submit(page, { Reason: "It only waits for it" });
+  await page.locator(".badge", { hasText: "rejected" }).waitFor();
+  await link(page, "d.s.out").first().click();
+  await button(page, "d.s.two to d.s.out, possible indirect edge").press("Enter");
+  await button(page, "Confirm").click();
+  await submit(page, { Reason: "Checked" });
+  const { reviews } = await knockon.reviews();
+  expect(reviews.map(({ from, decision, owner }) => `${from.dataset} ${decision} ${owner}`)).toEqual([
+    "d.s.two confirm finance",
+    "d.s.one reject finance",
+  ]);
+});
+
 describe("markup stays text", () => {
   const NAME = "<img src=x onerror=alert(1)>";
   const COLUMN = "</script><b>c";

@@ -31,6 +31,9 @@ export const ROUTES = {
   openErasure: ["POST", "/erasure"],
   recordErasure: ["POST", "/erasure/evidence"],
   unused: ["GET", "/unused"],
+  health: ["GET", "/health"],
+  review: ["POST", "/reviews"],
+  reviews: ["GET", "/reviews"],
   signOff: ["POST", "/sign-off"],
   signOffs: ["GET", "/sign-offs"],
 } as const satisfies Partial<Record<OperationName, readonly ["GET" | "POST", string]>>;

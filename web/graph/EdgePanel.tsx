@@ -10,6 +10,7 @@ import { useRoute } from "../shell/router.js";
 import { Choice } from "../ui/controls.js";
 import { Facts } from "../ui/layout.js";
 import { briefAmong } from "../ui/names.js";
+import { ReviewButtons } from "../ui/Review.js";
 import { Sql } from "../ui/Sql.js";
 import { spanOf } from "../ui/sql-span.js";
 import { Loaded } from "../ui/states.js";
@@ -54,6 +55,7 @@ interface Props {
 export function EdgePanel({ from, to, edges, code, onClose }: Props): ReactNode {
   const { asOf } = useRoute().parameters;
   const about = { asset: assetText(to.named), environment: to.named.environment, asOf };
+  const owners = [...(to.owners ?? []), ...(from.owners ?? [])];
   const stored = useAnswer("edges", code === "store" ? { ...about, from: assetText(from.named) } : undefined);
   return (
     <Panel
@@ -65,10 +67,10 @@ export function EdgePanel({ from, to, edges, code, onClose }: Props): ReactNode 
     >
       {code === "store" ? (
         <Loaded answer={stored}>
-          {(all) => <Edges edges={witnessed(edges, all)} about={about} code={code} />}
+          {(all) => <Edges edges={witnessed(edges, all)} about={about} code={code} owners={owners} />}
         </Loaded>
       ) : (
-        <Edges edges={edges} about={about} code={code} />
+        <Edges edges={edges} about={about} code={code} owners={owners} />
       )}
     </Panel>
   );
@@ -94,14 +96,16 @@ function witnessed(edges: readonly Edge[], stored: readonly WitnessedEdge[]): (E
 }
 
 interface EdgesProps {
+  /** Of either end. */
+  readonly owners: readonly string[];
   readonly edges: readonly (Edge | WitnessedEdge)[];
   readonly about: { readonly asset: string; readonly environment?: string; readonly asOf?: string };
   readonly code: CodeSource;
 }
 
-function Edges({ edges, about, code }: EdgesProps): ReactNode {
+function Edges({ edges, about, code, owners }: EdgesProps): ReactNode {
   const [index, setIndex] = useState(0);
-  const edge = edges[index];
+  const edge = edges[Math.min(index, edges.length - 1)];
   const evidence = edge && "job" in edge ? edge : undefined;
   const jobs = useAnswer("code", evidence && { ...about, line: evidence.at?.line }, { keep: true });
   if (!edge) return <p className="muted">No edge between these two is known at this time.</p>;
@@ -141,6 +145,9 @@ function Edges({ edges, about, code }: EdgesProps): ReactNode {
           Place: edge.at && <PlaceText at={edge.at} />,
         }}
       />
+      {evidence && !isExact(edge) && (
+        <ReviewButtons from={edge.from} to={{ ...edge.to, environment: about.environment }} owners={owners} />
+      )}
       {!span && edge.expression && (
         <Sql label="The expression" text={edge.expression} firstLine={edge.at?.line} />
       )}

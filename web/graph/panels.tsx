@@ -27,7 +27,7 @@ export function Panel(props: { title: string; onClose: () => void; children: Rea
       className="panel stack"
       aria-label={props.title}
       tabIndex={-1}
-      onKeyDown={({ key }) => key === "Escape" && props.onClose()}
+      onKeyDown={({ key }) => key === "Escape" && !ref.current?.querySelector("dialog") && props.onClose()}
     >
       <PanelHeading title={props.title} onClose={props.onClose} />
       {props.children}

@@ -6,6 +6,7 @@ import { Incidents } from "../views/cause/Incidents.js";
 import { IncidentView } from "../views/cause/IncidentView.js";
 import { WhyView } from "../views/cause/WhyView.js";
 import { Home } from "../views/Home.js";
+import { HealthView } from "../views/health/HealthView.js";
 import { ImpactView } from "../views/impact/ImpactView.js";
 import { LineageView } from "../views/LineageView.js";
 import { Plans } from "../views/plan/Plans.js";
@@ -33,6 +34,7 @@ const VIEWS: Partial<Record<AppView, () => ReactNode>> = {
   incident: IncidentView,
   privacy: PrivacyView,
   erasure: ErasureView,
+  health: HealthView,
   unused: UnusedView,
   sql: Scratchpad,
 };

@@ -11,6 +11,7 @@ const SECTIONS: readonly { view: AppView; title: string; also?: AppView }[] = [
   { view: "incidents", title: "Incidents", also: "incident" },
   { view: "plans", title: "Plans", also: "plan" },
   { view: "privacy", title: "Privacy", also: "erasure" },
+  { view: "health", title: "Health" },
   { view: "unused", title: "Unused" },
   { view: "sql", title: "SQL" },
 ];

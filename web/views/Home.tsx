@@ -10,6 +10,7 @@ import { Card, List } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { AssetLink } from "../ui/text.js";
 import { OpenIncidents } from "./cause/Incidents.js";
+import { HealthHeadline } from "./health/HealthView.js";
 
 export function Home(): ReactNode {
   useTitle("Home");
@@ -35,6 +36,7 @@ export function Home(): ReactNode {
               </div>
               <div className="stack">
                 <OpenIncidents />
+                <HealthHeadline />
               </div>
             </div>
           </div>

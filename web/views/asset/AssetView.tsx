@@ -79,6 +79,11 @@ function Summary({ asset }: { asset: AssetDetail }): ReactNode {
               ]),
             ),
             "Fresh within": freshWithinSeconds !== undefined && durationText(freshWithinSeconds),
+            Terms: uniqueBy(asset.terms, ({ term }) => term).map(({ term, description: meaning }) => (
+              <Badge key={term} tone="info" title={meaning}>
+                {term}
+              </Badge>
+            )),
             Tags: tags.map((tag) => <Badge key={tag}>{tag}</Badge>),
             "Also called": aliases.map(({ name }) => name).join(", "),
             "Defined in": at && <PlaceText at={at} />,

@@ -66,6 +66,13 @@ export function Columns({ about, asset }: { about: About; asset: AssetDetail }):
                 .map((tag) => (
                   <Badge key={tag}>{tag}</Badge>
                 ))}
+              {asset.terms
+                .filter((tie) => tie.column === column.name)
+                .map(({ term, description }) => (
+                  <Badge key={term} tone="info" title={description}>
+                    {term}
+                  </Badge>
+                ))}
               {column.description && <p className="muted small">{column.description}</p>}
             </>
           ),

@@ -2,6 +2,7 @@ import { type ReactNode, useContext, useMemo } from "react";
 import type { Affected, Effect, Impact } from "../../../src/analysis/impact/types.js";
 import { assetText } from "../../../src/model/app-links.js";
 import type { Ref } from "../../../src/model/lineage.js";
+import { termSentence } from "../../../src/report/glossary-text.js";
 import { count, hiddenText } from "../../../src/report/words.js";
 import { Canvas } from "../../graph/Canvas.js";
 import { edgeDiagram, edgeKey, idOf } from "../../graph/diagram.js";
@@ -12,12 +13,12 @@ import { EFFECT_LOOKS, EffectBadge } from "../../ui/badges.js";
 import { Toggle } from "../../ui/controls.js";
 import { Card, List } from "../../ui/layout.js";
 import { Tiles } from "../../ui/Tiles.js";
-import { nameOf, Offline, PlaceText } from "../../ui/text.js";
+import { capital, nameOf, Offline, PlaceText } from "../../ui/text.js";
 import { Consumers, type OwnerAction } from "./Consumers.js";
 
 /** What an impact, a check and an incident have in common. */
 export type Reach = Pick<Impact, "summary" | "affected" | "notify" | "gaps"> &
-  Partial<Pick<Impact, "tests" | "writers" | "hidden">> & { readonly changes: readonly Ref[] };
+  Partial<Pick<Impact, "terms" | "tests" | "writers" | "hidden">> & { readonly changes: readonly Ref[] };
 
 interface Props {
   readonly impact: Reach;
@@ -38,6 +39,7 @@ export function Blast({ impact, headline, busy, onEffect, onAll, ownerAction }: 
     summary,
     affected,
     gaps,
+    terms = [],
     tests = [],
     writers = [],
     hidden = { byFilters: 0, byPaging: 0 },
@@ -50,6 +52,13 @@ export function Blast({ impact, headline, busy, onEffect, onAll, ownerAction }: 
         <BlindSpots gaps={gaps} />
         {summary.total + hidden.byFilters > 0 && (
           <Tiles looks={EFFECT_LOOKS} amounts={summary} chosen={only} onChoose={onEffect} partial />
+        )}
+        {terms.length > 0 && (
+          <div className="card terms small">
+            <List items={terms} most={1}>
+              {(term) => capital(termSentence(term))}
+            </List>
+          </div>
         )}
         {hidden.byFilters > 0 && <p className="notice">{hiddenText({ ...hidden, byPaging: 0 })}</p>}
         {summary.total > 0 && (
