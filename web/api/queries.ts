@@ -15,7 +15,7 @@ const FRESH_MS = 10_000;
 export const queries = new QueryClient({
   defaultOptions: {
     // A server on this machine answers with no network, and a failure is shown at once, with a retry.
-    queries: { retry: false, staleTime: FRESH_MS, networkMode: "always" },
+    queries: { retry: false, networkMode: "always" },
     mutations: { networkMode: "always" },
   },
 });
@@ -26,11 +26,12 @@ export type Answer<Name extends Used> = UseQueryResult<Results[Name]>;
 export function useAnswer<Name extends Used>(
   name: Name,
   input: Inputs[Name] | undefined,
-  { keep = false } = {},
+  { keep = false, freshMs = FRESH_MS } = {},
 ): Answer<Name> {
   return useQuery<Results[Name]>({
     queryKey: [name, input],
     queryFn: ({ signal }) => call(name, input as Inputs[Name], signal),
+    staleTime: freshMs,
     enabled: input !== undefined,
     ...(keep && input !== undefined && { placeholderData: keepPreviousData }),
   });

@@ -14,6 +14,9 @@ import { Loaded } from "../../ui/states.js";
 import { AssetLink, PlaceText, Prose } from "../../ui/text.js";
 
 const LEADING = 4;
+const ROUNDING = 0.001;
+/** Health reads the whole graph, so the home page does not ask at every visit. */
+const HEADLINE_FRESH_MS = 600_000;
 
 function valueText(measure: Measure): string {
   return measure.value === null ? "–" : measureText(measure);
@@ -26,7 +29,10 @@ function Figure({ measure }: { measure: Measure }): ReactNode {
       <span className="row">
         <strong>{valueText(measure)}</strong>
         <span className="muted small grow">
-          {value === null ? "nothing to measure" : whole !== undefined && `${part} of ${whole}`}
+          {value === null
+            ? "nothing to measure"
+            : whole !== undefined &&
+              `${part} of ${whole}${Math.abs(value - (part ?? 0) / whole) > ROUNDING ? ", weighted by tier" : ""}`}
         </span>
         {failed && <Badge tone="bad">wanted {thresholdText(measure)}</Badge>}
       </span>
@@ -37,7 +43,7 @@ function Figure({ measure }: { measure: Measure }): ReactNode {
 }
 
 export function HealthHeadline(): ReactNode {
-  const answer = useAnswer("health", { limit: 0 });
+  const answer = useAnswer("health", { limit: 0 }, { freshMs: HEADLINE_FRESH_MS });
   return (
     <Card
       title="Health"
@@ -141,9 +147,11 @@ function Finding({ finding }: { finding: HealthFinding }): ReactNode {
         <p className="small">
           <Prose text={message} /> <PlaceText at={at} />
         </p>
-        <span className="reason">
-          <Prose text={fix} />
-        </span>
+        {!edge && (
+          <span className="reason">
+            <Prose text={fix} />
+          </span>
+        )}
       </span>
       {edge && <ReviewButtons {...edge} owners={owners} />}
     </>

@@ -3,7 +3,7 @@ import type { Affected, Effect, Impact } from "../../../src/analysis/impact/type
 import { assetText } from "../../../src/model/app-links.js";
 import type { Ref } from "../../../src/model/lineage.js";
 import { termSentence } from "../../../src/report/glossary-text.js";
-import { count, hiddenText } from "../../../src/report/words.js";
+import { count, hiddenText, someOf } from "../../../src/report/words.js";
 import { Canvas } from "../../graph/Canvas.js";
 import { edgeDiagram, edgeKey, idOf } from "../../graph/diagram.js";
 import type { Focus } from "../../graph/scene.js";
@@ -32,6 +32,7 @@ interface Props {
 
 /** The most urgent consumers are drawn however far away they are. */
 const ALWAYS_DRAWN = 5;
+const MOST_TERMS = 2;
 
 /** The ranked list, beside the graph that explains it. */
 export function Blast({ impact, headline, busy, onEffect, onAll, ownerAction }: Props): ReactNode {
@@ -54,11 +55,18 @@ export function Blast({ impact, headline, busy, onEffect, onAll, ownerAction }: 
           <Tiles looks={EFFECT_LOOKS} amounts={summary} chosen={only} onChoose={onEffect} partial />
         )}
         {terms.length > 0 && (
-          <div className="card terms small">
-            <List items={terms} most={1}>
-              {(term) => capital(termSentence(term))}
-            </List>
-          </div>
+          <details className="card terms small">
+            <summary>
+              Affects{" "}
+              <span className="strong">
+                {someOf(
+                  terms.map(({ term }) => term),
+                  MOST_TERMS,
+                )}
+              </span>
+            </summary>
+            <List items={terms}>{(term) => capital(termSentence(term))}</List>
+          </details>
         )}
         {hidden.byFilters > 0 && <p className="notice">{hiddenText({ ...hidden, byPaging: 0 })}</p>}
         {summary.total > 0 && (
