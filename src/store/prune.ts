@@ -1,12 +1,9 @@
-import type { RunRecord } from "../model/history.js";
-import { compareText, unique } from "../model/knowledge/collections.js";
-import { digest } from "../model/knowledge/digest.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { KnockonError } from "../model/errors.js";
 import type { Database, Session } from "./database/database.js";
 import { FOREVER, NOW } from "./database/schema.js";
-import { latestRunKey, runsWithKeys } from "./read/runs.js";
-import { Snapshot } from "./read/snapshot.js";
+import { type Kept, latestWitnesses } from "./prune-kept.js";
 import { MEASUREMENTS_IN_STATUS } from "./read/status.js";
-import { lastWitness } from "./sightings.js";
 import { Writer } from "./write/writer.js";
 
 export interface PruneOptions {
@@ -28,6 +25,9 @@ type EventKey = { readonly at: number; readonly id: string };
 /** Small, since intake waits for each transaction. */
 const AT_ONCE = 500;
 const PATIENCE_MS = 120_000;
+const SPELL_MS = 500;
+/** SQLite's writers poll for the lock, and without a pause would never find it free. */
+const PAUSE_MS = 55;
 
 /**
  * Removes old raw events, runs and measurements. Lineage is made of claims and their sightings, and neither is
@@ -38,15 +38,14 @@ export async function prune(database: Database, options: PruneOptions): Promise<
   const counts: PruneCounts = { runs: 0, events: 0, measurements: 0 };
   const kept = await database.read(latestWitnesses);
   const transact = <T>(work: (session: Session) => Promise<T>): Promise<T> =>
-    dryRun ? database.read(work) : database.write(PATIENCE_MS, work);
+    dryRun ? database.read(work) : writePatiently(database, work, signal);
   const step = { before, kept, counts, dryRun };
   for (const sweep of [sweepRuns, sweepLoneEvents, sweepMeasurements]) {
     let after: EventKey | undefined = { at: -FOREVER, id: "" };
     while (after && !signal?.aborted) {
       const from: EventKey = after;
       after = await transact((session) => sweep(session, from, step));
-      // SQLite's writers poll for the lock, and would never find it free.
-      if (after && !dryRun) await new Promise((resolve) => setTimeout(resolve, 55));
+      if (after && !dryRun) await sleep(PAUSE_MS);
     }
   }
   if (!dryRun && counts.runs + counts.events + counts.measurements > 0) {
@@ -64,51 +63,21 @@ interface Step extends Omit<PruneOptions, "signal"> {
   readonly counts: PruneCounts;
 }
 
-interface Kept {
-  readonly ids: ReadonlySet<string>;
-  /** What arrived later was not weighed, and is left for the next time. */
-  readonly asOf: number;
-}
-
-/**
- * However old: the last run and the last success of each job on each set of datasets, and the last job or
- * dataset event to say each thing. Statuses and facets are read from these.
- */
-async function latestWitnesses(session: Session): Promise<Kept> {
-  const asOf = Date.now();
-  const snapshot = new Snapshot(session, {});
-  const lone: string[] = [];
-  const latest = new Map<string, { key: string; order: string }>();
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const claims: Record<"id" | "seen" | "confirmed" | "created", string>[] = await snapshot.ask(
-      `select f.id, ${lastWitness("f.id", "seen")} as seen, ${lastWitness("f.id", "confirmed")} as confirmed,
-         ${latestRunKey("fact_id", "f.id")} as created
-       from facts f where f.document_id = '' and f.id > ? order by f.id limit ${AT_ONCE}`,
-      after,
-    );
-    const keys = unique(claims.flatMap(({ seen, confirmed, created }) => [seen, confirmed, created]));
-    const runs = await runsWithKeys(snapshot, keys);
-    for (const key of keys.filter(Boolean)) {
-      const run = runs.get(key);
-      if (!run) lone.push(key);
-      for (const [role, time] of run ? rolesOf(run) : []) {
-        const order = `${time} ${key}`;
-        if (order > (latest.get(role)?.order ?? "")) latest.set(role, { key, order });
-      }
+/** Waits in short spells, since this process's events queue behind it and must get their own answer in time. */
+async function writePatiently<T>(
+  database: Database,
+  work: (session: Session) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await database.write(SPELL_MS, work);
+    } catch (error) {
+      const isBusy = error instanceof KnockonError && error.code === "overloaded";
+      if (!isBusy || signal?.aborted || Date.now() > deadline) throw error;
     }
-    after = claims[AT_ONCE - 1]?.id;
   }
-  return { ids: new Set([...lone, ...[...latest.values()].map(({ key }) => key)]), asOf };
-}
-
-function rolesOf(run: RunRecord): [role: string, time: string][] {
-  const names = [run.inputs, run.outputs].map((side) =>
-    side.map(({ namespace, name }) => `${namespace} ${name}`).sort(compareText),
-  );
-  const work = digest([run.job, run.environment, names]);
-  const success: [string, string][] =
-    run.state === "COMPLETE" ? [[`${work} success`, run.endedAt ?? ""]] : [];
-  return [[`${work} start`, run.createdAt], [`${work} event`, run.updatedAt], ...success];
 }
 
 /** A run that has not ended stays: its next event adds to what the earlier ones said. */

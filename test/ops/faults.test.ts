@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { connectTo } from "../../src/store/database/connect.js";
 import { command, serveCommand } from "../support/command.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";
 import { runId, scratchFolder } from "../support/workspace.js";
@@ -91,6 +92,14 @@ test.skipIf(!hasPostgres || !hasKcat)(
     expect(await survivor.exited).toEqual([0, null]);
   },
 );
+
+test.skipIf(!hasPostgres)("PostgreSQL is told to drop a writer whose machine has gone silent", async () => {
+  const database = await connectTo((await postgresDatabase()).db, true);
+  const sql = "select name, setting::int from pg_settings where name like 'tcp_keepalives%' order by 1";
+  const [count, idle, interval] = await database.write(1000, (session) => session.all(sql));
+  await database.close();
+  expect(idle.setting + count.setting * interval.setting).toBe(25);
+});
 
 test("two servers write one SQLite file under load, and one is killed", async () => {
   const db = join(scratchFolder(), "lineage.db");

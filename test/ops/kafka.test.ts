@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { compressionsAlgorithms } from "@platformatic/kafka";
 import Sqlite from "better-sqlite3";
@@ -9,10 +9,11 @@ import { explainFailure } from "../../src/server/kafka/failures.js";
 import { Member } from "../../src/server/kafka/member.js";
 import { kafkaSettings } from "../../src/server/kafka/settings.js";
 import { startServer } from "../../src/server/server.js";
+import { connectTo } from "../../src/store/database/connect.js";
 import { runEvent, runId, scratchFolder } from "../support/workspace.js";
 import { hasKcat, metric, mockKafka, topicOn } from "./kafka.js";
 
-const PATIENTLY = { timeout: 90_000, interval: 200 };
+const PATIENTLY = { timeout: 40_000, interval: 200 };
 const events = (from, count) =>
   Array.from({ length: count }, (_, index) => runEvent("load", ["d.s.a"], ["d.s.b"], { run: from + index }));
 
@@ -120,18 +121,42 @@ describe.skipIf(!hasKcat)("the mock cluster", () => {
     gateway.after = (api, response) => {
       if (api === "OffsetFetch") response.groups[0].topics[0].partitions[0].offset = 500n;
     };
-    const server = await consuming(env);
-    new Sqlite(join(server.cwd, "lineage.db"))
+    const cwd = scratchFolder();
+    await (await connectTo(join(cwd, "lineage.db"), true)).close();
+    new Sqlite(join(cwd, "lineage.db"))
       .exec(
         `create trigger fault before insert on runs when new.id = '${runId(6)}'
          begin select raise(abort, 'a bug'); end`,
       )
       .close();
+    const server = await consuming(env, cwd);
     await expect.poll(server.runs, PATIENTLY).toBe(8);
     expect((await server.get("refused-events")).items).toMatchObject([
       { reason: expect.stringMatching(/offset 6: It cannot be stored.*a bug/) },
     ]);
     expect(log()).toContain("partition 0 has no offset 500");
+  });
+
+  test("a damaged batch, a lost token and a silent broker each stop neither the server nor its shutdown", async () => {
+    const log = errorLog();
+    const token = join(scratchFolder({ token: "ticket" }), "token");
+    const { produce, env, gateway, committed } = await mockKafka({ credentials: { token: "ticket" } });
+    await produce(events(0, 20), { codec: "snappy" });
+    gateway.after = (api, { topics }) => {
+      for (const { records } of api === "Fetch" ? topics[0].partitions : []) records?.fill(255, 61);
+    };
+    const server = await consuming({ ...env, KNOCKON_KAFKA_SASL: "OAUTHBEARER", KNOCKON_KAFKA_TOKEN_FILE: token });
+    await expect.poll(log, PATIENTLY).toContain("cannot be decompressed");
+    expect(committed()).toBe(0);
+    rmSync(token);
+    await expect.poll(log, PATIENTLY).toContain("Check KNOCKON_KAFKA_TOKEN_FILE");
+    gateway.after = () => {};
+    writeFileSync(token, "ticket\n");
+    await expect.poll(committed, PATIENTLY).toBe(20);
+    await new Promise((silenced) => {
+      gateway.before = () => new Promise(() => silenced());
+    });
+    await server.close();
   });
 
   test("TLS with a client certificate, and each SASL mechanism", async () => {

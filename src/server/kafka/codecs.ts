@@ -5,14 +5,31 @@ const XERIAL_MAGIC = Buffer.from("82534e4150505900", "hex");
 /** The magic and two version numbers. */
 const XERIAL_HEAD = 16;
 
-const { snappy, zstd } = compressionsAlgorithms;
+type Decompress = (data: Buffer) => Buffer;
+
+const { gzip, snappy, lz4, zstd } = compressionsAlgorithms;
 const unsnappyBlock = snappy.decompressSync;
+
+const CODECS: Record<"gzip" | "snappy" | "lz4" | "zstd", Decompress> = {
+  gzip: gzip.decompressSync,
+  snappy: unsnappy,
+  lz4: lz4.decompressSync,
+  // Node has zstd only from 22.15.
+  zstd: zstd.available ? zstd.decompressSync : (data) => Buffer.from(unzstd(data)),
+};
 
 /** Fills two holes in the client's table of codecs, each of which would stop a partition for good. */
 export function completeCodecs(): void {
-  Object.assign(snappy, { decompressSync: unsnappy });
-  // Node has zstd only from 22.15.
-  if (!zstd.available) Object.assign(zstd, { decompressSync: (data: Buffer) => Buffer.from(unzstd(data)) });
+  for (const [name, decompress] of Object.entries(CODECS)) {
+    const decompressSync: Decompress = (data) => {
+      try {
+        return decompress(data);
+      } catch (error) {
+        throw new Error(`A batch cannot be decompressed as ${name} (${error})`);
+      }
+    };
+    Object.assign(compressionsAlgorithms[name as keyof typeof CODECS], { decompressSync });
+  }
 }
 
 /** Java's producers frame their Snappy as a series of blocks, and librdkafka's do not. */

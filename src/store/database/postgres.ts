@@ -8,6 +8,10 @@ import { PostgresSession } from "./postgres-session.js";
 const WRITER_LOCK = 0x6b6e6f636b;
 /** Our queries are index look-ups. Compiling only slows them, and they must not wait for statistics. */
 const SETTINGS = "set local search_path = knockon; set local jit = off; set local enable_seqscan = off";
+/** A writer whose machine vanishes sends no goodbye. By default PostgreSQL would keep its lock for two hours. */
+const WATCH_PEER =
+  "set local tcp_keepalives_idle = 10; set local tcp_keepalives_interval = 5; " +
+  "set local tcp_keepalives_count = 3; set local tcp_user_timeout = 25000";
 const LOCK_NOT_AVAILABLE = "55P03";
 /** Connection, authorisation, unknown database, resources, shutdown, I/O, a read-only standby, no rights. */
 const UNAVAILABLE = /^(08|28|3D|53|57|58|25006|42501)/;
@@ -42,7 +46,8 @@ class PostgresDatabase implements Database {
     const pool = (max: number): pg.Pool =>
       new pg.Pool({
         ...{ connectionString: url, fallback_application_name: "knockon", types, max },
-        ...{ connectionTimeoutMillis: 4000, keepAlive: true, allowExitOnIdle: true, pipeline: true },
+        ...{ connectionTimeoutMillis: 4000, allowExitOnIdle: true, pipeline: true },
+        ...{ keepAlive: true, keepAliveInitialDelayMillis: 10_000 },
       })
         // A lost connection fails its next query, and the pool then makes another.
         .on("error", () => undefined)
@@ -62,7 +67,7 @@ class PostgresDatabase implements Database {
       const lock = `select pg_advisory_xact_lock(${WRITER_LOCK})`;
       return this.transact(
         this.writer,
-        `begin isolation level read committed; ${SETTINGS}; ${wait}; ${lock}`,
+        `begin isolation level read committed; ${SETTINGS}; ${WATCH_PEER}; ${wait}; ${lock}`,
         change,
       );
     });
