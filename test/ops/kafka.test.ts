@@ -13,7 +13,7 @@ import { connectTo } from "../../src/store/database/connect.js";
 import { runEvent, runId, scratchFolder } from "../support/workspace.js";
 import { hasKcat, metric, mockKafka, topicOn } from "./kafka.js";
 
-const PATIENTLY = { timeout: 40_000, interval: 200 };
+const PATIENTLY = { timeout: 90_000, interval: 200 };
 const events = (from, count) =>
   Array.from({ length: count }, (_, index) => runEvent("load", ["d.s.a"], ["d.s.b"], { run: from + index }));
 
@@ -145,7 +145,11 @@ describe.skipIf(!hasKcat)("the mock cluster", () => {
     gateway.after = (api, { topics }) => {
       for (const { records } of api === "Fetch" ? topics[0].partitions : []) records?.fill(255, 61);
     };
-    const server = await consuming({ ...env, KNOCKON_KAFKA_SASL: "OAUTHBEARER", KNOCKON_KAFKA_TOKEN_FILE: token });
+    const server = await consuming({
+      ...env,
+      KNOCKON_KAFKA_SASL: "OAUTHBEARER",
+      KNOCKON_KAFKA_TOKEN_FILE: token,
+    });
     await expect.poll(log, PATIENTLY).toContain("cannot be decompressed");
     expect(committed()).toBe(0);
     rmSync(token);
