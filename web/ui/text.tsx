@@ -1,4 +1,4 @@
-import { createContext, type ReactNode, useContext } from "react";
+import { createContext, Fragment, type ReactNode, useContext } from "react";
 import type { AppView } from "../../src/model/app-links.js";
 import type { Place } from "../../src/model/lineage.js";
 import { placeText, timeText } from "../../src/report/words.js";
@@ -11,7 +11,9 @@ export const Offline = createContext(false);
 export function Prose({ text }: { text: string }): ReactNode {
   return text
     .split(/`([^`]+)`/)
-    .map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
+    .map((piece, index) =>
+      index % 2 ? <code key={index}>{piece}</code> : <Fragment key={index}>{breakable(piece)}</Fragment>,
+    );
 }
 
 export function nameOf({ dataset, column }: Named): string {
@@ -19,10 +21,11 @@ export function nameOf({ dataset, column }: Named): string {
 }
 
 const LONGEST_PLAIN_NAME = 40;
+const LONG_WORD = /\S{28}/;
 
 /** A long name or path breaks between its words, and not inside one. */
-function breakable(text: string): ReactNode {
-  if (text.length <= LONGEST_PLAIN_NAME) return text;
+export function breakable(text: string): ReactNode {
+  if (!LONG_WORD.test(text)) return text;
   return text.split(/(?<=[_/.])(?!_)/).flatMap((word, index) => [word, <wbr key={index} />]);
 }
 

@@ -9,7 +9,7 @@ import { KindIcon, SuspectBadge, TierBadge } from "../../ui/badges.js";
 import { Choice } from "../../ui/controls.js";
 import { Page } from "../../ui/layout.js";
 import { Failure } from "../../ui/states.js";
-import { Name, Time } from "../../ui/text.js";
+import { breakable, Name, Time } from "../../ui/text.js";
 
 const TABS: readonly (readonly [AppView, string])[] = [
   ["asset", "Overview"],
@@ -92,7 +92,8 @@ function Identity({ detail, view }: { detail: AssetDetail; view: AppView }): Rea
             <Name of={asset} />
           ) : (
             <>
-              <a href={assetLink(view, { ...asset, environment, column: null })}>{name}</a>.{asset.column}
+              <a href={assetLink(view, { ...asset, environment, column: null })}>{breakable(name)}</a>.
+              {asset.column}
             </>
           )}
         </span>

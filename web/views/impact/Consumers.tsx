@@ -10,7 +10,7 @@ import { EffectBadge, StatusBadges, SuspectBadge, TierBadge } from "../../ui/bad
 import { Facts, useSome } from "../../ui/layout.js";
 import { briefAmong } from "../../ui/names.js";
 import { PathSteps } from "../../ui/PathSteps.js";
-import { capital, Offline, PlaceText } from "../../ui/text.js";
+import { breakable, capital, Offline, PlaceText } from "../../ui/text.js";
 import type { Reach } from "./Blast.js";
 
 export type OwnerAction = (owner: string) => ReactNode;
@@ -116,11 +116,11 @@ function Rows({
                 <span className="rank">{rank}</span>
                 <span className="grow">
                   <span className="name" title={consumer.dataset}>
-                    {name}
+                    {breakable(name)}
                   </span>{" "}
                   <TierBadge tier={consumer.tier} />
                   <span className="reason">
-                    {capital(reasonText(consumer))}
+                    {breakable(capital(reasonText(consumer)))}
                     {withOwners && consumer.owners.length > 0 && ` · ${consumer.owners.join(", ")}`}
                   </span>
                 </span>
