@@ -1,6 +1,6 @@
 import type { Context } from "../analysis/context.js";
 import { Stewards } from "../analysis/stewardship.js";
-import { withReviews } from "../analysis/trust/reviewed-graph.js";
+import { withLastingReviews } from "../analysis/trust/lasting.js";
 import { staleJobWarner } from "../analysis/trust/stale.js";
 import { GraphReader } from "../graph/reader.js";
 import type { Caller } from "../model/access.js";
@@ -63,7 +63,7 @@ async function contextOf(
 ): Promise<Omit<Required<Context>, "history">> {
   const stewards = await stewardsOf(graph, history, onDisk);
   const now = timeOf(asOf ?? new Date()) ?? "";
-  const reviewed = withReviews(graph, await history.edgeReviews());
+  const reviewed = await withLastingReviews(graph, await history.edgeReviews());
   return { reader: new GraphReader(reviewed, staleJobWarner(stewards.rules, history, now)), stewards, now };
 }
 

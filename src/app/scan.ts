@@ -1,3 +1,4 @@
+import { type Changes, settle } from "../derive/settle.js";
 import { unique, uniqueBy } from "../model/knowledge/collections.js";
 import type { Fact } from "../model/knowledge/fact.js";
 import type { Refusal } from "../model/run.js";
@@ -6,7 +7,8 @@ import type { DiscoverOptions, Discovery, EventFile, LogContents } from "../sour
 import { ANALYSER_VERSION } from "../sql/index.js";
 import type { Store } from "../store/store.js";
 import type { Arrival } from "../store/write/arrival.js";
-import type { ReadDocument, StoredDocument } from "../store/write/documents.js";
+import type { DocumentEdit, ReadDocument, StoredDocument } from "../store/write/documents.js";
+import type { Preview } from "../store/write/preview.js";
 import type { Writer } from "../store/write/writer.js";
 import { apply } from "./apply.js";
 import type { ScanUpload } from "./contract.js";
@@ -35,6 +37,11 @@ export async function storedDocuments(store: Store): Promise<Pick<StoredDocument
   return (await store.documents()).map(({ path, format }) => ({ path, format }));
 }
 
+interface Prepared extends DocumentEdit {
+  readonly added: number;
+  readonly due: Changes;
+}
+
 /** One transaction: if it fails or is killed, the store is as it was. */
 export async function scanDiscovered(
   store: Store,
@@ -46,10 +53,38 @@ export async function scanDiscovered(
   for (const source of discovery.logs ?? [])
     logs.push(await source.read((done) => onProgress?.({ step: "reading logs", done })));
   const notices = [discovery, ...logs].flatMap((each) => each.notices.map(({ message }) => message));
+  const tellAnalysis = (done: number, total: number): void =>
+    onProgress?.({ step: "analysing", done, total });
+  const contentsRead = new Map<string, ReadDocument>();
+  const prepare = async (preview: Preview): Promise<Prepared> => {
+    const compared = await compare(await preview.documents(), discovery, contentsRead, onProgress);
+    const changes = await preview.compareDocuments(compared.read, compared.gone);
+    const removed = new Set(changes.removed);
+    const outdated = (await preview.ledger.factsNotAnalysedBy(ANALYSER_VERSION)).filter(
+      ({ id }) => !removed.has(id),
+    );
+    const due = {
+      facts: uniqueBy([...changes.facts, ...outdated], ({ id }) => id),
+      replaced: [...changes.replaced, ...outdated.map(({ id }) => id)],
+      removed: changes.removed,
+      onProgress: tellAnalysis,
+    };
+    return { ...compared, changes, due };
+  };
+  // Documents are read and analysed before the lock is taken too. Events and logs have to be stored first.
+  const isOnlyDocuments = discovery.eventFiles.length + logs.length === 0;
+  const early = await store.preview(async (preview) => {
+    const prepared = await prepare(preview);
+    const settled = isOnlyDocuments ? await settle(preview.ledger, prepared.due) : undefined;
+    return { prepared, settled, revision: await preview.revision() };
+  });
+
   const outcome = await store.write(async (writer) => {
-    const { read, unchanged, gone, added } = await compare(await writer.documents(), discovery, onProgress);
-    const changes = await writer.replaceDocuments(read, unchanged, gone);
-    const outdated = await writer.ledger.factsNotAnalysedBy(ANALYSER_VERSION);
+    // If another writer has derived anything meanwhile, the work is done again, now that none can.
+    const sighted = await writer.sightedSince(early.revision);
+    const prepared = sighted ? early.prepared : await prepare(writer);
+    const { read, unchanged, gone, added, due } = prepared;
+    await writer.replaceDocuments(prepared);
     const { claims, stirred, ...events } = await recordFiles(writer, discovery.eventFiles, notices);
     const logged = await recordLogs(
       writer,
@@ -58,14 +93,15 @@ export async function scanDiscovered(
     const analysed = await apply(
       writer,
       {
-        facts: uniqueBy([...changes.facts, ...outdated, ...claims, ...logged.facts], ({ id }) => id),
-        replaced: [...changes.replaced, ...outdated.map(({ id }) => id)],
-        removed: changes.removed,
+        ...due,
+        facts: uniqueBy([...due.facts, ...claims, ...logged.facts], ({ id }) => id),
         stirred: [...stirred, ...logged.stirred],
-        onProgress: (done, total) => onProgress?.({ step: "analysing", done, total }),
       },
       () => onProgress?.({ step: "storing", done: 0, total: 1 }),
+      sighted && early.settled,
     );
+    // A run in the meantime may have made another schema the latest.
+    if (sighted && early.settled?.findings.size) await apply(writer, { facts: [], stirred: sighted });
     const documents = {
       added,
       changed: read.length - added,
@@ -85,10 +121,11 @@ export async function scanDiscovered(
   return { documents, analysed, ...contents, events, ...queries, notices };
 }
 
-/** Reads the documents that are new or have changed. */
+/** Reads the documents that are new or have changed, unless they are among `contentsRead`. */
 async function compare(
   stored: readonly StoredDocument[],
   { documents, scopes }: Discovery,
+  contentsRead: Map<string, ReadDocument>,
   onProgress: ScanOptions["onProgress"],
 ): Promise<{ read: ReadDocument[]; unchanged: string[]; gone: string[]; added: number }> {
   const missing = new Map(stored.map((document) => [document.path, document]));
@@ -101,7 +138,16 @@ async function compare(
     missing.delete(path);
     if (!before) added++;
     if (before?.fingerprint === fingerprint && before.format === format) unchanged.push(path);
-    else read.push({ path, format, fingerprint, observations: await document.read() });
+    else {
+      const content = contentsRead.get(path) ?? {
+        path,
+        format,
+        fingerprint,
+        observations: await document.read(),
+      };
+      contentsRead.set(path, content);
+      read.push(content);
+    }
     onProgress?.({ step: "reading", done: index + 1, total: documents.length });
   }
   const gone = [...missing.keys()].filter((path) => scopes.some((scope) => path.startsWith(scope)));

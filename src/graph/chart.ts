@@ -1,6 +1,7 @@
-import type { DatasetId, DerivationId, LineageGraph } from "../model/graph.js";
+import type { DatasetId } from "../model/graph.js";
 import { compareText, ensure, groupBy } from "../model/knowledge/collections.js";
 import { IntList } from "../model/knowledge/int-list.js";
+import { ANY_COLUMN } from "../model/lineage.js";
 import type { GraphReader } from "./reader.js";
 import { type Spot, startAt, type Trail } from "./trail.js";
 
@@ -15,9 +16,16 @@ export interface Terrain {
 }
 
 /** A place is four integers. `FIRST` is negative until its steps are known. */
-export const [DATASET, FIRST, END, MARK, PLACE_SIZE] = [0, 1, 2, 3, 4];
+export const DATASET = 0,
+  FIRST = 1,
+  END = 2,
+  MARK = 3,
+  PLACE_SIZE = 4;
 /** A step is its target, above these flags. */
-export const [CERTAIN, HAS_GAPS, SHOWS_OTHER, FLAG_BITS] = [1, 2, 4, 3];
+export const CERTAIN = 1,
+  HAS_GAPS = 2,
+  SHOWS_OTHER = 4,
+  FLAG_BITS = 3;
 
 const PLACES_AT_ONCE = 500;
 /** A mark holds a walk's number above two flags. */
@@ -26,8 +34,8 @@ const MOST_LEGS_KEPT = 100_000;
 
 interface Region {
   readonly places: Map<string | null, number>;
-  /** In the order of their columns. */
-  sorted?: number[];
+  /** Each place and then its column, in the order of the columns. */
+  sorted: (number | string | null)[] | undefined;
 }
 
 /**
@@ -38,10 +46,15 @@ export class Chart {
   readonly places = new IntList();
   readonly steps = new IntList();
   readonly #columns: (string | null)[] = [];
-  /** By step, the job whose gaps it meets. */
-  readonly doubtfulJobs = new Map<number, DerivationId>();
+  /** By step, the job that takes it. */
+  readonly jobs = new IntList();
   /** By step, the place of the column that its link enters, where that is not its target. */
   readonly shown = new Map<number, number>();
+  /** The places that stand for unknown columns. */
+  readonly stars = new Set<number>();
+  /** Room for the walk whose turn it is: its visits, and a number for each dataset. */
+  readonly visits = new IntList();
+  readonly slots = new IntList();
   readonly #regions: (Region | undefined)[] = [];
   readonly #legs = new Map<number, Trail>();
   #walks = 0;
@@ -65,12 +78,12 @@ export class Chart {
     return this.#columns[place / PLACE_SIZE] ?? null;
   }
 
-  placesIn(dataset: DatasetId): readonly number[] {
+  placesIn(dataset: DatasetId): Readonly<NonNullable<Region["sorted"]>> {
     const region = this.#regions[dataset];
     if (!region) return [];
-    region.sorted ??= [...region.places.values()].sort((a, b) =>
-      compareText(this.columnAt(a) ?? "", this.columnAt(b) ?? ""),
-    );
+    region.sorted ??= [...region.places.values()]
+      .sort((a, b) => compareText(this.columnAt(a) ?? "", this.columnAt(b) ?? ""))
+      .flatMap((place) => [place, this.columnAt(place)]);
     return region.sorted;
   }
 
@@ -157,10 +170,8 @@ export class Chart {
     const key = this.terrain.keyOf(leg);
     const { hop } = leg;
     let flags = leg.certain ? CERTAIN : 0;
-    if (hop && reader.derivation(hop.derivation).gaps.length > 0) {
-      flags |= HAS_GAPS;
-      this.doubtfulJobs.set(step, hop.derivation);
-    }
+    if (hop && reader.derivation(hop.derivation).gaps.length > 0) flags |= HAS_GAPS;
+    this.jobs.push(hop?.derivation ?? 0);
     // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
     if (hop && key !== null && key !== hop.to.column) {
       flags |= SHOWS_OTHER;
@@ -170,11 +181,13 @@ export class Chart {
   }
 
   #placeAt({ dataset, column }: Spot, key: string | null): number {
-    const region: Region = this.#regions[dataset] ?? { places: new Map() };
+    const region: Region = this.#regions[dataset] ?? { places: new Map(), sorted: undefined };
     this.#regions[dataset] = region;
     return ensure(region.places, key, () => {
       const place = this.places.extend(PLACE_SIZE);
       this.places.data.set([dataset, -1, -1, 0], place);
+      if (column === ANY_COLUMN && key !== null) this.stars.add(place);
+      if (dataset >= this.slots.length) this.slots.extend(dataset + 1 - this.slots.length);
       this.#columns.push(key === null ? null : column);
       region.sorted = undefined;
       return place;
@@ -182,13 +195,13 @@ export class Chart {
   }
 }
 
-const charts = new WeakMap<LineageGraph | GraphReader, Map<Terrain, Chart>>();
+const charts = new WeakMap<ReadonlySet<DatasetId> | GraphReader, Map<Terrain, Chart>>();
 
 /** A graph that lasts from question to question keeps its charts, less what has changed. */
 export function chartOf(reader: GraphReader, terrain: Terrain): Chart {
   const { graph } = reader;
   const lasting = graph.lasting?.graph === graph ? graph.lasting : undefined;
-  const own = ensure(charts, lasting ? graph : reader, () => new Map());
+  const own = ensure(charts, lasting?.changed ?? reader, () => new Map());
   if (lasting && lasting.changed.size > 0) {
     for (const [each, chart] of own) {
       for (const dataset of lasting.changed) chart.forget(dataset);

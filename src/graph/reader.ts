@@ -61,8 +61,10 @@ export class GraphReader {
 
   constructor(
     readonly graph: LineageGraph,
-    readonly amend: AmendJobs = async (jobs) => jobs,
+    readonly amend?: AmendJobs,
   ) {
+    const amended = async (found: Promise<DerivationRecord[]>): Promise<DerivationRecord[]> =>
+      amend ? amend(await found) : found;
     this.datasets = new Groups(
       (ids) => graph.datasets(ids),
       (dataset) => [dataset.id],
@@ -85,15 +87,15 @@ export class GraphReader {
       (read) => [read.node.id],
     );
     this.derivations = new Groups(
-      async (ids) => amend(await graph.derivations(ids)),
+      (ids) => amended(graph.derivations(ids)),
       (derivation) => [derivation.id],
     );
     this.readers = new Groups(
-      async (ids) => amend(await graph.derivationsReading(ids)),
+      (ids) => amended(graph.derivationsReading(ids)),
       (derivation) => derivation.inputs,
     );
     this.writers = new Groups(
-      async (ids) => amend(await graph.derivationsWriting(ids)),
+      (ids) => amended(graph.derivationsWriting(ids)),
       (derivation) => [derivation.output],
     );
   }

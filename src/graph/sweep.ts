@@ -1,6 +1,5 @@
 import type { DatasetId, DerivationId } from "../model/graph.js";
 import { IntList } from "../model/knowledge/int-list.js";
-import { ANY_COLUMN } from "../model/lineage.js";
 import {
   CERTAIN,
   type Chart,
@@ -26,30 +25,40 @@ export interface Arrival {
 
 /** All that a walk's steps bring to one dataset, and the best of them. */
 export interface Reach extends Arrival {
+  readonly sweep: Sweep;
   readonly dataset: DatasetId;
   certain: boolean;
   depth: number;
   /** Sorted. */
-  readonly columns: string[];
+  columns: readonly string[];
   rows: boolean;
   readonly parents: DatasetId[];
 }
 
 /** A visit is six integers. One with a negative `FROM` has a trail of its own, and `STEP` tells which. */
-const [PLACE, FROM, STEP, DEPTH, IS_CERTAIN, ORIGIN, VISIT_SIZE] = [0, 1, 2, 3, 4, 5, 6];
-const [VISITED, SHOWN, MARK_BITS] = [1, 2, 2];
+const PLACE = 0,
+  FROM = 1,
+  STEP = 2,
+  DEPTH = 3,
+  IS_CERTAIN = 4,
+  ORIGIN = 5,
+  VISIT_SIZE = 6;
+const VISITED = 1,
+  SHOWN = 2,
+  MARK_BITS = 2;
+
+const NO_COLUMNS: readonly string[] = [];
 
 /** The walk of `spread`, over a chart: it meets the same trails in the same order, and builds none of them. */
 export class Sweep {
   readonly reached: Reach[] = [];
   /** The arrivals that `reached` leaves out: the seeds, what stars stand for, and returns to the origin. */
   readonly others: Trail[] = [];
-  /** The jobs on the way that have gaps. */
+  /** At least the jobs on the way that have gaps. */
   readonly doubtfulJobs = new Set<DerivationId>();
-  readonly #visits = new IntList();
+  #visits = new IntList();
   readonly #doubtful = new IntList();
   readonly #returns: Arrival[] = [];
-  readonly #reachOf = new Map<DatasetId, Reach>();
   readonly #trails = new Map<number, Trail>();
   #mark = 0;
 
@@ -114,6 +123,8 @@ export class Sweep {
 
   async #run(seeds: readonly Trail[], number: number): Promise<void> {
     this.#mark = number << MARK_BITS;
+    this.#visits = this.chart.visits;
+    this.#visits.length = 0;
     for (const seed of seeds) this.#offerTrail(seed, true);
     await this.#spread(0, true);
     const start = this.#visits.length;
@@ -123,6 +134,7 @@ export class Sweep {
       this.#offer(later.at(at + PLACE), from, step, depth, 0, later.at(at + ORIGIN), false);
     }
     await this.#spread(start, false);
+    this.#visits = this.#visits.take();
     this.#listColumns();
     for (const trail of await this.trailsOf(this.#returns)) this.others.push(trail);
   }
@@ -154,55 +166,67 @@ export class Sweep {
     const visits = this.#visits;
     const starred: number[] = [];
     const mark = this.#mark;
-    let reach: Reach | undefined;
+    // A job may then have gaps today that it had not when the chart was drawn.
+    const isAmended = this.reader.amend !== undefined;
+    const hasStars = chart.stars.size > 0;
     for (let visit = start; visit < end; visit += VISIT_SIZE) {
       const place = visits.at(visit + PLACE);
       const source = places[place + DATASET] ?? 0;
       const origin = visits.at(visit + ORIGIN);
       const wasCertain = visits.at(visit + IS_CERTAIN);
       const before = visits.at(visit + DEPTH);
-      if (chart.columnAt(place) === ANY_COLUMN) starred.push(visit);
+      if (hasStars && chart.stars.has(place)) starred.push(visit);
+      let reach: Reach | undefined;
       for (let step = places[place + FIRST] ?? 0, last = places[place + END] ?? 0; step < last; step++) {
         const code = steps[step] ?? 0;
         const target = (code >> FLAG_BITS) * PLACE_SIZE;
         const dataset = places[target + DATASET] ?? 0;
         const certain = wasCertain & code & CERTAIN;
         const depth = dataset === source ? before : before + 1;
-        if (code & HAS_GAPS) this.doubtfulJobs.add(chart.doubtfulJobs.get(step) ?? 0);
+        if (code & HAS_GAPS || isAmended) this.doubtfulJobs.add(chart.jobs.at(step));
         if (dataset === origin) this.#returns.push({ visit, step });
         else {
-          if (reach?.dataset !== dataset) reach = this.#reachAt(dataset);
+          if (reach?.dataset !== dataset) reach = this.#reachAt(dataset, source);
           if (reach.certain === (certain === 1) ? depth < reach.depth : certain === 1) {
             reach.certain = certain === 1;
             reach.depth = depth;
             reach.visit = visit;
             reach.step = step;
           }
-          if (dataset !== source && !reach.parents.includes(source)) reach.parents.push(source);
           const shown = (code & SHOWS_OTHER ? (chart.shown.get(step) ?? 0) : target) + MARK;
           places[shown] = Math.max(places[shown] ?? 0, mark) | SHOWN;
         }
-        this.#offer(target, visit, step, depth, certain, origin, certainOnly);
+        const seen = places[target + MARK] ?? 0;
+        if (seen < mark || !(seen & VISITED))
+          this.#offer(target, visit, step, depth, certain, origin, certainOnly);
       }
     }
     return starred;
   }
 
-  #reachAt(dataset: DatasetId): Reach {
-    let reach = this.#reachOf.get(dataset);
-    if (!reach) {
+  #reachAt(dataset: DatasetId, source: DatasetId): Reach {
+    // A slot may be left from another walk, in which case it points at some other dataset or at none.
+    const slots = this.chart.slots.data;
+    const slot = slots[dataset] ?? 0;
+    let reach = slot < this.reached.length ? this.reached[slot] : undefined;
+    if (reach?.dataset !== dataset) {
       reach = {
+        sweep: this,
         dataset,
         certain: false,
         depth: 2 ** 29,
         visit: 0,
         step: 0,
-        columns: [],
+        columns: NO_COLUMNS,
         rows: false,
-        parents: [],
+        parents: dataset === source ? [] : [source],
       };
-      this.#reachOf.set(dataset, reach);
-      this.reached.push(reach);
+      slots[dataset] = this.reached.push(reach) - 1;
+    } else if (dataset !== source) {
+      const { parents } = reach;
+      let index = parents.length - 1;
+      while (index >= 0 && parents[index] !== source) index--;
+      if (index < 0) parents.push(source);
     }
     return reach;
   }
@@ -244,13 +268,18 @@ export class Sweep {
   #listColumns(): void {
     const { chart } = this;
     const places = chart.places.data;
+    const wanted = this.#mark | SHOWN | VISITED;
+    const columns: string[] = [];
     for (const reach of this.reached) {
-      for (const place of chart.placesIn(reach.dataset)) {
-        if (((places[place + MARK] ?? 0) | VISITED) !== (this.#mark | SHOWN | VISITED)) continue;
-        const column = chart.columnAt(place);
+      const sorted = chart.placesIn(reach.dataset);
+      let count = 0;
+      for (let index = 0; index < sorted.length; index += 2) {
+        if (((places[(sorted[index] as number) + MARK] ?? 0) | VISITED) !== wanted) continue;
+        const column = sorted[index + 1] as string | null;
         if (column === null) reach.rows = true;
-        else reach.columns.push(column);
+        else columns[count++] = column;
       }
+      if (count > 0) reach.columns = columns.slice(0, count);
     }
   }
 }

@@ -13,6 +13,7 @@ import { recordsIn } from "./records.js";
 import type { Resident } from "./resident/resident.js";
 import type { Store, StoreOptions } from "./store.js";
 import { listDocuments } from "./write/documents.js";
+import { Preview } from "./write/preview.js";
 import { Writer } from "./write/writer.js";
 
 const PATIENCE_MS = 120_000;
@@ -60,6 +61,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
       resident ??= import("./resident/resident.js").then(({ Resident }) => new Resident(open(), onError));
       return (await resident).ready;
     },
+    preview: async (use) => open().read((session) => use(new Preview(session))),
     write: async (change, { patience = PATIENCE_MS } = {}) =>
       open().write(patience, async (session) => {
         const writer = new Writer(session);
@@ -74,12 +76,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
     contentsOf: async (paths, queries = []) =>
       open().read((session) => contentsOf(new Snapshot(session, {}), paths, queries)),
     prune: async (options) => (await import("./prune.js")).prune(open(), options),
-    revision: async () => {
-      const [state] = await open().read((session) =>
-        session.all<{ revision: number }>("select revision from state"),
-      );
-      return state?.revision ?? 0;
-    },
+    revision: async () => open().read((session) => new Preview(session).revision()),
     keepOpenFor,
     close: () => {
       closing ??= close();

@@ -6,6 +6,7 @@ import type { Records } from "../model/records.js";
 import type { PruneCounts, PruneOptions } from "./prune.js";
 import type { Contents } from "./read/contents.js";
 import type { StoredDocument } from "./write/documents.js";
+import type { Preview } from "./write/preview.js";
 import type { Writer } from "./write/writer.js";
 
 export interface StoreOptions {
@@ -38,6 +39,8 @@ export interface Store {
   readGraph<T>(view: GraphView, question: GraphQuestion<T>): Promise<T>;
   /** Starts to keep the current graph in memory. It resolves once all is read. After `onError`, nothing is kept. */
   keepInMemory(onError: (error: unknown) => void): Promise<void>;
+  /** Runs `use` on one snapshot, with what a writer would read. */
+  preview<T>(use: (preview: Preview) => Promise<T>): Promise<T>;
   /** Runs `change` as one transaction, alone among all processes. It is durable when this resolves. */
   write<T>(change: (writer: Writer) => Promise<T>, options?: WriteOptions): Promise<T>;
   /** Sign-offs, plans and lineage defects. */

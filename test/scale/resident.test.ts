@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { impactOf } from "../../src/analysis/impact/impact.js";
 import { search } from "../../src/analysis/search.js";
 import { upstreamOf } from "../../src/analysis/upstream.js";
@@ -146,4 +146,52 @@ test("the store answers about the past, and while another question holds the ind
   expect(await isFromMemory({ asOf: day(1) })).toBe(false);
   expect(await store.readGraph({}, () => isFromMemory({}))).toBe(false);
   expect(await isFromMemory({})).toBe(true);
+});
+
+/** Asks the same of a server's memory and of the store itself. */
+async function servedProject(files) {
+  const { knockon, scan, db, folder } = await project();
+  await scan(files);
+  const server = await open(db);
+  await server.keepInMemory(rethrow);
+  const impact = async (asset, change) => {
+    const answer = await localCall({ store: server, cwd: folder })("impact", { asset, change });
+    expect(answer).toEqual(await knockon.impact(asset, { change }));
+    return {
+      effects: answer.affected.map(({ effect }) => effect),
+      gaps: answer.gaps.map(({ code }) => code),
+    };
+  };
+  return { knockon, impact, scan };
+}
+
+test("a chart follows reviews that come and go", async () => {
+  const { knockon, impact } = await servedProject({
+    "a.sql": "create table mixed as select rate from rates r join fees f on r.id = f.id",
+    "knockon.yml": "dialect: postgres\nassets: [{ match: mixed, owner: finance }]",
+  });
+  const review = (decision) =>
+    knockon.review("fees.rate", "mixed.rate", { decision, owner: "finance", reason: "seen" });
+  expect((await impact("fees.rate")).effects).toEqual(["possible"]);
+  await review("reject");
+  for (const _ of [1, 2])
+    expect(await impact("fees.rate")).toMatchObject({ effects: [], gaps: ["rejected-edge"] });
+  await review("confirm");
+  expect((await impact("fees.rate")).effects).toEqual(["changes"]);
+  await review("reset");
+  expect((await impact("fees.rate")).effects).toEqual(["possible"]);
+});
+
+test("a source that goes stale after its chart was drawn is warned of, until it is scanned again", async () => {
+  const files = {
+    "models/a.sql": Object.values(CHAIN).join(";"),
+    "knockon.yml": "dialect: postgres\nhealth: { sources: [{ files: models, freshness: 1d }] }",
+  };
+  const { impact, scan } = await servedProject(files);
+  expect((await impact("a.x")).gaps).toEqual([]);
+  vi.setSystemTime(Date.now() + 2 * 86_400_000);
+  onTestFinished(() => vi.useRealTimers());
+  expect((await impact("a.x")).gaps).toEqual(["stale-source"]);
+  await scan(files);
+  expect((await impact("a.x")).gaps).toEqual([]);
 });

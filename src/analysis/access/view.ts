@@ -25,7 +25,7 @@ export async function viewsOf(whole: Stored, lens: Lens): Promise<Views> {
   const history = restrictedHistory(whole.history, sight);
   const { rules, owners } = whole.stewards;
   const stewards = new Stewards(lens.show(rules), owners, await history.suspects(), !lens.allows(""));
-  const { amend } = whole.reader;
+  const amend = whole.reader.amend ?? (async (jobs) => jobs);
   const reader = new GraphReader(restrictedGraph(sight, amend));
   const unreviewed = restrictedGraph(new Sight(whole.unreviewed, lens), amend);
   return { whole, sight, seen: { reader, stewards, history, unreviewed, now: whole.now } };

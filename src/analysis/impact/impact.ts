@@ -24,7 +24,7 @@ export async function impactOf(
   filters: ImpactFilters = {},
   premises?: Premises,
 ): Promise<Impact> {
-  const { consumers, derivations, damage } = await consequencesOf(reader, changes, premises);
+  const { consumers, derivations, damage, ledger } = await consequencesOf(reader, changes, premises);
   const ids = consumers.map(({ dataset }) => dataset);
   const records = await reader.graph.datasets(ids);
   const cardFor = cardsBy(stewards);
@@ -44,37 +44,41 @@ export async function impactOf(
     ? await readersOf(reader, stewards, history.usage, damage)
     : { readers: [], gaps: [] };
 
-  const isTest = ({ card }: Judged): boolean => card.summary.kind === "test";
-  const tests = judged.filter(isTest);
-  const all = judged.filter((consumer) => !isTest(consumer)).concat(logged.readers.map(judgeReader));
+  const tests: Judged[] = [];
+  const all: Judged[] = [];
+  for (const consumer of judged) (consumer.card.isTest ? tests : all).push(consumer);
+  for (const [index, each] of logged.readers.entries()) all.push(judgeReader(each, index));
   score(all);
   score(tests);
-  const listed = all.filter(
-    ({ card, depth, effect }) =>
-      passes(filters, card.summary, depth, effect !== "possible") &&
-      (!filters.effect?.length || filters.effect.includes(effect)),
-  );
-  const { limit = listed.length, offset = 0 } = filters;
+  const { limit = all.length, offset = 0, depth, tier, kind, environment, certainty, effect } = filters;
+  const isFiltered = (depth ?? tier ?? kind ?? environment ?? certainty ?? effect) !== undefined;
+  const listed = !isFiltered
+    ? all
+    : all.filter(
+        ({ card, depth, effect }) =>
+          passes(filters, card.summary, depth, effect !== "possible") &&
+          (!filters.effect?.length || filters.effect.includes(effect)),
+      );
   const page = mostUrgent(listed, offset + limit).slice(offset);
   const found = (await history?.statusOf(page.flatMap(({ dataset }) => (dataset > 0 ? dataset : [])))) ?? [];
   const statuses = new Map(found.map((status) => [status.dataset, status]));
-  const affected = (await present(reader, page)).map((consumer, index) => {
+  const affected = (await present(reader, ledger, page)).map((consumer, index) => {
     const status = statuses.get(page[index]?.dataset ?? 0);
     return status ? Object.assign(consumer, { status: summariseStatus(status) }) : consumer;
   });
   const named = changes.map((change) => ({ ...refOf(reader, change), change: change.kind }));
   const counts = noEffects();
-  for (const { effect } of listed) counts[effect]++;
+  let critical = 0;
+  for (const { effect, card } of listed) {
+    count(counts, effect);
+    if (card.tier === "critical") critical++;
+  }
   return {
     changes: named,
-    summary: {
-      total: listed.length,
-      ...counts,
-      critical: listed.filter(({ card }) => card.summary.tier === "critical").length,
-    },
+    summary: { total: listed.length, ...counts, critical },
     affected,
     terms: await affectedTerms({ reader, stewards }, changes, listed),
-    tests: await present(reader, tests.sort(byUrgency)),
+    tests: await present(reader, ledger, tests.sort(byUrgency)),
     writers: await writersOf(reader, changes),
     notify: whomToTell(stewards, listed),
     hidden: { byFilters: all.length - listed.length, byPaging: listed.length - page.length },
@@ -147,20 +151,23 @@ function noEffects(): Record<Effect, number> {
   return { breaks: 0, blocked: 0, changes: 0, possible: 0 };
 }
 
-const NOBODY = [null];
+function count(counts: Record<Effect, number>, effect: Effect): void {
+  if (effect === "changes") counts.changes++;
+  else if (effect === "blocked") counts.blocked++;
+  else counts[effect]++;
+}
 
 /** In the order of each owner's most urgent consumer. */
 function whomToTell(stewards: Stewards, consumers: readonly Judged[]): OwnerToTell[] {
   const byOwner = new Map<string | null, { first: Judged; readonly counts: Record<Effect, number> }>();
   for (const consumer of consumers) {
-    const { owners } = consumer.card.summary;
-    for (const owner of owners.length > 0 ? owners : NOBODY) {
+    for (const owner of consumer.card.owners) {
       let owned = byOwner.get(owner);
       if (!owned) {
         owned = { first: consumer, counts: noEffects() };
         byOwner.set(owner, owned);
       } else if (byUrgency(consumer, owned.first) < 0) owned.first = consumer;
-      owned.counts[consumer.effect]++;
+      count(owned.counts, consumer.effect);
     }
   }
   const rankAmongOwners = (owner: string | null, { card }: Judged): number =>

@@ -1,7 +1,7 @@
 import type { Reach, Sweep } from "../../graph/sweep.js";
 import { isBetter, type Trail } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
-import { append, compareText, unique } from "../../model/knowledge/collections.js";
+import { compareText, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Fault } from "./faults.js";
 import type { CertainEffect, Change } from "./types.js";
@@ -9,24 +9,22 @@ import type { CertainEffect, Change } from "./types.js";
 type Explain = (trail: Trail) => string;
 
 /** How an effect comes about. Most are never shown, so the trail and the words wait for `faultsBehind`. */
-export type Evidence = Pick<Trail, "certain" | "depth"> &
-  (
-    | { readonly sweep: Sweep; readonly reach: Reach; readonly explain: Explain }
-    | { readonly fault: () => Fault }
-  );
+export type Evidence = Reach | (Pick<Trail, "certain" | "depth"> & { readonly fault: () => Fault });
 
 /** All that the changes do to one dataset, with the best evidence for each effect. */
 export interface Consequence extends Record<CertainEffect, Evidence | undefined> {
   readonly dataset: DatasetId;
   /** Sorted. */
-  columns: string[];
+  columns: readonly string[];
   rows: boolean;
   /** The datasets through which it is reached. */
   parents: DatasetId[];
 }
 
 export class Ledger {
-  readonly #entries = new Map<DatasetId, Consequence>();
+  readonly #entries: Consequence[] = [];
+  readonly #byDataset = new Map<DatasetId, Consequence>();
+  readonly #explainers = new Map<Sweep, Explain>();
   /** Those whose columns have yet to be sorted, and may repeat. */
   readonly #untidy = new Set<Consequence>();
 
@@ -34,7 +32,7 @@ export class Ledger {
 
   consumers(): Consequence[] {
     for (const entry of this.#untidy) entry.columns = unique(entry.columns).sort(compareText);
-    return [...this.#entries.values()];
+    return this.#entries;
   }
 
   record(effect: CertainEffect, trail: Trail, fault: () => Fault): Consequence | undefined {
@@ -52,24 +50,50 @@ export class Ledger {
     // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
     const { column } = trail.hop.to;
     if (column === null || trail.column === null) entry.rows = true;
-    else entry.columns.push(column);
+    else if (!entry.columns.includes(column)) entry.columns = [...entry.columns, column];
     this.#untidy.add(entry);
   }
 
+  /** The sweep of changes must come last. */
   take(effect: "blocked" | "changes", sweep: Sweep, explain: Explain): void {
+    this.#explainers.set(sweep, explain);
+    const isBlocked = effect === "blocked";
     for (const reach of sweep.reached) {
-      const { dataset, certain, depth, parents, columns, rows } = reach;
-      const entry = this.#weigh(dataset, effect, { certain, depth, sweep, reach, explain });
+      const { dataset, parents, columns, rows } = reach;
+      if (!isBlocked && !(this.#byDataset.size > 0 && this.#byDataset.has(dataset))) {
+        this.#entries.push({
+          dataset,
+          breaks: undefined,
+          blocked: undefined,
+          changes: reach,
+          columns,
+          rows,
+          parents,
+        });
+        continue;
+      }
+      const entry = this.#weigh(dataset, effect, reach);
       if (entry.parents.length === 0) entry.parents = parents;
       else for (const parent of parents) if (!entry.parents.includes(parent)) entry.parents.push(parent);
-      if (effect === "blocked") continue;
+      if (isBlocked) continue;
       entry.rows ||= rows;
       entry.columns = entry.columns.length === 0 ? columns : entry.columns.concat(columns);
     }
   }
 
+  async faultsBehind(all: readonly Evidence[]): Promise<Map<Evidence | undefined, Fault>> {
+    const faults = new Map<Evidence | undefined, Fault>();
+    for (const evidence of all) if ("fault" in evidence) faults.set(evidence, evidence.fault());
+    for (const [sweep, explain] of this.#explainers) {
+      const own = all.filter((each): each is Reach => "sweep" in each && each.sweep === sweep);
+      const trails = own.length > 0 ? await sweep.trailsOf(own) : [];
+      for (const [index, trail] of trails.entries()) faults.set(own[index], faultAt(trail, explain));
+    }
+    return faults;
+  }
+
   #weigh(dataset: DatasetId, effect: CertainEffect, evidence: Evidence): Consequence {
-    let entry = this.#entries.get(dataset);
+    let entry = this.#byDataset.get(dataset);
     if (!entry) {
       entry = {
         dataset,
@@ -80,7 +104,8 @@ export class Ledger {
         rows: false,
         parents: [],
       };
-      this.#entries.set(dataset, entry);
+      this.#byDataset.set(dataset, entry);
+      this.#entries.push(entry);
     }
     if (isBetter(evidence, entry[effect])) entry[effect] = evidence;
     return entry;
@@ -99,20 +124,4 @@ export class Ledger {
 
 function faultAt(trail: Trail, explain: Explain): Fault {
   return { trail, reason: explain(trail), at: trail.hop?.at };
-}
-
-export async function faultsBehind(all: readonly Evidence[]): Promise<Map<Evidence | undefined, Fault>> {
-  const faults = new Map<Evidence | undefined, Fault>();
-  const bySweep = new Map<Sweep, Extract<Evidence, { sweep: Sweep }>[]>();
-  for (const evidence of all) {
-    if ("fault" in evidence) faults.set(evidence, evidence.fault());
-    else append(bySweep, evidence.sweep, evidence);
-  }
-  for (const [sweep, own] of bySweep) {
-    for (const [index, trail] of (await sweep.trailsOf(own.map(({ reach }) => reach))).entries()) {
-      const evidence = own[index];
-      if (evidence) faults.set(evidence, faultAt(trail, evidence.explain));
-    }
-  }
-  return faults;
 }

@@ -1,13 +1,14 @@
 import type { GraphReader } from "../../graph/reader.js";
 import { derivationsOn, pathBuilder, type Trail } from "../../graph/trail.js";
+import type { Writable } from "../../model/knowledge/collections.js";
 import type { UsageSummary } from "../usage/summary.js";
-import { type Evidence, faultsBehind } from "./ledger.js";
+import type { Evidence, Ledger } from "./ledger.js";
 import { type Contender, scoreReasonsOf } from "./rank.js";
 import type { AffectedReader } from "./readers.js";
 import type { Affected } from "./types.js";
 
 export interface Judged extends Contender {
-  readonly columns: string[];
+  readonly columns: readonly string[];
   readonly rows: boolean;
   /** A dataset has evidence, and a user whose queries are affected has `reader`. */
   readonly evidence: Evidence | undefined;
@@ -17,64 +18,65 @@ export interface Judged extends Contender {
   shownUsage: UsageSummary | undefined;
 }
 
+type Story = Pick<Affected, "reason" | "at" | "job" | "path">;
+
 /** Paths, places and reasons are worked out here, for these consumers alone. */
-export async function present(graph: GraphReader, consumers: readonly Judged[]): Promise<Affected[]> {
-  const faults = await faultsBehind(
+export async function present(
+  graph: GraphReader,
+  ledger: Ledger,
+  consumers: readonly Judged[],
+): Promise<Affected[]> {
+  if (consumers.length === 0) return [];
+  const faults = await ledger.faultsBehind(
     consumers.flatMap(({ evidence, dataEvidence }) => [evidence ?? [], dataEvidence ?? []].flat()),
   );
   await graph.derivations.load(derivationsOn([...faults.values()].map(({ trail }) => trail)));
   const pathTo = pathBuilder(graph);
-  return consumers.map((consumer) => {
-    const { card, effect, wouldBe, columns, rows, depth, score, reader, shownUsage: usage } = consumer;
-    const { summary } = card;
-    const verdict = {
-      ...summary,
-      owners: [...summary.owners],
-      tags: [...summary.tags],
-      ...(summary.suspect && { suspect: [...summary.suspect] }),
-      effect,
-      ...(wouldBe && { wouldBe }),
-      columns,
-      rows,
-    };
-    const scoreReasons = scoreReasonsOf(consumer);
-    if (reader) {
-      const { reason, hit, lastEdge } = reader;
-      const { at } = hit.reading;
-      const job = { namespace: summary.namespace, name: summary.dataset };
-      const path = [...pathTo(hit.trail), lastEdge];
-      return {
-        ...verdict,
-        reason,
-        ...(at && { at }),
-        job,
-        depth,
-        score,
-        scoreReasons,
-        path,
-        reader: reader.reader,
-      };
-    }
-    const fault = faults.get(consumer.evidence);
-    const dataTrail = faults.get(consumer.dataEvidence)?.trail;
+  const storyOfReader = ({ reason, hit, lastEdge, summary }: AffectedReader): Story => ({
+    ...{ reason, at: hit.reading.at, job: { namespace: summary.namespace, name: summary.dataset } },
+    path: [...pathTo(hit.trail), lastEdge],
+  });
+  const storyOf = ({ evidence, dataEvidence }: Judged): Story => {
+    const fault = faults.get(evidence);
+    const dataTrail = faults.get(dataEvidence)?.trail;
     const retold = dataTrail !== undefined && takesSameJobs(dataTrail, fault?.trail);
     const trail = retold ? dataTrail : fault?.trail;
     if (!fault || !trail?.hop) throw new Error("A consumer was recorded without a path.");
-    const { job, at: jobAt } = graph.derivation(trail.hop.derivation);
-    const at = (retold ? trail.hop.at : fault.at) ?? jobAt;
-    const { reason } = fault;
-    const path = pathTo(trail);
-    return {
-      ...verdict,
+    const { job, at } = graph.derivation(trail.hop.derivation);
+    return { reason: fault.reason, at: (retold ? trail.hop.at : fault.at) ?? at, job, path: pathTo(trail) };
+  };
+  return consumers.map((consumer) => {
+    const { card, effect, wouldBe, columns, rows, depth, score, reader, shownUsage: usage } = consumer;
+    const { summary } = card;
+    const { reason, at, job, path } = reader ? storyOfReader(reader) : storyOf(consumer);
+    const { namespace, dataset, kind, tier, owners, tags, environment, suspect, freshWithinSeconds } =
+      summary;
+    // Key by key: spreading costs more than the walk that found the consumer.
+    const affected: Writable<Affected> = {
+      namespace,
+      dataset,
+      kind,
+      tier,
+      owners: owners.slice(),
+      tags: tags.slice(),
+      effect,
+      columns: columns.slice(),
+      rows,
       reason,
-      ...(at && { at }),
       job,
       depth,
       score,
-      scoreReasons,
+      scoreReasons: scoreReasonsOf(consumer),
       path,
-      ...(usage && { usage }),
     };
+    if (environment !== undefined) affected.environment = environment;
+    if (suspect) affected.suspect = suspect.slice();
+    if (freshWithinSeconds !== undefined) affected.freshWithinSeconds = freshWithinSeconds;
+    if (wouldBe) affected.wouldBe = wouldBe;
+    if (at) affected.at = at;
+    if (usage) affected.usage = usage;
+    if (reader) affected.reader = reader.reader;
+    return affected;
   });
 }
 

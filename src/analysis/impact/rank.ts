@@ -67,7 +67,7 @@ export function score(contenders: readonly Contender[]): void {
     }
   };
   for (const tier of ["critical", "important"] as const) {
-    const sources = contenders.filter(({ card }) => card.summary.tier === tier);
+    const sources = contenders.filter(({ card }) => card.tier === tier);
     climb(sources, (parent) => {
       const isNew = !parent.feeds;
       parent.feeds ??= tier;
@@ -127,7 +127,7 @@ type Tell = (points: number, reason: string) => void;
 /** The reasons are worded only if they are told, which they are for one page. */
 function pointsOf(contender: Contender, tell?: Tell): number {
   const { card, effect, wouldBe, sensitive, feeds, dependents } = contender;
-  const { tier, freshWithinSeconds } = card.summary;
+  const { tier, freshWithinSeconds } = card;
   let total = TIER_POINTS[tier];
   tell?.(total, `tier ${tier}`);
   if (effect !== "possible") {

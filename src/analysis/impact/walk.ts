@@ -19,6 +19,7 @@ export interface Consequences {
   /** At least the jobs on the walked paths that have gaps. */
   readonly derivations: ReadonlySet<DerivationId>;
   readonly damage: Damaged;
+  readonly ledger: Ledger;
 }
 
 /** What is already known to follow from the changes, from reading the new code. The walk goes on from these. */
@@ -79,16 +80,17 @@ export async function consequencesOf(
   const losses = [...seeds.losses, ...premises.losses, ...settlement.losses];
   const removed = seeds.removed.map((dataset) => startAt({ dataset, column: null }));
   const consumers = ledger.consumers();
-  const hurt = [...consumers, ...losses, ...removed, ...stale.others, ...altered.others];
+  const hurt = [...losses, ...removed, ...stale.others, ...altered.others];
   return {
     consumers,
+    ledger,
     derivations: new Set([
       ...derivationsOn([...broken, ...stale.others, ...settlement.losses, ...altered.others]),
       ...stale.doubtfulJobs,
       ...altered.doubtfulJobs,
     ]),
     damage: {
-      datasets: hurt.map(({ dataset }) => dataset),
+      datasets: consumers.map(({ dataset }) => dataset).concat(hurt.map(({ dataset }) => dataset)),
       within: async (datasets) => ({
         ...{ losses, removed },
         ...{ stale: await stale.trailsIn(datasets), altered: await altered.trailsIn(datasets) },

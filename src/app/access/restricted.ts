@@ -72,6 +72,7 @@ export class Restricted {
       home: store.home,
       keepOpenFor: (work) => store.keepOpenFor(work),
       read: (view, use) => this.withViews(view, ({ seen }) => use(seen.reader.graph, seen.history)),
+      preview: (use) => store.preview(use),
       write: (change, options) => store.write((writer) => change(tenant?.writer(writer) ?? writer), options),
       records: tenant
         ? tenantRecords(store.records, namespaceTest(this.grant.namespaces), ownersInView)

@@ -55,9 +55,11 @@ export class Tenant {
       markDissenters: (dissenters, agree) => writer.markDissenters(dissenters, agree),
       // What it names was found through the restricted view.
       retire: (subject, time) => writer.retire(subject, time),
-      replaceDocuments: (read, unchanged, gone) => {
-        for (const { observations } of read) this.#requireOwn(observations);
-        return writer.replaceDocuments(read, unchanged, gone);
+      compareDocuments: (read, gone) => writer.compareDocuments(read, gone),
+      sightedSince: (revision) => writer.sightedSince(revision),
+      replaceDocuments: (edit) => {
+        for (const { observations } of edit.read) this.#requireOwn(observations);
+        return writer.replaceDocuments(edit);
       },
       recordEvents: async (arrivals) => {
         const reports = arrivals.map(({ report }) => report);

@@ -44,7 +44,8 @@ export class Rehearsal {
     const read = documents.filter((document) => before.get(document.path) !== document);
     const gone = [...before.keys()].filter((path) => !this.#documents.has(path));
     await this.store.write(async (writer) => {
-      const changes = await writer.replaceDocuments(read, [], gone);
+      const changes = await writer.compareDocuments(read, gone);
+      await writer.replaceDocuments({ read, unchanged: [], gone, changes });
       for (const id of changes.removed) this.#derived.delete(id);
       const again = [...this.#derived.values()]
         .filter(({ finding }) =>

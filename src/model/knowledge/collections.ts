@@ -50,3 +50,6 @@ export function withoutBlanks<Value extends object>(value: Value): Value {
   for (const key in value) if (value[key] !== undefined) kept[key] = value[key];
   return kept as Value;
 }
+
+/** For building a value key by key, where spreading would cost too much. */
+export type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };

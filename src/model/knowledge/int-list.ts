@@ -1,7 +1,11 @@
 /** A list of 32-bit integers that grows. `data` is replaced when it does. */
 export class IntList {
-  data = new Int32Array(256);
+  data: Int32Array;
   length = 0;
+
+  constructor(room = 16) {
+    this.data = new Int32Array(room);
+  }
 
   /** Makes room for `count` more, and gives the index of the first. */
   extend(count: number): number {
@@ -18,6 +22,16 @@ export class IntList {
   push(value: number): void {
     const index = this.extend(1);
     this.data[index] = value;
+  }
+
+  /** Gives what it holds, in an array of just that size, and starts again. */
+  take(): IntList {
+    const taken = Object.assign(new IntList(0), {
+      data: this.data.slice(0, this.length),
+      length: this.length,
+    });
+    this.length = 0;
+    return taken;
   }
 
   at(index: number): number {

@@ -135,15 +135,18 @@ export class DatasetIndex {
 
   /** The dataset must be described. */
   node(dataset: Dataset, column: string | null): GraphNode {
-    return ensure(dataset.nodes, column, () => {
-      dataset.spell ??= columnSpeller(dataset.record?.columns ?? []);
-      const spelled = column === null || column === ANY_COLUMN ? column : dataset.spell(column);
-      return ensure(dataset.nodes, spelled, () => {
-        const node = { id: this.nodes.length + 1, dataset: dataset.id, column: spelled };
-        this.nodes.push(node);
-        return node;
-      });
-    });
+    return (
+      dataset.nodes.get(column) ??
+      ensure(dataset.nodes, column, () => {
+        dataset.spell ??= columnSpeller(dataset.record?.columns ?? []);
+        const spelled = column === null || column === ANY_COLUMN ? column : dataset.spell(column);
+        return ensure(dataset.nodes, spelled, () => {
+          const node = { id: this.nodes.length + 1, dataset: dataset.id, column: spelled };
+          this.nodes.push(node);
+          return node;
+        });
+      })
+    );
   }
 
   owning(nodes: readonly NodeId[]): Dataset[] {

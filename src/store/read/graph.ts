@@ -9,7 +9,7 @@ import type {
   NodeId,
   ReadLink,
 } from "../../model/graph.js";
-import { append, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
+import { append, groupBy, unique, type Writable, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Slice } from "../../model/knowledge/fact.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
@@ -280,13 +280,25 @@ export class StoredGraph implements LineageGraph {
     const { datasetIndex: index } = this;
     const [output] = index.withIds([derivation.output]);
     if (!output || derivation.explained.has(source.id)) return [];
-    return edges.map((edge) => ({
-      ...edge,
-      from: index.node(source, edge.from),
-      to: index.node(output, edge.to),
-      certainty: certain ? edge.certainty : "possible",
-      derivation: derivation.id,
-    }));
+    return edges.map((edge) => {
+      // Key by key: a spread that changes the type of `from` and `to` is several times slower.
+      const link: Writable<Link> = {
+        from: index.node(source, edge.from),
+        to: index.node(output, edge.to),
+        type: edge.type,
+        subtype: edge.subtype,
+        certainty: certain ? edge.certainty : "possible",
+        derivation: derivation.id,
+      };
+      if (edge.masking) link.masking = true;
+      if (edge.exposure) link.exposure = edge.exposure;
+      if (edge.star) link.star = true;
+      if (edge.inert) link.inert = true;
+      if (edge.except) link.except = edge.except;
+      if (edge.expression !== undefined) link.expression = edge.expression;
+      if (edge.at) link.at = edge.at;
+      return link;
+    });
   }
 
   private async recordsOf(derivations: readonly Derivation[]): Promise<DerivationRecord[]> {

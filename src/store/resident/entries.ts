@@ -48,6 +48,8 @@ export class Entries {
   readonly statuses = new Map<Entry, DatasetStatus>();
   /** For those who keep something of their own about datasets. They empty it. */
   readonly changed = new Set<DatasetId>();
+  /** The store holds query logs, and so datasets may have readings. */
+  hasLogs = false;
   private readonly byId: (Entry | undefined)[] = [undefined];
   private readonly byKey = new Map<string, Entry>();
   private readonly byStem = new Map<string, Entry[]>();

@@ -1,7 +1,7 @@
 import { unique } from "../../model/knowledge/collections.js";
 import { DatasetIndex } from "../read/datasets.js";
 import { iso, type Snapshot } from "../read/snapshot.js";
-import type { Change } from "../write/writer.js";
+import type { Change } from "../write/preview.js";
 import { Entries } from "./entries.js";
 import { ResidentGraph } from "./graph.js";
 import { Backlog, Refresh } from "./refresh.js";
@@ -36,6 +36,7 @@ export class Follower {
   /** An empty copy, with the whole store in its backlog. */
   static async start(snapshot: Snapshot): Promise<Follower> {
     const follower = new Follower(snapshot, await stateOf(snapshot));
+    follower.entries.hasLogs = follower.state.logs > 0;
     follower.backlog.add(await new DatasetIndex(snapshot).stemsWhere("1 = 1"));
     return follower;
   }
@@ -71,6 +72,7 @@ export class Follower {
         graph.rescanned.set(row.id, iso(row.scanned_at));
     }
     this.state = state;
+    entries.hasLogs = state.logs > 0;
     return true;
   }
 
@@ -78,7 +80,7 @@ export class Follower {
   async work(): Promise<void> {
     const stems: string[] = [];
     for (const stem of this.backlog.due) if (stems.push(stem) === STEMS_AT_ONCE) break;
-    const refresh = new Refresh(this.entries, this.backlog, this.snapshot, this.state);
+    const refresh = new Refresh(this.entries, this.backlog, this.snapshot, this.state.revision);
     await refresh.run(stems);
     if (refresh.hasRenamed) this.graph.forgetNotes();
   }

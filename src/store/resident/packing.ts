@@ -38,7 +38,7 @@ export class Lexicon {
   }
 
   kindOf(link: Link): number {
-    const alike = ensure(this.kindsByKey, link.except ? link.except.join() : link.subtype, () => []);
+    const alike = ensure(this.kindsByKey, link.except ? JSON.stringify(link.except) : link.subtype, () => []);
     for (const number of alike) if (isAlike(link, this.kinds[number])) return number;
     const node = this.node(0, 0);
     alike.push(this.kinds.length);
@@ -46,21 +46,19 @@ export class Lexicon {
   }
 }
 
-function isAlike(link: Link, kind: Link | undefined): boolean {
-  if (!kind) return false;
-  let key: keyof Link;
-  for (key in link) {
-    const value = link[key];
-    if (key === "from" || key === "to" || key === "derivation" || value === kind[key]) continue;
-    if (
-      key === "expression" || key === "at"
-        ? !(key in kind)
-        : JSON.stringify(value) !== JSON.stringify(kind[key])
-    )
-      return false;
-  }
-  for (key in kind) if (!(key in link)) return false;
-  return true;
+/** Links with the same exceptions are compared, so those are left out here. */
+function isAlike(a: Link, b: Link | undefined): boolean {
+  return (
+    a.subtype === b?.subtype &&
+    a.type === b.type &&
+    a.certainty === b.certainty &&
+    a.masking === b.masking &&
+    a.exposure === b.exposure &&
+    a.star === b.star &&
+    a.inert === b.inert &&
+    (a.expression === undefined) === (b.expression === undefined) &&
+    !a.at === !b.at
+  );
 }
 
 /** What one job takes from one input. Its links, and then its reads, are rows in its output's `Pack`. */
@@ -100,7 +98,7 @@ export class Pack {
   ) {
     const texts = new Map<string, number>();
     const pushText = (text: string | undefined): void =>
-      scratch.push(text === undefined ? -1 : ensure(texts, text, () => texts.size));
+      scratch.push(text === undefined ? -1 : (texts.get(text) ?? ensure(texts, text, () => texts.size)));
     const pushPlace = (at: Place | undefined): void => {
       pushText(at?.file);
       scratch.push(at?.line ?? 0);

@@ -51,7 +51,7 @@ export class Refresh {
     private readonly entries: Entries,
     private readonly backlog: Backlog,
     private readonly snapshot: Snapshot,
-    private readonly state: { readonly revision: number; readonly logs: number },
+    private readonly revision: number,
   ) {
     this.graph = new StoredGraph(snapshot);
   }
@@ -85,10 +85,9 @@ export class Refresh {
     const intakes = await graph.intakesOf(rewired);
     await this.seal(intakes.map(({ source }) => source));
     // With no query logs, usage is only what the mentions state, and those are at hand.
-    const usages =
-      this.state.logs > 0
-        ? undefined
-        : await new StoredUsage(this.snapshot, index).of(datasets.map(({ id }) => id));
+    const usages = entries.hasLogs
+      ? undefined
+      : await new StoredUsage(this.snapshot, index).of(datasets.map(({ id }) => id));
 
     const before = entries.withStems(stems);
     for (const stem of stems)
@@ -165,7 +164,7 @@ export class Refresh {
     if (entry.recordSeal !== recordSeal) entries.setRecord(entry, record, isListed);
     entry.recordSeal = recordSeal;
     entry.identitySeal = this.seals.get(dataset) ?? "";
-    entry.revision = this.state.revision;
+    entry.revision = this.revision;
     entries.statuses.delete(entry);
     this.met.set(dataset.id, entry);
     return entry;
@@ -232,7 +231,7 @@ export class Refresh {
     for (const stem of stems) {
       const waiting = backlog.watchers.get(stem) ?? new Set<Entry>();
       for (const entry of waiting) {
-        if (entry.revision === this.state.revision) continue;
+        if (entry.revision === this.revision) continue;
         waiting.delete(entry);
         backlog.add(entry.stems);
       }

@@ -74,10 +74,12 @@ export function vitalsOf(entries: Entries, snapshot: Snapshot): Vitals {
     },
     usage: {
       of: async (ids) => (await withUsage(ids)).map(({ used }) => used?.usage),
-      readings: async (ids) =>
-        unique((await withUsage(ids)).filter(({ used }) => used?.readings.length)).flatMap(
-          ({ used }) => used?.readings ?? [],
-        ),
+      async readings(ids) {
+        const read = entries.hasLogs
+          ? (await withUsage(ids)).filter(({ used }) => used?.readings.length)
+          : [];
+        return unique(read).flatMap(({ used }) => used?.readings ?? []);
+      },
     },
   };
 }

@@ -16,6 +16,15 @@ export interface DocumentChanges {
   /** The ids of the edited ones. */
   readonly replaced: string[];
   readonly removed: string[];
+  readonly rows: Row[];
+}
+
+/** `unchanged` and `gone` are paths. */
+export interface DocumentEdit {
+  readonly read: readonly ReadDocument[];
+  readonly unchanged: readonly string[];
+  readonly gone: readonly string[];
+  readonly changes: DocumentChanges;
 }
 
 export function documentId(path: string): string {
@@ -26,12 +35,11 @@ export async function listDocuments(session: Session): Promise<StoredDocument[]>
   return bodies(await session.all("select body from documents"));
 }
 
-/** Stores what these documents now say, forgets those that are gone, and gives the facts that differ. */
-export async function replaceDocuments(
+/** The facts that differ, once these documents say this and those are gone. */
+export async function compareDocuments(
   session: Session,
   read: readonly ReadDocument[],
   gone: readonly string[],
-  at: number,
 ): Promise<DocumentChanges> {
   const documentIds = [...read.map(({ path }) => path), ...gone].map(documentId);
   const stored = await session.all<{ id: string; hash: string }>(
@@ -51,7 +59,15 @@ export async function replaceDocuments(
     }
     hashes.delete(fact.id);
   }
-  const removed = [...hashes.keys()];
+  return { facts, replaced, removed: [...hashes.keys()], rows };
+}
+
+/** Stores what these documents now say, and forgets those that are gone. */
+export async function replaceDocuments(
+  session: Session,
+  { read, gone, changes: { rows, removed } }: DocumentEdit,
+  at: number,
+): Promise<void> {
   await session.upsert("facts", rows);
   await session.run("delete from facts where id in ?", removed);
   await session.run("delete from documents where id in ?", gone.map(documentId));
@@ -63,7 +79,6 @@ export async function replaceDocuments(
       body: JSON.stringify({ path, format, fingerprint }),
     })),
   );
-  return { facts, replaced, removed };
 }
 
 export function factRow(fact: Fact): Row & { hash: string } {

@@ -1,4 +1,4 @@
-import { compareText, unique } from "../../model/knowledge/collections.js";
+import { compareText, unique, type Writable } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { ColumnEdge, ColumnRead, DerivedOutput, Recipe, Slice } from "../../model/knowledge/fact.js";
 import { jobId, nameId, nameKey } from "../../model/knowledge/names.js";
@@ -108,7 +108,7 @@ export function unpackSlice(body: string): Slice {
     name,
     edges: edges.map((packed) => {
       const flags = packed[4];
-      const edge: { -readonly [Key in keyof ColumnEdge]: ColumnEdge[Key] } = {
+      const edge: Writable<ColumnEdge> = {
         from: packed[0],
         to: packed[1],
         type: packed[2],

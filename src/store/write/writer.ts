@@ -4,61 +4,29 @@ import type { Finding } from "../../model/knowledge/fact.js";
 import { jobId, type Name, nameId, stemOf } from "../../model/knowledge/names.js";
 import type { LogPart } from "../../model/query-log.js";
 import type { Refusal } from "../../model/run.js";
-import { indexKey, type Session } from "../database/database.js";
+import { indexKey } from "../database/database.js";
 import { NOW } from "../database/schema.js";
 import { RunLog } from "../run-log.js";
 import type { Arrival } from "./arrival.js";
-import {
-  type DocumentChanges,
-  documentId,
-  listDocuments,
-  type ReadDocument,
-  replaceDocuments,
-  type StoredDocument,
-} from "./documents.js";
+import { type DocumentEdit, documentId, replaceDocuments } from "./documents.js";
 import { type EventChanges, recordEvents } from "./events.js";
 import { saveFindings } from "./findings.js";
-import { StoredLedger } from "./ledger.js";
 import { type LogChanges, recordLog } from "./logs.js";
+import { type Change, Preview } from "./preview.js";
 import { recordRefusals } from "./refusals.js";
 
 /** A follower that falls further behind than this has to load the graph afresh. */
 const CHANGES_KEPT = 10_000;
 
-/** One commit in the change log: where those who keep the graph in memory have to look again. */
-export interface Change {
-  /** Derived, removed, or made by another run. */
-  readonly facts: readonly string[];
-  /** Mentions that those facts made before. Present whenever something was derived. */
-  unsaid?: string[];
-  stems?: string[];
-  /** Logged queries changed. */
-  usage?: true;
-  all?: true;
-}
-
 /** All that can be done to a store, inside one transaction. */
-export class Writer {
-  readonly ledger: StoredLedger;
+export class Writer extends Preview {
   private changed = false;
   private readonly changedFacts = new Set<string>();
   private readonly change: Omit<Change, "facts"> = {};
   private time?: number;
 
-  constructor(private readonly session: Session) {
-    this.ledger = new StoredLedger(session);
-  }
-
-  documents(): Promise<StoredDocument[]> {
-    return listDocuments(this.session);
-  }
-
-  /** `unchanged` and `gone` are paths. */
-  async replaceDocuments(
-    read: readonly ReadDocument[],
-    unchanged: readonly string[],
-    gone: readonly string[],
-  ): Promise<DocumentChanges> {
+  async replaceDocuments(edit: DocumentEdit): Promise<void> {
+    const { read, unchanged, gone } = edit;
     const at = await this.now();
     await this.session.run(
       "update documents set scanned_at = ? where id in ?",
@@ -66,7 +34,7 @@ export class Writer {
       unchanged.map(documentId),
     );
     this.changed ||= read.length + gone.length > 0;
-    return replaceDocuments(this.session, read, gone, at);
+    return replaceDocuments(this.session, edit, at);
   }
 
   async runsWithIds(ids: readonly string[]): Promise<RunRecord[]> {

@@ -1,0 +1,53 @@
+import { bodies, type Session } from "../database/database.js";
+import {
+  compareDocuments,
+  type DocumentChanges,
+  listDocuments,
+  type ReadDocument,
+  type StoredDocument,
+} from "./documents.js";
+import { StoredLedger } from "./ledger.js";
+
+/** One commit in the change log: where those who worked from an earlier revision have to look again. */
+export interface Change {
+  /** Derived, removed, or made by another run. */
+  readonly facts: readonly string[];
+  /** Mentions that those facts made before. Present whenever something was derived. */
+  unsaid?: string[];
+  stems?: string[];
+  /** Logged queries changed. */
+  usage?: true;
+  all?: true;
+}
+
+/** What a writer reads. On a snapshot, it lets a change be worked out before the store is locked. */
+export class Preview {
+  readonly ledger: StoredLedger;
+
+  constructor(protected readonly session: Session) {
+    this.ledger = new StoredLedger(session);
+  }
+
+  documents(): Promise<StoredDocument[]> {
+    return listDocuments(this.session);
+  }
+
+  compareDocuments(read: readonly ReadDocument[], gone: readonly string[]): Promise<DocumentChanges> {
+    return compareDocuments(this.session, read, gone);
+  }
+
+  async revision(): Promise<number> {
+    const [state] = await this.session.all<{ revision: number }>("select revision from state");
+    return state?.revision ?? 0;
+  }
+
+  /** The known claims that runs have made since a revision. Nothing, if more than that has happened. */
+  async sightedSince(revision: number): Promise<string[] | undefined> {
+    const changes = bodies<Change>(
+      await this.session.all("select body from changes where revision > ?", revision),
+    );
+    const isWhole = changes.length === (await this.revision()) - revision;
+    if (!isWhole || changes.some(({ unsaid, all }) => unsaid ?? all)) return undefined;
+    return [...new Set(changes.flatMap(({ facts }) => facts))];
+  }
+}
