@@ -13,16 +13,20 @@ const SMALL = 20;
 const LARGE = Number(process.env.KNOCKON_BENCH_WEB ?? 5000);
 const ROUNDS = 5;
 const PATIENCE_MS = 180_000;
-/** How many tables read each one. */
-const FAN = 12;
+/** Each estate, with how many tables read each one. */
+const ESTATES = [
+  { schema: "small", size: SMALL, fan: 12, words: "" },
+  { schema: "large", size: LARGE, fan: 12, words: ", as a tree" },
+  { schema: "hub", size: LARGE, fan: LARGE, words: ", all direct" },
+];
 const USABLE = {
   impact: 'main:has(.verdict):has(.consumers li):has(.canvas[aria-busy="false"] .box)',
   lineage: 'main:has(.canvas[aria-busy="false"] .box)',
 };
 
-function treeOf(schema: string, size: number): string[] {
+function treeOf({ schema, size, fan }: (typeof ESTATES)[number]): string[] {
   const tables = Array.from({ length: size }, (_, index) => {
-    const source = `${schema}.${schema}_${Math.floor(index / FAN)}`;
+    const source = `${schema}.${schema}_${Math.floor(index / fan)}`;
     return `create table ${schema}.${schema}_${index + 1} as select id, amount * 2 as amount from ${source} where id > 0;`;
   });
   return [`create table ${schema}.${schema}_0 (id int, amount int);`, ...tables];
@@ -71,26 +75,23 @@ async function measure(browser: Browser, server: string): Promise<void> {
   const linkTo = (view: string, schema: string): string =>
     `${server}/#/${view}?asset=${schema}_0${view === "impact" ? ".amount" : ""}`;
   for (const [view, selector] of Object.entries(USABLE)) {
-    const times = { small: [] as number[], large: [] as number[] };
+    const runs = ESTATES.map((estate) => ({ ...estate, times: [] as number[] }));
     for (let round = 0; round < ROUNDS; round++) {
-      for (const schema of ["small", "large"] as const)
-        times[schema].push(await usableAfter(browser, linkTo(view, schema), selector));
+      for (const { schema, times } of runs)
+        times.push(await usableAfter(browser, linkTo(view, schema), selector));
     }
-    const [small, large] = [median(times.small), median(times.large)];
-    report(`${view}, ${SMALL} downstream`, `${small.toFixed(0)} ms`);
-    const first = ((times.large[0] ?? 0) / small).toFixed(1);
-    report(
-      `${view}, ${LARGE} downstream`,
-      `${large.toFixed(0)} ms`,
-      `${(large / small).toFixed(1)}x (first visit ${first}x)`,
-    );
+    const small = median(runs[0]?.times ?? []);
+    for (const { size, words, times } of runs) {
+      const ratios = `${(median(times) / small).toFixed(1)}x (first visit ${((times[0] ?? 0) / small).toFixed(1)}x)`;
+      report(`${view}, ${size} downstream${words}`, `${median(times).toFixed(0)} ms`, words && ratios);
+    }
   }
   await checkList(browser, linkTo("impact", "large"));
 }
 
 export function run(): Promise<void> {
   return inScratchFolder(async (cwd) => {
-    writeFileSync(join(cwd, "estate.sql"), [...treeOf("small", SMALL), ...treeOf("large", LARGE)].join("\n"));
+    writeFileSync(join(cwd, "estate.sql"), ESTATES.flatMap(treeOf).join("\n"));
     const knockon = await open({ cwd, db: "lineage.db" });
     await knockon.scan(["estate.sql"], { dialect: "postgres" }).finally(() => knockon.close());
     const args = [CLI, "serve", "--db", "lineage.db", "--port", "0", "--json"];

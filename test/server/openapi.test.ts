@@ -91,6 +91,7 @@ test("through a server, every operation gives what the library gives, in the doc
   expectDocumented("planPrediction", await remote.planCheck(predicted));
   for (const query of [
     "overview",
+    "describe?asset=a.x",
     "lineage?asset=a.x",
     "edges?asset=mart.b&from=raw.a",
     "code?asset=mart.b",

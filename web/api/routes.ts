@@ -4,6 +4,7 @@ import type { OperationName } from "../../src/app/contract.js";
 export const ROUTES = {
   overview: ["GET", "/overview"],
   search: ["GET", "/search"],
+  describe: ["GET", "/describe"],
   show: ["GET", "/show"],
   runs: ["GET", "/runs"],
   series: ["GET", "/series"],

@@ -36,7 +36,10 @@ export function fold(
     let taken = 0;
     for (const id of visited) {
       const hidden = next(id).filter((other) => !shown.has(other));
-      const usual = Math.max(0, Math.min(WIDEST_FAN, MOST_ON_A_SIDE - taken));
+      const usual = Math.max(
+        0,
+        Math.min(WIDEST_FAN - next(id).filter((other) => pinned.has(other)).length, MOST_ON_A_SIDE - taken),
+      );
       const room = usual + (revealed.get(side + id) ?? 0);
       // A fold of one takes as much space as the table itself.
       const chosen = room > 0 && hidden.length === room + 1 ? hidden : hidden.slice(0, room);

@@ -62,7 +62,8 @@ export function place({ boxes, lines }: Scene): Picture {
     density > CROWDED.lines ? Math.min(CROWDED.widest, density * CROWDED.ranksepPerLine) : SPACING.ranksep;
   const graph = new Graph().setGraph({ rankdir: "LR", ...SPACING, ranksep });
   for (const box of boxes) graph.setNode(box.id, { width: widthOf(box), height: heightOf(box) });
-  for (const { from, to } of lines) graph.setEdge(from, to, {});
+  // Of equals, dagre puts the last on top, and what matters most comes first.
+  for (const { from, to } of lines.toReversed()) graph.setEdge(from, to, {});
   layout(graph);
 
   // The boxes of one column share a centre, and look best at one width.

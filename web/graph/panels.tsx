@@ -92,7 +92,7 @@ export function FoldPanel(props: { fold: Fold; onReveal: () => void; onClose: ()
         )}
         {unlisted > 0 && (
           <a className="button" href={assetLink("asset", parent.named)}>
-            List all {(members.length + unlisted).toLocaleString("en-US")}
+            List them all
           </a>
         )}
         {unlisted > 0 && (

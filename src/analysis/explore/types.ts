@@ -5,6 +5,12 @@ import type { Origin } from "../../model/observation.js";
 import type { Status } from "../status.js";
 import type { DatasetSummary } from "../types.js";
 
+/** What an ASSET names, and no more: it costs the same however many read it. */
+export interface Description extends DatasetSummary {
+  readonly asset: Ref;
+  readonly columns: string[];
+}
+
 export interface Neighbour extends DatasetSummary {
   readonly columns: string[];
   /** It may have more columns than these. */

@@ -43,6 +43,7 @@ export const RULES: Readonly<Record<OperationName, Rule>> = {
   exportProv: READ,
   runs: READ,
   overview: READ,
+  describe: READ,
   lineage: READ,
   edges: READ,
   code: READ,

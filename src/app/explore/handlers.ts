@@ -2,12 +2,22 @@ import { resolveAsset } from "../../analysis/asset/resolve.js";
 import { codeOf, edgesBetween, seriesOf } from "../../analysis/explore/evidence.js";
 import { lineageAround } from "../../analysis/explore/lineage.js";
 import { overviewOf } from "../../analysis/explore/overview.js";
+import { describeDataset } from "../../analysis/export.js";
+import { refOf } from "../../graph/trail.js";
 import type { Handlers } from "../operation.js";
 import { ask, askGraph } from "../questions.js";
 import type { ExploreInputs } from "./operations.js";
 
 export const HANDLERS: Handlers<keyof ExploreInputs> = {
   overview: (project, input) => askGraph(project, input, (context) => overviewOf(context, context.history)),
+  describe: (project, input) =>
+    askGraph(project, input, async (context) => {
+      const { reader, stewards } = context;
+      const asset = await resolveAsset(context, input.asset, input);
+      const record = reader.dataset(asset.dataset);
+      const columns = describeDataset(reader, stewards, record).columns.map(({ name }) => name);
+      return { asset: refOf(reader, asset), ...stewards.summarise(record), columns };
+    }),
   lineage: (project, input) =>
     askGraph(project, input, async (context) =>
       lineageAround(context, await resolveAsset(context, input.asset, input), input),

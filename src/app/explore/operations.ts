@@ -1,5 +1,12 @@
 import type { LineageLimits } from "../../analysis/explore/lineage.js";
-import type { JobCode, Lineage, Overview, Series, WitnessedEdge } from "../../analysis/explore/types.js";
+import type {
+  Description,
+  JobCode,
+  Lineage,
+  Overview,
+  Series,
+  WitnessedEdge,
+} from "../../analysis/explore/types.js";
 import { asset, needed, place, view } from "../common-parameters.js";
 import type { ShowOptions, ViewOptions } from "../contract.js";
 import type { Operation } from "../operation.js";
@@ -8,6 +15,7 @@ type About = ShowOptions & { readonly asset: string };
 
 export interface ExploreInputs {
   overview: ViewOptions;
+  describe: About;
   lineage: About & LineageLimits;
   edges: About & { readonly from: string };
   code: About & { readonly line?: number };
@@ -16,6 +24,7 @@ export interface ExploreInputs {
 
 export interface ExploreResults {
   overview: Overview;
+  describe: Description;
   lineage: Lineage;
   edges: WitnessedEdge[];
   code: JobCode[];
@@ -29,6 +38,12 @@ export const EXPLORE_OPERATIONS: Readonly<Record<keyof ExploreInputs, Operation>
     path: "/overview",
     summary: "The size of the graph, and the critical datasets with their state",
     parameters: view,
+  },
+  describe: {
+    method: "GET",
+    path: "/describe",
+    summary: "The dataset that an asset names, with its owners and the names of its columns",
+    parameters: { asset, ...place, ...view },
   },
   lineage: {
     method: "GET",

@@ -1,6 +1,6 @@
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AssetDetail } from "../../../src/analysis/show.js";
+import type { Description } from "../../../src/analysis/explore/types.js";
 import { type AppView, assetText } from "../../../src/model/app-links.js";
 import { type Answer, useAnswer } from "../../api/queries.js";
 import { adjust, assetLink, link, useRoute, useTitle } from "../../shell/router.js";
@@ -28,7 +28,7 @@ export interface About {
 
 export interface Subject {
   readonly about: About;
-  readonly detail: Answer<"show">;
+  readonly detail: Answer<"describe">;
 }
 
 /** The heading and tabs of every view of one asset. The view need not wait for them. */
@@ -36,7 +36,7 @@ export function AssetFrame({ View }: { View: (subject: Subject) => ReactNode }):
   const { view, parameters } = useRoute();
   const { asset, environment, asOf } = parameters;
   const about = asset === undefined ? undefined : { asset, environment, asOf };
-  const detail = useAnswer("show", about, { keep: true });
+  const detail = useAnswer("describe", about, { keep: true });
   const typed = asset?.split("::").at(-1) ?? "";
   useTitle(`${typed} · ${TABS.find(([tab]) => tab === view)?.[1]}`);
   if (!about) {
@@ -81,8 +81,8 @@ export function AssetFrame({ View }: { View: (subject: Subject) => ReactNode }):
   );
 }
 
-function Identity({ detail, view }: { detail: AssetDetail; view: AppView }): ReactNode {
-  const { asset, name, kind, tier, owners, environment, namespace } = detail;
+function Identity({ detail, view }: { detail: Description; view: AppView }): ReactNode {
+  const { asset, dataset: name, kind, tier, owners, environment, namespace } = detail;
   return (
     <>
       <h1>
@@ -112,10 +112,10 @@ export function ColumnChoice({
   detail,
   whole,
 }: {
-  detail: AssetDetail | undefined;
+  detail: Description | undefined;
   whole: string;
 }): ReactNode {
-  const names = new Set([...(detail?.columns ?? []).map(({ name }) => name), detail?.asset.column ?? ""]);
+  const names = new Set([...(detail?.columns ?? []), detail?.asset.column ?? ""]);
   names.delete("");
   const choose = (column: string): void =>
     adjust({

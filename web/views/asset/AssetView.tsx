@@ -22,7 +22,8 @@ export function AssetView(): ReactNode {
   return <AssetFrame View={Overview} />;
 }
 
-function Overview({ about, detail }: Subject): ReactNode {
+function Overview({ about }: Subject): ReactNode {
+  const detail = useAnswer("show", about);
   return (
     <Loaded answer={detail}>
       {(asset) => (
