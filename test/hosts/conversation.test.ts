@@ -123,6 +123,7 @@ describe.each([
     ["of a commit that was never checked", (host) => host.push(sha(2))],
     ["of a commit that was rewritten unchecked", (host) => host.forcePush(sha(2))],
     ["from before the target changed", (host) => host.retarget()],
+    ["from before the host changed the target", (host) => host.retarget(true)],
   ])("an approval %s does not count", async (_, then) => {
     const host = await mock();
     host.approve("lead");

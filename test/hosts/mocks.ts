@@ -107,7 +107,11 @@ export async function mockGitHub() {
       for (const review of host.reviews) review.commit_id = head;
       host.events.push({ event: "head_ref_force_pushed", created_at: seconds() });
     },
-    retarget: () => host.events.push({ event: "base_ref_changed", created_at: seconds() }),
+    retarget: (byHost) =>
+      host.events.push({
+        event: byHost ? "automatic_base_change_succeeded" : "base_ref_changed",
+        created_at: seconds(),
+      }),
     environment(head = host.head) {
       writeFileSync(eventFile, JSON.stringify({ pull_request: pull(head) }));
       return {
@@ -204,7 +208,13 @@ export async function mockGitLab() {
       host.versions.unshift({ head_commit_sha: head, created_at: host.tick() });
     },
     forcePush: (head) => host.push(head),
-    retarget: () => event("Author", "changed target branch from `main` to `next`"),
+    retarget: (byHost) =>
+      event(
+        "Author",
+        byHost
+          ? "deleted the `main` branch. This merge request now targets the `next` branch"
+          : "changed target branch from `main` to `next`",
+      ),
     environment: (head = host.head) => ({
       GITLAB_CI: "true",
       CI_API_V4_URL: `${host.url}/gitlab/api/v4`,

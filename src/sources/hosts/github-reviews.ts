@@ -51,7 +51,9 @@ export async function approvalsOn(
   for (const { by, at, body, commit_id } of standing) {
     const since = (kind: string): boolean =>
       history.some(({ event, created_at }) => event === kind && created_at >= at);
-    let commits = commit_id && !since("base_ref_changed") ? [commit_id] : [];
+    // GitHub moves a stacked request itself, once the one below it is merged.
+    const isRetargeted = since("base_ref_changed") || since("automatic_base_change_succeeded");
+    let commits = commit_id && !isRetargeted ? [commit_id] : [];
     // After a force push, GitHub may report an old review as one of the new commit.
     if (commits.length > 0 && since("head_ref_force_pushed")) {
       const head = await headAtReview(api, repository, branch, by, at);

@@ -11,6 +11,10 @@ const TOKEN =
   "Set GITLAB_TOKEN to an access token with the `api` scope and the Reporter role. A fork's pipeline has none.";
 const GROUP = "Check the group's path, and use a token that may see its members.";
 
+/** By a person, or by GitLab once the old target is merged. */
+const RETARGETED =
+  /^changed (automatically )?target branch|^deleted the \S+ branch\. This merge request now targets/;
+
 const user = z.object({ id: z.number(), username: z.string() });
 const note = z.object({
   id: z.number(),
@@ -73,8 +77,7 @@ export class GitLabMergeRequest implements PullRequest {
     const { approved_by } = await this.api.get(`${this.path}/approvals`, approved);
     if (approved_by.length === 0) return [];
     const events = (await this.notes()).filter(({ system }) => system);
-    const retargeted =
-      events.findLast(({ body }) => body.startsWith("changed target branch"))?.created_at ?? "";
+    const retargeted = events.findLast(({ body }) => RETARGETED.test(body))?.created_at ?? "";
     const pushes = (await this.api.list(`${this.path}/versions`, versions)).sort((a, b) =>
       compareText(a.created_at, b.created_at),
     );
