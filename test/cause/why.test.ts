@@ -279,6 +279,20 @@ test("a partition that was read and never written", async () => {
   expect(why.timeline).toMatchObject([{ dataset: "raw", kind: "partition", partition: "day=2024-05-03" }]);
 });
 
+test.each([
+  ["the same day", 0, [{ dataset: "raw", kind: "partition", partition: "day=2024-05-06" }]],
+  ["the next day, which it never finds", 1, []],
+])(
+  "a hole in the partitions, under a job that names no input partition and writes %s",
+  async (_, ahead, timeline) => {
+    const events = days(6, (day, last) => [
+      ran("load", day, "01:00", [], [part("raw", last ? day - 1 : day)]),
+      ran("build", day, "02:00", ["raw"], [part("mart", day + ahead)]),
+    ]);
+    expect((await (await project({ events })).knockon.why("mart")).timeline).toMatchObject(timeline);
+  },
+);
+
 test("a cycle ends, and blames where the trouble came in", async () => {
   const events = days(5, (day, last) => [
     ran("load", day, "01:00", [], [rows("raw", last ? 10 : 900)]),

@@ -16,7 +16,7 @@ import {
   successes,
 } from "./episode.js";
 import { codeEpisodes, schemaEpisodes } from "./signals/changes.js";
-import { handoverEpisodes } from "./signals/handovers.js";
+import { handoverEpisodes, type PartitionsWritten } from "./signals/handovers.js";
 import { metricFindings } from "./signals/metrics.js";
 import { periodOf, runFindings } from "./signals/runs.js";
 import { freshnessFindings, testFindings } from "./signals/tests.js";
@@ -53,7 +53,7 @@ export async function gatherEvidence(
   const activities = new Map<DatasetId, Activity>();
   for (const id of cone.order) activities.set(id, await history.activityOf(id, window));
   const writes = [...activities.values()].flatMap((activity) => activity.writes);
-  const runsOnTheWay = new Set(writes.map(({ run }) => run.id));
+  const runsOnTheWay = new Map(writes.map(({ run, data }) => [run.id, data.partitions]));
 
   const lastReport = [...activities.values()].map(lastReportIn).reduce((a, b) => Math.max(a, b));
   const isLive =
@@ -71,7 +71,11 @@ export async function gatherEvidence(
       times.reduce((a, b) => Math.min(a, b)),
       times.reduce((a, b) => Math.max(a, b)),
     ] as const;
-    dossiers.set(id, { activity, consumed, ...findingsIn(activity, reads, freshWithinSeconds, now) });
+    dossiers.set(id, {
+      activity,
+      consumed,
+      ...findingsIn(activity, reads, runsOnTheWay, freshWithinSeconds, now),
+    });
     const done = successes(activity.writes);
     for (const time of consumed) {
       const write = done.findLast((each) => endOf(each) <= time);
@@ -119,11 +123,12 @@ function lastReportIn({ writes, readings }: Activity): number {
 function findingsIn(
   activity: Activity,
   reads: readonly Touch[],
+  written: PartitionsWritten,
   promise: number | undefined,
   now: number,
 ): Findings {
   const runs = runFindings(activity.writes, now);
-  const handovers = handoverEpisodes(activity.writes, reads);
+  const handovers = handoverEpisodes(activity.writes, reads, written);
   const freshness = freshnessFindings(activity, promise, now);
   const isDuringFailure = ({ kind, start, lastGood }: Episode): boolean =>
     kind === "missing" &&

@@ -5,18 +5,51 @@ import { isSingle, overlap } from "../partitions.js";
 
 const FEWEST_HANDOVERS = 2;
 
+/** By the id of the run that wrote them. */
+export type PartitionsWritten = ReadonlyMap<string, readonly string[] | undefined>;
+
 /** Consumers that ran before the data that they needed was there. */
-export function handoverEpisodes(writes: readonly Write[], reads: readonly Touch[]): Episode[] {
+export function handoverEpisodes(
+  writes: readonly Write[],
+  reads: readonly Touch[],
+  written: PartitionsWritten,
+): Episode[] {
   const done = successes(writes);
   const own = new Set(writes.map(({ run }) => run.id));
   const consumers = reads.filter(({ run }) => !own.has(run.id));
-  const partitions = unwrittenPartitions(done, consumers);
+  const partitions = [
+    ...unwrittenPartitions(done, consumers, "read"),
+    ...unwrittenPartitions(done, impliedReads(done, consumers, written), "needed"),
+  ];
   const stale = byJob(consumers).flatMap((runs) => staleReads(done, successes(runs)));
   const unsaid = stale.filter(({ start }) => !partitions.some((other) => other.start === start));
   return [...partitions, ...uniqueBy(unsaid, ({ lastGood }) => lastGood)];
 }
 
-function unwrittenPartitions(done: readonly Write[], reads: readonly Touch[]): Episode[] {
+/** A job that names only the partition that it writes, and has mostly found that one here first, needs it. */
+function impliedReads(done: readonly Write[], reads: readonly Touch[], written: PartitionsWritten): Touch[] {
+  const implied = reads.flatMap((read): Touch[] => {
+    const partitions = written.get(read.run.id);
+    return partitions?.length && !read.data.partitions?.length
+      ? [{ ...read, data: { ...read.data, partitions } }]
+      : [];
+  });
+  const isServed = (read: Touch): boolean =>
+    done.some(
+      (write) =>
+        endOf(write) <= startOf(read) && overlap(read.data.partitions, write.data.partitions) === "yes",
+    );
+  return byJob(implied)
+    .filter((runs) => runs.filter(isServed).length > Math.max(FEWEST_HANDOVERS, runs.length / 2))
+    .flat()
+    .sort((a, b) => startOf(a) - startOf(b));
+}
+
+function unwrittenPartitions(
+  done: readonly Write[],
+  reads: readonly Touch[],
+  verb: "read" | "needed",
+): Episode[] {
   const partitioned = done.filter(({ data }) => data.partitions?.length);
   const episodes = new Map<string, Episode>();
   let lastServed: Touch | undefined;
@@ -44,8 +77,8 @@ function unwrittenPartitions(done: readonly Write[], reads: readonly Touch[]): E
       episodes.set(partition, {
         kind: "partition",
         text: arrival
-          ? `Partition ${partition} arrived ${spanText(endOf(arrival) - startOf(read))} after ${reader} had read it${again ? "" : ", and that job has not read it since"}.`
-          : `${reader} read partition ${partition}, which no run has written.`,
+          ? `Partition ${partition} arrived ${spanText(endOf(arrival) - startOf(read))} after ${reader} had ${verb} it${again ? "" : ", and that job has not read it since"}.`
+          : `${reader} ${verb} partition ${partition}, which no run has written.`,
         strength: lastServed || earlier.length >= FEWEST_HANDOVERS ? 0.95 : 0.6,
         start: startOf(read),
         earliest: endOf(previous) + 1,
