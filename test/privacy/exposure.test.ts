@@ -27,6 +27,7 @@ const EXPRESSIONS = {
     "lag(email) over (order by id)",
     "jsonb_build_object('e', email, 'c', country)",
     "to_jsonb(users)",
+    "to_jsonb(users) ->> 'email'",
     "users::text",
     "(select max(email) from users)",
     "concat(scramble(email), email)",
@@ -68,6 +69,12 @@ test.each(Object.entries(EXPRESSIONS))("expressions that leave a value %s", asyn
   expect(expressions.map((sql, at) => [sql, found[`t${at}.x`]])).toEqual(
     expressions.map((sql) => [sql, exposure]),
   );
+});
+
+test("another key of a row that was made JSON holds nothing of it", async () => {
+  const sql =
+    "create table t as select to_jsonb(users) ->> 'country' as x, to_jsonb(users) as whole from users";
+  expect(await exposures({ "t.sql": sql })).toEqual({ "t.whole": "readable" });
 });
 
 test.each([

@@ -21,9 +21,14 @@ const TIMEOUT = { timeout: process.env.MARKER_PIPELINES ? 3_600_000 : 120_000 };
 
 /** What the engine showed of each column, beside what knockon said. */
 class Tally {
-  readonly columns: { name: string; shows: boolean; exposure: string }[] = [];
+  readonly columns: { name: string; shows: boolean; exposure: string; isWarned: boolean }[] = [];
 
-  add(prefix: string, tables: Iterable<[string, Contents]>, { copies }, shows: (cell: string) => boolean) {
+  add(
+    prefix: string,
+    tables: Iterable<[string, Contents]>,
+    { copies, gaps },
+    shows: (cell: string) => boolean,
+  ) {
     for (const [table, { columns, rows }] of tables) {
       for (const [at, column] of columns.entries()) {
         // The most exposed come first.
@@ -34,6 +39,7 @@ class Tally {
           name: `${prefix} ${table}.${column}`,
           shows: rows.some((row) => row[at] !== null && shows(row[at])),
           exposure: copy?.exposure ?? "none",
+          isWarned: gaps.some(({ message }) => message.includes("a group of one row")),
         });
       }
     }
@@ -145,7 +151,9 @@ for (const dialect of ["postgres", "duckdb"] as const) {
       const { precision, readableShare, allUnknownPrecision } = withoutSums.report(`${dialect}, numbers:`);
       withSums.report(`${dialect}, numbers with sums:`);
       expect(withoutSums.missed).toEqual([]);
-      expect(withSums.missed.filter(({ exposure }) => exposure !== "aggregated")).toEqual([]);
+      // The one exception to the property, which the answer must then own up to.
+      const isOwnedUp = ({ exposure, isWarned }) => exposure === "aggregated" && isWarned;
+      expect(withSums.missed.filter((column) => !isOwnedUp(column))).toEqual([]);
       expect(precision).toBeGreaterThan(Math.max(0.4, 3 * allUnknownPrecision));
       expect(readableShare).toBeGreaterThan(0.8);
     });

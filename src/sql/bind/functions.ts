@@ -12,7 +12,7 @@ export interface FunctionTraits {
   /** WITHIN GROUP supplies its values, and not just their order. */
   readonly valuesWithinGroup?: boolean;
   /** It builds a struct or an object (from pairs, or from named arguments), takes a field, or reads a table or a variable. */
-  readonly special?: "struct" | "json" | "pack" | "field" | "dictionary" | "variable";
+  readonly special?: "struct" | "json" | "rowAsJson" | "pack" | "field" | "dictionary" | "variable";
   /** The arguments that only choose among the others. */
   readonly chooser?: (position: number, count: number) => boolean;
   /** The choosers rank rows, as in `max_by`. */
@@ -97,6 +97,7 @@ define(
 define("to_json to_jsonb row_to_json to_json_string json_agg jsonb_agg array_agg any_value hstore", {
   takesRow: true,
 });
+define("to_json to_jsonb row_to_json", { special: "rowAsJson" });
 define("json_agg jsonb_agg", { aggregates: true });
 define("named_struct", { special: "struct" });
 define("getvariable", { special: "variable" });

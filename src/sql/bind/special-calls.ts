@@ -17,6 +17,8 @@ export function bindSpecialCall(
     case "struct":
     case "json":
       return buildFromPairs(call, traits.special === "json", args, scope);
+    case "rowAsJson":
+      return jsonOfRow(call, args);
     case "pack":
       return buildFromNames(call, args, scope);
     case "field":
@@ -44,6 +46,18 @@ function buildFromPairs(call: Call, json: boolean, args: readonly Flow[], scope:
     columns.push(new Column(labelOf(json ? key : scope.script.foldColumn(key)), value));
   }
   return structOf(columns, json);
+}
+
+/** Its keys are the row's columns. Taking one does not name the column: a key that is gone gives NULL. */
+function jsonOfRow(call: Call, args: Flow[]): Flow | undefined {
+  const columns = args[0]?.shape?.columns;
+  if (!columns || columns.some(({ open }) => open)) return undefined;
+  const json = computed(Role.transform, call.name, args);
+  json.shape = structOf(
+    columns.map((column) => new Column(column, column.flow)),
+    true,
+  ).shape;
+  return json;
 }
 
 function buildFromNames(call: Call, args: readonly Flow[], scope: Scope): Flow | undefined {
