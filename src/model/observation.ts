@@ -111,9 +111,19 @@ export interface JobObservation {
   readonly borrowsNames?: boolean;
   /** Given when `sql` is absent or has parts left out. It changes when the code that was not read does. */
   readonly codeDigest?: string;
+  /** Given when we rendered `sql` from a template. */
+  readonly branches?: Branches;
   /** What decides its output's rows besides the SQL, such as an incremental model's key. */
   readonly settings?: Readonly<Record<string, string>>;
   readonly at?: Place;
+}
+
+/** Digests of a template's branches that a variable or the target chooses among. */
+export interface Branches {
+  /** Of the template and its macros, if it has such branches. */
+  readonly code: string;
+  readonly taken: readonly string[];
+  readonly skipped: readonly string[];
 }
 
 /** These names are one dataset. The first is the one to show. */

@@ -54,6 +54,12 @@ export interface Unread {
   readonly digest: string;
 }
 
+/** A statement that cannot be read on either side. Its words are all that tells what it uses. */
+export interface Standing extends Unread {
+  /** Its dotted names, in lower case. */
+  readonly names: readonly string[];
+}
+
 /** How the text of the code differs. */
 export interface Revision {
   /** By `jobKey`, the jobs whose own code is not what it was. */
@@ -61,6 +67,7 @@ export interface Revision {
   /** The documents that they are in. */
   readonly editedDocuments: ReadonlySet<string>;
   readonly unread: readonly Unread[];
+  readonly standing: readonly Standing[];
   /** The tables that a new statement empties and nothing after it fills. Such a statement has no lineage. */
   readonly emptied: readonly { readonly dataset: Name; readonly at: Place }[];
 }

@@ -78,8 +78,8 @@ export function editConcerns(
 export function unreadConcerns({ changes }: Comparison): Concern[] {
   return changes
     .filter(({ change }) => change === "unreadable")
-    .map(({ dataset, at }) => {
-      const message = `Code for ${dataset} has changed and cannot be read, so its effect is unknown.`;
+    .map(({ dataset, detail, at }) => {
+      const message = `The effect on ${dataset} is unknown: ${detail}.`;
       return { rule: "unreadable", level: "warn", message, dataset, at, approvers: [] };
     });
 }

@@ -17,6 +17,7 @@ import { digestOf } from "./digest.js";
 import { GuardedStewards } from "./guarded-stewards.js";
 import type { Comparison } from "./judge.js";
 import { JUDGES } from "./judges.js";
+import { withBearing } from "./standing.js";
 import { historyOf, type Surroundings } from "./surroundings.js";
 import type { Check, Concern } from "./types.js";
 
@@ -30,6 +31,12 @@ export interface Case extends Compared {
 export type Findings = Omit<Check, "verdict" | "base" | "folder" | "signOffs" | "awaiting" | "notices">;
 
 export async function decide(given: Case): Promise<Findings> {
+  const findings = await decideOnce(given);
+  const revision = withBearing(given.revision, findings);
+  return revision ? decide({ ...given, revision }) : findings;
+}
+
+async function decideOnce(given: Case): Promise<Findings> {
   const { pairs, revision, around, policy } = given;
   const attribution = new Attribution(pairs, withRevision(given, revision), revision);
   await attribution.run();

@@ -2,15 +2,13 @@ import type { Revision, Unread } from "../../analysis/change/types.js";
 import { jobKey } from "../../analysis/change/version.js";
 import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
-import { endingOf, type Name, nameIn } from "../../model/knowledge/names.js";
+import { endingOf, nameIn } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { parseScript, wordingOf } from "../../sql/index.js";
 import type { Derived } from "./rehearsal.js";
+import { namesIn, routinesOf, schemaRemovalsIn, unreadIn } from "./unread.js";
 
 type Facts = ReadonlyMap<string, Derived>;
-
-/** Code behind these gaps has no hashes, so only its words can be compared. */
-const HIDES_CODE = new Set(["syntax", "dynamic-sql", "foreign-code", "unknown-routine", "call-limit"]);
 
 /** `unseen` are the folders and files that have changed in a way that the base does not show. */
 export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Revision {
@@ -20,6 +18,8 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Re
   const edited = [...was, ...is];
   const names = namesIn([...base.values(), ...head.values()]);
   const [had, has] = [was, is].map((side) => side.flatMap((derived) => unreadIn(derived, names)));
+  const [lost, losing] = [was, is].map((side) => side.flatMap((derived) => schemaRemovalsIn(derived, names)));
+  const fresh = lacking(has, had);
   const removed = lacking(had, has).map((each) => ({
     ...each,
     detail: "SQL of the base that cannot be read is gone or changed",
@@ -30,11 +30,16 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[]): Re
     ),
     editedDocuments: new Set(edited.map(({ fact }) => fact.document)),
     unread: [
-      ...lacking(has, had),
+      ...fresh,
       ...removed,
+      ...lacking(losing, lost),
       ...foreignCalls(head, was, is),
       ...unseen.map((gap) => unseenIn(head, gap)),
     ],
+    standing: lacking(
+      [...head.values()].flatMap((derived) => unreadIn(derived, names)),
+      fresh,
+    ),
     emptied: lacking(is.flatMap(emptiedIn), was.flatMap(emptiedIn)),
   };
 }
@@ -99,10 +104,6 @@ function foreignCalls(head: Facts, was: readonly Derived[], is: readonly Derived
   );
 }
 
-function routinesOf({ finding }: Derived): unknown {
-  return finding.basis?.answers.filter(({ about }) => about === "routine");
-}
-
 /** The routines that it calls are part of its code. */
 function isSameCode(own: Derived, other: Derived | undefined): boolean {
   if (own === other) return true;
@@ -116,68 +117,6 @@ function isSameCode(own: Derived, other: Derived | undefined): boolean {
     );
   };
   return (other ? textOf(other) : "") === textOf(own);
-}
-
-function namesIn(all: readonly Derived[]): () => Map<string, Name[]> {
-  let byEnding: Map<string, Name[]> | undefined;
-  return () => {
-    const names = (): Name[] =>
-      all.flatMap(({ finding }) =>
-        finding.mentions.flatMap(({ type, name }) => (type === "use" || type === "ddl" ? name : [])),
-      );
-    byEnding ??= groupBy(
-      uniqueBy(names(), (name) => JSON.stringify(name)),
-      ({ name }) => endingOf(name),
-    );
-    return byEnding;
-  };
-}
-
-function unreadIn(derived: Derived, names: () => Map<string, Name[]>): Unread[] {
-  const [{ subject }, finding] = [derived.fact, derived.finding];
-  if (subject.type !== "job" || !subject.sql) return [];
-  const { text, dialect, target } = subject.sql;
-  const all = [
-    ...finding.outputs.flatMap(({ recipe }) => recipe.gaps),
-    ...finding.notes.flatMap((note) => (note.type === "gap" ? note.gap : [])),
-  ];
-  const isSame = (a: Gap, b: Gap): boolean => a.message === b.message && a.at?.line === b.at?.line;
-  const gaps = uniqueBy(
-    all.filter(({ code }) => HIDES_CODE.has(code)),
-    ({ at }) => JSON.stringify(at),
-  );
-  return gaps.map((gap) => {
-    // Dynamic SQL is put together all over its script, and a model's places are those of its template.
-    const isLocal = (gap.code === "syntax" || gap.code === "unknown-routine") && !target;
-    const words = wordingOf(text, dialect, isLocal ? gap.at : undefined);
-    const outputs = finding.outputs
-      .map(({ recipe }) => recipe)
-      .filter((recipe) => recipe.gaps.some((other) => isSame(other, gap)))
-      .map(({ output }) => output);
-    const isResult = ({ name }: Name): boolean =>
-      finding.mentions.some(
-        (each) => each.type === "use" && each.kind === "query" && each.name.name === name,
-      );
-    const tables = outputs.filter((output) => !isResult(output));
-    // With no table that it is known to write, it may change any that it names.
-    const isQuery = ["select", "with", "("].includes(words[0] ?? "");
-    const named = (): Name[] =>
-      (
-        words
-          .join(" ")
-          .toLowerCase()
-          .match(/[\p{L}\p{N}_$]+/gu) ?? []
-      ).flatMap((word) => names().get(word) ?? []);
-    return {
-      at: gap.at,
-      datasets: tables.length > 0 || isQuery ? outputs : named(),
-      isWhole: gap.code === "syntax" && tables.length > 0,
-      detail:
-        gap.code === "syntax" ? "SQL that cannot be read changed" : "code that cannot be followed changed",
-      gaps: [gap],
-      digest: digest([words, target, isLocal || routinesOf(derived)]),
-    };
-  });
 }
 
 function unseenIn(head: Facts, gap: Gap): Unread {

@@ -145,9 +145,10 @@ export function modelJob(node: DbtNode, project: DbtProject): JobObservation {
   const reads = configuredReads(node, project);
   const sql = node.type === "function" ? undefined : compiledQuery(node, project);
   const codeDigest = node.rendering?.codeDigest ?? (sql ? undefined : fingerprintOf(rawCode(node)));
+  const branches = node.rendering && (node.rendering.branches ?? { code: "", taken: [], skipped: [] });
   const job = {
     ...jobFor(node, project),
-    ...present({ traits: traitsOf(node), codeDigest, settings: rowSettings(node) }),
+    ...present({ traits: traitsOf(node), codeDigest, branches, settings: rowSettings(node) }),
   };
   const at = project.placeOf(node);
   // The code that was not read may use any column of any parent.

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { QualifiedName } from "../../model/dataset.js";
 import type { Gap, Place } from "../../model/lineage.js";
-import type { SqlText } from "../../model/observation.js";
+import type { Branches, SqlText } from "../../model/observation.js";
 import { type DialectName, PLATFORMS } from "../../model/platform.js";
 import { kindAt, SourceFile } from "../files/file.js";
 import { entriesOf, type JsonObject, objectOf, present, textOf, textsOf } from "../files/json.js";
@@ -32,6 +32,7 @@ export interface Rendering {
   readonly listed: readonly string[];
   /** Given when some of the Jinja could not be rendered. */
   readonly codeDigest?: string;
+  readonly branches?: Branches | undefined;
 }
 
 /** Anything in a manifest that has a unique id. */

@@ -20,12 +20,28 @@ const OF_SNAPSHOT = [
 const BRANCH = /\{%-?\s*(?:el)?if\s[^%]*is_incremental\(\)[\s\S]*?\{%-?\s*endif/g;
 const COMMENTS = /--[^\n]*|\/\*[\s\S]*?\*\/|\{#[\s\S]*?#\}/g;
 
+/** SQL or Jinja without comments, layout and letter case. */
+export function bareCode(code: string): string {
+  return code.replace(
+    /'[^'\n]*'|--[^\n]*|\/\*[\s\S]*?\*\/|\{#[\s\S]*?#\}|\s+|(?<=%)-|-(?=%)|\w+/g,
+    (part) => {
+      if (part.startsWith("'")) return part;
+      return /^\w/.test(part) ? part.toLowerCase() : "";
+    },
+  );
+}
+
 /** What decides a model's rows and may not be in its compiled SQL, which holds only one side of each branch. */
 export function rowSettings(node: DbtNode): Record<string, string> | undefined {
   const { config } = node;
   const isIncremental = config.materialized === "incremental";
-  if (!isIncremental && node.type !== "snapshot") return undefined;
-  const settings: Record<string, string> = isIncremental ? { materialized: "incremental" } : {};
+  // It runs before the query, and can set a time zone or define a function.
+  const header = typeof config.sql_header === "string" && { sql_header: bareCode(config.sql_header) };
+  if (!isIncremental && node.type !== "snapshot") return header || undefined;
+  const settings: Record<string, string> = {
+    ...header,
+    ...(isIncremental && { materialized: "incremental" }),
+  };
   for (const key of isIncremental ? OF_INCREMENTAL : OF_SNAPSHOT) {
     const values = [config[key] ?? []].flat().filter((value) => value !== false);
     // dbt fills in a lookback for every model, though only batches use it.
@@ -34,11 +50,6 @@ export function rowSettings(node: DbtNode): Record<string, string> | undefined {
     if (values.length > 0 && !isIdle) settings[key] = JSON.stringify(values);
   }
   const branches = rawCode(node).replace(COMMENTS, "").match(BRANCH)?.join("");
-  if (branches) {
-    const bare = branches.replace(/'[^']*'|[^']+/g, (part) =>
-      part.startsWith("'") ? part : part.replace(/\s+|(?<=%)-|-(?=%)/g, "").toLowerCase(),
-    );
-    settings["the is_incremental() branch"] = bare;
-  }
+  if (branches) settings["the is_incremental() branch"] = bareCode(branches);
   return settings;
 }

@@ -1,5 +1,6 @@
 import { spend, Unrenderable } from "./budget.js";
 import { applyFilter } from "./filters.js";
+import type { Forks } from "./forks.js";
 import { attributeOf, pairsOf, sliceOf } from "./methods.js";
 import { operate, passes } from "./operators.js";
 import type { Scope } from "./scope.js";
@@ -15,6 +16,8 @@ function nameOf(node: Expression | Member["property"]): string {
 
 /** Works out the expressions of a template. */
 export class Evaluator {
+  constructor(private readonly forks: Forks) {}
+
   evaluate(node: Expression, scope: Scope): Value {
     spend(1);
     return bounded(this.#valueOf(node, scope));
@@ -38,6 +41,12 @@ export class Evaluator {
     const isCall = filter.type === "CallExpression";
     const [values, keywords] = this.#argumentsOf(isCall ? filter.args : [], scope);
     return applyFilter(nameOf(isCall ? filter.callee : filter), [operand, ...values], keywords);
+  }
+
+  /** Each side holds one expression, or none. */
+  #chosen(test: Expression, yes: Expression[], no: Expression[], scope: Scope): Value {
+    const [side] = this.forks.choose(test, () => isTrue(this.evaluate(test, scope)), yes, no);
+    return side && this.evaluate(side, scope);
   }
 
   #valueOf(node: Expression, scope: Scope): Value {
@@ -65,9 +74,9 @@ export class Evaluator {
       case "TestExpression":
         return passes(node.test.value, of(node.operand)) !== node.negate;
       case "SelectExpression":
-        return isTrue(of(node.test)) ? of(node.lhs) : undefined;
+        return this.#chosen(node.test, [node.lhs], [], scope);
       case "Ternary":
-        return of(isTrue(of(node.condition)) ? node.trueExpr : node.falseExpr);
+        return this.#chosen(node.condition, [node.trueExpr], [node.falseExpr], scope);
       case "UnaryExpression":
         if (node.operator.value === "not") return !isTrue(of(node.argument));
         return operate(node.operator.value, 0, of(node.argument));

@@ -1,5 +1,6 @@
 import { Exhausted, spend, Unrenderable, withOwnBudget } from "./budget.js";
 import { Evaluator } from "./expressions.js";
+import { Forks } from "./forks.js";
 import { Scope } from "./scope.js";
 import type { Block, Expression, Loop, Macro, Statement } from "./tree.js";
 import { type Callable, checkSize, isTrue, itemsOf, show, Thing, tupleOf, type Value } from "./values.js";
@@ -49,7 +50,8 @@ type Jump = "Break" | "Continue" | undefined;
 export class Interpreter {
   readonly failures: Failure[] = [];
   readonly assumptions: Failure[] = [];
-  readonly #evaluator = new Evaluator();
+  readonly forks = new Forks();
+  readonly #evaluator = new Evaluator(this.forks);
   #depth = 0;
   #line = 1;
 
@@ -140,18 +142,21 @@ export class Interpreter {
       case "Break":
       case "Continue":
         return node.type;
-      case "If":
-        return this.#run(isTrue(this.evaluate(node.test, scope)) ? node.body : node.alternate, scope, output);
+      case "If": {
+        const passes = (): boolean => isTrue(this.evaluate(node.test, scope));
+        return this.#run(this.forks.choose(node.test, passes, node.body, node.alternate), scope, output);
+      }
       case "For":
         return this.#loop(node, scope, output);
       case "Comment":
         this.#line = Number(/^line (\d+)$/.exec(node.value)?.[1] ?? this.#line);
         break;
       case "Set": {
-        const { assignee: target } = node;
-        const value = node.value
-          ? this.evaluate(node.value, scope)
-          : this.#capture(node.body, new Scope(scope));
+        const { assignee: target, value: given } = node;
+        const [value, isUnsettled] = this.forks.watch(given ?? target, () =>
+          given ? this.evaluate(given, scope) : this.#capture(node.body, new Scope(scope)),
+        );
+        if (isUnsettled) this.forks.unsettle(namesIn(target));
         if (target.type !== "FilterExpression") this.#assign(target, value, scope);
         else this.#assign(target.operand, this.#evaluator.filter(target.filter, value, scope), scope);
         break;
@@ -176,9 +181,14 @@ export class Interpreter {
   #loop({ loopvar, iterable, body, defaultBlock }: Loop, scope: Scope, output: Output): Jump {
     const scopeOf = (item: Value): Scope => this.#assign(loopvar, item, new Scope(scope));
     const isFiltered = iterable.type === "SelectExpression";
-    const items = itemsOf(this.evaluate(isFiltered ? iterable.lhs : iterable, scope)).filter(
-      (item) => !isFiltered || isTrue(this.evaluate(iterable.test, scopeOf(item))),
-    );
+    let items: Value[] = [];
+    const hasItems = (): boolean => {
+      items = itemsOf(this.evaluate(isFiltered ? iterable.lhs : iterable, scope)).filter(
+        (item) => !isFiltered || isTrue(this.evaluate(iterable.test, scopeOf(item))),
+      );
+      return items.length > 0;
+    };
+    this.forks.choose(iterable, hasItems, body, defaultBlock);
     for (const [index, item] of items.entries()) {
       const loop = new Thing((name) => LOOP.get(name)?.(index, items));
       if (this.#run(body, scopeOf(item).set("loop", loop), output) === "Break") break;

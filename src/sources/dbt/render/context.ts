@@ -101,6 +101,7 @@ export class Context {
   #builtIn(name: string): Value {
     // What these hold comes from the project's YAML, as variables do.
     if (name === "model" || name === "graph") this.variables.add(name);
+    if (name === "env_var") this.interpreter.forks.readSetting();
     if (name === "model") return fromJson(this.node);
     if (name === "graph") return this.execution?.graph() ?? new Map();
     return this.#functions.get(name);
@@ -145,6 +146,7 @@ export class Context {
   }
 
   #variable(name: string, otherwise: Value): Value {
+    this.interpreter.forks.readSetting();
     const value = variableIn(this.environment, this.#owner, name);
     if (value !== undefined) this.variables.add(name);
     if (value !== undefined) return typeof value === "string" ? this.#filledIn(value) : fromJson(value);
@@ -206,6 +208,8 @@ export class Context {
       project_name: environment.name,
       context: new Thing((name) => this.#lookUp(name, this.#owner)),
       target: new Thing((name) => {
+        // Every target of a project is on the same kind of warehouse.
+        if (name !== "type") this.interpreter.forks.readSetting();
         if (Object.hasOwn(environment.target, name)) return fromJson(environment.target[name]);
         throw new Unrenderable(`target.${name} is not known`);
       }),

@@ -6,6 +6,7 @@ import type { Failure } from "../../jinja/interpreter.js";
 import { fromJson, type Value } from "../../jinja/values.js";
 import { type DbtNode, type DbtProject, isUncompiled, type Rendering, rawCode } from "../project.js";
 import { partsOf } from "../relation.js";
+import { branchesOf } from "./branches.js";
 import { Tables } from "./columns.js";
 import { Context } from "./context.js";
 import { type Environment, type Execution, variableIn } from "./environment.js";
@@ -79,7 +80,9 @@ export class Renderer {
     const [failure] = failures;
     const assumptions = [context, laterContext].flatMap((each) => each?.interpreter.assumptions ?? []);
     const variables = unique([context, laterContext].flatMap((each) => [...(each?.variables ?? [])]));
-    const rendered = { sql, parts, variables, listed: [...listed] };
+    const forks = [context, laterContext].flatMap((each) => each?.interpreter.forks ?? []);
+    const branches = branchesOf(rawCode(node), forks, this.environment.macros);
+    const rendered = { sql, parts, variables, listed: [...listed], branches };
     if (!failure) return { ...rendered, gaps: [...gaps, ...this.#assumed(node, assumptions)] };
     return {
       ...rendered,

@@ -1,0 +1,58 @@
+import { describe, expect, test } from "vitest";
+import { checkEdits, expected, outline } from "./support.js";
+
+const CONFIG = "dialect: postgres\nassets: [{ match: revenue, owner: finance, tier: critical }]\n";
+const SQL = {
+  "knockon.yml": CONFIG,
+  "raw.sql": "create table raw.orders (amount int, note text); create table hr.staff (name text, age int);",
+  "paid.sql": "create view stg.paid as select amount from raw.orders;",
+  "revenue.sql": "create view mart.revenue as select sum(amount) as total from stg.paid;",
+};
+const GARBLED = { ...SQL, "paid.sql": "create view stg.paid as selec amount frm raw.orders ((" };
+const LOST = expected("block", ["unreadable orders"], { possible: "paid revenue" });
+
+const MODEL = "models/paid.sql";
+const DBT = {
+  "knockon.yml": CONFIG,
+  "dbt_project.yml": "name: shop\nvars: { vat: false }\n",
+  "macros/rate.sql":
+    "{% macro rate() %}1.2{% endmacro %}{% macro cut(c, n) %}{{ c }}{% if n %} / 2{% endif %}{% endmacro %}",
+  [MODEL]: `{% set isDev = target.name == 'dev' %}
+select amount {% if var('vat') %} * {{ rate() }} {% endif %} as amount, id
+{% for extra in var('extras', []) %}, lower({{ extra }}) as {{ extra }}{% endfor %}
+from raw.orders {% if isDev %} where day > '2024-01-01' {% endif %}
+{{ 'limit 5' if env_var('SAMPLE', '') }}`,
+  "models/revenue.sql": "select sum(amount) as total from {{ ref('paid') }}",
+};
+const MAY_DIFFER = expected("block", ["unreadable paid"], { possible: "revenue" });
+
+// biome-ignore format: one case to a row
+describe.each([
+  ["SQL that neither side can read", GARBLED, [
+    ["a table that it names loses a column", { "raw.sql": ["amount int, ", ""] }, expected("block", ["drop orders.amount", "unreadable paid"], { possible: "revenue" })],
+    ["another table does", { "raw.sql": [", age int", ""] }, expected("pass", ["drop staff.age"])],
+  ]],
+  ["a schema", SQL, [
+    ["dropped", { "next.sql": "drop schema if exists raw cascade;" }, LOST],
+    ["renamed", { "next.sql": "alter schema raw rename to old;" }, LOST],
+    ["dropped and made again", { "raw.sql": ["create", "drop schema raw cascade; create schema raw; create"] }, expected("pass")],
+    ["given away, and dropped in a comment", { "next.sql": "-- drop schema raw\nalter schema raw owner to etl;" }, expected("pass")],
+  ]],
+  ["Jinja that is not rendered", DBT, [
+    ["edited under a var", { [MODEL]: [" * ", " / "] }, MAY_DIFFER],
+    ["edited in a macro that it calls", { "macros/rate.sql": ["1.2", "1.3"] }, MAY_DIFFER],
+    ["edited under another target", { [MODEL]: ["2024", "2025"] }, MAY_DIFFER],
+    ["edited under an environment variable", { [MODEL]: ["limit 5", "limit 6"] }, MAY_DIFFER],
+    ["edited in an empty loop", { [MODEL]: ["lower", "upper"] }, MAY_DIFFER],
+    ["removed", { [MODEL]: ["{{ 'limit 5' if env_var('SAMPLE', '') }}", ""] }, MAY_DIFFER],
+    ["laid out anew", { [MODEL]: ["where day >", "-- Recent only.\nWHERE {# x #} day>"] }, expected("pass")],
+    ["beside a new column", { [MODEL]: [", id", ", id, day"] }, expected("pass", ["add paid.day"])],
+    ["under a macro's argument, which no setting decides", { [MODEL]: [", id", ", {{ cut('id', false) }}"] }, expected("pass")],
+    ["switched on", { "dbt_project.yml": ["false", "true"] }, expected("block", ["values paid.amount"], { changes: "revenue" })],
+    ["a new sql_header", { [MODEL]: ["select", "{{ config(sql_header='set time zone 3;') }} select"] }, expected("block", ["rows paid"], { changes: "revenue" })],
+  ]],
+])("%s", (_, files, cases) => {
+  test.each(cases)("%s", async (_, edits, result) => {
+    expect(outline(await checkEdits(files, edits))).toEqual(result);
+  });
+});
