@@ -114,3 +114,21 @@ metrics:
   expect((await knockon.show("order number")).asset.column).toBe("id");
   expect((await knockon.show("Gross takings")).kind).toBe("metric");
 });
+
+test("a contract's business names and Tableau's calculated measures are terms", async () => {
+  const { knockon } = await scanned({
+    "a.sql": FILES["a.sql"],
+    "orders.odcs.yaml": `apiVersion: v3.1.0
+kind: DataContract
+id: orders
+domain: sales
+schema: [{ name: total, properties: [{ name: tax, businessName: Sales tax }] }]`,
+    "book.twb": `<workbook source-build='2023.1'><datasources><datasource name='s' caption='S'>
+      <connection class='postgres' dbname='shop'><relation name='orders' table='[raw].[orders]' type='table'/></connection>
+      <column caption='Margin' name='[Calculation_1]' role='measure'><calculation formula='SUM([amount])'/></column>
+      <column caption='Band' name='[Calculation_2]' role='dimension'><calculation formula='[amount] > 9'/></column>
+      </datasource></datasources></workbook>`,
+  });
+  expect((await knockon.glossary()).terms.map(({ name }) => name)).toEqual(["Margin", "Sales tax"]);
+  expect((await knockon.health({ domain: "sales" })).assets).toBe(1);
+});
