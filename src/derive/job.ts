@@ -69,9 +69,9 @@ class JobReading {
   ) {}
 
   readSql(sql: SqlText, { script, consultation, formerNames }: Analyser): void {
-    const { dialect, file, defaultDatabase, defaultSchema, inlined } = sql;
+    const { dialect, file, defaultDatabase, defaultSchema, searchPath, inlined } = sql;
     const analysis = script.analyse({
-      ...{ file, defaultDatabase, defaultSchema, inlined, formerNames, target: sql.target?.name },
+      ...{ file, defaultDatabase, defaultSchema, searchPath, inlined, formerNames, target: sql.target?.name },
       catalog: {
         table: (name) => ({
           name,

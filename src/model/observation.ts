@@ -54,6 +54,8 @@ export interface SqlText {
   readonly namespace: string;
   readonly defaultDatabase?: string;
   readonly defaultSchema?: string;
+  /** Set by the script that runs this one. It outranks `defaultSchema`. */
+  readonly searchPath?: readonly string[];
   readonly file?: string;
   /** For generated SQL: the file that people edit, and its line for each line of `text` (0: none). */
   readonly writtenAs?: {

@@ -49,7 +49,7 @@ export class Workspace {
   }
 
   async loadConfigAbove(start: string): Promise<Config | undefined> {
-    for (const folder of foldersAbove(this.#original(start))) {
+    for (const folder of foldersAbove(this.original(start))) {
       const config = await this.loadConfigIn(folder);
       if (config) return config;
     }
@@ -66,7 +66,7 @@ export class Workspace {
 
   /** The prefixes of all the identities that a document in this folder has, or had before its project got a name. */
   scopesOf(given: string): string[] {
-    const folder = this.#original(given);
+    const folder = this.original(given);
     const nested = this.configs.filter((config) => pathWithin(folder, config.folder) !== undefined);
     const paths = [folder, ...nested.map((config) => config.folder)].map((path) => this.documentPath(path));
     return [this.#unnamedPath(folder), ...paths].map((path) => (/[:/]$/.test(path) ? path : `${path}/`));
@@ -102,7 +102,8 @@ export class Workspace {
     return sources.length > 0 && !sources.some((source) => isNear(source.path));
   }
 
-  #original(path: string): string {
+  /** Where a file of a stand-in would be. */
+  original(path: string): string {
     const { standIn } = this.options;
     const within = standIn && pathWithin(standIn.path, path);
     return standIn && within !== undefined ? resolve(standIn.original, within) : path;
@@ -112,11 +113,11 @@ export class Workspace {
   #meant(path: string): string {
     const { standIn } = this.options;
     const own = standIn && this.#nearestConfig(path);
-    return own && pathWithin(standIn.path, own.folder) !== undefined ? path : this.#original(path);
+    return own && pathWithin(standIn.path, own.folder) !== undefined ? path : this.original(path);
   }
 
   #unnamedPath(given: string): string {
-    const path = this.#original(given);
+    const path = this.original(given);
     const within = this.#home === undefined ? undefined : pathWithin(this.#home, path);
     return within === undefined ? withSlashes(path) : `./${within}`;
   }

@@ -23,6 +23,8 @@ export interface SqlContext {
   readonly file?: string;
   readonly defaultDatabase?: string;
   readonly defaultSchema?: string;
+  /** In force from the first statement. It outranks `defaultSchema`. */
+  readonly searchPath?: readonly string[];
   /** The dataset that a bare SELECT fills, as in a dbt model. */
   readonly target?: string;
   /** CTEs to read as other datasets: CTE name to dataset name. */

@@ -55,9 +55,9 @@ function lacking<T extends { readonly digest: string }>(
 
 function emptiedIn({ fact: { subject } }: Derived): (Revision["emptied"][number] & { digest: string })[] {
   if (subject.type !== "job" || !subject.sql || !/truncate|delete/i.test(subject.sql.text)) return [];
-  const { text, dialect, namespace, file, defaultDatabase, defaultSchema } = subject.sql;
+  const { text, dialect, namespace, file, defaultDatabase, defaultSchema, searchPath } = subject.sql;
   return parseScript(text, dialect)
-    .analyse({ file, defaultDatabase, defaultSchema })
+    .analyse({ file, defaultDatabase, defaultSchema, searchPath })
     .emptied.map(({ table, at }) => ({
       dataset: nameIn({ namespace, name: table }, subject.environment),
       at,

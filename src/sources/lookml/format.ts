@@ -26,6 +26,7 @@ function rootOf(folder: string): string | undefined {
 }
 
 export const lookmlFormat: Format = {
+  dispensable: true,
   title: "LookML",
   recognises,
   async collect(files, { workspace, options }) {

@@ -31,6 +31,7 @@ function folderOf(files: readonly SourceFile[]): string {
 }
 
 export const metabaseFormat: Format = {
+  dispensable: true,
   title: "Metabase's API replies",
   recognises,
   async collect(files, { workspace }) {

@@ -7,10 +7,12 @@ import { present } from "../files/json.js";
 import type { Format } from "../format.js";
 import type { Workspace } from "../workspace.js";
 import { chooseDialects } from "./dialect.js";
+import { includedSearchPaths } from "./includes.js";
 
 const EXTENSIONS = new Set(
   ".sql .ddl .dml .hql .psql .pgsql .tsql .mysql .bqsql .sparksql .plsql .pls .pks .pkb .prc".split(" "),
 );
+const PSQL_DIALECTS = new Set<DialectName | undefined>(["postgres", "redshift", "ansi"]);
 const LEADING_COMMENTS = /^(?:\s|--[^\n]*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*/;
 /** Strict enough that prose which starts with "Create" or "With" is not taken for SQL. */
 const CLEARLY_SQL =
@@ -39,7 +41,12 @@ function tableNamedAfter(file: SourceFile, dialect: DialectName, settings: Sourc
   return foldCase(parts.join("."), tableCase, false);
 }
 
-function documentOf(file: SourceFile, dialect: DialectName, workspace: Workspace): SourceDocument {
+function documentOf(
+  file: SourceFile,
+  dialect: DialectName,
+  workspace: Workspace,
+  searchPath?: readonly string[],
+): SourceDocument {
   const path = workspace.documentPath(file.path);
   const shown = workspace.shownPath(file.path);
   const settings = workspace.settingsOf(file.path);
@@ -50,7 +57,7 @@ function documentOf(file: SourceFile, dialect: DialectName, workspace: Workspace
   const at = { file: shown, line: 1, column: 1 };
 
   async function read(): Promise<Observation[]> {
-    const context = present({ defaultDatabase, defaultSchema, target });
+    const context = present({ defaultDatabase, defaultSchema, searchPath, target });
     const sql = { text: file.text(), dialect, namespace, file: shown, ...context };
     const job = { namespace, name: shown };
     return [{ type: "job", job, origin: "code", sql, at, ...present({ environment }) }];
@@ -58,7 +65,7 @@ function documentOf(file: SourceFile, dialect: DialectName, workspace: Workspace
   return {
     path,
     format: `sql:${dialect}`,
-    fingerprint: fingerprintOf(file.hash(), shown, dialect, settings),
+    fingerprint: fingerprintOf(file.hash(), shown, dialect, settings, searchPath),
     read,
   };
 }
@@ -68,7 +75,12 @@ export const sqlFormat: Format = {
   recognises,
   async collect(files, context) {
     const { dialects, notices } = await chooseDialects(files, context);
-    const documents = [...dialects].map(([file, dialect]) => documentOf(file, dialect, context.workspace));
+    const { workspace } = context;
+    const forPsql = files.filter((file) => PSQL_DIALECTS.has(dialects.get(file)));
+    const searchPaths = includedSearchPaths(forPsql, workspace);
+    const documents = [...dialects].map(([file, dialect]) =>
+      documentOf(file, dialect, workspace, searchPaths.get(workspace.original(file.path))),
+    );
     return { documents, notices };
   },
 };

@@ -123,3 +123,8 @@ export function traitsOf(name: string): FunctionTraits | undefined {
   if (!base?.aggregates) return undefined;
   return combinator === "if" ? { ...base, chooser: isLast, choosesByOrder: false } : base;
 }
+
+/** `stack(n, ...)` deals its values out row by row. These are `n` and the values of one column. */
+export function stacked<T>(args: readonly T[], column: number, width: number): T[] {
+  return args.filter((_, position) => position === 0 || (position - 1) % width === column);
+}

@@ -1,5 +1,5 @@
 import { assertNever } from "../../model/errors.js";
-import { constant, Flow, Role, rowsAfter } from "../flow/flow.js";
+import { constant, copyOf, Flow, Role, rowsAfter } from "../flow/flow.js";
 import { mix } from "../flow/hash.js";
 import { Column, labelOf, NO_KEYS, ONE_ROW, Relation } from "../flow/relation.js";
 import type { Query, QueryBody, Values } from "../tree/query.js";
@@ -55,7 +55,8 @@ function bindValues(values: Values, parent: Scope): Relation {
       cell.hash = mix(cell.hash, flow.hash);
       // A dump can hold millions of literals, and they only matter to the hash.
       if (expression.kind !== "literal") {
-        cell.parts.push(new Flow(Role.copy, [flow], flow.hash).at(script.locate(expression)));
+        const copy = flow.shape ? copyOf(flow) : new Flow(Role.copy, [flow], flow.hash);
+        cell.parts.push(copy.at(script.locate(expression)));
       }
     }
   }
@@ -64,7 +65,8 @@ function bindValues(values: Values, parent: Scope): Relation {
     ({ parts, hash }, position) =>
       new Column(
         labelOf(script.foldColumn(`${prefix}${position + first}`)),
-        new Flow(Role.copy, parts, hash),
+        // A lone struct or record keeps its fields.
+        values.rows.length === 1 && parts[0]?.shape ? parts[0] : new Flow(Role.copy, parts, hash),
       ),
   );
   const rows = rowsAfter("values", [constant(String(values.rows.length))]);

@@ -3,6 +3,7 @@ import { Column, flowsOf, type Label, labelOf } from "../flow/relation.js";
 import type { Expression, Span, Star } from "../tree/expression.js";
 import type { SelectItem } from "../tree/query.js";
 import { bindExpression } from "./expression.js";
+import { stacked } from "./functions.js";
 import { bindName } from "./names.js";
 import { LimitError } from "./problems.js";
 import type { Scope } from "./scope.js";
@@ -148,9 +149,14 @@ function bindSlot({ item, label, repeated }: Slot, position: number, scope: Scop
     const column = bindName(value.parts, value, scope);
     return label ? new Column(label, column.flow, undefined, column.type) : column;
   }
-  let flow = bindExpression(value, scope);
-  if (item.aliases)
-    flow = computed(Role.copy, `part ${item.aliases.findIndex((each) => each.key === label?.key)}`, [flow]);
+  const { aliases = [] } = item;
+  const part = aliases.findIndex((each) => each.key === label?.key);
+  const isStack = part >= 0 && value.kind === "call" && value.name === "stack";
+  let flow = bindExpression(
+    isStack ? { ...value, args: stacked(value.args, part, aliases.length) } : value,
+    scope,
+  );
+  if (item.aliases) flow = computed(Role.copy, `part ${part}`, [flow]);
   flow = copyOf(flow).at(scope.script.locate(value));
   if (repeated) return repeated.withFlow(flow);
   const type = value.kind === "cast" ? value.type.text : undefined;

@@ -7,6 +7,7 @@ import type { Call, Identifier } from "../tree/expression.js";
 import type { FunctionSource, TableSource } from "../tree/query.js";
 import { bindAll, bindExpression } from "./expression.js";
 import { addRelation } from "./from.js";
+import { stacked } from "./functions.js";
 import { bindNamedByArgument } from "./named-by-argument.js";
 import { bindName } from "./names.js";
 import { unknownTableFunction } from "./problems.js";
@@ -71,7 +72,7 @@ export function bindTableFunction(source: FunctionSource, scope: Scope): Binding
   const isUnnest = UNNESTS.test(call.name) && elements.length > 0;
   const columns = isUnnest
     ? unnestedColumns(source, elements, whole, scope)
-    : functionColumns(source, whole, scope);
+    : functionColumns(source, elements, whole, scope);
 
   const name = source.alias?.name;
   const relation = new Relation(
@@ -129,13 +130,18 @@ function withPosition(columns: Column[], source: FunctionSource, whole: Flow, sc
   return [...columns, positionColumn(label, whole)];
 }
 
-function functionColumns(source: FunctionSource, whole: Flow, scope: Scope): Column[] {
+function functionColumns(source: FunctionSource, args: readonly Flow[], whole: Flow, scope: Scope): Column[] {
   const { script } = scope;
   const { name } = source.call;
   const labels = aliasLabels(source, scope);
   if (source.columns) {
     return source.columns.map((column, position) =>
       namedColumn(labels[position] ?? script.label(column.name), whole),
+    );
+  }
+  if (name === "stack" && labels.length > 0) {
+    return labels.map((label, position) =>
+      namedColumn(label, computed(Role.transform, name, stacked(args, position, labels.length))),
     );
   }
   const builtIn = COLUMNS.get(name)?.map((column) => builtInLabel(column, scope));

@@ -115,7 +115,8 @@ function swap(one: Table, other: Table, span: Span, script: ScriptState): void {
 
 export function runRemove(remove: Remove, script: ScriptState): void {
   for (const name of remove.tables) {
-    const table = script.tables.resolve(name);
+    const table =
+      remove.kind === "truncate" ? script.tables.resolve(name) : script.tables.resolveDropped(name);
     if (remove.kind === "truncate") table.truncate(remove);
     else if (!(table instanceof TemporaryTable)) table.alter({ action: "drop" }, remove);
     else if (!script.control.conditional) script.tables.dropTemporary(table);

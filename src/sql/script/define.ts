@@ -52,6 +52,10 @@ export function runCreate(create: Create, scope: Scope): void {
     script.needs.inputs.clear();
     const child = table.read(create);
     write(target, { columns: pairByName(target, child, script), rows: child.rows, span: create }, script);
+    // What is written to the parent may land here, and a column that it loses goes from here too.
+    script.needs = script.newNeeds();
+    const inherited = throughStar(target, create, script);
+    write(table, { columns: inherited.columns, rows: inherited.rows, span: create }, script);
   }
 }
 
@@ -67,9 +71,12 @@ function linkFiles(table: Table, create: Create, locations: readonly string[], s
 
 function copiedData(create: Create, script: ScriptState): Relation | undefined {
   const clone = create.copies?.find((copy) => copy.data);
-  if (!clone) return undefined;
+  return clone && throughStar(script.tables.resolve(clone.name), create, script);
+}
+
+function throughStar(table: Table, create: Create, script: ScriptState): Relation {
   const site = script.locate(create);
-  const relation = script.tables.resolve(clone.name).read(create);
+  const relation = table.read(create);
   return relation.withColumns(
     relation.columns.map((column) => column.withFlow(copyOf(column.flow).at(site))),
   );

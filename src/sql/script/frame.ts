@@ -63,6 +63,21 @@ export class Frame {
     for (const name of names) this.variables.set(variableKey(name), cell);
   }
 
+  /** Declares variables for the time of `run`, after which their names mean what they did before. */
+  withParameters<T>(parameters: readonly { names: readonly string[]; flow: Flow }[], run: () => T): T {
+    const keys = parameters.flatMap(({ names }) => names.map(variableKey));
+    const hidden = keys.map((key) => [key, this.variables.get(key)] as const);
+    for (const { names, flow } of parameters) this.declare(names, flow);
+    try {
+      return run();
+    } finally {
+      for (const [key, cell] of hidden) {
+        if (cell) this.variables.set(key, cell);
+        else this.variables.delete(key);
+      }
+    }
+  }
+
   assign(name: string, flow: Flow, texts?: Texts): void {
     const { control, needs } = this.script;
     let cell = this.find(name);

@@ -4,6 +4,7 @@ import { bindFrom, keysOf } from "../bind/from.js";
 import { bindQuery } from "../bind/query.js";
 import { Scope } from "../bind/scope.js";
 import { implicitLabel } from "../bind/select-list.js";
+import { knownFieldsOf } from "../flow/fields.js";
 import { copyOf, type Flow, influence, influenced, NOTHING, Role, rowsFrom } from "../flow/flow.js";
 import { Column, type Label, labelOf, Relation } from "../flow/relation.js";
 import { emptyRelation } from "../flow/union.js";
@@ -72,6 +73,10 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
   }
   if (insert.byName) return [...pairByName(table, source, script), ...fixed];
 
+  const record = insert.columns ? undefined : recordFields(source, table, script);
+  // Fields that were assigned one by one are known by their names alone.
+  if (record?.[0]?.open) return pairByName(table, source.withColumns(record), script);
+
   const partitions = new Set([...fixed, ...dynamic].map((label) => label.key));
   const listed = insert.columns
     ? targetLabels(table, insert.columns, script)
@@ -82,7 +87,7 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
     ...pairByPosition(
       table,
       insert.columns || insert.partition ? labels : undefined,
-      rowValues(source, labels, script),
+      record ?? source.columns,
       at,
       script,
     ),
@@ -91,14 +96,13 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
 }
 
 /** `INSERT INTO t VALUES record` gives one value that holds the whole row. */
-function rowValues(
-  source: Relation,
-  labels: readonly Label[] | undefined,
-  script: ScriptState,
-): readonly Column[] {
+function recordFields(source: Relation, table: Table, script: ScriptState): Column[] | undefined {
   const [only, second] = source.columns;
-  const fields = only && !second && script.frame.routine !== undefined ? only.flow.shape?.columns : undefined;
-  return fields && fields.length > 1 && fields.length === labels?.length ? fields : source.columns;
+  if (!only || second || script.frame.routine === undefined) return undefined;
+  const width = positionalLabels(table, script)?.length;
+  // Where the table is unknown, it may have one column that is a struct.
+  const isRow = width === undefined ? script.semantics.indexesLikeCalls : width > 1;
+  return isRow ? knownFieldsOf(only.flow, (name) => script.foldColumn(name)) : undefined;
 }
 
 function resolveConflicts(

@@ -180,5 +180,8 @@ export function runCall({ call }: CallStatement, scope: Scope): void {
     const flow = args[position];
     if (argument.kind === "variable" && flow && script.frame.has(argument.name))
       script.frame.assign(argument.name, flow);
+    // Nothing marks an OUT argument here, but a variable that is still null is passed for no other reason.
+    else if (argument.kind === "column" && flow && textsIn(argument, script).join("") === "")
+      assignTo(argument.parts, flow, script);
   }
 }

@@ -1,3 +1,4 @@
+import { unique } from "../../model/knowledge/collections.js";
 import { foldCase } from "../../model/platform.js";
 import { ambiguousTable, templatedTable } from "../bind/problems.js";
 import { unknownColumns } from "../flow/fields.js";
@@ -25,11 +26,14 @@ export class Tables {
   private readonly temporaryHomes = new Map<string, string>();
   private database: string | undefined;
   private searchPath: readonly string[];
+  /** A statement chose the search path, so it says nothing of where other scripts put their tables. */
+  private isPathChosen: boolean;
 
   constructor(private readonly script: ScriptState) {
-    const { defaultDatabase, defaultSchema } = script.context;
+    const { defaultDatabase, defaultSchema, searchPath } = script.context;
     this.database = defaultDatabase;
-    this.searchPath = defaultSchema === undefined ? [] : [defaultSchema];
+    this.searchPath = searchPath ?? (defaultSchema === undefined ? [] : [defaultSchema]);
+    this.isPathChosen = searchPath !== undefined;
   }
 
   use({ level, names }: Use): void {
@@ -38,6 +42,7 @@ export class Tables {
       .map((name) => this.fold(name))
       .filter(([first]) => first && first !== "$user" && first !== "pg_catalog");
     const [first = []] = paths;
+    this.isPathChosen = true;
     const choosesDatabase = (level === "either" ? semantics.useChooses : level) === "database";
     if (first.length === 1 && choosesDatabase && semantics.nameParts === 3) {
       this.database = first[0];
@@ -52,6 +57,13 @@ export class Tables {
   resolve(name: Name): Table {
     if (this.isScratch(name)) return this.findTemporary(name) ?? this.create(name, false);
     return this.findTemporary(name) ?? this.fromVariable(name) ?? this.findLasting(name);
+  }
+
+  /** As a rule a DROP clears the way for a CREATE, so a table that is not known is no doubt worth telling. */
+  resolveDropped(name: Name): Table {
+    const isPlain = name.length === 1 && !this.isScratch(name) && !TEMPLATE.test(name[0]?.text ?? "");
+    if (!isPlain || !this.isPathChosen || this.isKnown(name)) return this.resolve(name);
+    return this.fromVariable(name) ?? this.create(name, false);
   }
 
   /** A table that was passed as a parameter, or one whose name a variable holds. */
@@ -129,7 +141,10 @@ export class Tables {
     const spellings = this.spellings(name);
     const meant = this.behindTemplate(name, spellings[0] ?? "");
     if (meant) return meant;
-    const found = spellings.length > 1 ? spellings.find((spelling) => this.exists(spelling)) : undefined;
+    // A table that was created with no schema is in whichever one its session had.
+    const places =
+      this.isPathChosen && name.length === 1 ? unique([...spellings, ...this.fold(name)]) : spellings;
+    const found = places.length > 1 ? places.find((spelling) => this.exists(spelling)) : undefined;
     if (!found && spellings.length > 1 && name[0]) this.script.report(ambiguousTable(spellings, name[0]));
     return this.named(found ?? spellings[0] ?? "");
   }

@@ -53,7 +53,9 @@ export function assignTo(name: Name, flow: Flow, script: ScriptState, texts?: Te
   const others = record.shape && !record.keepsFields ? record.shape.columns : [unknownColumns(record)];
   const earlier = name.length > 2 ? others.find((column) => column.key === label.key) : undefined;
   const column = new Column(label, earlier ? anyOf([earlier.flow, flow]) : flow);
-  frame.assign(variable.key, structOf([...others.filter((other) => other.key !== label.key), column]));
+  // A field keeps its position, since a record may be inserted whole.
+  const position = others.findIndex((other) => other.key === label.key);
+  frame.assign(variable.key, structOf(position < 0 ? [...others, column] : others.with(position, column)));
 }
 
 /** Puts a row into variables: one for each column, or one record for all of them. */
@@ -177,7 +179,10 @@ export function cursorRows(
 
 export function runFetch(fetch: Fetch, scope: Scope): void {
   const relation = cursorRows(fetch.cursor.key, undefined, scope);
-  if (!relation) return;
+  if (!relation) {
+    for (const name of fetch.into) assignTo(name, NOTHING, scope.script);
+    return;
+  }
   assignRow(fetch.into, relation, fetch, scope.script);
   scope.script.control.decideRounds(relation.rows, scope.script.needs);
 }

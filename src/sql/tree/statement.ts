@@ -266,7 +266,14 @@ export interface CallStatement extends Span {
 export interface Execute extends Span {
   readonly kind: "execute";
   readonly sql: Expression;
-  readonly using: readonly { readonly name?: string; readonly value: Expression }[];
+  /** An `output` is a variable that takes the parameter's last value. */
+  readonly using: readonly {
+    readonly name?: string;
+    readonly value: Expression;
+    readonly output?: boolean;
+  }[];
+  /** A variable that keeps the text, for a later EXECUTE ... USING. */
+  readonly keptIn?: string;
   readonly into?: readonly Name[];
 }
 

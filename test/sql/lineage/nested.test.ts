@@ -10,6 +10,10 @@ const events = {
 const bigquery = { dialect: "bigquery", schema: events };
 
 testLineage([
+  ...[
+    "select stack(2, 'a', a, id, 'b', b, c) as (k, m, n) from t",
+    "select k, m, n from t lateral view stack(2, 'a', a, id, 'b', b, c) s as k, m, n",
+  ].map((sql) => ({ name: sql, sql, dialect: "spark", values: { m: "t.a, t.b", n: "t.c, t.id" } })),
   {
     name: "a stored struct's fields are apart",
     ...bigquery,

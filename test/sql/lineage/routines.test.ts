@@ -256,6 +256,92 @@ testLineage([
     values: { "out.m": "t.a" },
   },
   {
+    name: "an OUTPUT parameter of dynamic SQL, by name or by position",
+    dialect: "tsql",
+    sql: `declare @m int, @n int
+      exec sp_executesql N'select @o = max(a) from t', N'@o int output', @o = @m output
+      exec sp_executesql N'select @o = x + @p from u', N'@p int, @o int output', @m, @n out
+      insert out values (@m, @n)`,
+    values: { "out.m": "t.a", "out.n": "t.a, u.x" },
+  },
+  {
+    name: "a parameter of dynamic SQL leaves the caller's variable of that name alone",
+    dialect: "tsql",
+    sql: `declare @m int = (select max(a) from t)
+      exec sp_executesql N'print @m', N'@m int', @m = 1
+      insert out (m) values (@m)`,
+    values: { "out.m": "t.a" },
+  },
+  {
+    name: "a text that no run can build is not a syntax gap",
+    dialect: "tsql",
+    sql: `create proc p @f bit as declare @s nvarchar(max) = 'insert out select a, b from t where '
+      if @f = 1 set @s += '(b = 1 or '
+      set @s += 'c = 1'
+      if @f = 1 set @s += ')'
+      exec (@s)`,
+    values: { "out.m": "t.a", "out.n": "t.b" },
+    gaps: ["dynamic-sql"],
+  },
+  ...["fetch next from theirs into @s; exec ('select a from sales_' + @s)", "exec (@s)"].map((code) => ({
+    name: `a variable that is filled out of sight: ${code}`,
+    dialect: "tsql",
+    sql: `create proc p as declare @s nvarchar(max); ${code}`,
+    inputs: "",
+    gaps: ["dynamic-sql"],
+  })),
+  {
+    name: "sp_executesql with its text named last",
+    dialect: "tsql",
+    sql: "exec sp_executesql @params = N'@z int', @z = 1, @stmt = N'insert out select a, @z from t'",
+    values: { "out.m": "t.a" },
+  },
+  {
+    name: "USING OUT",
+    dialect: "oracle",
+    sql: "declare z number; begin execute immediate 'begin select max(a) into :r from t; end;' using out z; insert into out (m) values (z); end;",
+    values: { "out.m": "t.a" },
+  },
+  {
+    name: "the values of a prepared statement",
+    dialect: "mysql",
+    sql: "select max(x) into @z from u; prepare s from 'insert into `out` select a, ? from t'; execute s using @z",
+    values: { "out.m": "t.a", "out.n": "u.x" },
+  },
+  {
+    name: "dynamic SQL shows a table whose database is unknown",
+    dialect: "tsql",
+    sql: "create proc p @db sysname as exec('insert out select a, b from ' + @db + '.dbo.t')",
+    schema: {},
+    inputs: "dbo.t",
+    gaps: ["dynamic-sql"],
+  },
+  {
+    name: "a record that is filled field by field is inserted by name",
+    dialect: "oracle",
+    sql: "create procedure p is r v%rowtype; begin for s in (select a, b from t) loop r.p := s.a; r.id := s.b; insert into v values r; end loop; end;",
+    values: { "v.id": "t.b", "v.p": "t.a" },
+  },
+  {
+    name: "an assigned field keeps its place in the record",
+    sql: `create function f() returns trigger as $$ begin new.id := 1; insert into out values (new.*); end $$ language plpgsql;
+      create trigger g before insert on v for each row execute function f()`,
+    values: { "out.n": "v.p" },
+  },
+  {
+    name: "a procedure that was not scanned may fill a variable",
+    dialect: "oracle",
+    sql: "create procedure p is s varchar2(9); begin other(s); execute immediate 'delete from sales_' || s; end;",
+    outputs: "",
+    gaps: ["dynamic-sql", "unknown-routine"],
+  },
+  {
+    name: "a record is inserted by position",
+    dialect: "oracle",
+    sql: "create procedure p is begin for r in (select a, b from t) loop insert into out values r; end loop; end;",
+    values: { "out.m": "t.a", "out.n": "t.b" },
+  },
+  {
     name: "BigQuery scripting",
     dialect: "bigquery",
     sql: "declare z int64 default (select max(x) from u); for r in (select a from t) do execute immediate 'insert into out values (?, ?)' using r.a, z; end for",

@@ -179,9 +179,9 @@ testLineage([
     edges: { "w.(rows)": "t rows, v rows inert" },
   },
   {
-    name: "a partition feeds its parent",
+    name: "a partition and its parent feed each other",
     sql: "create table w partition of v for values in (1)",
-    values: { "v.id": "w.id", "v.p": "w.p" },
+    values: { "v.id": "w.id", "v.p": "w.p", "w.id": "v.id", "w.p": "v.p" },
   },
   {
     name: "a generated column",

@@ -46,7 +46,7 @@ describe("languages", () => {
     [
       "mysql",
       "delimiter $$\ncreate procedure p() l: begin declare exit handler for not found set x = 1; end$$\ndelimiter ;\nprepare q from @s; execute q",
-      "routine{object=procedure name=[p] body=[block{body=[branch{arms=[{body=[assign{targets=[[x]] value=1}]}]}]}]}; execute{sql=@s}",
+      "routine{object=procedure name=[p] body=[block{body=[branch{arms=[{body=[assign{targets=[[x]] value=1}]}]}]}]}; execute{sql=@s keptIn=prepared q}",
     ],
     [
       "snowflake",

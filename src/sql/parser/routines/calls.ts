@@ -9,8 +9,10 @@ import type { Parser } from "../parser.js";
 import { variableTarget } from "../queries/into.js";
 
 function binding(p: Parser): Execute["using"][number] {
-  while (p.isAny("in", "out") && (p.has(NAME, 1) || p.peek() === ":")) p.next();
+  let output = false;
+  while (p.isAny("in", "out") && (p.has(NAME, 1) || p.peek() === ":")) output = p.take() === "out";
   const value = p.expression();
+  if (output) return { value, output };
   return value.kind === "aliased"
     ? { name: value.alias.key, value: value.value }
     : { name: p.accept("as") ? anyIdentifier(p).key : undefined, value };
@@ -61,8 +63,8 @@ function startsArgument(p: Parser): boolean {
   return p.token === STRING || p.token === VARIABLE || p.isAny("<number>", "-", "+", "?");
 }
 
-/** T-SQL's `EXEC name @a = 1, @b OUTPUT`. */
-function batchCall(p: Parser, start: number): CallStatement {
+/** T-SQL's `EXEC name @a = 1, @b OUTPUT`. `outputs` gains the positions of the OUTPUT arguments. */
+function batchCall(p: Parser, start: number, outputs = new Set<number>()): CallStatement {
   if (p.token === VARIABLE && p.peek() === "=") p.seek(p.index + 2);
   const name = tableName(p);
   p.acceptAll(";", "<number>");
@@ -83,7 +85,7 @@ function batchCall(p: Parser, start: number): CallStatement {
           ? literal("string", word.map(({ text }) => text).join("."), word[0]?.start ?? start, p.end)
           : p.expression(),
       );
-      p.acceptAny("output", "out");
+      if (p.acceptAny("output", "out")) outputs.add(args.length - 1);
     } while (p.accept(","));
   }
   const made = {
@@ -130,13 +132,36 @@ export function execute(p: Parser, isSource = false): CallStatement | Execute {
   }
   const isBatch =
     isSource || p.syntax.procedures === "batch" || (p.peek(-1) === "exec" && p.syntax.procedures !== "plsql");
-  const called = isBatch ? batchCall(p, start) : procedureCall(p, start);
+  const outputs = new Set<number>();
+  const called = isBatch ? batchCall(p, start, outputs) : procedureCall(p, start);
   skipExecuteOptions(p);
-  if (p.accept("using")) p.list(binding);
-  const [sql, , ...values] = called.call.args;
-  if (called.call.name !== "sp_executesql" || !sql) return called;
-  const using = values.map((value, position) => ({ name: called.call.argNames?.[position + 2], value }));
-  return { kind: "execute", sql, using, start, end: p.end };
+  const using = p.accept("using") ? p.list(binding) : [];
+  if (using.some(({ value }) => value.kind === "variable" && value.name.startsWith("@"))) {
+    const sql: Expression = { kind: "variable", name: preparedText(called.call.name), start, end: p.end };
+    return { kind: "execute", sql, using, start, end: p.end };
+  }
+  return (called.call.name === "sp_executesql" && executeSql(called, outputs)) || called;
+}
+
+/** `sp_executesql text, declarations, values`. A value without a name takes that of its declaration. */
+function executeSql({ call, start, end }: CallStatement, outputs: ReadonlySet<number>): Execute | undefined {
+  const given = call.args.map((value, position) => ({
+    name: call.argNames?.[position],
+    value,
+    output: outputs.has(position),
+  }));
+  const text = given.find(({ name }) => name === "@stmt" || name === "@statement") ?? given[0];
+  const [list, ...values] = given.filter((each) => each !== text);
+  const [sql, declarations] = [text?.value, list?.value];
+  const declared =
+    declarations?.kind === "literal" ? declarations.text.match(/@[\p{L}\p{N}_]+/gu) : undefined;
+  const using = values.map((each, position) => ({ ...each, name: each.name ?? declared?.[position] }));
+  return sql && { kind: "execute", sql, using, start, end };
+}
+
+/** No real variable has a space in its name. */
+function preparedText(statement: string): string {
+  return `prepared ${statement}`;
 }
 
 /** `sp_rename` with constant arguments is an ALTER. */
@@ -207,9 +232,9 @@ export function prepare(p: Parser): Statement | undefined {
   const { start } = p;
   p.next();
   if (p.acceptAll("transaction", "<string>")) return undefined;
-  anyIdentifier(p);
+  const keptIn = preparedText(anyIdentifier(p).key);
   if (p.is("(")) skipBrackets(p);
   if (!p.accept("from")) p.expect("as");
-  else if (!p.has(BATCH_VERB) && !p.is("with")) return dynamicSql(p, start);
+  else if (!p.has(BATCH_VERB) && !p.is("with")) return { ...dynamicSql(p, start), keptIn };
   return p.grammar.statement(p);
 }
