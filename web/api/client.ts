@@ -5,6 +5,8 @@ import { ROUTES, type Used } from "./routes.js";
 /** Relative, so that the app works under whatever path a proxy gives it. */
 const API_ROOT = "api/knockon/v1";
 const TOKEN_KEY = "knockon-token";
+/** A write that rests on a login's cookie must have it, since another site's page cannot. */
+const FROM_THIS_PAGE = { "x-knockon-page": "1" };
 
 export class ApiError extends Error {
   constructor(
@@ -23,6 +25,16 @@ export function setToken(token: string): void {
   sessionStorage.setItem(TOKEN_KEY, token);
 }
 
+export async function signOut({ via }: Results["whoami"]): Promise<void> {
+  sessionStorage.removeItem(TOKEN_KEY);
+  if (via !== "login") return;
+  const response = await fetch("auth/logout", { method: "POST", headers: FROM_THIS_PAGE }).catch(
+    () => undefined,
+  );
+  if (!response?.ok && response?.status !== 401)
+    throw failureOf(response?.status ?? 0, await response?.json().catch(() => undefined));
+}
+
 /** Every request of the app goes through here. */
 export async function call<Name extends Used>(
   name: Name,
@@ -31,7 +43,7 @@ export async function call<Name extends Used>(
 ): Promise<Results[Name]> {
   const [method, path] = ROUTES[name];
   const token = sessionStorage.getItem(TOKEN_KEY);
-  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : FROM_THIS_PAGE);
   if (method === "POST") headers.set("content-type", "application/json");
   const url = API_ROOT + path + (method === "GET" ? queryOf(input) : "");
   const body = method === "POST" ? JSON.stringify(input) : undefined;

@@ -46,3 +46,9 @@ export function useAction<Name extends Used>(
     onSuccess: () => void queries.invalidateQueries(),
   });
 }
+
+/** Nobody, where the server asks for no credential. */
+export function useCaller(): Results["whoami"] | undefined {
+  const { data } = useAnswer("whoami", {});
+  return data?.via === "open" ? undefined : data;
+}

@@ -2,6 +2,7 @@ import type { OperationName } from "../../src/app/contract.js";
 
 /** The operations that the app calls. A test holds these to the server's own table. */
 export const ROUTES = {
+  whoami: ["GET", "/whoami"],
   overview: ["GET", "/overview"],
   search: ["GET", "/search"],
   describe: ["GET", "/describe"],

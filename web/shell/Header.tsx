@@ -2,6 +2,7 @@ import { Search, SunMoon } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { AppView } from "../../src/model/app-links.js";
 import { Dialog } from "../ui/Dialog.js";
+import { Account } from "./Account.js";
 import { link } from "./router.js";
 import { SearchBox } from "./SearchBox.js";
 import { switchTheme } from "./theme.js";
@@ -79,6 +80,7 @@ export function Header({ view }: { view: string }): ReactNode {
         <kbd>/</kbd>
       </button>
       <ThemeButton />
+      <Account />
       {searching && (
         <Dialog title="Search" bare onClose={() => setSearching(false)}>
           <SearchBox onChosen={() => setSearching(false)} />

@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { type FormEvent, type ReactNode, useState } from "react";
 import type { Inputs, Results } from "../../src/app/contract.js";
-import { useAction } from "../api/queries.js";
+import { useAction, useCaller } from "../api/queries.js";
 import type { Used } from "../api/routes.js";
 import { remember, remembered } from "../shell/theme.js";
 import { Dialog } from "./Dialog.js";
@@ -37,7 +37,9 @@ export function ActionButton<Name extends Used, Key extends string>(props: Props
   const { label, title = label, icon: Icon, look = "", fields } = props;
   const [open, setOpen] = useState(false);
   const action = useAction(props.operation);
-  const entries = Object.entries<Field>(fields);
+  const caller = useCaller();
+  // The server takes who is acting from the credential, where there is one.
+  const entries = Object.entries<Field>(fields).filter(([, field]) => field !== BY || !caller);
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const form = new FormData(event.currentTarget);

@@ -82,6 +82,7 @@ export function Refusal({ error }: { error: Error | null }): ReactNode {
 }
 
 function SignIn({ error }: { error: Error }): ReactNode {
+  const hasLogin = error instanceof ApiError && error.code === "login-required";
   const signIn = (form: FormData): void => {
     setToken(String(form.get("token")).replace(/[^!-~]/g, ""));
     askAgain();
@@ -89,10 +90,22 @@ function SignIn({ error }: { error: Error }): ReactNode {
   return (
     <Empty icon={KeyRound} title="Sign in">
       <p>{error.message}</p>
+      {hasLogin && (
+        <p>
+          {/* The login comes back to this page. */}
+          <a
+            className="button primary"
+            href={`auth/login?${new URLSearchParams({ to: location.hash })}`}
+            onClick={() => setToken("")}
+          >
+            Sign in with your company account
+          </a>
+        </p>
+      )}
       <form action={signIn} className="row">
         <input name="token" type="password" aria-label="API token" placeholder="API token" required />
-        <button type="submit" className="button primary">
-          Sign in
+        <button type="submit" className={hasLogin ? "button" : "button primary"}>
+          {hasLogin ? "Use the token" : "Sign in"}
         </button>
       </form>
     </Empty>
