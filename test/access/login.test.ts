@@ -33,7 +33,7 @@ grants:
   - { groups: [shop], role: editor, namespaces: ${JSON.stringify(OWN)}, owners: [sales] }`;
   const first = await sharedServer({ access, planted });
   replicas.push(first.url, (await first.start()).url);
-  return { url, direct: first.direct };
+  return { url, direct: first.direct, routes: first.routes };
 }
 
 /** As much of a browser as a login needs. */
@@ -55,7 +55,12 @@ function visitor() {
 }
 
 test("a login holds on every replica, writes only from knockon's pages, and ends", async () => {
-  const { url, direct } = await site();
+  const { url, direct, routes } = await site();
+  expect([...routes].filter(([route, hasRule]) => !hasRule || /^(GET|POST) \/auth/.test(route))).toEqual([
+    ["GET /auth/login", true],
+    ["GET /auth/callback", true],
+    ["POST /auth/logout", true],
+  ]);
   const { go, cookie, upToCallback } = visitor();
   const back = await go(await upToCallback(url, "seller", "//example.org/elsewhere"), {}, /./);
   expect(back.headers.get("location")).toBe(`${url}/#//example.org/elsewhere`);
@@ -111,10 +116,8 @@ test("in a browser, a person signs in, comes back to the page, signs off and sig
   page.setDefaultTimeout(90_000);
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.stack));
-  const shot = (name) => process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}.png` });
   await page.goto(`${url}/#/impact?asset=raw.orders.amount&change=drop`);
   await expectAccessible(page);
-  await shot("in");
   await page.getByRole("link", { name: "Sign in with your company account" }).click();
   await page.getByLabel("Account").fill("seller");
   await page.keyboard.press("Enter");
@@ -122,14 +125,12 @@ test("in a browser, a person signs in, comes back to the page, signs off and sig
   await settled(page);
   expect(await page.content()).toContain("mart.back");
   expect(await page.locator("body").innerText()).not.toMatch(/zq/);
-  await shot("impact");
 
   await page.getByRole("button", { name: "Sign off" }).click();
   await submit(page, { Reason: "agreed" });
   await page.getByText("Signed off by seller@example.com").waitFor();
   await page.getByRole("button", { name: "Signed in as seller@example.com" }).click();
   await expectAccessible(page);
-  await shot("me");
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.getByRole("heading", { name: "Sign in" }).waitFor();
   expect(errors).toEqual([]);

@@ -87,7 +87,7 @@ export function requestsFor({ plan, digest, prediction, datasetVersion, jobVersi
     [`GET ${K}/erasures`]: read("s"),
     [`GET ${K}/plans`]: read("sc"),
     [`GET ${K}/saved-plan`]: read("sc", [{ plan }]),
-    [`GET ${K}/defects`]: read("sc"),
+    [`GET ${K}/defects`]: read(""),
     [`GET ${K}/incidents`]: read("nsc"),
     [`GET ${K}/incident`]: read("nsc", incidents),
 
@@ -95,7 +95,7 @@ export function requestsFor({ plan, digest, prediction, datasetVersion, jobVersi
     [`POST ${K}/scan`]: write("ns", [
       { documents: [], eventFiles: [], scopes: [], notices: [], passedOver: 0 },
     ]),
-    [`POST ${K}/retire`]: write("nsc", [{ job: "old", at: "2999-01-01" }, { job: "xqfeed" }]),
+    [`POST ${K}/retire`]: write("nsc", [{ job: "old", at: "2001-01-01" }, { job: "xqfeed" }]),
     [`POST ${K}/sign-off`]: write("nsc", [{ digest, owner: "sales", reason: "r", via: "command" }]),
     [`POST ${K}/checks`]: write("s", [{ digest, breaking: [] }]),
     [`POST ${K}/reviews`]: write("ns", [
@@ -103,7 +103,7 @@ export function requestsFor({ plan, digest, prediction, datasetVersion, jobVersi
     ]),
     [`POST ${K}/plan`]: write("s", [{ asset: "raw.orders.amount" }]),
     [`POST ${K}/plan/prediction`]: write("s", [prediction]),
-    [`POST ${K}/verify`]: write("s", [{ plan }]),
+    [`POST ${K}/verify`]: write("", [{ plan }]),
     [`POST ${K}/open-incident`]: write("ns", [
       { asset: "raw.orders" },
       { asset: "raw.orders", run: RUNS.own },

@@ -117,11 +117,28 @@ test("an incident that a tenant opens reaches the owners of hidden consumers", a
   const seen = await tenant.openIncident("raw.orders.amount");
   expect(seen.tell.map(({ owner }) => owner)).toEqual(["sales"]);
   expect(seen.gaps.at(-1).message).toContain("2 assets");
-  expect((await direct.incident(seen.id)).tell.map(({ owner }) => owner)).toEqual(["zqpeople", "sales"]);
+  expect((await direct.incident(seen.id)).tell.map(({ owner }) => owner)).toEqual(["sales", "zqpeople"]);
   const { tell } = await tenant.acknowledgeIncident(seen.id, { owner: "sales", by: "another" });
   expect(tell[0].acknowledged.by).toBe("token:editor");
   const { id } = await direct.openIncident("zq.pay");
   await expect(tenant.resolveIncident(id)).rejects.toMatchObject({ code: "unknown-incident" });
+});
+
+test("a tenant's check does not pass while a hidden consumer may break", async () => {
+  const { clientFor } = await sharedServer();
+  const project = (columns) => ({
+    "knockon.yml": `namespace: "${SHOP}"\ndialect: postgres`,
+    "a.sql": `create table raw.orders (${columns}, spare int, piimark text)`,
+  });
+  const [base, head] = [scratchFolder(project("id int, amount int")), scratchFolder(project("id int"))];
+  const check = await (await clientFor({ role: "viewer", namespaces: OWN }, head)).check({ base });
+  expect(check.verdict).not.toBe("pass");
+  expect(check.affected.find(({ dataset }) => dataset === "mart.sales")).toMatchObject({
+    tier: "important",
+    owners: ["sales"],
+  });
+  expect(check.gaps.map(({ code }) => code)).toContain("hidden-by-access");
+  expect(JSON.stringify(check)).not.toMatch(/zq/);
 });
 
 test("only an owner of a column decides on its labels", async () => {

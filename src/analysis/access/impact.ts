@@ -52,7 +52,10 @@ export async function restrictedImpact(
     ),
     hidden: { byFilters: all.length - listed.length, byPaging: listed.length - affected.length, byAccess },
     // A hash of hidden names would confirm a guess at them.
-    digest: byAccess === 0 ? truth.digest : digest([impact.digest, byAccess, all.map(verdictOf)]),
+    digest:
+      byAccess === 0 && !lens.masksColumns
+        ? truth.digest
+        : digest([impact.digest, byAccess, all.map(verdictOf)]),
     gaps: [...impact.gaps, ...(byAccess > 0 ? [hiddenGap(byAccess)] : hidesMore ? [hiddenGap()] : [])],
   };
 }

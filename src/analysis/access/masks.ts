@@ -73,6 +73,7 @@ export function lensOf({ namespaces, mask = [] }: Grant, columns?: ColumnMask): 
   return {
     allows: namespaceTest(namespaces),
     masksSql,
+    masksColumns: columns !== undefined,
     show: (value) => (masksSql ? (masked(value, "", {}, columns) as typeof value) : value),
     realColumn: (shown) => columns?.reveal(shown) ?? shown,
   };

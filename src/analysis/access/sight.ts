@@ -9,6 +9,7 @@ export const HIDDEN_JOB: QualifiedName = { namespace: "(hidden)", name: "(hidden
 export interface Lens {
   allows(namespace: string): boolean;
   readonly masksSql: boolean;
+  readonly masksColumns: boolean;
   show<Value>(value: Value): Value;
   /** The column that a shown name stands for. */
   realColumn(shown: string): string;

@@ -70,10 +70,11 @@ export const RULES: Readonly<Record<OperationName, Rule>> = {
   // A plan is a notice to all whom a change reaches, so it is made and read whole.
   plan: writes("sql"),
   planPrediction: writes("sql"),
-  verify: writes("sql"),
   plans: reads("sql", "columns"),
   savedPlan: reads("sql", "columns"),
-  defects: reads("sql", "columns"),
+  // Their evidence is what failed runs said.
+  verify: writes(),
+  defects: reads(),
 
   incidents: READ,
   incident: READ,

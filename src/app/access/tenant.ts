@@ -27,6 +27,12 @@ export class Tenant {
       throw forbidden("Query logs span namespaces, and your access is limited to some.");
     const notices = [...upload.notices];
     const confined = (observation: Observation): Observation[] => {
+      // A promise's glob is over job namespaces or files, whatever the rule's own namespace.
+      if (observation.type === "rule" && observation.source && !this.#covers(observation.match)) {
+        const message = `The promise about ${observation.match} was left out: it is not one of your namespaces.`;
+        notices.push({ code: "not-your-source", message });
+        return [];
+      }
       if (observation.type === "rule" && !observation.namespace)
         return this.namespaces.map((namespace) => ({ ...observation, namespace }));
       if (observation.type !== "owner" || speaksFor(observation.owner)) return [observation];
@@ -85,6 +91,10 @@ export class Tenant {
     });
   }
 
+  #covers(glob: string): boolean {
+    return /[*?[{]/.test(glob) ? this.namespaces.includes(glob) : this.#allows(glob);
+  }
+
   /** Wherever it stands: in a job, a dataset, a symlink, an alias, a parent, a former name or an edge. */
   #requireOwn(value: unknown): void {
     if (typeof value !== "object" || value === null) return;
@@ -94,9 +104,7 @@ export class Tenant {
       throw forbidden("A name with no namespace could mean a dataset of any.", fix);
     }
     if (typeof namespace === "string") {
-      // A rule's namespace is a glob.
-      const isWider = type === "rule" && /[*?[{]/.test(namespace) && !this.namespaces.includes(namespace);
-      if (isWider || !this.#allows(namespace))
+      if (!(type === "rule" ? this.#covers(namespace) : this.#allows(namespace)))
         throw forbidden(`Your access does not cover the namespace "${namespace}".`, WIDER);
     }
     for (const [key, inner] of Object.entries(value))

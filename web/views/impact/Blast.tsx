@@ -68,7 +68,9 @@ export function Blast({ impact, headline, busy, onEffect, onAll, ownerAction }: 
             <List items={terms}>{(term) => capital(termSentence(term))}</List>
           </details>
         )}
-        {hidden.byFilters > 0 && <p className="notice">{hiddenText({ ...hidden, byPaging: 0 })}</p>}
+        {hidden.byFilters + (hidden.byAccess ?? 0) > 0 && (
+          <p className="notice">{hiddenText({ ...hidden, byPaging: 0 })}</p>
+        )}
         {summary.total > 0 && (
           <div className="row">
             <h2 className="grow">
