@@ -67,6 +67,7 @@ export function requestsFor({ plan, digest, prediction, datasetVersion, jobVersi
       { asset: "mart.back", from: "pay" },
     ]),
     [`GET ${K}/code`]: read("nsc", each("asset")),
+    [`GET ${K}/describe`]: read("nsc", each("asset")),
     [`GET ${K}/series`]: read("nsc", each("asset")),
     [`GET ${K}/contracts`]: read("nsc"),
     [`GET ${K}/why`]: read("nsc", each("asset")),
