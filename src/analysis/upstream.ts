@@ -1,4 +1,5 @@
 import { crossingsOf, loadCrossings } from "../graph/crossings.js";
+import { upstreamReader } from "../graph/forward.js";
 import type { GraphReader } from "../graph/reader.js";
 import {
   derivationsOn,
@@ -52,7 +53,8 @@ export async function upstreamOf(
   asset: Asset,
   filters: UpstreamFilters = {},
 ): Promise<Upstream> {
-  const { reader, stewards } = context;
+  const { stewards } = context;
+  const reader = upstreamReader(context.reader);
   const arrivals = await walkUpstream(reader, asset, filters);
   const byDataset = new Map<DatasetId, Trail[]>();
   for (const trail of arrivals) if (trail.dataset !== asset.dataset) append(byDataset, trail.dataset, trail);
@@ -86,7 +88,7 @@ export async function upstreamOf(
     hidden: { byFilters: found.length - listed.length, byPaging: listed.length - page.length },
     gaps: [
       ...asset.gaps,
-      ...(await staleWarnings(context, datasets)),
+      ...(await staleWarnings({ ...context, reader }, datasets)),
       ...(await blindSpots(reader, stewards, { direction: "upstream", datasets, derivations })),
     ],
   };

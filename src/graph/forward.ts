@@ -1,4 +1,5 @@
 import type { LineageGraph } from "../model/graph.js";
+import { GraphReader } from "./reader.js";
 
 /** The same graph as a plain object, to spread into one that answers some calls differently. */
 export function forwarding(graph: LineageGraph): LineageGraph {
@@ -17,4 +18,13 @@ export function forwarding(graph: LineageGraph): LineageGraph {
     rules: () => graph.rules(),
     owners: () => graph.owners(),
   };
+}
+
+/** For a walk that only goes upstream. It would otherwise read all that reads each hub on its way. */
+export function upstreamReader(reader: GraphReader): GraphReader {
+  const { graph, amend } = reader;
+  const nodesOf = graph.targetsOf?.bind(graph);
+  return nodesOf
+    ? new GraphReader({ ...forwarding(graph), nodesOf, namesakesOf: graph.namesakesOf?.bind(graph) }, amend)
+    : reader;
 }

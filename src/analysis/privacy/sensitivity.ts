@@ -1,3 +1,4 @@
+import { upstreamReader } from "../../graph/forward.js";
 import type { Spot } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
@@ -29,7 +30,7 @@ export async function sensitivityOf(
       column: name,
     })),
   );
-  const seeds: Seed[] = (await withInherited(reader, changed, labels)).filter(
+  const seeds: Seed[] = (await withInherited(upstreamReader(reader), changed, labels)).filter(
     (seed) => seed.classifications.length > 0 && !isSuggested(seed),
   );
   const labelled = consumers.filter(({ card }) => card.isLabelled);

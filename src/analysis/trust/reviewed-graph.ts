@@ -32,14 +32,17 @@ export function withReviews(graph: LineageGraph, all: readonly EdgeReview[]): Li
     reviewed.jobs(await found);
   // The nodes that confirmations add have negative ids, which the graph beneath does not know.
   const known = (ids: readonly NodeId[]): NodeId[] => ids.filter((id) => id >= 0);
+  const nodes = async (ids: readonly DatasetId[], found: Promise<GraphNode[]>): Promise<GraphNode[]> => {
+    const own = await found;
+    await reviewed.meet(ids);
+    return [...own, ...unique(ids).flatMap((id) => reviewed.nodes.get(id) ?? [])];
+  };
   return {
     ...forwarding(graph),
     namesakesOf: graph.namesakesOf?.bind(graph),
     datasetsHolding: graph.datasetsHolding?.bind(graph),
-    nodesOf: async (ids) => {
-      await reviewed.meet(ids);
-      return [...(await graph.nodesOf(ids)), ...unique(ids).flatMap((id) => reviewed.nodes.get(id) ?? [])];
-    },
+    nodesOf: (ids) => nodes(ids, graph.nodesOf(ids)),
+    targetsOf: (ids) => nodes(ids, graph.targetsOf?.(ids) ?? graph.nodesOf(ids)),
     linksFrom: async (ids) => [
       ...(await reviewed.links(await graph.linksFrom(known(ids)))),
       ...unique(ids).flatMap((id) => reviewed.outgoing.get(id) ?? []),

@@ -111,15 +111,15 @@ export class StoredGraph implements LineageGraph {
 
   nodesOf(ids: readonly DatasetId[]): Promise<GraphNode[]> {
     return this.snapshot.turns.take(async () => {
-      const { datasetIndex: index } = this;
-      const datasets = index.withIds(unique(ids));
+      const datasets = this.datasetIndex.withIds(unique(ids));
       await this.loadReaders(datasets);
-      for (const { output, recipe } of await this.writers.writing(datasets)) {
-        for (const dataset of index.withIds([output]))
-          for (const column of recipe.targets) index.node(dataset, column);
-      }
+      await this.targetsIn(datasets);
       return datasets.flatMap(({ nodes }) => unique(nodes.values()));
     });
+  }
+
+  targetsOf(ids: readonly DatasetId[]): Promise<GraphNode[]> {
+    return this.snapshot.turns.take(() => this.targetsIn(this.datasetIndex.withIds(ids)));
   }
 
   linksFrom(nodes: readonly NodeId[]): Promise<Link[]> {
@@ -175,6 +175,17 @@ export class StoredGraph implements LineageGraph {
       await load(this.datasetIndex.owning(nodes));
       return unique(nodes).flatMap((node) => items.get(node) ?? []);
     });
+  }
+
+  private async targetsIn(datasets: readonly Dataset[]): Promise<GraphNode[]> {
+    const { datasetIndex: index } = this;
+    await index.describe(datasets);
+    const nodes = (await this.writers.writing(datasets)).flatMap(({ output, recipe }) =>
+      index
+        .withIds([output])
+        .flatMap((dataset) => recipe.targets.map((column) => index.node(dataset, column))),
+    );
+    return unique(nodes);
   }
 
   /** The records of those that are not gone, by name. */

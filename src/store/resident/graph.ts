@@ -88,6 +88,13 @@ export class ResidentGraph implements LineageGraph {
     return nodes;
   }
 
+  async targetsOf(ids: readonly DatasetId[]): Promise<GraphNode[]> {
+    const { lexicon } = this.entries;
+    return this.withIds(unique(ids)).flatMap(({ id, targets }) =>
+      targets.map((name) => lexicon.node(id, name)),
+    );
+  }
+
   linksFrom(nodes: readonly NodeId[]): Promise<Link[]> {
     return this.collect(nodes, (entry, lists) =>
       this.eachPartFrom(entry, (pack, part) => pack.addLinks(part, "from", lists)),
