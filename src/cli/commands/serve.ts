@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { KnockonError } from "../../model/errors.js";
 import type { AccessOptions } from "../../server/access/settings.js";
 import { type KafkaOptions, kafkaSettings } from "../../server/kafka/settings.js";
@@ -29,6 +30,8 @@ export async function serve(
   }
   const { auth, access = process.env.KNOCKON_ACCESS || undefined } = options;
   const kafka = kafkaSettings(options);
+  // V8 lets a heap grow to four times what is live before it collects, and the graph is live for good.
+  setFlagsFromString("--heap-growing-percent=40");
   const server = await startServer({
     db: globals.db,
     host,
