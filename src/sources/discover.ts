@@ -58,7 +58,7 @@ export async function discover(paths: readonly string[], options: DiscoverOption
     documents: found.documents.toSorted(byPath),
     scopes,
     passedOver,
-    policies: workspace.configs.map(({ policy }) => policy),
+    projects: workspace.configs.map(({ folder, policy }) => ({ folder, policy })),
   };
 }
 

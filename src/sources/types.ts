@@ -79,5 +79,5 @@ export interface Discovery {
   /** How many files in the scanned folders are of no kind that we read. */
   readonly passedOver: number;
   /** One for each knockon.yml that was met. */
-  readonly policies?: readonly Policy[];
+  readonly projects?: readonly { readonly folder: string; readonly policy: Policy }[];
 }

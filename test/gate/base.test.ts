@@ -95,6 +95,11 @@ describe("a git ref", () => {
     );
   });
 
+  test("from above its one project, places start from that project's folder", async () => {
+    const folder = repository(under("shop", SQL));
+    expect((await checkIn(folder, { base: "main" })).folder).toBe("shop");
+  });
+
   test("with no knockon.yml, SQL outside the folder that was read is named", async () => {
     const { "knockon.yml": _, ...files } = SQL;
     const folder = repository(files);

@@ -11,6 +11,13 @@ const SQL = {
 const GARBLED = { ...SQL, "paid.sql": "create view stg.paid as selec amount frm raw.orders ((" };
 const LOST = expected("block", ["unreadable orders"], { possible: "paid revenue" });
 
+const STRUCT = {
+  "knockon.yml": "dialect: bigquery\n",
+  "v.sql": "create table d.v (s struct<x int64, y int64>);",
+  "readers.sql": `create view d.xs as select s.x from d.v; create view d.ys as select s.y from d.v;
+create view d.whole as select s from d.v;`,
+};
+
 const MODEL = "models/paid.sql";
 const DBT = {
   "knockon.yml": CONFIG,
@@ -37,6 +44,19 @@ describe.each([
     ["renamed", { "next.sql": "alter schema raw rename to old;" }, LOST],
     ["dropped and made again", { "raw.sql": ["create", "drop schema raw cascade; create schema raw; create"] }, expected("pass")],
     ["given away, and dropped in a comment", { "next.sql": "-- drop schema raw\nalter schema raw owner to etl;" }, expected("pass")],
+  ]],
+  ["a declared struct", STRUCT, [
+    ["loses a field", { "v.sql": [", y int64", ""] }, expected("warn", ["drop v.s.y"], { breaks: "ys", changes: "whole" })],
+    ["has a field retyped", { "v.sql": ["x int64", "x string"] }, expected("warn", ["type v.s.x"], { changes: "xs whole" })],
+    ["becomes an array", { "v.sql": ["struct<", "array<struct<", ", y int64>", ">>"] }, expected("warn", ["type v.s"], { changes: "xs ys whole" })],
+  ]],
+  ["a bare name", { ...SQL, "paid.sql": "create view stg.paid as select amount from sales;" }, [
+    ["given the default schema", { "paid.sql": ["sales", "public.sales"] }, expected("pass")],
+    ["given another", { "paid.sql": ["sales", "old.sales"] }, expected("block", ["rows paid", "values paid.amount"], { changes: "revenue" })],
+  ]],
+  ["Jinja that needs the warehouse", { ...DBT, [MODEL]: "select amount from raw.orders where day > {{ run_query(\"select '--a'\") }}" }, [
+    ["given comments", { [MODEL]: ["select amount", "-- It's paid.\n{# x #} SELECT /* y */ amount"] }, expected("pass")],
+    ["edited", { [MODEL]: ["--a", "--b"] }, MAY_DIFFER],
   ]],
   ["Jinja that is not rendered", DBT, [
     ["edited under a var", { [MODEL]: [" * ", " / "] }, MAY_DIFFER],

@@ -4,6 +4,7 @@ import { isSameType, widthOf } from "../../model/data-types.js";
 import { unique } from "../../model/knowledge/collections.js";
 import type { DdlMention } from "../../model/knowledge/mention.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
+import { structFields } from "../../model/struct-type.js";
 import type { Logic } from "./logic.js";
 import { type Named, onlyFollowsRows } from "./row-logic.js";
 import type { Difference } from "./types.js";
@@ -147,7 +148,10 @@ async function keptColumn(sides: Sides, was: string, column: string): Promise<Di
   const step = steps.findLast(({ ddl }) => ddl.action === "retypeColumn" && ddl.column.name === column);
   if (to !== undefined && (from === undefined ? step : !isSameType(from, to))) {
     const at = step?.at ?? (await atOf(sides, column));
-    return [{ ...retyped(column, from, to, at), logic, isOwn: !!step, keepsLogic: !isRecomputed }];
+    const parts = (!isRecomputed && fieldDifferences(column, from, to, at)) || [
+      retyped(column, from, to, at),
+    ];
+    return parts.map((part) => ({ ...part, logic, isOwn: !!step, keepsLogic: !isRecomputed }));
   }
   if (!isRecomputed) return [];
   const followsRows =
@@ -185,6 +189,32 @@ function typeOf(shape: Shape, column: string, isRecomputed: boolean): string | u
   const stated = columnOf(shape, column)?.type;
   if (isRecomputed) return stated ?? (promised || columnOf(shape.record, column)?.type);
   return promised || stated;
+}
+
+/** Between two struct types, so that only the readers of a field meet its change. Nothing if more than fields differ. */
+function fieldDifferences(
+  column: string,
+  from: string | undefined,
+  to: string,
+  at: Difference["at"],
+): Difference[] | undefined {
+  const [had, has] = [from, to].map((type) => {
+    const fields = structFields(type);
+    return fields && new Map(fields.map(({ name, type }) => [name, type]));
+  });
+  const wrapperOf = (type = ""): string =>
+    /^(\s*\w+\s*[<(])+/.exec(type)?.[0].replace(/\s/g, "").toLowerCase() ?? "";
+  if (!had || !has || wrapperOf(from) !== wrapperOf(to)) return undefined;
+  const kept = (own: typeof had, other: typeof had): string =>
+    [...own.keys()].filter((name) => other.has(name)).join();
+  if (kept(had, has) !== kept(has, had)) return undefined;
+  const found = unique([...had.keys(), ...has.keys()]).flatMap((name): Difference[] => {
+    const [field, was, is] = [`${column}.${name}`, had.get(name), has.get(name)];
+    if (is === undefined) return [{ change: "drop", column: field, detail: "dropped", at }];
+    if (was === undefined) return [{ change: "add", column: field, detail: "added", at }];
+    return isSameType(was, is) ? [] : (fieldDifferences(field, was, is, at) ?? [retyped(field, was, is, at)]);
+  });
+  return found.length > 0 ? found : undefined;
 }
 
 function retyped(

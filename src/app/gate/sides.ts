@@ -69,9 +69,11 @@ async function read(project: Project, located: Located, scratch: string): Promis
   const told = head.notices.filter(({ code }) => code !== "passed-over").map(({ message }) => message);
   // The base's events count too, or deleting a file of them would hide their consumers.
   const files = [...found.eventFiles, ...head.eventFiles].filter(({ format }) => format !== "dbt-results");
+  // Places are given from their own project's folder, which may be below the one that was asked for.
+  const [inner, another] = project.config ? [] : (head.projects ?? []);
   return {
     ...{ base, before, after, policy },
-    folder: pathWithin(located.top, project.root) || undefined,
+    folder: pathWithin(located.top, inner && !another ? inner.folder : project.root) || undefined,
     unseen: located.unseen ?? [],
     events: { eventFiles: files, logs: head.logs },
     notices: unique([...(located.notices ?? []), ...told, ...(notice ? [notice] : [])]),
@@ -121,7 +123,8 @@ async function completed(
     };
   }
   // It may hold several projects, each with a knockon.yml.
-  if (!config) return { before: stated, policy: strictestOf(found.policies ?? []) };
+  if (!config)
+    return { before: stated, policy: strictestOf(found.projects?.map(({ policy }) => policy) ?? []) };
   if (pathWithin(original, config.path) === undefined) {
     const replaced = [
       ...(await discoverAny([original], { ...options, ...located.options })).documents,

@@ -1,3 +1,4 @@
+import { bareCode } from "./bare-code.js";
 import { type DbtNode, rawCode } from "./project.js";
 
 const OF_INCREMENTAL = [
@@ -19,17 +20,6 @@ const OF_SNAPSHOT = [
 ];
 const BRANCH = /\{%-?\s*(?:el)?if\s[^%]*is_incremental\(\)[\s\S]*?\{%-?\s*endif/g;
 const COMMENTS = /--[^\n]*|\/\*[\s\S]*?\*\/|\{#[\s\S]*?#\}/g;
-
-/** SQL or Jinja without comments, layout and letter case. */
-export function bareCode(code: string): string {
-  return code.replace(
-    /'[^'\n]*'|--[^\n]*|\/\*[\s\S]*?\*\/|\{#[\s\S]*?#\}|\s+|(?<=%)-|-(?=%)|\w+/g,
-    (part) => {
-      if (part.startsWith("'")) return part;
-      return /^\w/.test(part) ? part.toLowerCase() : "";
-    },
-  );
-}
 
 /** What decides a model's rows and may not be in its compiled SQL, which holds only one side of each branch. */
 export function rowSettings(node: DbtNode): Record<string, string> | undefined {

@@ -1,9 +1,9 @@
 import { ANY_COLUMN } from "../../model/lineage.js";
+import { structFields } from "../../model/struct-type.js";
 import { anyOf, computed, constant, Flow, isIndirect, NOTHING, possibly, Role } from "./flow.js";
 import { hashText, mix } from "./hash.js";
 import { Column, flowsOf, type Label, labelOf, OPEN, Relation } from "./relation.js";
 import type { Source } from "./source.js";
-import { structFields } from "./struct-type.js";
 
 export interface FieldRequest {
   readonly label: Label;

@@ -2,6 +2,9 @@ import { ANY_COLUMN, type FormerNames, type Ref } from "../../model/lineage.js";
 import { Flow, NO_PARTS, Role } from "./flow.js";
 import { hashText, mix } from "./hash.js";
 
+/** Spelling out the schema that a bare name has by default is no change of logic. */
+const USUAL_SCHEMA = /^(public|dbo)\.(?=[^.]+$)/i;
+
 /** A column, a field or the rows of a dataset outside the query: where edges start. */
 export class Source {
   readonly ref: Ref;
@@ -43,7 +46,7 @@ export class Dataset {
     readonly origin: bigint,
     readonly formerNames?: FormerNames,
   ) {
-    this.hash = hashText(formerNames?.dataset(name) ?? name);
+    this.hash = hashText((formerNames?.dataset(name) ?? name).replace(USUAL_SCHEMA, ""));
     this.rows = new Source(this, null);
   }
 

@@ -3,7 +3,7 @@ import type { Branches } from "../../../model/observation.js";
 import { fingerprintOf } from "../../files/file.js";
 import { type Forks, outlineOf } from "../../jinja/forks.js";
 import type { Block } from "../../jinja/tree.js";
-import { bareCode } from "../row-settings.js";
+import { bareCode } from "../bare-code.js";
 import type { Macros } from "./macros.js";
 
 /** What lets a check see an edit to code that this rendering left out. A branch includes the macros that it calls. */

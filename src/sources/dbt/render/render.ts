@@ -4,6 +4,7 @@ import { fingerprintOf } from "../../files/file.js";
 import { type JsonObject, textsOf } from "../../files/json.js";
 import type { Failure } from "../../jinja/interpreter.js";
 import { fromJson, type Value } from "../../jinja/values.js";
+import { bareCode } from "../bare-code.js";
 import { type DbtNode, type DbtProject, isUncompiled, type Rendering, rawCode } from "../project.js";
 import { partsOf } from "../relation.js";
 import { branchesOf } from "./branches.js";
@@ -191,9 +192,6 @@ export class Renderer {
       const value = environment.macros.hasPackage(word) ? undefined : variableIn(environment, owner, word);
       return value === undefined ? [] : [[word, value]];
     });
-    return fingerprintOf(
-      texts.map((text) => text.replace(/\s+/g, " ").trim()),
-      variables,
-    );
+    return fingerprintOf(texts.map(bareCode), variables);
   }
 }
