@@ -4,6 +4,7 @@ import { type DatasetKind, TIERS } from "../model/dataset.js";
 import type { DatasetRecord } from "../model/graph.js";
 import { compareText, unique } from "../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../model/lineage.js";
+import type { Usage } from "../model/usage.js";
 import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";
 import { lookalikesOf } from "./lookalikes.js";
@@ -41,6 +42,13 @@ interface Entry {
   readonly notes: readonly string[];
 }
 
+interface Found extends Pick<Entry, "record" | "column" | "description"> {
+  readonly cost: number;
+  readonly band: number;
+  readonly usage: UsageSummary | undefined;
+}
+
+const DATASETS_AT_ONCE = 250;
 /** The highest cost of a dataset whose name matches. */
 const BY_NAME = 4;
 
@@ -67,48 +75,63 @@ export async function search(
       alike.flatMap(({ names }) => names.slice(0, 1)),
     );
   };
-  const entries = await entriesAmong(await candidatesFor(reader, stewards, wanted));
+  const candidates = await candidatesFor(reader, stewards, wanted);
   const words = wanted.split(/\s+/);
-  const matching = entries.flatMap((entry) => {
-    const cost = costOf(entry, wanted, words);
-    return Number.isFinite(cost) ? { ...entry, cost } : [];
-  });
-  const ids = unique(matching.map(({ record }) => record.id));
-  const usages = new Map((await history?.usage.of(ids))?.map((usage, index) => [ids[index], usage]));
-  const found = matching
-    .map((entry) => {
-      const own = usages.get(entry.record.id);
-      const usage =
-        own && (entry.column === null || entry.record.kind === "table" || entry.record.kind === "view")
-          ? summariseUsage(own, entry.column)
-          : undefined;
-      // Of tables with like names, the one that people use is the one to trust, though another's name is nearer.
-      const isTrusted =
-        entry.column === null && entry.cost <= BY_NAME && usageRank(usage) > 0 && !wanted.includes(".");
-      return { ...entry, usage, band: isTrusted ? -1 : entry.cost };
-    })
-    .sort(
-      (a, b) =>
-        Number(a.record.kind === "test") - Number(b.record.kind === "test") ||
-        a.band - b.band ||
-        TIERS.indexOf(a.record.tier ?? "informational") - TIERS.indexOf(b.record.tier ?? "informational") ||
-        usageRank(b.usage) - usageRank(a.usage) ||
-        a.cost - b.cost ||
-        (b.usage?.count ?? 0) - (a.usage?.count ?? 0) ||
-        compareText(a.record.name, b.record.name) ||
-        compareText(a.record.namespace, b.record.namespace) ||
-        compareText(a.column ?? "", b.column ?? ""),
-    );
+  const needed = (filters.offset ?? 0) + (filters.limit ?? Number.POSITIVE_INFINITY);
+  let best: Found[] = [];
+  let total = 0;
+  // One letter may match millions of columns, so only those that can still reach the page are kept.
+  for (let start = 0; start < candidates.length; start += DATASETS_AT_ONCE) {
+    const matching = (await entriesAmong(candidates.slice(start, start + DATASETS_AT_ONCE)))
+      .map((entry) => ({ entry, cost: costOf(entry, wanted, words) }))
+      .filter(({ cost }) => Number.isFinite(cost));
+    const ids = unique(matching.map(({ entry }) => entry.record.id));
+    const usages = new Map((await history?.usage.of(ids))?.map((usage, index) => [ids[index], usage]));
+    const last = best[needed - 1];
+    for (const { entry, cost } of matching) {
+      const found = weigh(entry, cost, usages.get(entry.record.id), wanted);
+      if (!last || byMerit(found, last) < 0) best.push(found);
+    }
+    total += matching.length;
+    if (best.length >= needed) best = best.sort(byMerit).slice(0, needed);
+  }
   return {
-    matches: pageOf(found, filters).map(({ record, column, description, usage }) => ({
+    matches: pageOf(best.sort(byMerit), filters).map(({ record, column, description, usage }) => ({
       ...stewards.summarise(record),
       column,
       ...(description && { description }),
       ...(usage && { usage }),
     })),
-    total: found.length,
-    suggestions: found.length > 0 ? [] : await suggest(),
+    total,
+    suggestions: total > 0 ? [] : await suggest(),
   };
+}
+
+function weigh(
+  { record, column, description }: Entry,
+  cost: number,
+  own: Usage | undefined,
+  wanted: string,
+): Found {
+  const hasOwn = column === null || record.kind === "table" || record.kind === "view";
+  const usage = own && hasOwn ? summariseUsage(own, column) : undefined;
+  // Of tables with like names, the one that people use is the one to trust, though another's name is nearer.
+  const isTrusted = column === null && cost <= BY_NAME && usageRank(usage) > 0 && !wanted.includes(".");
+  return { record, column, description, cost, usage, band: isTrusted ? -1 : cost };
+}
+
+function byMerit(a: Found, b: Found): number {
+  return (
+    Number(a.record.kind === "test") - Number(b.record.kind === "test") ||
+    a.band - b.band ||
+    TIERS.indexOf(a.record.tier ?? "informational") - TIERS.indexOf(b.record.tier ?? "informational") ||
+    usageRank(b.usage) - usageRank(a.usage) ||
+    a.cost - b.cost ||
+    (b.usage?.count ?? 0) - (a.usage?.count ?? 0) ||
+    compareText(a.record.name, b.record.name) ||
+    compareText(a.record.namespace, b.record.namespace) ||
+    compareText(a.column ?? "", b.column ?? "")
+  );
 }
 
 /** A rule may give a word to any dataset, so only the other words narrow the search. */

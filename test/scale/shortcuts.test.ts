@@ -100,6 +100,11 @@ test("in a large store, a slip is met with near names, and nothing claims that t
   const docs = Array.from({ length: 1100 }, (_, index) => described(`t${index}`, ""));
   await scanTexts(store, { docs: [...docs, described("shop.customers", "", ["postcode"])] });
   const call = localCall({ store, cwd: scratchFolder() });
+  const { matches, total } = await call("search", { text: "t", limit: 2000 });
+  expect(await call("search", { text: "t", offset: 300, limit: 5 })).toMatchObject({
+    total,
+    matches: matches.slice(300, 305),
+  });
   expect((await call("search", { text: "custmoers" })).suggestions).toContain("shop.customers");
   await expect(call("impact", { asset: "custmoers" })).rejects.toMatchObject({
     fix: "Did you mean shop.customers?",

@@ -9,7 +9,7 @@ import type {
   NodeId,
   ReadLink,
 } from "../../model/graph.js";
-import { append, groupBy, unique, type Writable, withoutBlanks } from "../../model/knowledge/collections.js";
+import { append, groupBy, unique } from "../../model/knowledge/collections.js";
 import type { Slice } from "../../model/knowledge/fact.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
@@ -17,9 +17,11 @@ import { holds } from "../sightings.js";
 import { isSmall, stemsHolding } from "../words.js";
 import { unpackSlice } from "../write/edge-sets.js";
 import { type Dataset, DatasetIndex } from "./datasets.js";
+import { inputsOf, recordsOf } from "./derivation-records.js";
 import { compareRecords, endingsOf, exists } from "./describe.js";
-import { distinctGaps, looseGaps, owners, rules } from "./notes.js";
-import { iso, type Snapshot } from "./snapshot.js";
+import { looseGaps, owners, rules } from "./notes.js";
+import { type Intake, intakeOf } from "./slices.js";
+import type { Snapshot } from "./snapshot.js";
 import { type Derivation, inputIdsOf, Writers } from "./writers.js";
 
 interface SliceRow {
@@ -35,16 +37,6 @@ const SLICES_READING = `
   where e.input_id in ? and exists (select 1 from derivations d where d.set_id = e.set_id and ${holds("d", "@at")})
   order by e.set_id, e.input_id`;
 const SLICES_OF_SETS = "select set_id, input_id, body from edges where set_id in ? order by set_id, input_id";
-
-/** What one job takes from one dataset. */
-export interface Intake {
-  readonly derivation: Derivation;
-  readonly source: Dataset;
-  readonly links: readonly Link[];
-  readonly reads: readonly ReadLink[];
-  /** Its columns that only have to line up. */
-  readonly aligned: readonly GraphNode[];
-}
 
 /** The graph as the store's indexes give it. Edges are fetched a dataset at a time, and once for each read. */
 export class StoredGraph implements LineageGraph {
@@ -135,14 +127,15 @@ export class StoredGraph implements LineageGraph {
   }
 
   derivations(ids: readonly DerivationId[]): Promise<DerivationRecord[]> {
-    return this.snapshot.turns.take(() => this.recordsOf(this.writers.withIds(ids)));
+    return this.snapshot.turns.take(() => recordsOf(this.datasetIndex, this.writers.withIds(ids)));
   }
 
   derivationsReading(ids: readonly DatasetId[]): Promise<DerivationRecord[]> {
     return this.snapshot.turns.take(async () => {
       const wanted = new Set(ids);
       const near = await this.near(this.datasetIndex.withIds(ids));
-      return this.recordsOf(
+      return recordsOf(
+        this.datasetIndex,
         near.filter((derivation) => inputsOf(derivation).some((input) => wanted.has(input))),
       );
     });
@@ -150,7 +143,7 @@ export class StoredGraph implements LineageGraph {
 
   derivationsWriting(ids: readonly DatasetId[]): Promise<DerivationRecord[]> {
     return this.snapshot.turns.take(async () =>
-      this.recordsOf(await this.writers.writing(this.datasetIndex.withIds(ids))),
+      recordsOf(this.datasetIndex, await this.writers.writing(this.datasetIndex.withIds(ids))),
     );
   }
 
@@ -225,7 +218,7 @@ export class StoredGraph implements LineageGraph {
         for (const { input_id, body } of rows.get(derivation.setId) ?? []) {
           const slice = unpackSlice(body);
           for (const source of byName.get(input_id) ?? []) {
-            const { links, reads } = this.intakeOf(derivation, slice, source);
+            const { links, reads } = intakeOf(this.datasetIndex, derivation, slice, source);
             for (const link of links) append(this.outgoing, link.from.id, link);
             for (const read of reads) append(this.reads, read.node.id, read);
           }
@@ -264,106 +257,10 @@ export class StoredGraph implements LineageGraph {
     ]);
     return derivations.flatMap((derivation) =>
       (slices.get(derivation.setId) ?? []).flatMap((slice) =>
-        index.meantBy(slice.name).map(({ dataset }) => this.intakeOf(derivation, slice, dataset)),
+        index
+          .meantBy(slice.name)
+          .map(({ dataset }) => intakeOf(this.datasetIndex, derivation, slice, dataset)),
       ),
     );
   }
-
-  private intakeOf(derivation: Derivation, slice: Slice, source: Dataset): Intake {
-    const { datasetIndex: index } = this;
-    if (derivation.retired.has(source.id)) return { derivation, source, links: [], reads: [], aligned: [] };
-    const certain = index.named(slice.name) === source;
-    const links = this.linksOf(derivation, slice, source, certain);
-    const reads = slice.reads.map(({ column, certainty, written = false, at }): ReadLink => {
-      const node = index.node(source, column);
-      const sure = certain ? certainty : "possible";
-      return at
-        ? { node, derivation: derivation.id, certainty: sure, written, at }
-        : { node, derivation: derivation.id, certainty: sure, written };
-    });
-    const aligned = derivation.recipe.alignments
-      .flatMap(({ sides }) => sides.flat())
-      .flatMap(({ name, column }) => (name.name === slice.name.name ? index.node(source, column) : []));
-    return { derivation, source, links, reads, aligned };
-  }
-
-  private linksOf(derivation: Derivation, { edges }: Slice, source: Dataset, certain: boolean): Link[] {
-    const { datasetIndex: index } = this;
-    const [output] = index.withIds([derivation.output]);
-    if (!output || derivation.explained.has(source.id)) return [];
-    return edges.map((edge) => {
-      // Key by key: a spread that changes the type of `from` and `to` is several times slower.
-      const link: Writable<Link> = {
-        from: index.node(source, edge.from),
-        to: index.node(output, edge.to),
-        type: edge.type,
-        subtype: edge.subtype,
-        certainty: certain ? edge.certainty : "possible",
-        derivation: derivation.id,
-      };
-      if (edge.masking) link.masking = true;
-      if (edge.exposure) link.exposure = edge.exposure;
-      if (edge.star) link.star = true;
-      if (edge.inert) link.inert = true;
-      if (edge.except) link.except = edge.except;
-      if (edge.expression !== undefined) link.expression = edge.expression;
-      if (edge.at) link.at = edge.at;
-      return link;
-    });
-  }
-
-  private async recordsOf(derivations: readonly Derivation[]): Promise<DerivationRecord[]> {
-    const { datasetIndex: index } = this;
-    const aligned = derivations.flatMap(({ recipe }) =>
-      recipe.alignments.flatMap(({ sides }) => sides.flat()),
-    );
-    await index.load(aligned.map(({ name }) => name));
-    await index.describe([
-      ...aligned.flatMap(({ name }) => index.named(name) ?? []),
-      ...index.withIds(derivations.map(({ output }) => output)),
-    ]);
-    return derivations.map((derivation) => {
-      const { id, output, origins, confirmed, recipe } = derivation;
-      const { job, origin, mode, traits = {}, hashes, at } = recipe;
-      const alignments = recipe.alignments.map((alignment) => ({
-        ...alignment,
-        sides: alignment.sides.map((side) =>
-          side.flatMap(({ name, column }) => {
-            const dataset = index.named(name);
-            return dataset ? [index.node(dataset, column)] : [];
-          }),
-        ),
-      }));
-      return withoutBlanks({
-        ...{
-          id,
-          job,
-          output,
-          inputs: inputsOf(derivation),
-          origin,
-          origins,
-          mode,
-          traits,
-          alignments,
-          hashes,
-        },
-        gaps: this.gapsOf(derivation),
-        ...{ firstSeen: iso(derivation.firstSeen), lastSeen: iso(derivation.lastSeen), confirmed, at },
-      });
-    });
-  }
-
-  private gapsOf({ recipe, output }: Derivation): Gap[] {
-    const { datasetIndex: index } = this;
-    const dataset = index.withIds([output])[0]?.record?.name;
-    const doubts = [...recipe.inputs, recipe.output].flatMap((name) => {
-      const gap = index.meaningOf(name)?.gap;
-      return gap ? [withoutBlanks({ ...gap, at: recipe.at })] : [];
-    });
-    return distinctGaps([...recipe.gaps, ...doubts]).map((gap) => ({ ...gap, dataset }));
-  }
-}
-
-export function inputsOf({ inputs, retired }: Derivation): DatasetId[] {
-  return [...inputs].filter((input) => !retired.has(input));
 }

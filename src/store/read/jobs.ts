@@ -8,7 +8,7 @@ import type { ReportedJob } from "../../model/run.js";
 import { indexKey, storable } from "../database/database.js";
 import { firstSighting, holds, lastSighting } from "../sightings.js";
 import type { DatasetIndex } from "./datasets.js";
-import { inputsOf } from "./graph.js";
+import { inputsOf } from "./derivation-records.js";
 import { type Condition, mapPage, queryPage, when } from "./paging.js";
 import { latestRunKey, runsWithKeys } from "./runs.js";
 import { iso, type Snapshot } from "./snapshot.js";

@@ -2,9 +2,10 @@ import { unique } from "../../model/knowledge/collections.js";
 import { DatasetIndex } from "../read/datasets.js";
 import { iso, type Snapshot } from "../read/snapshot.js";
 import type { Change } from "../write/preview.js";
+import { Backlog } from "./backlog.js";
 import { Entries } from "./entries.js";
 import { ResidentGraph } from "./graph.js";
-import { Backlog, Refresh } from "./refresh.js";
+import { Refresh } from "./refresh.js";
 
 const STEMS_AT_ONCE = 200;
 

@@ -4,31 +4,15 @@ import { digest } from "../../model/knowledge/digest.js";
 import { nameKey, stemOf } from "../../model/knowledge/names.js";
 import type { Dataset } from "../read/datasets.js";
 import { exists } from "../read/describe.js";
-import { type Intake, StoredGraph } from "../read/graph.js";
+import { StoredGraph } from "../read/graph.js";
+import type { Intake } from "../read/slices.js";
 import type { Snapshot } from "../read/snapshot.js";
 import { StoredUsage } from "../read/usage.js";
 import type { Derivation } from "../read/writers.js";
 import { documentId } from "../write/documents.js";
+import type { Backlog } from "./backlog.js";
 import type { Entries, Entry } from "./entries.js";
 import { Pack } from "./packing.js";
-
-/** The families that have to be read again, by stem. */
-export class Backlog {
-  readonly due = new Set<string>();
-  /** Named by the change log, so a dataset that is new among them may have readers that do not know it. */
-  readonly logged = new Set<string>();
-  /** Their links must be read again even if their jobs seem the same. */
-  readonly forced = new Set<string>();
-  /** Whether a dropped or retired dataset is gone depends on its readers. By a reader's stem, those that wait on it. */
-  readonly watchers = new Map<string, Set<Entry>>();
-
-  add(stems: Iterable<string>, why?: "logged" | "forced"): void {
-    for (const stem of stems) {
-      this.due.add(stem);
-      if (why) this[why].add(stem);
-    }
-  }
-}
 
 export function keyOf({ identity }: Dataset): string {
   return identity.names.map(nameKey).sort()[0] ?? "";

@@ -1,6 +1,7 @@
 import type { DatasetId } from "../../model/graph.js";
 import type { DatasetStatus, Vitals } from "../../model/history.js";
 import { groupBy, unique } from "../../model/knowledge/collections.js";
+import { giveWay } from "../pace.js";
 import { type Dataset, DatasetIndex } from "../read/datasets.js";
 import type { Snapshot } from "../read/snapshot.js";
 import { statusOf } from "../read/status.js";
@@ -38,6 +39,7 @@ export function vitalsOf(entries: Entries, snapshot: Snapshot): Vitals {
     }
   }
   async function withUsage(ids: readonly DatasetId[]): Promise<Entry[]> {
+    await giveWay();
     const all = ids.map(withId);
     await inStore(
       all.filter(({ used }) => !used),

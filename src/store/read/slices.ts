@@ -1,0 +1,62 @@
+import type { GraphNode, Link, ReadLink } from "../../model/graph.js";
+import type { Writable } from "../../model/knowledge/collections.js";
+import type { Slice } from "../../model/knowledge/fact.js";
+import type { Dataset, DatasetIndex } from "./datasets.js";
+import type { Derivation } from "./writers.js";
+
+/** What one job takes from one dataset. */
+export interface Intake {
+  readonly derivation: Derivation;
+  readonly source: Dataset;
+  readonly links: readonly Link[];
+  readonly reads: readonly ReadLink[];
+  /** Its columns that only have to line up. */
+  readonly aligned: readonly GraphNode[];
+}
+
+export function intakeOf(index: DatasetIndex, derivation: Derivation, slice: Slice, source: Dataset): Intake {
+  if (derivation.retired.has(source.id)) return { derivation, source, links: [], reads: [], aligned: [] };
+  const certain = index.named(slice.name) === source;
+  const links = linksOf(index, derivation, slice, source, certain);
+  const reads = slice.reads.map(({ column, certainty, written = false, at }): ReadLink => {
+    const node = index.node(source, column);
+    const sure = certain ? certainty : "possible";
+    return at
+      ? { node, derivation: derivation.id, certainty: sure, written, at }
+      : { node, derivation: derivation.id, certainty: sure, written };
+  });
+  const aligned = derivation.recipe.alignments
+    .flatMap(({ sides }) => sides.flat())
+    .flatMap(({ name, column }) => (name.name === slice.name.name ? index.node(source, column) : []));
+  return { derivation, source, links, reads, aligned };
+}
+
+function linksOf(
+  index: DatasetIndex,
+  derivation: Derivation,
+  { edges }: Slice,
+  source: Dataset,
+  certain: boolean,
+): Link[] {
+  const [output] = index.withIds([derivation.output]);
+  if (!output || derivation.explained.has(source.id)) return [];
+  return edges.map((edge) => {
+    // Key by key: a spread that changes the type of `from` and `to` is several times slower.
+    const link: Writable<Link> = {
+      from: index.node(source, edge.from),
+      to: index.node(output, edge.to),
+      type: edge.type,
+      subtype: edge.subtype,
+      certainty: certain ? edge.certainty : "possible",
+      derivation: derivation.id,
+    };
+    if (edge.masking) link.masking = true;
+    if (edge.exposure) link.exposure = edge.exposure;
+    if (edge.star) link.star = true;
+    if (edge.inert) link.inert = true;
+    if (edge.except) link.except = edge.except;
+    if (edge.expression !== undefined) link.expression = edge.expression;
+    if (edge.at) link.at = edge.at;
+    return link;
+  });
+}
