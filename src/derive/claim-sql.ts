@@ -12,16 +12,22 @@ import type { Analyser } from "./job.js";
 import { forAnalyser, reportedColumnName } from "./knowledge.js";
 
 /** Column lineage that follows values only would hide the columns that a job just filters or joins on. */
-function needsAnalysis({ lineage, lifecycle }: ClaimedDataset): boolean {
+function needsAnalysis({ lineage, lifecycle }: ClaimedDataset, { job }: Claim): boolean {
+  if (lifecycle === "DROP" || lineage?.complete) return false;
+  // Trino's indirect edges are only the columns that it scanned for no value.
   return (
-    lifecycle !== "DROP" && !lineage?.complete && !lineage?.edges.some(({ type }) => type === "INDIRECT")
+    job?.integration?.toUpperCase() === "TRINO" || !lineage?.edges.some(({ type }) => type === "INDIRECT")
   );
 }
 
 /** The claim's SQL, if analysing it could add anything. */
 export function sqlOfClaim(claim: Claim): { text: string; dialect: DialectName } | undefined {
   const sql = claim.job?.sql;
-  if (!sql?.text || (claim.outputs.length > 0 && !claim.outputs.some(needsAnalysis))) return undefined;
+  if (
+    !sql?.text ||
+    (claim.outputs.length > 0 && !claim.outputs.some((output) => needsAnalysis(output, claim)))
+  )
+    return undefined;
   const [table] = tableNamesOf(claim);
   const isSpark = claim.job?.integration?.toUpperCase() === "SPARK";
   const implied = isSpark ? "spark" : table && dialectOfNamespace(table.namespace);
@@ -85,10 +91,10 @@ export function analyseClaim(
     const named =
       claim.outputs.length === 0 && output.dataset !== null ? unlisted(output.dataset) : undefined;
     const name = dataset ? claimedName(claim, dataset) : named;
-    if (!name || (dataset && !needsAnalysis(dataset))) continue;
+    if (!name || (dataset && !needsAnalysis(dataset, claim))) continue;
     const draft = draftFor(name);
     if (dataset?.lineage?.edges.length) {
-      supplement(draft, output, sourceOf);
+      supplement(draft, dataset, output, sourceOf);
       continue;
     }
     const { edges, reads, alignments, columns } = output;
@@ -109,16 +115,22 @@ export function analyseClaim(
   return { mentions, gaps };
 }
 
-/** Adds the filters, joins and reads that the event's own column lineage leaves out, for the inputs that it cites. */
-function supplement(draft: Draft, output: ScriptOutput, sourceOf: (ref: Ref) => Use | undefined): void {
+/** Adds the filters, joins, reads and output columns that the event's column lineage leaves out, for the inputs that it cites. */
+function supplement(
+  draft: Draft,
+  { columns, partial }: ClaimedDataset,
+  output: ScriptOutput,
+  sourceOf: (ref: Ref) => Use | undefined,
+): void {
   const cited = new Set(draft.inputs().map(({ name }) => nameKey(name)));
   const traced = new Set(draft.inputs().flatMap(({ edges }) => edges.map(({ to }) => to?.toLowerCase())));
-  const edges = withoutLiterals(output.edges).filter(
-    ({ from, to, type }) =>
-      type === "INDIRECT" &&
-      from.column !== null &&
-      (to.column === null || traced.has(to.column.toLowerCase())),
-  );
+  const listed =
+    columns?.length && !partial ? new Set(columns.map(({ name }) => name.toLowerCase())) : undefined;
+  const edges = withoutLiterals(output.edges).filter(({ from, to, type }) => {
+    const column = to.column?.toLowerCase();
+    if (column === undefined || traced.has(column)) return type === "INDIRECT" && from.column !== null;
+    return listed?.has(column) ?? true;
+  });
   draft.add({ edges, reads: output.reads }, (ref) => {
     const use = sourceOf(ref);
     return use && cited.has(nameKey(use.name)) ? use : undefined;

@@ -110,6 +110,7 @@ function mentionsOf(claim: Claim, dataset: ClaimedDataset, isOutput: boolean): M
     type: "report" as const,
     name,
     ...{ kind, labels, owners, tier, tags, description },
+    freshWithinSeconds: dataset.freshWithinSeconds,
     schema: columns && lifecycle !== "DROP" ? withoutBlanks({ columns, partial }) : undefined,
     documentedColumns: dataset.documentedColumns,
     lifecycle: isOutput ? lifecycle : undefined,

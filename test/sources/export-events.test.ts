@@ -45,6 +45,14 @@ test.each([
         },
       ]
     : []),
+  {
+    name: "a BI model, whose fields break one by one",
+    path: () =>
+      folderOf({
+        "a.model.lkml": "explore: t {}\nview: t { sql_table_name: s.t ;; dimension: a {} dimension: b {} }",
+      }),
+    assets: ["s.t.a"],
+  },
   ...(hasCorpus
     ? [{ name: "recorded events", path: () => corpusPath("openlineage/events"), assets: ["cll_source1.a"] }]
     : []),
@@ -53,7 +61,8 @@ test.each([
   const copy = await scanned(folderOf({ "events.json": await original.exportEvents() }));
   const [before, after] = [await original.export(), await copy.export()];
   const shapeOf = ({ datasets, edges, gaps }) => ({
-    datasets: datasets.map(({ namespace, name, kind, tier, owners, columns }) => ({
+    datasets: datasets.map(({ namespace, name, kind, tier, owners, columns, freshWithinSeconds }) => ({
+      freshWithinSeconds,
       namespace,
       name,
       kind,

@@ -75,7 +75,8 @@ export function namespaceKey(namespace: string): string {
   const address = /^[^:/]+:\/\/([^/]*)(.*?)\/?$/s.exec(namespace);
   if (!address) return namespace;
   const scheme = schemeOf(namespace);
-  const host = (address[1] ?? "").toLowerCase();
+  // Each Kafka client lists the brokers in its own order.
+  const host = (address[1] ?? "").toLowerCase().split(",").sort().join(",");
   if (scheme === "file" && (host === "" || host === "localhost") && !address[2]) return "file";
   const port = USUAL_PORTS.get(scheme);
   return `${scheme}://${port && host.endsWith(port) ? host.slice(0, -port.length) : host}${address[2]}`;

@@ -28,16 +28,25 @@ export function reportsOf(mentions: readonly SeenMention[]): SeenMention<ReportM
   );
 }
 
-/** The latest schema that an event states, and the latest that an event's SQL implies. */
+/** The schema that events state, and the latest that an event's SQL implies. */
 export function reportedSchemas(mentions: readonly SeenMention[]): {
   stated?: TableSchema;
   inferred?: TableSchema;
 } {
   const reports = reportsOf(mentions).map(({ mention }) => mention);
   return {
-    stated: reports.find(({ schema, inferred }) => schema && !inferred)?.schema,
+    stated: latestWhole(reports.flatMap(({ schema, inferred }) => (schema && !inferred ? schema : []))),
     inferred: reports.find(({ schema, inferred }) => schema && inferred)?.schema,
   };
+}
+
+/** A list of only some columns adds to what came before it, and removes nothing. */
+function latestWhole(latestFirst: readonly TableSchema[]): TableSchema | undefined {
+  const whole = latestFirst.findIndex(({ partial }) => !partial);
+  const [base, ...later] = latestFirst.slice(0, whole < 0 ? undefined : whole + 1).reverse();
+  if (!base || later.length === 0) return base;
+  const columns = later.reduce((known, next) => mergeColumns(known, next.columns, "add"), base.columns);
+  return { ...base, columns };
 }
 
 /** In the order in which scripts would run. */

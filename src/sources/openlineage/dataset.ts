@@ -94,6 +94,11 @@ export function readDataset(json: JsonObject, field: string): Writable<ReportedD
   const own = facetIn(facets, "knockon_dataset");
   if (!own) return dataset;
   const { labels, tier, environment, partial } = own;
-  const extras = { labels: textsOf(labels), tier: oneOf(TIERS, tier), environment: textOf(environment) };
+  const extras = {
+    labels: textsOf(labels),
+    tier: oneOf(TIERS, tier),
+    environment: textOf(environment),
+    freshWithinSeconds: numberOf(own.freshWithinSeconds),
+  };
   return { ...dataset, ...present({ ...extras, partial: partial === true || undefined }) };
 }

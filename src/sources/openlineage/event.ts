@@ -26,6 +26,7 @@ import {
 import { columnLineage, explicitLineage, type JobInputs } from "./lineage.js";
 import { assertionOf } from "./measures.js";
 import { ownGaps, ownLineage } from "./own-facets.js";
+import { asProducerMeans } from "./producers.js";
 import { environmentIn, readStewardship, type Writable } from "./stewardship.js";
 
 const EVENT_TYPES: readonly EventType[] = ["START", "RUNNING", "COMPLETE", "FAIL", "ABORT", "OTHER"];
@@ -158,14 +159,7 @@ function readDatasets(
   const outputs = [...listed, ...unlisted].map((json, index) =>
     readOutput({ ...json }, `outputs[${index}]`, targets, inputsOf),
   );
-  return job.integration === "DBT"
-    ? { inputs: inputs.map(asDocumented), outputs: outputs.map(asDocumented) }
-    : { inputs, outputs };
-}
-
-/** With no catalog, dbt's integration lists the columns that people documented. Missing types give it away. */
-function asDocumented(dataset: ReportedDataset): ReportedDataset {
-  return dataset.columns?.some(({ type }) => type === undefined) ? { ...dataset, partial: true } : dataset;
+  return asProducerMeans(job, { inputs, outputs });
 }
 
 function gapsOf(job: ReportedJob, jobFacets: JsonObject, runFacets: JsonObject): Gap[] {

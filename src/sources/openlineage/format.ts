@@ -7,7 +7,8 @@ const EXTENSIONS = new Set([".json", ".jsonl", ".ndjson", ".log", ".txt", ""]);
 /** Each entry is a set of signs that together mark an event, whatever the order of its keys. */
 const SIGNS: readonly (readonly RegExp[])[] = [
   [/"eventTime"\s*:\s*"/, /"(?:job|run|dataset|inputs|outputs)"\s*:\s*[{[]|openlineage\.io/],
-  [/"job"\s*:\s*["{]/, /"(?:inputs|outputs)"\s*:\s*\[|"runId"\s*:\s*"/],
+  [/"job"\s*:\s*["{]/, /"(?:inputs|outputs)"\s*:\s*["[]|"runId"\s*:\s*"/],
+  [/"job"\s*:\s*\{/, /"facets"\s*:\s*\{/, /"sql"\s*:\s*["{]/],
   [/"dataset"\s*:\s*\{/, /"namespace"\s*:\s*"/, /"facets"\s*:\s*\{/],
   [/"(?:inputs|outputs|run|job)"\s*:\s*[{[]/, /"_schemaURL"\s*:\s*"/],
 ];

@@ -19,7 +19,13 @@ const SUBTYPES: readonly EdgeSubtype[] = [
   "ROWS",
   "OPAQUE",
 ];
-const TRAITS: readonly (keyof OutputTraits)[] = ["ephemeral", "fixedColumns", "fixedTypes", "accumulates"];
+const TRAITS: readonly (keyof OutputTraits)[] = [
+  "ephemeral",
+  "fieldwise",
+  "fixedColumns",
+  "fixedTypes",
+  "accumulates",
+];
 const NOWHERE: Place = { line: 1, column: 1 };
 
 function flag(value: unknown): true | undefined {
@@ -104,11 +110,15 @@ export function ownLineage(json: JsonObject, output: Table): ReportedLineage | u
   const reads = objectsOf(json.reads).flatMap((read) => readOf(read) ?? []);
   if (edges.length < json.edges.length || reads.length < listOf(json.reads).length) return undefined;
   const traits = TRAITS.filter((trait) => objectOf(json.traits)[trait] === true);
+  const formulas = listOf(objectOf(json.traits).formulas).flatMap((pair) => {
+    const [column, hash] = listOf(pair);
+    return typeof hash === "string" ? [[textOf(column) ?? null, hash] as const] : [];
+  });
   return {
     edges,
     reads,
     complete: true,
-    traits: Object.fromEntries(traits.map((trait) => [trait, true])),
+    traits: { ...Object.fromEntries(traits.map((trait) => [trait, true])), ...present({ formulas }) },
     ...present({
       mode: oneOf(["overwrite", "append"], json.mode),
       alignments: objectsOf(json.alignments).map(alignmentOf),

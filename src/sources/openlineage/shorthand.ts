@@ -1,6 +1,7 @@
 import type { QualifiedName } from "../../model/dataset.js";
+import { hasSuffix } from "../../model/knowledge/names.js";
 import { eventOf, facet } from "../../model/openlineage.js";
-import { isObject, type JsonObject, listOf, objectOf, objectsOf, textOf } from "../files/json.js";
+import { isObject, type JsonObject, listOf, objectOf, objectsOf, present, textOf } from "../files/json.js";
 import { nameIn, oneOf } from "./fields.js";
 import { stableRunId } from "./run-id.js";
 import { environmentIn } from "./stewardship.js";
@@ -22,9 +23,13 @@ function named(value: unknown, namespace: string): unknown {
 function inputField(value: unknown, known: readonly QualifiedName[], namespace: string): unknown {
   const find = (name: string): QualifiedName | undefined =>
     known.find((dataset) => dataset.name === name) ??
-    known.find((dataset) => `.${dataset.name}`.toLowerCase().endsWith(`.${name}`.toLowerCase()));
-  if (isObject(value))
-    return value.namespace === undefined ? { namespace, ...value, ...find(textOf(value.name) ?? "") } : value;
+    known.find((dataset) => hasSuffix(`${dataset.namespace}.${dataset.name}`, name));
+  if (isObject(value)) {
+    const name = textOf(value.name ?? value.dataset ?? value.table);
+    const field = value.field ?? value.column;
+    const source = value.namespace === undefined && { namespace, ...find(name ?? "") };
+    return { ...value, ...present({ name }), ...(field !== undefined && { field }), ...source };
+  }
   if (typeof value !== "string") return value;
   const last = value.lastIndexOf(".");
   for (let dot = last; dot > 0; dot = value.lastIndexOf(".", dot - 1)) {
@@ -38,8 +43,13 @@ function inputField(value: unknown, known: readonly QualifiedName[], namespace: 
 function expandColumnLineage(given: JsonObject, expand: (value: unknown) => unknown): JsonObject {
   const isBare = !("fields" in given || "dataset" in given || "_producer" in given || "_deleted" in given);
   const lineage: JsonObject = isBare ? { fields: given } : given;
-  if (!isObject(lineage.fields)) return lineage;
-  const fields = Object.entries(lineage.fields).map(([column, field]) => {
+  const listed = objectsOf(lineage.fields).map(({ name, ...field }) => [name, field]);
+  const byName =
+    Array.isArray(lineage.fields) && listed.every(([name]) => textOf(name))
+      ? Object.fromEntries(listed)
+      : lineage.fields;
+  if (!isObject(byName)) return lineage;
+  const fields = Object.entries(byName).map(([column, field]) => {
     const whole = isObject(field) ? field : { inputFields: field };
     return [
       column,
@@ -59,6 +69,8 @@ function expandDataset(dataset: unknown, inputs: readonly QualifiedName[]): unkn
     dataset[key],
   ]);
   const facets: Record<string, unknown> = { ...Object.fromEntries(bare), ...objectOf(dataset.facets) };
+  const columns = dataset.columns ?? dataset.fields;
+  if (Array.isArray(columns)) facets.schema ??= columns;
   if (!facets.schema && !facets.columnLineage) return dataset;
 
   const schema = Array.isArray(facets.schema) ? { fields: facets.schema } : facets.schema;
@@ -75,6 +87,14 @@ function expandDataset(dataset: unknown, inputs: readonly QualifiedName[]): unkn
     );
   }
   return { ...dataset, facets };
+}
+
+/** The query may stand for its facet, and either may stand on the job itself. */
+function withSql(job: unknown): unknown {
+  if (!isObject(job)) return job;
+  const sql = objectOf(job.facets).sql ?? job.sql;
+  if (!sql) return job;
+  return { ...job, facets: { ...objectOf(job.facets), sql: typeof sql === "string" ? { query: sql } : sql } };
 }
 
 function withEnvironment(job: unknown, environment: string | undefined): unknown {
@@ -95,7 +115,7 @@ export function expandShorthand(typed: JsonObject, defaults: FileDefaults): Json
   const expand = (dataset: unknown): unknown => expandDataset(named(dataset, namespace), inputs);
   for (const key of ["inputs", "outputs"]) if (typed[key]) event[key] = listOf(typed[key]).map(expand);
   if (typed.dataset) event.dataset = expand(typed.dataset);
-  if (typed.job) event.job = withEnvironment(named(typed.job, "default"), defaults.environment);
+  if (typed.job) event.job = withEnvironment(withSql(named(typed.job, "default")), defaults.environment);
   event.eventTime ||= defaults.time;
 
   // With no run, only an outcome is news of one. Anything else just declares the job.

@@ -40,7 +40,16 @@ function tagOf(tag: string, field?: string): object {
 }
 
 function datasetFacets(record: DatasetRecord): object {
-  const { columns, aliases, owners = [], description, labels, tier, environment } = record;
+  const {
+    columns,
+    aliases,
+    owners = [],
+    description,
+    labels,
+    tier,
+    environment,
+    freshWithinSeconds,
+  } = record;
   const fields = columns.map(({ name, type, description }) => ({ name, ...present({ type, description }) }));
   const tags = [
     ...(record.tags ?? []).map((tag) => tagOf(tag)),
@@ -58,7 +67,14 @@ function datasetFacets(record: DatasetRecord): object {
     ...(description && { documentation: facet("documentation", { description }) }),
     knockon_dataset: facet(
       "knockon_dataset",
-      present({ labels, tier, environment, columnMeta, partial: record.partial || undefined }),
+      present({
+        labels,
+        tier,
+        environment,
+        freshWithinSeconds,
+        columnMeta,
+        partial: record.partial || undefined,
+      }),
     ),
   };
 }
