@@ -4,6 +4,7 @@ import type { Fact } from "../model/knowledge/fact.js";
 import type { Refusal } from "../model/run.js";
 import { discover } from "../sources/discover.js";
 import type { DiscoverOptions, Discovery, EventFile, LogContents } from "../sources/types.js";
+import { DocumentReader, standInFor } from "../sources/unreadable.js";
 import { ANALYSER_VERSION } from "../sql/index.js";
 import type { Store } from "../store/store.js";
 import type { Arrival } from "../store/write/arrival.js";
@@ -55,9 +56,9 @@ export async function scanDiscovered(
   const notices = [discovery, ...logs].flatMap((each) => each.notices.map(({ message }) => message));
   const tellAnalysis = (done: number, total: number): void =>
     onProgress?.({ step: "analysing", done, total });
-  const contentsRead = new Map<string, ReadDocument>();
+  const reader = new DocumentReader(discovery);
   const prepare = async (preview: Preview): Promise<Prepared> => {
-    const compared = await compare(await preview.documents(), discovery, contentsRead, onProgress);
+    const compared = await compare(await preview.documents(), discovery, reader, onProgress);
     const changes = await preview.compareDocuments(compared.read, compared.gone);
     const removed = new Set(changes.removed);
     const outdated = (await preview.ledger.factsNotAnalysedBy(ANALYSER_VERSION)).filter(
@@ -112,20 +113,21 @@ export async function scanDiscovered(
   });
   onProgress?.({ step: "storing", done: 1, total: 1 });
   const { documents, analysed, events, logged } = outcome;
+  notices.push(...reader.notices.map(({ message }) => message));
   const shapes = unique([...sentQueries, ...logged.ids]);
   const contents = await store.contentsOf(
-    discovery.documents.map(({ path }) => path),
+    discovery.documents.flatMap(({ path, salvage }) => (salvage ? [path, standInFor(path)] : path)),
     shapes,
   );
   const queries = logs.length > 0 && { queries: queryCounts(logs, shapes.length, logged.duplicates) };
   return { documents, analysed, ...contents, events, ...queries, notices };
 }
 
-/** Reads the documents that are new or have changed, unless they are among `contentsRead`. */
+/** Reads the documents that are new or have changed. */
 async function compare(
   stored: readonly StoredDocument[],
   { documents, scopes }: Discovery,
-  contentsRead: Map<string, ReadDocument>,
+  reader: DocumentReader,
   onProgress: ScanOptions["onProgress"],
 ): Promise<{ read: ReadDocument[]; unchanged: string[]; gone: string[]; added: number }> {
   const missing = new Map(stored.map((document) => [document.path, document]));
@@ -135,22 +137,18 @@ async function compare(
   for (const [index, document] of documents.entries()) {
     const { path, format, fingerprint } = document;
     const before = missing.get(path);
-    missing.delete(path);
-    if (!before) added++;
-    if (before?.fingerprint === fingerprint && before.format === format) unchanged.push(path);
-    else {
-      const content = contentsRead.get(path) ?? {
-        path,
-        format,
-        fingerprint,
-        observations: await document.read(),
-      };
-      contentsRead.set(path, content);
-      read.push(content);
-    }
+    const isSame = before?.fingerprint === fingerprint && before.format === format;
+    const contents = isSame ? undefined : await reader.read(document);
+    if (contents) read.push(contents);
+    else unchanged.push(path);
+    if (!missing.delete(contents?.path ?? path)) added++;
     onProgress?.({ step: "reading", done: index + 1, total: documents.length });
   }
-  const gone = [...missing.keys()].filter((path) => scopes.some((scope) => path.startsWith(scope)));
+  const met = new Set([...unchanged, ...read.map(({ path }) => path)]);
+  const mended = new Set(Array.from(met, standInFor));
+  const gone = [...missing.keys()].filter(
+    (path) => mended.has(path) || (!met.has(standInFor(path)) && scopes.some((scope) => path.startsWith(scope))),
+  );
   return { read, unchanged, gone, added };
 }
 

@@ -1,5 +1,6 @@
 import type { LogPart } from "../model/query-log.js";
 import type { Discovery } from "../sources/types.js";
+import { DocumentReader } from "../sources/unreadable.js";
 import type { Call, ScanUpload } from "./contract.js";
 import type { ScanResult } from "./scan-result.js";
 
@@ -40,11 +41,9 @@ export async function scanOnServer(
 
 async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
   const documents = [];
-  for (const document of discovery.documents) {
-    const { path, format, fingerprint } = document;
-    documents.push({ path, format, fingerprint, observations: await document.read() });
-  }
-  const notices = [...discovery.notices];
+  const reader = new DocumentReader(discovery);
+  for (const document of discovery.documents) documents.push(await reader.read(document));
+  const notices = [...discovery.notices, ...reader.notices];
   const eventFiles = [];
   for (const eventFile of discovery.eventFiles) {
     const read = await eventFile.read();

@@ -1,5 +1,6 @@
 import type { Contract } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName, TableSchema, Tier } from "./dataset.js";
+import type { KnockonError } from "./errors.js";
 import type { Derivation, Gap, Place } from "./lineage.js";
 import type { DialectName } from "./platform.js";
 import type { PrivacyRule } from "./privacy.js";
@@ -179,4 +180,12 @@ export interface SourceDocument {
   /** Changes whenever `read` could give something else, so an unchanged document need not be read. */
   readonly fingerprint: string;
   read(): Promise<readonly Observation[]>;
+  /** What can be had after `read` has thrown this. Nothing, if the scan should stop. */
+  salvage?(error: KnockonError): Promise<Salvage | undefined>;
+}
+
+export interface Salvage {
+  readonly faults: readonly { readonly problem: string; readonly fix?: string; readonly at: Place }[];
+  /** What the document's other files say. */
+  readonly rest: readonly Observation[];
 }

@@ -57,6 +57,7 @@ export async function discover(paths: readonly string[], options: DiscoverOption
     ...found,
     documents: found.documents.toSorted(byPath),
     scopes,
+    stored: options.stored?.map(({ path }) => path),
     passedOver,
     projects: workspace.configs.map(({ folder, policy }) => ({ folder, policy })),
   };

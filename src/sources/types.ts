@@ -75,6 +75,8 @@ export interface Discovery {
   readonly logs?: readonly LogSource[];
   /** A stored document whose path starts with one of these, and that is not in `documents`, is gone. */
   readonly scopes: readonly string[];
+  /** The paths of the documents that the store held. */
+  readonly stored?: readonly string[];
   readonly notices: readonly Notice[];
   /** How many files in the scanned folders are of no kind that we read. */
   readonly passedOver: number;

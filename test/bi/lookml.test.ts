@@ -197,7 +197,7 @@ test("one file stands for its project, a deleted one goes, and a damaged one los
   });
 
   writeInto(folder, { "bi/views/new.view.lkml": "view: new {\n  dimension: a {\n}" });
-  await expect(knockon.scan(["bi"])).rejects.toThrow(
+  await expect(knockon.scan(["bi/views/new.view.lkml"])).rejects.toThrow(
     /new.view.lkml:1: this is not valid LookML: this \{ is never closed/,
   );
   expect(await knockon.export()).toEqual(whole);
@@ -208,4 +208,12 @@ test("one file stands for its project, a deleted one goes, and a damaged one los
     "view:orders": "breaks",
     "explore:orders": "breaks",
   });
+});
+
+test("a tile may name its explore as base_view, and a field without its view", async () => {
+  const { knockon } = await withWarehouse({
+    "m.model.lkml": "explore: o {}\nview: o { sql_table_name: mart.orders ;; dimension: note {} }",
+    "d.dashboard.lookml": "- dashboard: d\n  elements:\n  - { name: t, base_view: o, dimensions: [note] }\n",
+  });
+  expect(await effects(knockon, "mart.orders.note")).toMatchObject({ "dashboard:d": "breaks" });
 });

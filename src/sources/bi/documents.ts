@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Observation, SourceDocument } from "../../model/observation.js";
+import { KnockonError } from "../../model/errors.js";
+import type { Observation, Salvage, SourceDocument } from "../../model/observation.js";
 import { foldersAbove } from "../config/find.js";
 import type { SourceSettings } from "../config/types.js";
 import { fingerprintOf, kindAt, pathWithin, SourceFile } from "../files/file.js";
@@ -35,7 +36,31 @@ export function projectDocument(
     format,
     fingerprint: fingerprintOf(contents, project.settings),
     read: async () => observationsOf(await read(project), project.settings),
+    salvage: (error) => salvage(project, read, error),
   };
+}
+
+/** Leaves out one damaged file after another. One that the user named is not passed over. */
+async function salvage(
+  { files, settings }: BiProject,
+  read: (project: BiProject) => Promise<readonly (Asset | Observation)[]>,
+  error: KnockonError,
+): Promise<Salvage | undefined> {
+  const { code, problem, fix } = error;
+  const damaged = files.length === 1 ? files[0] : files.find(({ shown }) => problem.startsWith(`${shown}:`));
+  if (code !== "unreadable-file" || !damaged || damaged.file.named) return undefined;
+  const line = Number(/^:(\d+):/.exec(problem.slice(damaged.shown.length))?.[1] ?? 1);
+  const faults = [{ problem, fix, at: { file: damaged.shown, line, column: 1 } }];
+  const others = { files: files.filter((each) => each !== damaged), settings };
+  if (others.files.length === 0) return { faults, rest: [] };
+  try {
+    return { faults, rest: observationsOf(await read(others), settings) };
+  } catch (next) {
+    if (!(next instanceof KnockonError)) throw next;
+    if (next.problem === problem) return { faults, rest: [] };
+    const more = await salvage(others, read, next);
+    return more && { faults: [...faults, ...more.faults], rest: more.rest };
+  }
 }
 
 export function observationsOf(

@@ -21,7 +21,7 @@ export function placesIn(text: string, file: string): (offset: number) => Place 
   };
 }
 
-/** Stops the scan, so that what the file said before stays in the store. */
+/** Its message starts with the file, which is how the rest of a project is told from it. */
 export function malformed(at: Pick<Place, "file" | "line">, problem: string, fix: string): KnockonError {
   const way = "or list it under `exclude` in knockon.yml.";
   return new KnockonError("unreadable-file", `${at.file}:${at.line}: ${problem}`, `${fix}, ${way}`);

@@ -67,9 +67,7 @@ export function dashboardAssets(model: Model, dashboards: readonly Dashboard[]):
     const [title, description] = [textOf(data.title), textOf(data.description)];
     const asset = new Asset(model.dataset("dashboard", name), { kind: "dashboard", at, title, description });
     for (const element of elementsOf(dashboard, [])) {
-      const queries = [element.data, ...objectsOf(element.data.merged_queries)].filter(({ explore }) =>
-        textOf(explore),
-      );
+      const queries = [element.data, ...objectsOf(element.data.merged_queries)].filter(exploreOf);
       if (queries.length === 0) continue;
       const tile = asset.freeName(textOf(element.data.title) ?? textOf(element.data.name) ?? "");
       // Merged queries listen to the dashboard's filters through one list, in their order.
@@ -89,6 +87,11 @@ export function dashboardAssets(model: Model, dashboards: readonly Dashboard[]):
   });
 }
 
+/** The oldest dashboards call it `base_view`. */
+function exploreOf({ explore, base_view }: JsonObject): string | undefined {
+  return textOf(explore) ?? textOf(base_view);
+}
+
 function dynamicFieldsOf(value: unknown): JsonObject[] {
   try {
     return objectsOf(typeof value === "string" ? parseJson(value) : value);
@@ -99,13 +102,18 @@ function dynamicFieldsOf(value: unknown): JsonObject[] {
 
 function inputsOfQuery(model: Model, element: Placed, asset: Asset, tile: string): Input[] {
   const { data } = element;
-  const query = new ExploreQuery(model, textOf(data.explore) ?? "", asset, element);
-  // A name with no view in it is a table calculation or a custom field, whose own inputs are listed here.
+  const query = new ExploreQuery(model, exploreOf(data) ?? "", asset, element);
+  const dynamic = dynamicFieldsOf(data.dynamic_fields);
+  const ownNames = new Set(
+    dynamic.map((field) => field.table_calculation ?? field.measure ?? field.dimension),
+  );
+  // A name with no view in it is the base view's, or else a calculation whose own inputs are listed here.
   const fields = (names: readonly string[]): Input[] =>
-    names.filter((name) => name.includes(".")).flatMap((name) => query.field(name, element));
+    names
+      .filter((name) => name.includes(".") || (query.has(name) && !ownNames.has(name)))
+      .flatMap((name) => query.field(name, element));
   const inExpression = (text: unknown): string[] =>
     [...(textOf(text) ?? "").matchAll(REFERENCE)].map(([, name = ""]) => name);
-  const dynamic = dynamicFieldsOf(data.dynamic_fields);
 
   const shown = fields([data.fields, data.dimensions, data.measures, data.pivots].flatMap(textsOf));
   const computed = fields(

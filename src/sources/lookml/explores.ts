@@ -63,6 +63,10 @@ export class ExploreQuery {
     return this.model.fieldInputs(reference, this.#scope, where);
   }
 
+  has(reference: string): boolean {
+    return this.model.resolve(reference, this.#scope).length > 0;
+  }
+
   isMeasure({ table, column }: Input): boolean {
     return this.model.fieldsOf(table.name.replace(/^view:/, "")).get(column ?? "")?.key === "measure";
   }

@@ -2,10 +2,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { unique } from "../../model/knowledge/collections.js";
 import type { SourceDocument } from "../../model/observation.js";
 import { filesUnder, namesIn, projectDocument } from "../bi/documents.js";
-import { jsonIn } from "../bi/text.js";
 import { foldersAbove } from "../config/find.js";
 import { fingerprintOf, kindAt, type SourceFile } from "../files/file.js";
-import { objectOf, textOf } from "../files/json.js";
+import { objectOf, parseJson, textOf } from "../files/json.js";
 import type { Format } from "../format.js";
 import type { Workspace } from "../workspace.js";
 
@@ -68,13 +67,20 @@ function modelDocument(folder: string, workspace: Workspace): SourceDocument {
   );
 }
 
+/** A damaged one is reported when the report is read. */
+function pointerIn(file: SourceFile): unknown {
+  try {
+    return parseJson(file.text());
+  } catch {
+    return undefined;
+  }
+}
+
 /** With that of its model, where the report's folder leads to one. */
 function reportDocuments(folder: string, workspace: Workspace): SourceDocument[] {
   const parts = filesUnder(folder, workspace).filter((file) => reportFolderOf(file) === folder);
   const pointer = parts.find(({ name }) => name === "definition.pbir");
-  const { byPath, byConnection } = objectOf(
-    objectOf(pointer && jsonIn(pointer.text(), workspace.shownPath(pointer.path))).datasetReference,
-  );
+  const { byPath, byConnection } = objectOf(objectOf(pointer && pointerIn(pointer)).datasetReference);
   const catalog = /initial catalog\s*=\s*"?([^;"]+)/i.exec(
     textOf(objectOf(byConnection).connectionString) ?? "",
   )?.[1];

@@ -29,6 +29,8 @@ export function readModel(name: string, { files, settings }: BiProject): Asset[]
 
 /** Among the files are those of the report's model, where it is at hand. */
 export function readReport(name: string, modelName: string, { files }: BiProject): Asset[] {
+  // Its pointer to the model was read leniently, to find these files.
+  for (const { file, shown } of files) if (file.extension === ".pbir") jsonIn(file.text(), shown);
   const own = files.filter(({ file }) => file.extension === ".json");
   const modelFiles = files.filter(({ file }) => file.extension !== ".json" && file.extension !== ".pbir");
   const parts = own.map((each) => ({

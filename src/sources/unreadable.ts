@@ -1,0 +1,62 @@
+import { KnockonError } from "../model/errors.js";
+import type { Observation, SourceDocument } from "../model/observation.js";
+import { fingerprintOf } from "./files/file.js";
+import type { Discovery, Notice } from "./types.js";
+
+const STAND_IN = "#unread";
+
+interface Contents extends Omit<SourceDocument, "read" | "salvage"> {
+  readonly observations: readonly Observation[];
+}
+
+/** A stand-in holds the gap for a damaged document, and keeps what that document said before from going. */
+export function standInFor(path: string): string {
+  return path + STAND_IN;
+}
+
+/** Reads a scan's documents, so that a damaged one among others costs a gap and not the scan. */
+export class DocumentReader {
+  readonly notices: Notice[] = [];
+  readonly #contents = new Map<string, Contents>();
+  #lost = 0;
+
+  constructor(private readonly discovery: Discovery) {}
+
+  /** Each document is read once. */
+  async read(document: SourceDocument): Promise<Contents> {
+    const contents = this.#contents.get(document.path) ?? (await this.#read(document));
+    this.#contents.set(document.path, contents);
+    return contents;
+  }
+
+  async #read(document: SourceDocument): Promise<Contents> {
+    const { path, format, fingerprint } = document;
+    try {
+      return { path, format, fingerprint, observations: await document.read() };
+    } catch (error) {
+      if (!(error instanceof KnockonError)) throw error;
+      const salvage = await document.salvage?.(error);
+      if (!salvage) throw error;
+      const { documents, eventFiles, logs = [], stored = [] } = this.discovery;
+      const isAll = salvage.rest.length === 0 && ++this.#lost === documents.length;
+      if (isAll && eventFiles.length + logs.length === 0) throw error;
+
+      const isKept = stored.includes(path);
+      const outcome = isKept
+        ? "The lineage of the last scan is kept, and may be out of date."
+        : "It is left out.";
+      const gaps = salvage.faults.map(({ problem, fix, at }): Observation => {
+        const message = `${problem} ${outcome}`;
+        this.notices.push({ code: "unreadable-file", message: `${message} ${fix}` });
+        return { type: "gap", gap: { code: "unreadable-file", message, fix, at, unbounded: true } };
+      });
+      const observations = isKept ? gaps : [...gaps, ...salvage.rest];
+      return {
+        path: standInFor(path),
+        format,
+        fingerprint: fingerprintOf(fingerprint, isKept),
+        observations,
+      };
+    }
+  }
+}
