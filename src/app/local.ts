@@ -6,6 +6,7 @@ import { search } from "../analysis/search.js";
 import { showAsset } from "../analysis/show.js";
 import { staleBehind } from "../analysis/trust/stale.js";
 import { upstreamOf } from "../analysis/upstream.js";
+import { showReader } from "../analysis/usage/reader.js";
 import { KnockonError } from "../model/errors.js";
 import { ACCESS_OPERATIONS } from "./access/operations.js";
 import { CAUSE_OPERATIONS } from "./cause/operations.js";
@@ -45,8 +46,12 @@ const HANDLERS: Handlers<OperationName> = {
       return { ...upstream, gaps: [...upstream.gaps, ...narrowedView(input)] };
     }),
   show: (project, input) =>
-    ask(project, input, async (context) =>
-      showAsset(context, await resolveAsset(context, input.asset, input)),
+    ask(
+      project,
+      input,
+      async (context) =>
+        (await showReader(context, input.asset)) ??
+        showAsset(context, await resolveAsset(context, input.asset, input)),
     ),
   search: (project, input) =>
     askGraph(project, input, (context) =>

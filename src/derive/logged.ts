@@ -109,11 +109,14 @@ class Logged {
       this.mentions.push({ type: "report", name, kind: change.kind, schema, planned: true, inferred: true });
     } else if (change.action === "drop" || change.action === "rename") {
       this.mentions.push({ type: "report", name, lifecycle: "DROP", planned: true });
+    } else if (change.action === "dropColumn") {
+      this.noteColumn(name, change.column, true);
     } else if (change.action === "addColumn" || change.action === "renameColumn") {
       const column =
         change.action === "renameColumn"
           ? { name: change.to }
           : { name: change.column.name, type: change.column.type };
+      this.noteColumn(name, column.name, false);
       this.mentions.push({
         type: "ddl",
         name,
@@ -125,6 +128,7 @@ class Logged {
       });
     }
     if (change.action !== "renameColumn") return;
+    this.noteColumn(name, change.column, true);
     // The table's lineage enters the old name until the table is written again.
     const edge = {
       from: change.column,
@@ -134,6 +138,10 @@ class Logged {
       certainty: "exact",
     } as const;
     this.write({ name, dialect }, "append").addEdge({ name, dialect }, edge);
+  }
+
+  private noteColumn(name: Name, column: string, dropped: boolean): void {
+    this.mentions.push({ type: "report", name, altered: { column, dropped }, planned: true });
   }
 
   /** What is made from itself, or swapped with another, still rests on all that was written before. */

@@ -209,3 +209,54 @@ test("data, fixtures and settings in a folder are not taken for logs", async () 
   });
   expect((await knockon.scan([folder], { dialect: "postgres" })).queries).toBeUndefined();
 });
+
+test.each([
+  ["redshift", "padb_fetch_sample: select * from a"],
+  ["redshift", "Small table validation: select sum(rows) from stv_tbl_perm"],
+  ["redshift", "Undoing 1 transactions on table 123 with current xid 4 : 5"],
+  ["redshift", "COPY ANALYZE a"],
+  ["redshift", "Vacuum a merge (increment 1)"],
+  ["databricks", "Listing tables 'catalog : main, schemaPattern : gold'"],
+  ["snowflake", 'select "name" from table(result_scan(last_query_id()))'],
+])("the chore of %s, %s, is no table and no gap", async (dialect, chore) => {
+  const { knockon, scan } = await project();
+  await scan({ "log.csv": csv([{ sql: chore }, { sql: "insert into t (x) select x from u" }]) }, { dialect });
+  expect(await graphOf(knockon)).toMatchObject({ datasets: ["t", "u"], gaps: [] });
+});
+
+test("BigQuery's partition decorators and legacy names mean their tables", async () => {
+  const { knockon, scan } = await project();
+  const job = (index, query, table_id) => ({
+    ...{ job_id: index, project_id: "p", creation_time: minute(index), state: "DONE", query },
+    destination_table: { project_id: "p", dataset_id: "d", table_id },
+  });
+  await scan({
+    "jobs.jsonl": jsonLines([
+      job(1, "select x from d.a", "b$20250101"),
+      job(2, "select x from [p:d.b]", "c"),
+    ]),
+  });
+  expect(await graphOf(knockon)).toMatchObject({
+    direct: ["p.d.a.x > p.d.b.x", "p.d.b.x > p.d.c.x"],
+    gaps: [],
+  });
+});
+
+test("MySQL's general log gives its queries, in the database that the connection chose", async () => {
+  const { knockon, scan } = await project();
+  const rows = [
+    ["Connect", "app@localhost on shop using TCP/IP"],
+    ["Query", "insert into a (x) select x from b"],
+    ["Init DB", "other"],
+    ["Query", "insert into a (x) select x from shop.a"],
+    ["Quit", ""],
+  ].map(([command_type, argument], index) => ({
+    ...{ event_time: minute(index), user_host: "app[app] @ localhost []", thread_id: 8 },
+    ...{ command_type, argument },
+  }));
+  expect((await scan({ "log.csv": csv(rows) }, { dialect: "mysql" })).notices).toEqual([]);
+  expect(await graphOf(knockon)).toMatchObject({
+    direct: ["shop.a.x > other.a.x", "shop.b.x > shop.a.x"],
+    gaps: [],
+  });
+});

@@ -247,3 +247,62 @@ test("a log too long for one request is sent in parts, which add up", async () =
   expect(await scanOnServer(remoteCall(url), { ...discovery, logs })).toEqual(expected);
   expect(await graphOf(await open({ server: url }))).toEqual(await graphOf(knockon));
 });
+
+test("a dropped or renamed column is no longer listed, and earlier queries still line up", async () => {
+  const { knockon, scan } = await project();
+  const queries = [
+    "create table t (a int, b int, c int, d int)",
+    "insert into t select w, x, y, z from raw",
+    "alter table t drop column b",
+    "alter table t rename column d to e",
+  ];
+  await scan({ "log.csv": csv(history(queries)) });
+  const columns = async (options) => (await knockon.show("t", options)).columns.map(({ name }) => name);
+  expect(await columns()).toEqual(["A", "C", "E"]);
+  expect(await columns({ asOf: "2025-01-06T08:01:30Z" })).toEqual(["A", "B", "C", "D"]);
+  expect((await knockon.impact("raw.y")).affected).toMatchObject([{ columns: ["C"] }]);
+  await scan({ "later.csv": csv(history(["alter table t add column b text"], 10)) });
+  expect(await columns()).toEqual(["A", "B", "C", "E"]);
+});
+
+test("show knows the readers that an impact names", async () => {
+  const { knockon, scan } = await project();
+  await scan({ "log.csv": csv(history([...times(5, by("ANA", "select a from t")), "select b from u"])) });
+  const [{ dataset }] = (await knockon.impact("t.a")).affected;
+  expect(await knockon.show(dataset)).toMatchObject({
+    name: "reader:ANA",
+    owners: ["ANA"],
+    writtenBy: [{ inputs: [{ name: "DB.S.T" }] }],
+  });
+  await expect(knockon.show("reader:nobody")).rejects.toThrow(/reader:nobody/);
+});
+
+test("unused sees through a LookML view to an abandoned dashboard, and no further", async () => {
+  const { knockon, scan } = await project();
+  const names = ["old", "untagged", "bare"];
+  const model = (name) =>
+    `explore: ${name} {}\nview: ${name} { sql_table_name: db.s.${name} ;; dimension: a {} }`;
+  const board = (name) =>
+    `- dashboard: ${name}_board\n  elements:\n  - { name: a, explore: ${name}, fields: [${name}.a] }\n`;
+  const queries = [
+    ...names.map((name) => `create table ${name} (a int)`),
+    ["select a from old", { QUERY_TAG: '{"dashboard": "old_board"}' }],
+    ["select a from busy", { START_TIME: "2025-06-01T00:00:00Z" }],
+  ];
+  await scan({
+    "bi/m.model.lkml": names.map(model).join("\n"),
+    "bi/all.dashboard.lookml": board("old") + board("untagged"),
+    "log.csv": csv(history(queries)),
+  });
+  expect((await knockon.unused()).datasets).toEqual([]);
+  const { datasets, pipelines } = await knockon.unused({ idleSince: "2025-03-01T00:00:00Z" });
+  expect(datasets.map(({ dataset, after }) => [dataset, after])).toEqual([
+    ["dashboard:old_board", []],
+    ["DB.S.OLD", ["view:old"]],
+  ]);
+  expect(pipelines[0].datasets.map(({ name }) => name)).toEqual([
+    "dashboard:old_board",
+    "view:old",
+    "DB.S.OLD",
+  ]);
+});

@@ -1,7 +1,7 @@
 import { isWithin, lastPart } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { isBetter, refOf, type Trail } from "../../graph/trail.js";
-import type { DatasetId } from "../../model/graph.js";
+import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { append, compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
 import { totalOf } from "../../model/knowledge/tallies.js";
 import { ANY_COLUMN, type Edge, type Gap } from "../../model/lineage.js";
@@ -160,10 +160,9 @@ function describe(
   );
   if (!hit || (count < FREQUENT && !recurs)) return undefined;
 
-  const { namespace, environment } = graph.dataset(hit.trail.dataset);
-  const name = `reader:${user || "unknown"}`;
-  const record = { id: 0, namespace, name, environment, labels: [], aliases: [], columns: [], partial: true };
-  const summary = stewards.summarise({ ...record, kind: "query", owners: user ? [user] : [] });
+  const record = readerRecord(user, graph.dataset(hit.trail.dataset));
+  const { namespace, name } = record;
+  const summary = stewards.summarise(record);
   const runs = totalFor(queries.filter((query) => query.hits.some(({ doing }) => doing === hit.doing))).count;
   const { column } = hit.trail;
   return {
@@ -179,4 +178,11 @@ function describe(
       ...(hit.reading.at && { at: hit.reading.at }),
     },
   };
+}
+
+/** A user of a log, as a consumer beside the table that they read. */
+export function readerRecord(user: string, { namespace, environment }: DatasetRecord): DatasetRecord {
+  const blank = { id: 0, labels: [], aliases: [], columns: [], partial: false };
+  const name = `reader:${user || "unknown"}`;
+  return { ...blank, namespace, name, environment, kind: "query", owners: user ? [user] : [] };
 }

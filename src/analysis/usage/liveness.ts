@@ -41,7 +41,8 @@ export async function livenessOf(
   const readings = (await history.usage.readings(ids)).filter(({ tally }) => tally.users.some(counts));
   const isViewed = (own: Usage): boolean => own.source === "stated" && own.count > 0 && counts(own);
 
-  const wholly = new Set(ids.filter((id) => !usage.has(id)));
+  const conduits = conduitsOf(reader, records, usage);
+  const wholly = new Set(ids.filter((id) => !usage.has(id) && !conduits.has(id)));
   for (const [id, own] of usage) if (isViewed(own)) wholly.add(id);
   const live = new Set<DatasetId>();
   const revive = (seeds: Iterable<DatasetId>): void => {
@@ -49,8 +50,7 @@ export async function livenessOf(
     for (const id of reached) {
       if (live.has(id)) continue;
       live.add(id);
-      for (const input of reader.writers.of(id).flatMap(({ inputs }) => inputs))
-        if (known.has(input)) reached.add(input);
+      for (const input of inputsOf(reader, id)) if (known.has(input)) reached.add(input);
     }
   };
   const known = new Set(ids);
@@ -63,9 +63,49 @@ export async function livenessOf(
   revive([...wholly, ...readings.map(({ dataset }) => dataset)]);
   for (const { dataset, columns } of readings)
     if (columns.some(({ column }) => column === ANY_COLUMN)) wholly.add(dataset);
+  // Whoever reads a table may well do so through the view over it.
+  revive([...conduits].filter((id) => restsOn(reader, id, conduits, live)));
   // A dashboard shows all that it has.
-  for (const { id, kind } of records) if (live.has(id) && kind !== "table" && kind !== "view") wholly.add(id);
+  for (const { id, kind } of records)
+    if (live.has(id) && (conduits.has(id) || (kind !== "table" && kind !== "view"))) wholly.add(id);
   return { usage, live, readings, isLive: await liveColumns(reader, live, wholly, readings) };
+}
+
+export function isLookml({ namespace }: DatasetRecord): boolean {
+  return namespace.startsWith("looker://");
+}
+
+/**
+ * The LookML views and derived tables behind the dashboards whose use is known. They have no usage of their own,
+ * but whatever uses them sends SQL to the warehouse, whose log would show it.
+ */
+function conduitsOf(
+  reader: GraphReader,
+  records: readonly DatasetRecord[],
+  usage: ReadonlyMap<DatasetId, Usage>,
+): Set<DatasetId> {
+  const ids = records.filter(isLookml).map(({ id }) => id);
+  const models = new Set(ids.filter((id) => !usage.has(id)));
+  const reached = new Set(ids.filter((id) => usage.has(id)));
+  for (const id of reached)
+    for (const input of inputsOf(reader, id)) if (models.has(input)) reached.add(input);
+  return new Set([...reached].filter((id) => models.has(id)));
+}
+
+function restsOn(
+  reader: GraphReader,
+  conduit: DatasetId,
+  conduits: ReadonlySet<DatasetId>,
+  live: ReadonlySet<DatasetId>,
+): boolean {
+  const reached = new Set([conduit]);
+  for (const id of reached)
+    if (conduits.has(id)) for (const input of inputsOf(reader, id)) reached.add(input);
+  return [...reached].some((id) => live.has(id) && !conduits.has(id));
+}
+
+function inputsOf(reader: GraphReader, id: DatasetId): DatasetId[] {
+  return reader.writers.of(id).flatMap(({ inputs }) => inputs);
 }
 
 /** It first ran after the logs end, so they could not have seen it read. */

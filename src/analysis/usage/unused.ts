@@ -9,7 +9,7 @@ import type { Usage, UsageWindow } from "../../model/usage.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
 import { pageOf } from "../filters.js";
-import { type Liveness, livenessOf } from "./liveness.js";
+import { isLookml, type Liveness, livenessOf } from "./liveness.js";
 import type { Unused, UnusedColumn, UnusedDataset, UnusedFilters, UnusedPipeline } from "./types.js";
 
 /** Less than this many days of logs can miss what runs once a month. */
@@ -21,8 +21,10 @@ export async function unusedIn(
   filters: UnusedFilters = {},
 ): Promise<Unused> {
   const { reader, stewards, history } = context;
-  // A test only checks its table, and keeps it from nobody.
-  const records = (await reader.graph.allDatasets()).filter(({ kind }) => kind !== "test");
+  // A test only checks its table, and an explore only offers its views. Neither keeps anything in use.
+  const records = (await reader.graph.allDatasets()).filter(
+    (record) => record.kind !== "test" && !(isLookml(record) && record.kind === "report"),
+  );
   const liveness = await livenessOf(reader, history, records, filters);
   const { live, usage } = liveness;
   await reader.readers.load(records.map(({ id }) => id));
@@ -91,7 +93,9 @@ function describeDataset(
   const writers = reader.writers.of(record.id);
   const outputs = reader.readers
     .of(record.id)
-    .flatMap(({ output }) => (output !== record.id && usage.has(output) ? output : []));
+    .flatMap(({ output }) =>
+      output !== record.id && (usage.has(output) || isLookml(reader.dataset(output))) ? output : [],
+    );
   const after = unique(outputs.map((id) => reader.dataset(id).name)).sort();
   const written = writers
     .flatMap(({ origins, lastSeen }) =>

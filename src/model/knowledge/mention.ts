@@ -61,6 +61,8 @@ export interface ReportMention extends Profile {
   /** Its schema is what the event's SQL implies, and so cannot replace one that an event states. */
   readonly inferred?: boolean;
   readonly lifecycle?: Lifecycle;
+  /** A logged ALTER dropped or added this column. */
+  readonly altered?: { readonly column: string; readonly dropped: boolean };
 }
 
 export type Ddl =

@@ -115,6 +115,27 @@ export function schemaOf(
   });
 }
 
+/**
+ * Less those that a logged ALTER took away and nothing has brought back. The analyser still sees them, because
+ * the queries from before the ALTER line up with the columns of their own time.
+ */
+export function withoutDropped(
+  columns: readonly Column[],
+  mentions: readonly SeenMention[],
+): readonly Column[] {
+  if (!mentions.some(({ mention }) => mention.type === "report" && mention.altered?.dropped)) return columns;
+  const dropped = new Set<string>();
+  for (const { mention } of reportsOf(mentions).reverse()) {
+    const { schema, altered } = mention;
+    for (const { name } of schema?.columns ?? []) dropped.delete(name.toLowerCase());
+    if (altered) dropped[altered.dropped ? "add" : "delete"](altered.column.toLowerCase());
+  }
+  // A catalog has no place in the log's time, so it may be the newer.
+  for (const { schema } of profilesOf(mentions))
+    for (const { name } of schema?.columns ?? []) dropped.delete(name.toLowerCase());
+  return columns.filter(({ name }) => !dropped.has(name.toLowerCase()));
+}
+
 export function seenSchemas(mentions: readonly SeenMention[]): SeenSchema[] {
   const { stated, inferred } = reportedSchemas(mentions);
   const sources = [

@@ -10,7 +10,7 @@ import type { LogContents, Notice } from "../types.js";
 import { firstOf, type LogFormat, type LogReader, type Sink } from "./entry.js";
 import { accessHistory } from "./formats/access-history.js";
 import { bigQueryJobs } from "./formats/bigquery.js";
-import { databricksHistory, historyFormat, snowflakeHistory } from "./formats/history.js";
+import { asCommand, databricksHistory, historyFormat, snowflakeHistory } from "./formats/history.js";
 import { postgresLog, statementStatistics } from "./formats/postgres.js";
 import { redshiftHistory } from "./formats/redshift.js";
 import { unityLineage } from "./formats/unity-lineage.js";
@@ -84,7 +84,11 @@ async function formatOf(
     const message = `No dialect was given, so the queries in ${workspace.shownPath(file.path)} will be read as ${dialect}, ${reason}. To choose another, pass --dialect or set \`dialect\` in knockon.yml.`;
     notices.push({ code: "dialect-guessed", message });
   }
-  return { format: historyFormat(dialect, undefined, column), dialect, name: `table ${column}` };
+  return {
+    format: historyFormat(dialect, dialect === "mysql" ? asCommand : undefined, column),
+    dialect,
+    name: `table ${column}`,
+  };
 }
 
 function warehouseOf({ file }: RecognisedLog, dialect: DialectName, { workspace }: ScanContext): Warehouse {

@@ -6,6 +6,7 @@ import { parse } from "../parser/index.js";
 import type { Name } from "../tree/expression.js";
 import type { Statement } from "../tree/statement.js";
 import { forEachNode, tablesNamed } from "../tree/walk.js";
+import { isChore } from "./chores.js";
 import { wordsOfMasked } from "./mask.js";
 
 /** The parts of a table's name as it is written, in lower case. */
@@ -50,6 +51,7 @@ const NEAR_END = 16;
 
 /** The statements of masked SQL that can bear on lineage or usage. `isCut` says that its end is known to be missing. */
 export function statementsOf(text: string, dialect: DialectName, isCut: boolean): LoggedStatement[] {
+  if (isChore(text, dialect)) return [];
   const nodes = parse(text, dialect);
   const pieces = piecesOf(text, nodes, dialect);
   return pieces.flatMap((piece, index) => {

@@ -11,7 +11,14 @@ import {
   type Name,
   nameKey,
 } from "../../model/knowledge/names.js";
-import { columnSpeller, ddlOf, profilesOf, reportsOf, seenSchemas } from "../../model/knowledge/schema.js";
+import {
+  columnSpeller,
+  ddlOf,
+  profilesOf,
+  reportsOf,
+  seenSchemas,
+  withoutDropped,
+} from "../../model/knowledge/schema.js";
 import { PLATFORMS } from "../../model/platform.js";
 
 /** Where a declared name that matches nothing is shown. */
@@ -142,7 +149,10 @@ export function describe(
       [{ namespace: shown.namespace, name: shown.name }, ...sortedNames(others)],
       nameKey,
     ).slice(1),
-    columns: partial ? withUsedColumns(schema?.columns ?? [], used) : schema.columns,
+    columns: withoutDropped(
+      partial ? withUsedColumns(schema?.columns ?? [], used) : schema.columns,
+      mentions,
+    ),
     partial,
     borrowed: isOnlyBorrowed(mentions) || undefined,
     owners: list("owners"),

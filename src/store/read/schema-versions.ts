@@ -3,7 +3,7 @@ import type { ColumnDifference, SchemaVersion } from "../../model/history.js";
 import { append, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Mention, SeenMention } from "../../model/knowledge/mention.js";
 import { nameKey, stemOf } from "../../model/knowledge/names.js";
-import { schemaOf } from "../../model/knowledge/schema.js";
+import { schemaOf, withoutDropped } from "../../model/knowledge/schema.js";
 import { indexKey } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
 import { firstSighting } from "../sightings.js";
@@ -79,10 +79,10 @@ async function stepsOf(snapshot: Snapshot, sayings: readonly Saying[], view: Sch
     if (mention.type !== "report") {
       steps.push({ at: saying.valid_from, saying, kind: "seen" });
       if (saying.valid_to <= snapshot.at) steps.push({ at: saying.valid_to, saying, kind: "ended" });
-    } else if (mention.schema) {
+    } else if (mention.schema || mention.altered) {
       steps.push({ at: saying.first ?? 0, saying, kind: "seen" });
       append(claimed, saying.fact_id, saying);
-      schemas.add(JSON.stringify(mention.schema));
+      schemas.add(JSON.stringify(mention.schema ?? mention.altered));
     }
   }
   // While events agree, no later one changes anything. What a run planned is observed only once it is confirmed.
@@ -114,7 +114,8 @@ function replay(steps: Step[], view: SchemaView): SchemaVersion[] {
     }
     const earlier = witness;
     witness = view === "observed" ? latestWitness([...holding.values()]) : undefined;
-    const columns = witness?.columns ?? schemaOf([...holding.values()])?.columns ?? [];
+    const held = [...holding.values()];
+    const columns = witness?.columns ?? withoutDropped(schemaOf(held)?.columns ?? [], held);
     const previous = versions.at(-1);
     // Code says what should be, and each kind of source spells types in its own way.
     if (view === "observed" && !witness && previous) continue;

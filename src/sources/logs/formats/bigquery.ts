@@ -3,10 +3,14 @@ import type { Row } from "../../files/table/rows.js";
 import type { LogEntry, LogFormat, Stamp } from "../entry.js";
 import { outcomeOf } from "./history.js";
 
+/** `t$20250101` is one partition of `t`. */
+const PARTITION = /\$\w+$/;
+const LEGACY_NAME = /(?<=\b(?:from|join)\s{1,40}|,\s{0,40})\[([\w.-]+):(\w+\.\w+)(?:[$@][\w-]+)?\]/gi;
+
 function tableIn(value: unknown): string[] | undefined {
   const table = objectOf(value);
   const parts = ["project", "dataset", "table"].flatMap(
-    (part) => textOf(table[`${part}_id`] ?? table[`${part}Id`]) ?? [],
+    (part) => textOf(table[`${part}_id`] ?? table[`${part}Id`])?.replace(PARTITION, "") ?? [],
   );
   // The results of a plain SELECT, and a script's temporary tables, go to hidden datasets.
   return parts.length === 3 && !parts[1]?.startsWith("_") ? parts : undefined;
@@ -42,7 +46,8 @@ function defaultDataset(text: string, referenced: readonly string[][]): string[]
 }
 
 function entryOf(row: Row): LogEntry {
-  const text = row.text("query");
+  const given = row.text("query");
+  const text = given?.includes("[") ? given.replace(LEGACY_NAME, "`$1.$2`") : given;
   const [referenced, destination] = [referencedIn(row), destinationOf(row)];
   const error = row.json("error_result");
   const failed =

@@ -57,6 +57,17 @@ export function historyFormat(
   };
 }
 
+/** MySQL's `general_log` has a row for each command, of which only some are queries. */
+export function asCommand(entry: LogEntry, row: Row): LogEntry {
+  const command = row.text("command_type");
+  if (command === undefined || !row.text("user_host")) return entry;
+  const user = entry.user ?? /\[([^\]]+)\]/.exec(row.text("user_host") ?? "")?.[1];
+  if (/^(?:query|execute)$/i.test(command)) return { ...entry, user };
+  const chosen = /^connect$/i.test(command) ? / on (\S+) using /.exec(entry.text ?? "")?.[1] : undefined;
+  const database = /^init db$/i.test(command) ? entry.text : chosen;
+  return { ...entry, user, text: database ? `use \`${database}\`` : "" };
+}
+
 const SNOWFLAKE_LONGEST = 100_000;
 
 export function asSnowflakeGives(entry: LogEntry): LogEntry {
