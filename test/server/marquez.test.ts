@@ -70,6 +70,10 @@ const cases = [
     { data: { field: "y", fieldType: "int", inputFields: [{ field: "x" }] }, inEdges: [{ origin: field("b", "y"), destination: field("a", "x") }] }] }],
   [`/column-lineage?nodeId=${dataset("b")}&withDownstream=true`, { graph: [{}, {}, { id: field("c", "z") }] }],
   [`${warehouse}/datasets/absent`, { error: { code: "not-found" } }],
+  [`/column-lineage?nodeId=${dataset("b")}&withDownstream=True`, { graph: [{}, {}, {}] }],
+  ["/events/lineage?before=2024-05-01T06:01:00Z[UTC]", { totalCount: 1 }],
+  ["/jobs?lastRunStates=FAILED&lastRunStates=ABORTED", { totalCount: 1, jobs: [{ name: "send" }] }],
+  [`/lineage?nodeId=run:${runId(2)}&depth=0`, { graph: [{}, {}, { id: "job:scheduler:publish" }] }],
   ["/lineage?nodeId=table", { error: { code: "bad-option" } }],
 ];
 

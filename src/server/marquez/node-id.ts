@@ -20,9 +20,12 @@ export function fieldId({ namespace, name }: QualifiedName, field: string | null
 
 /** Namespaces and names both hold colons, so each way to cut the id is tried against what is stored. */
 export async function findNode(catalog: Catalog, id: string): Promise<Node> {
+  if (id.startsWith("run:"))
+    return { job: await catalog.job((await catalog.run(id.slice("run:".length))).job) };
   const [, type, rest = ""] = NODE_ID.exec(id) ?? [];
   if (!type) {
-    const fix = "Use dataset:NAMESPACE:NAME, job:NAMESPACE:NAME or datasetField:NAMESPACE:NAME:FIELD.";
+    const fix =
+      "Use dataset:NAMESPACE:NAME, job:NAMESPACE:NAME, run:ID or datasetField:NAMESPACE:NAME:FIELD.";
     throw new KnockonError("bad-option", `"${id}" is not a nodeId.`, fix);
   }
   for (const [namespace, tail] of cutsOf(rest)) {

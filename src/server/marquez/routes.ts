@@ -19,6 +19,7 @@ import {
   namespaceShape,
   runShape,
   sourceShape,
+  stateOf,
 } from "./shapes.js";
 
 interface Query extends SearchQuery {
@@ -29,6 +30,7 @@ interface Query extends SearchQuery {
   readonly withDownstream?: boolean;
   readonly sortDirection?: string;
   readonly type?: "run" | "job";
+  readonly lastRunStates?: string;
 }
 
 /** Each route has only the segments that its path names. */
@@ -52,7 +54,16 @@ const PARAMETERS: Readonly<Record<keyof Query, Parameter>> = {
   sort: of("choice", "name", "update_at", "updated_at"),
   sortDirection: of("choice", "asc", "desc"),
   type: of("choice", "run", "job"),
+  lastRunStates: of("text"),
 };
+
+/** Python writes `True`, Java ends a time with its zone's name, and both repeat a key for a list. */
+function plainly(key: string, value: unknown): unknown {
+  if (key === "lastRunStates") return [value].flat().join(",").toUpperCase();
+  if (typeof value !== "string") return value;
+  if (key === "withDownstream") return value.toLowerCase();
+  return key === "before" || key === "after" ? value.replace(/\[[\w/+-]+\]$/, "") : value;
+}
 
 function pagingOf({ limit, offset }: Query): Paging {
   return { limit, offset };
@@ -78,7 +89,14 @@ function one<T>({ items }: Page<T>, isIt: (item: T) => boolean, what: string): T
 
 const listJobs: Route = async (catalog, { namespace }, query) => {
   if (namespace) await catalog.namespace(namespace);
-  const page = await catalog.context.history.jobs({ namespace, ...pagingOf(query) });
+  const states = query.lastRunStates?.split(",");
+  const found = await catalog.context.history.jobs({ namespace, ...(states ? ALL : pagingOf(query)) });
+  const page = states
+    ? pageOf(
+        found.items.filter(({ latestRun }) => latestRun && states.includes(stateOf(latestRun))),
+        query,
+      )
+    : found;
   return list("jobs", page, (job) => jobShape(catalog, job));
 };
 
@@ -180,7 +198,13 @@ export function addMarquezRoutes(app: FastifyInstance, door: Door): void {
         const known = Object.entries(query).filter(
           ([key, value]) => Object.hasOwn(PARAMETERS, key) && value !== "",
         );
-        const checked: Query = { ...DEFAULTS, ...checkInput(PARAMETERS, Object.fromEntries(known)) };
+        const checked: Query = {
+          ...DEFAULTS,
+          ...checkInput(
+            PARAMETERS,
+            Object.fromEntries(known.map(([key, value]) => [key, plainly(key, value)])),
+          ),
+        };
         return ask(door.projectFor(request), {}, (context) => route(new Catalog(context), params, checked));
       },
     );
