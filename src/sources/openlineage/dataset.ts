@@ -38,6 +38,11 @@ function addColumns(fields: unknown, prefix: string, columns: Writable<Column>[]
 function columnsOf(schema: JsonObject, facets: JsonObject): Column[] {
   const columns: Writable<Column>[] = [];
   addColumns(schema.fields, "", columns);
+  const measures = objectOf(facetIn(facets, "knockon_dataset")?.columnMeasures);
+  for (const column of columns) {
+    const measure = measures[column.name];
+    if (typeof measure === "string") column.measure = measure;
+  }
   const columnTags = objectsOf(facetIn(facets, "tags")?.tags).filter((tag) => textOf(tag.field));
   const columnMeta = entriesOf(facetIn(facets, "knockon_dataset")?.columnMeta);
   if (columnTags.length + columnMeta.length === 0) return columns;

@@ -57,6 +57,8 @@ function datasetFacets(record: DatasetRecord): object {
   ];
   const meta = columns.flatMap((column) => (column.meta ? [[column.name, column.meta]] : []));
   const columnMeta = meta.length > 0 ? Object.fromEntries(meta) : undefined;
+  const measures = columns.flatMap(({ name, measure }) => (measure === undefined ? [] : [[name, measure]]));
+  const columnMeasures = measures.length > 0 ? Object.fromEntries(measures) : undefined;
   const identifiers = aliases.map(({ namespace, name }) => ({ namespace, name, type: "ALIAS" }));
   return {
     datasetType: facet("datasetType", { datasetType: record.kind.toUpperCase() }),
@@ -73,6 +75,7 @@ function datasetFacets(record: DatasetRecord): object {
         environment,
         freshWithinSeconds,
         columnMeta,
+        columnMeasures,
         partial: record.partial || undefined,
       }),
     ),
