@@ -147,7 +147,8 @@ async function compare(
   const met = new Set([...unchanged, ...read.map(({ path }) => path)]);
   const mended = new Set(Array.from(met, standInFor));
   const gone = [...missing.keys()].filter(
-    (path) => mended.has(path) || (!met.has(standInFor(path)) && scopes.some((scope) => path.startsWith(scope))),
+    (path) =>
+      mended.has(path) || (!met.has(standInFor(path)) && scopes.some((scope) => path.startsWith(scope))),
   );
   return { read, unchanged, gone, added };
 }

@@ -2,15 +2,12 @@ import { KnockonError } from "../model/errors.js";
 import { unique } from "../model/knowledge/collections.js";
 import { requireDialect } from "../model/platform.js";
 import type { Config } from "./config/types.js";
-import { dbtFormat } from "./dbt/format.js";
 import { kindAt, SourceFile } from "./files/file.js";
 import { type Format, mergeFindings } from "./format.js";
 import { FORMATS } from "./formats.js";
 import { Gatherer } from "./gather.js";
 import { isAddress, type LiveSource } from "./live/address.js";
 import { readLive } from "./live/read.js";
-import { sqlFormat } from "./sql/format.js";
-import { withDamageAsGaps } from "./strays.js";
 import type { DiscoverOptions, Discovery } from "./types.js";
 import { Workspace } from "./workspace.js";
 
@@ -38,18 +35,11 @@ export async function discover(paths: readonly string[], options: DiscoverOption
     throw nothingFound(paths, passedOver);
 
   const formats = FORMATS.filter((format) => filesByFormat.has(format));
-  const hasCode = formats.includes(sqlFormat) || formats.includes(dbtFormat);
   let found = mergeFindings([]);
   for (const server of servers) found = mergeFindings([found, await readLive(server)]);
   for (const format of formats) {
     const context = { workspace, options, formats, documents: found.documents };
-    const files = filesByFormat.get(format) ?? [];
-    const collected = await format.collect(files, context);
-    const mayBeStray = format.dispensable && hasCode && !files.some(({ named }) => named);
-    const documents = mayBeStray
-      ? withDamageAsGaps(collected.documents ?? [], options.stored)
-      : collected.documents;
-    found = mergeFindings([found, { ...collected, documents }]);
+    found = mergeFindings([found, await format.collect(filesByFormat.get(format) ?? [], context)]);
   }
   const message = `Passed over ${passedOver === 1 ? "1 file" : `${passedOver} files`} of no kind that knockon reads.`;
   if (passedOver > 0) found = mergeFindings([found, { notices: [{ code: "passed-over", message }] }]);

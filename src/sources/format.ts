@@ -33,8 +33,6 @@ export interface ToolProject {
 export interface Format {
   /** For messages: "SQL files", "dbt artifacts". */
   readonly title: string;
-  /** A damaged file of it that is met beside SQL or dbt is a gap, and does not stop the scan. */
-  readonly dispensable?: boolean;
   readonly project?: { readonly marker: string; open(folder: string): ToolProject };
   /** Whether a file or folder met in a walk only repeats what another file says. */
   repeats?(path: string): boolean;

@@ -43,3 +43,13 @@ test("a first scan reads all but the damaged files", async () => {
     Object.keys(damaged).map((file) => `unreadable-file ${file}:1`),
   );
 });
+
+test("a check goes on beside a damaged file, and does not pass a change that damages one", async () => {
+  const old = { ...FILES, "book.twb": "<workbook>" };
+  const { knockon } = await storeOf({}, []);
+  const check = (files) => knockon.check({ path: scratchFolder(files), base: scratchFolder(old) });
+  expect((await check(old)).changes).toEqual([]);
+  const { verdict, changes } = await check({ ...old, "bi/b.view.lkml": "view: b {" });
+  expect(verdict).not.toBe("pass");
+  expect(changes.map(({ dataset }) => dataset)).toContain("view:b");
+});

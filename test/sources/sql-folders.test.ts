@@ -62,7 +62,7 @@ test("an included file that is scanned alone keeps its search path", async () =>
   expect(documents).toMatchObject({ unchanged: 1, changed: 0 });
 });
 
-test("a damaged BI file beside SQL is a gap, unless it is named or would replace what is known", async () => {
+test("a damaged BI file beside SQL is a gap, unless it is named", async () => {
   const sql = { "a.sql": "create table t (x int); create table u as select x from t" };
   const { knockon, folder } = await scanned({ ...sql, "old/a.twb": "<workbook", "old/b.lkml": "view: {" });
   const { affected, gaps } = await knockon.impact("t.x", { change: "drop" });
@@ -71,8 +71,4 @@ test("a damaged BI file beside SQL is a gap, unless it is named or would replace
 
   writeInto(folder, { "new.twb": "<workbook" });
   await expect(knockon.scan(["a.sql", "new.twb"])).rejects.toThrow("not valid XML");
-  writeInto(folder, { "old/b.lkml": "view: b { sql_table_name: t ;; }" });
-  await knockon.scan(["."]);
-  writeInto(folder, { "old/b.lkml": "view: b {" });
-  await expect(knockon.scan(["."])).rejects.toThrow("not valid LookML");
 });

@@ -3,6 +3,7 @@ import type { Config } from "../../sources/config/types.js";
 import { discover } from "../../sources/discover.js";
 import { kindAt } from "../../sources/files/file.js";
 import type { DiscoverOptions, Discovery } from "../../sources/types.js";
+import { DocumentReader } from "../../sources/unreadable.js";
 import type { ReadDocument } from "../../store/write/documents.js";
 
 const NOTHING: Discovery = { documents: [], eventFiles: [], scopes: [], notices: [], passedOver: 0 };
@@ -28,12 +29,11 @@ export function discoverProject(
   return discoverAny(paths, { ...options, configured: config !== undefined });
 }
 
-export async function readAll({ documents }: Discovery): Promise<ReadDocument[]> {
+export async function readAll(discovery: Discovery): Promise<ReadDocument[]> {
+  // Each side stands alone, so a damaged file has no earlier lineage to keep.
+  const reader = new DocumentReader({ ...discovery, stored: [] });
   const all: ReadDocument[] = [];
-  for (const document of documents) {
-    const { path, format, fingerprint } = document;
-    all.push({ path, format, fingerprint, observations: await document.read() });
-  }
+  for (const document of discovery.documents) all.push(await reader.read(document));
   return all;
 }
 

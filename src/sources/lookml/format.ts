@@ -26,7 +26,6 @@ function rootOf(folder: string): string | undefined {
 }
 
 export const lookmlFormat: Format = {
-  dispensable: true,
   title: "LookML",
   recognises,
   async collect(files, { workspace, options }) {

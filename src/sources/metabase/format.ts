@@ -31,7 +31,6 @@ function folderOf(files: readonly SourceFile[]): string {
 }
 
 export const metabaseFormat: Format = {
-  dispensable: true,
   title: "Metabase's API replies",
   recognises,
   async collect(files, { workspace }) {

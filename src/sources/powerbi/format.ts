@@ -127,7 +127,6 @@ function binaryDocument(file: SourceFile, workspace: Workspace): SourceDocument 
 }
 
 export const powerBiFormat: Format = {
-  dispensable: true,
   title: "Power BI projects",
   recognises: (file) =>
     isModelPart(file) || isBinary(file) || file.extension === ".pbip" || reportFolderOf(file) !== undefined,

@@ -28,7 +28,6 @@ async function read({ file, shown }: ProjectFile, settings: SourceSettings): Pro
 }
 
 export const tableauFormat: Format = {
-  dispensable: true,
   title: "Tableau workbooks",
   recognises,
   async collect(files, { workspace }) {
