@@ -104,7 +104,7 @@ export async function plantEstate(cwd: string, db: string) {
 }
 
 /** A server that requires credentials, on a store that a shop shares with another tenant. */
-export async function sharedServer({ db = undefined, access = "{}", planted = true } = {}) {
+export async function sharedServer({ db = undefined, access = "limits: {}", planted = true } = {}) {
   const cwd = scratchFolder({ ...(planted && FILES), "access.yml": access });
   const location = db ?? join(cwd, ".knockon/lineage.db");
   const direct = planted ? await plantEstate(cwd, location) : await open({ cwd, db: location });

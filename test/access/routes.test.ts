@@ -61,7 +61,7 @@ test("every route has a rule, keeps to it under every role, and shows nothing th
       // An editor and an admin see what a viewer does.
       const isThorough = isAllowed && (route.startsWith("POST") || grant.role === "viewer" || grant.mask);
       const statuses = [];
-      for (const input of isThorough ? expected.inputs : expected.inputs.slice(0, 1)) {
+      for (const input of expected.inputs.slice(0, !isThorough ? 1 : under.includes("n") ? undefined : 3)) {
         const reply = await send(url, route, input, token);
         const text = await reply.text();
         statuses.push(reply.status);

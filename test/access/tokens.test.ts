@@ -191,6 +191,7 @@ test("the command line and the emitter send KNOCKON_TOKEN", async () => {
 
 test.each([
   ["grants: [{ groups: [a], role: boss }]", /access.yml:1: .*role/],
+  ["", /is empty/],
   ["grants: [{ role: admin }]", /users or groups/],
   ["grants:\n  - { groups: [a], role: viewer, namespace: [x] }", /access.yml:2: unknown key/],
   ["grants: [{ groups: [a], role: viewer, namespaces: [] }]", /namespaces/],

@@ -78,6 +78,9 @@ const schema = z.strictObject({
 /** With no file: tokens only, and the default limits. */
 export function loadAccess(path: string | undefined, publicUrlGiven?: string): AccessSettings {
   const data = path === undefined ? {} : checkedYaml(new SourceFile(resolve(path)), schema).data;
+  // One that failed to be written would otherwise lift every mask.
+  if (path !== undefined && Object.keys(data).length === 0)
+    throw new KnockonError("bad-config", `${path} is empty.`, "For tokens alone, give --auth in its place.");
   const { oidc, grants = [], mask = {}, limits, proxies = [] } = data;
   const publicUrl = publicUrlGiven ?? (data.public_url && appAddress(data.public_url));
   if (oidc && (!publicUrl || grants.length === 0)) {
