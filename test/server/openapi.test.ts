@@ -59,6 +59,7 @@ test("through a server, every operation gives what the library gives, in the doc
     ["runs"],
     ["ingest", [{}]],
     ["contracts"],
+    ["unused"],
     ["refusedEvents"],
     ["retire", { job: "load" }],
   ]) {
@@ -98,6 +99,8 @@ test("through a server, every operation gives what the library gives, in the doc
     "series?asset=q",
   ])
     expectDocumented(query.split("?")[0], await get(`/api/knockon/v1/${query}`));
+  const around = { endings: ["a"], own: [] };
+  expectDocumented("surroundings", await (await post(`${url}/api/knockon/v1/surroundings`, around)).json());
   const record = { digest: "d", breaking: [] };
   expectDocumented("recordCheck", await (await post(`${url}/api/knockon/v1/checks`, record)).json());
   await remote.ingest(runEvent("vague", ["d.s.left"], ["d.s.right"], { run: 76 }));
