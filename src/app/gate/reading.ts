@@ -1,4 +1,5 @@
 import { KnockonError } from "../../model/errors.js";
+import type { Gap } from "../../model/lineage.js";
 import type { Config } from "../../sources/config/types.js";
 import { discover } from "../../sources/discover.js";
 import { kindAt } from "../../sources/files/file.js";
@@ -35,6 +36,19 @@ export async function readAll(discovery: Discovery): Promise<ReadDocument[]> {
   const all: ReadDocument[] = [];
   for (const document of discovery.documents) all.push(await reader.read(document));
   return all;
+}
+
+/** A file that was damaged already is only a gap. What a change has damaged cannot be judged. */
+export function refuseNewDamage(before: readonly ReadDocument[], after: readonly ReadDocument[]): void {
+  const damageIn = (documents: readonly ReadDocument[]): Gap[] =>
+    documents.flatMap(({ observations }) =>
+      observations.flatMap((each) =>
+        each.type === "gap" && each.gap.code === "unreadable-file" ? each.gap : [],
+      ),
+    );
+  const known = new Set(damageIn(before).map(({ at }) => at?.file));
+  const fresh = damageIn(after).find(({ at }) => !known.has(at?.file));
+  if (fresh) throw new KnockonError("unreadable-file", fresh.message, fresh.fix);
 }
 
 /** Says which side is at fault, and names no scratch folder. */

@@ -13,7 +13,7 @@ import { Workspace } from "../../sources/workspace.js";
 import type { ReadDocument } from "../../store/write/documents.js";
 import { folderOf, type Located, locate, type Project, projectAt } from "./locate.js";
 import type { CheckOptions } from "./operations.js";
-import { asBase, discoverAny, discoverProject, readAll } from "./reading.js";
+import { asBase, discoverAny, discoverProject, readAll, refuseNewDamage } from "./reading.js";
 
 /** The two versions of the code, read alike and named alike. */
 export interface Sides {
@@ -66,6 +66,7 @@ async function read(project: Project, located: Located, scratch: string): Promis
   const { before, policy, notice } = config
     ? { before: stated, policy: config.policy, notice: undefined }
     : await completed(project, located, found, stated, after);
+  refuseNewDamage(before, after);
   const told = head.notices.filter(({ code }) => code !== "passed-over").map(({ message }) => message);
   // The base's events count too, or deleting a file of them would hide their consumers.
   const files = [...found.eventFiles, ...head.eventFiles].filter(({ format }) => format !== "dbt-results");
