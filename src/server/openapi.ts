@@ -79,7 +79,10 @@ export function openApiDocument(): object {
     security: [{ token: [] }, {}],
     components: { schemas: definitions, securitySchemes: { token: { type: "http", scheme: "bearer" } } },
   };
-  const text = JSON.stringify(document).replaceAll('"#/definitions/', '"#/components/schemas/');
+  const text = JSON.stringify(document)
+    .replaceAll('"#/definitions/', '"#/components/schemas/')
+    // OpenAPI 3.1 has a later JSON Schema, which spells tuples another way.
+    .replaceAll('"items":[', '"prefixItems":[');
   // OpenAPI allows no angle brackets in the name of a schema.
   return JSON.parse(text.replace(/Page(?:<|%3C)(\w+)(?:>|%3E)/g, "$1Page"));
 }
