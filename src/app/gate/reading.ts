@@ -48,7 +48,7 @@ export function refuseNewDamage(before: readonly ReadDocument[], after: readonly
     );
   const known = new Set(damageIn(before).map(({ at }) => at?.file));
   const fresh = damageIn(after).find(({ at }) => !known.has(at?.file));
-  if (fresh) throw new KnockonError("unreadable-file", fresh.message, fresh.fix);
+  if (fresh) throw new KnockonError("unreadable-file", fresh.message, fresh.fix ?? "Correct the file.");
 }
 
 /** Says which side is at fault, and names no scratch folder. */
