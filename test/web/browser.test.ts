@@ -48,6 +48,7 @@ describe("on the example", () => {
     await page.keyboard.press("/");
     await page.keyboard.type("mart.order_revenue");
     await page.getByRole("option", { selected: true, name: /^mart.order_revenue [^.]*$/ }).waitFor();
+    await settled(page);
     await page.keyboard.press("Enter");
     await page.getByRole("figure", { name: /SQL of/ }).waitFor();
     await expectAccessible(page);

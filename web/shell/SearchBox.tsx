@@ -76,7 +76,14 @@ export function SearchBox({ onChosen }: { onChosen?: () => void }): ReactNode {
         }}
         onKeyDown={onKeyDown}
       />
-      <div id={id} role="listbox" aria-label="Matches" className="matches" hidden={options.length === 0}>
+      <div
+        id={id}
+        role="listbox"
+        aria-label="Matches"
+        aria-busy={options.length > 0 && !isCurrent}
+        className="matches"
+        hidden={options.length === 0}
+      >
         {options.map(({ href, label }, index) => (
           <a
             key={href}
