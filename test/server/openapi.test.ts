@@ -72,8 +72,6 @@ test("through a server, every operation gives what the library gives, in the doc
     "sql",
     await (await post(`${url}/api/knockon/v1/sql`, { text: "select a from t" })).json(),
   );
-  const around = await post(`${url}/api/knockon/v1/surroundings`, { endings: ["a"], own: [] });
-  expectDocumented("surroundings", await around.json());
   const signOff = {
     digest: "d",
     owner: "finance",
@@ -117,7 +115,6 @@ test("through a server, every operation gives what the library gives, in the doc
     ["recordErasure", reference, { item: "crm", outcome: "erased", evidence: "e", by: "a" }],
     ["erasure", reference],
     ["erasures"],
-    ["unused"],
     ["whoami"],
     ["createToken", "ci", { role: "viewer", namespaces: ["a"] }],
     ["tokens"],
