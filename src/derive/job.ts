@@ -82,7 +82,7 @@ class JobReading {
         routines: (name) => consultation.ask("routine", this.tableName(sql, name)).routines ?? [],
       },
     });
-    this.scriptGaps = gapsAsWritten(analysis.gaps, sql);
+    this.scriptGaps = this.realGaps(analysis.gaps, sql);
     this.readOutputs(sql, analysis);
     if (isUndoScript(this.document)) return;
     for (const change of analysis.schemaChanges)
@@ -128,6 +128,16 @@ class JobReading {
     return [...loose, ...placed.filter((gap) => gap.unbounded)].map((gap) => ({ type: "gap", gap }));
   }
 
+  /** The part of a template that could not be rendered may be what gives a CTE the column that it seems to lack. */
+  private realGaps(gaps: readonly Gap[], sql: SqlText): Gap[] {
+    const isOfHole = ({ code, message }: Gap): boolean =>
+      !!this.job.codeDigest && code === "unknown-column" && message.startsWith("Nothing in scope");
+    return gapsAsWritten(
+      gaps.filter((gap) => !isOfHole(gap)),
+      sql,
+    );
+  }
+
   private readOutputs(sql: SqlText, { outputs, files }: ScriptAnalysis): void {
     const { environment } = this.job;
     const uses = new Map<string, Use>();
@@ -152,7 +162,7 @@ class JobReading {
       const draft = this.draftFor(use, output.mode, asWritten(output.at, sql), output.routine);
       if (output.kind === "view") draft.heading = { ...draft.heading, definesView: true };
       draft.add(
-        { ...output, gaps: gapsAsWritten(output.gaps, sql) },
+        { ...output, gaps: this.realGaps(output.gaps, sql) },
         ({ dataset }) => (dataset === null ? undefined : useOf(dataset)),
         (at) => asWritten(at, sql),
       );

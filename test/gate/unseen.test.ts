@@ -58,6 +58,9 @@ describe.each([
     ["given comments", { [MODEL]: ["select amount", "-- It's paid.\n{# x #} SELECT /* y */ amount"] }, expected("pass")],
     ["edited", { [MODEL]: ["--a", "--b"] }, MAY_DIFFER],
   ]],
+  ["a list of columns that needs the warehouse", { ...DBT, [MODEL]: "with f as (select {{ run_query('x') }} from {{ ref('raw') }}) select amount from f", "models/raw.sql": "select 1 as amount, 2 as id" }, [
+    ["gives one more", { [MODEL]: ["select amount", "select amount, id"] }, expected("block", ["add paid.id", "unreadable paid"], { possible: "revenue" })],
+  ]],
   ["Jinja that is not rendered", DBT, [
     ["edited under a var", { [MODEL]: [" * ", " / "] }, MAY_DIFFER],
     ["edited in a macro that it calls", { "macros/rate.sql": ["1.2", "1.3"] }, MAY_DIFFER],
