@@ -5,7 +5,12 @@ import type { DatasetId, DatasetRecord, DerivationRecord } from "../../model/gra
 import type { DatasetStatus, History } from "../../model/history.js";
 import { groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
-import type { JobObservation, OwnerObservation, RuleObservation } from "../../model/observation.js";
+import type {
+  JobObservation,
+  OwnerObservation,
+  RuleObservation,
+  Stewardship,
+} from "../../model/observation.js";
 import type { Reading, Usage } from "../../model/usage.js";
 import type { Context } from "../context.js";
 import { REJECTED_EDGE } from "../trust/reviewed-graph.js";
@@ -17,7 +22,10 @@ export interface SurroundingsRequest {
   readonly own: readonly { readonly job: string; readonly ending: string }[];
 }
 
-export interface StoredDataset extends Omit<DatasetRecord, "id" | "contracts" | "seenSchemas" | "meta"> {
+// Through Omit, the wire schema would take the inherited optional fields for required ones.
+export interface StoredDataset
+  extends Omit<DatasetRecord, "id" | "contracts" | "seenSchemas" | "meta" | keyof Stewardship>,
+    Stewardship {
   readonly status?: Omit<DatasetStatus, "dataset">;
   readonly usage?: Usage;
   /** The logged SELECTs that read it. */
