@@ -15,6 +15,7 @@ import { byUrgency, mostUrgent, score } from "./rank.js";
 import { type AffectedReader, readersOf } from "./readers.js";
 import type { Change, Effect, Impact, ImpactFilters, OwnerToTell } from "./types.js";
 import { consequencesOf, type Premises } from "./walk.js";
+import { wildcardsOver } from "./wildcards.js";
 import { writersOf } from "./writers.js";
 
 /** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
@@ -27,6 +28,7 @@ export async function impactOf(
   const { consumers, derivations, damage, ledger } = await consequencesOf(reader, changes, premises);
   const ids = consumers.map(({ dataset }) => dataset);
   const records = await reader.graph.datasets(ids);
+  const changed = await reader.graph.datasets(changes.map(({ dataset }) => dataset));
   const cardFor = cardsBy(stewards);
   const judged = consumers.map((consequence, index) => {
     const record = records[index];
@@ -87,7 +89,7 @@ export async function impactOf(
       direction: "downstream",
       datasets: changes.map(({ dataset }) => dataset).concat(ids),
       derivations,
-      met: logged.gaps,
+      met: [...logged.gaps, ...(await wildcardsOver(reader.graph, changed.concat(records)))],
     }),
   };
 }
