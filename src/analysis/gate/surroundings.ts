@@ -24,7 +24,19 @@ export interface SurroundingsRequest {
 
 // Through Omit, the wire schema would take the inherited optional fields for required ones.
 export interface StoredDataset
-  extends Omit<DatasetRecord, "id" | "contracts" | "seenSchemas" | "meta" | keyof Stewardship>,
+  extends Pick<
+      DatasetRecord,
+      | "namespace"
+      | "name"
+      | "kind"
+      | "labels"
+      | "aliases"
+      | "columns"
+      | "partial"
+      | "borrowed"
+      | "dropped"
+      | "at"
+    >,
     Stewardship {
   readonly status?: Omit<DatasetStatus, "dataset">;
   readonly usage?: Usage;
