@@ -130,10 +130,16 @@ export class Draft {
     };
   }
 
-  mentions(isExtraWriter: boolean): Mention[] {
+  mentions(isExtraWriter: boolean, isLoad = false): Mention[] {
     const { name: output } = this.output;
     const mentions: Mention[] = [
-      { type: "use", ...this.output, written: true, extra: isExtraWriter || undefined },
+      {
+        type: "use",
+        ...this.output,
+        written: true,
+        extra: isExtraWriter || undefined,
+        loaded: isLoad || undefined,
+      },
     ];
     mentions.push(...columnsMention(output, this.written));
     for (const { use, name, edges, reads } of this.slices.values()) {

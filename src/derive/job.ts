@@ -34,7 +34,9 @@ export function deriveJob(
   );
   const isExtraWriter = ({ output }: Draft): boolean =>
     job.sql !== undefined && !defined.has(nameKey(output.name));
-  const uses = drafts.flatMap((draft) => draft.mentions(isExtraWriter(draft)));
+  const uses = drafts.flatMap((draft) =>
+    draft.mentions(isExtraWriter(draft), job.sql !== undefined && reading.isLoad(draft)),
+  );
   const mentions = [...reading.mentions, ...(job.borrowsNames ? uses.map(borrowedBy(job)) : uses)];
   const sound = drafts.filter(({ gaps }) => !gaps.some(isSyntaxGap)).map(({ output }) => output.name);
   const outputs = drafts.map((draft) => draft.finish());
@@ -119,6 +121,16 @@ class JobReading {
         target.addOpaque({ name: nameIn(parent, environment) });
       }
     }
+  }
+
+  /** Partitions, which their table feeds in turn, are no other tables. */
+  isLoad(draft: Draft): boolean {
+    const feeds = (other: Name): boolean =>
+      this.drafts
+        .get(nameKey(other))
+        ?.inputs()
+        .some(({ name }) => name.name === draft.output.name.name) ?? false;
+    return draft.inputs().every(({ use, name }) => use.kind === "file" || feeds(name));
   }
 
   looseGaps(): Note[] {

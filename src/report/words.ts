@@ -36,7 +36,7 @@ export function endText(ref: Ref): string {
 /** Names datasets by their last part, or by as many parts as it takes to tell these apart. */
 export function shortener(names: Iterable<string | null>): (ref: Ref) => Ref {
   const suffixes = (name: string): string[] =>
-    name.includes("/") || name.includes(" ")
+    /[/ ]|\.sql(?:#\d+)?$/i.test(name)
       ? [name]
       : name.split(".").map((_, index, parts) => parts.slice(-index - 1).join("."));
   const uses = new Map<string, number>();

@@ -40,6 +40,33 @@ test.each([
     drops: { "stays.id": ["derived.b"] },
   },
   {
+    name: "a source table whose DDL has no schema is the one that is read with one",
+    files: {
+      "ddl.sql": "create table events (id int, kind text); create table events_1 () inherits (events)",
+      "load.sql": "\\copy events from 'events.csv' csv",
+      "a.sql": "create table a as select * from icu.events; create table b as select kind from a",
+    },
+    drops: { "events.kind": ["b"] },
+  },
+  {
+    name: "a table that is made from others is not its namesake upstream",
+    files: {
+      "ddl.sql": "create table orders (id int)",
+      "a.sql": "create table staged as select id from raw.orders; insert into orders select id from staged",
+      "b.sql": "create table report as select id from orders",
+    },
+    drops: { "raw.orders.id": ["staged"] },
+  },
+  {
+    name: "an index's expressions and condition, and an unused window, name their columns",
+    files: {
+      "ddl.sql": "create table t (w text, x int, y int, z int)",
+      "a.sql": "create table a as select * from t; create index on a (lower(w)) where x > 0",
+      "b.sql": "create table b as select 1 as one from t window unused as (order by y)",
+    },
+    drops: { "t.w": ["a"], "t.x": ["a"], "t.y": ["b"], "t.z": [] },
+  },
+  {
     name: "partitions and children lose what their parent loses",
     files: {
       "ddl.sql": `create table events (id int, kind text) partition by list (id);

@@ -129,6 +129,10 @@ function noteMention(spelling: Spelling, mention: Mention): void {
   if (mention.type === "use") spelling.feeds.push(...(mention.feeds ?? []));
   spelling.exact ||= mention.type === "profile";
   if (mention.type === "profile" && mention.served) spelling.served = true;
+  spelling.derived ||=
+    mention.type === "use"
+      ? mention.written && !mention.loaded
+      : mention.type !== "ddl" && mention.type !== "columns";
   spelling.defined ||=
     mention.type === "profile" ||
     mention.type === "report" ||

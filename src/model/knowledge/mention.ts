@@ -16,6 +16,8 @@ export interface UseMention {
   readonly written?: boolean;
   /** It writes to a table that it does not define. */
   readonly extra?: boolean;
+  /** It fills the table from files or constants, and not from other tables. */
+  readonly loaded?: boolean;
   readonly kind?: DatasetKind;
   /** The name comes from SQL in this dialect, so its case is already as the platform keeps it. */
   readonly dialect?: DialectName;

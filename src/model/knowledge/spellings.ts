@@ -7,6 +7,8 @@ export interface Spelling {
   readonly name: Name;
   /** Something creates, writes or describes it, so it surely exists under this name. */
   defined: boolean;
+  /** It is more than a CREATE TABLE and its loads: it may be made from a table of the same stem. */
+  derived?: boolean;
   /** It comes from code or a catalog, so its letter case can be trusted. */
   exact: boolean;
   /** Some source other than a BI tool's reading of it has the name. */
@@ -90,7 +92,10 @@ function joinSuffixes(
     if (length(text) === 1) {
       const inDefaultSchema = defaultSchema ? tablesFor(`${defaultSchema}.${text}`) : [];
       if (inDefaultSchema.length > 0) candidates = inDefaultSchema;
-      else candidates = defined ? [] : candidates.filter((table) => table.defined);
+      else if (!defined) candidates = candidates.filter((table) => table.defined);
+      // DDL often leaves the schema to the session, so a source table is the one that is read and never created.
+      else
+        candidates = group.some((each) => each.derived) ? [] : candidates.filter((table) => !table.defined);
     }
     const [only] = candidates;
     if (only && candidates.length === 1) {

@@ -13,7 +13,7 @@ import {
 import type { Expression, Span } from "../tree/expression.js";
 import type { Grouping, Query, Select } from "../tree/query.js";
 import { bindCondition, keysAfterFilter } from "./condition.js";
-import { bindExpression, bindInfluence, sortedBy } from "./expression.js";
+import { bindAll, bindExpression, bindInfluence, bindSortKeys, sortedBy } from "./expression.js";
 import { bindFrom, type RowSet } from "./from.js";
 import { type Binding, Scope } from "./scope.js";
 import { SelectList } from "./select-list.js";
@@ -58,6 +58,12 @@ export function bindSelect(select: Select, parent: Scope, query?: Query): Relati
   if (select.qualify) {
     scope.clause = "qualify";
     set = filtered(set, select.qualify, scope);
+  }
+
+  // The engine checks a named window even if no call uses it.
+  for (const { window } of select.windows ?? []) {
+    bindAll(window.partitionBy, scope);
+    bindSortKeys(Role.window, window.orderBy, scope);
   }
 
   scope.clause = "orderBy";

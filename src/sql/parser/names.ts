@@ -39,6 +39,9 @@ export function placeholderLength(p: Parser): number {
     case "&":
     case "&&":
       return isJoined ? 2 : 0;
+    // SQL Server's `%%physloc%%` is as little a column as a placeholder is.
+    case "%%":
+      return isJoined && p.peek(2) === "%%" ? 3 : 0;
     case "%":
       if (p.peek() === "(" && p.peek(3) === ")" && p.touches(4) && p.has(WORD, 4)) return 5;
       return isJoined && p.peek().length === 1 ? 2 : 0;

@@ -10,6 +10,7 @@ type Fields = NonNullable<DataType["fields"]>;
 const GENERIC = wordSet("array struct map uniontype range table list row");
 const RECORDS = wordSet("struct row tuple nested object record union");
 const WRAPPERS = wordSet("array nullable");
+const ANCHORS = wordSet("type rowtype charset");
 const SUFFIXES = wordSet("precision varying unsigned signed zerofill");
 const SECOND_WORDS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
   ["national", wordSet("char character varchar")],
@@ -53,6 +54,7 @@ class TypeReader {
     const head = p.take();
     while (p.is(".") && p.has(NAME, 1)) p.seek(p.index + 2);
     if (SECOND_WORDS.get(head)?.has(p.tag)) p.next();
+    else if (head === "ref" && p.syntax.procedures === "plsql" && p.has(NAME) && !p.has(RESERVED)) p.next();
     if (head === "interval") intervalUnit(p);
     let fields: Fields | undefined;
     if (GENERIC.has(head) && p.accept("<")) fields = this.angled(head);
@@ -86,7 +88,7 @@ class TypeReader {
       )
         skipBrackets(p);
       else if (p.is("array") && p.peek() !== "join") p.next();
-      else if (p.is("%") && (p.peek() === "type" || p.peek() === "rowtype")) p.seek(p.index + 2);
+      else if (p.is("%") && ANCHORS.has(p.peek())) p.seek(p.index + 2);
       else if (p.acceptAll("character", "set") || p.acceptAll("charset")) p.next();
       else if (!acceptTimeZone(p)) return fields;
     }

@@ -71,7 +71,7 @@ describe("alterations", () => {
     [
       "postgres",
       "create unique index i on t (a); create unique index j on t (b) where c; drop view if exists v, w",
-      "alter{table=[t] alterations=[{action=addKey columns=[a]}]}; alter{table=[t] alterations=[{action=names columns=[b]}]}; drop{tables=[[v], [w]]}",
+      "alter{table=[t] alterations=[{action=addKey columns=[a]}]}; alter{table=[t] alterations=[{action=names columns=[b c]}]}; drop{tables=[[v], [w]]}",
     ],
     [
       "postgres",
@@ -86,7 +86,7 @@ describe("statements that only name columns", () => {
     [
       "postgres",
       "create index on t using gin (a desc, lower(b)) include (c); comment on column s.t.a is 'x'; alter table t alter a type int using b",
-      "alter{table=[t] alterations=[{action=names columns=[a c]}]}; alter{table=[s t] alterations=[{action=names columns=[a]}]}; alter{table=[t] alterations=[{action=retypeColumn column={name=a type=int computed=b}}]}",
+      "alter{table=[t] alterations=[{action=names columns=[a b c]}]}; alter{table=[s t] alterations=[{action=names columns=[a]}]}; alter{table=[t] alterations=[{action=retypeColumn column={name=a type=int computed=b}}]}",
     ],
     [
       "duckdb",

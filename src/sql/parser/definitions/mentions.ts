@@ -1,6 +1,7 @@
 import { NAME } from "../../lexer/token.js";
-import type { Identifier } from "../../tree/expression.js";
+import type { Expression, Identifier } from "../../tree/expression.js";
 import type { Alteration, Statement } from "../../tree/statement.js";
+import { forEachNode } from "../../tree/walk.js";
 import { atStatementEnd, skipOne, skipOptions } from "../lookahead.js";
 import { anyIdentifier, identifierList, tableName } from "../names.js";
 import type { Parser } from "../parser.js";
@@ -8,15 +9,24 @@ import { keyColumns } from "./columns.js";
 
 // Statements that move no data, and still fail when a column is dropped.
 
-/** The columns of an index that are plain names. */
-function plainColumns(p: Parser): Identifier[] {
+function columnsIn(expression: Expression): Identifier[] {
+  const columns: Identifier[] = [];
+  forEachNode([expression], (node) => {
+    if (node.kind === "column") columns.push(...node.parts.slice(-1));
+  });
+  return columns;
+}
+
+/** The columns of an index that are plain names or the arguments of a call. */
+function indexedColumns(p: Parser): Identifier[] {
   const column = (p: Parser): Identifier[] => {
     const isPlain =
       p.has(NAME) &&
       !p.is("all") &&
       (p.has(NAME, 1) || p.peek() === "," || p.peek() === ")" || p.sees(p.tag, "(", "<number>"));
-    const found =
-      isPlain && p.tokenAt(p.index + 1).precedence === 0 && !p.is("case") ? [anyIdentifier(p)] : [];
+    const isCall = !isPlain && p.has(NAME) && p.peek() === "(" && !p.is("all");
+    const found = isCall ? columnsIn(p.expression()) : [];
+    if (isPlain && p.tokenAt(p.index + 1).precedence === 0 && !p.is("case")) found.push(anyIdentifier(p));
     skipOptions(p, ",", ")");
     return found;
   };
@@ -33,12 +43,13 @@ export function createIndex(p: Parser, isUnique: boolean, start: number): Statem
   const first = p.index;
   const key = p.is("(") && isUnique ? keyColumns(p) : undefined;
   p.seek(first);
-  const named = p.is("(") ? plainColumns(p) : [];
+  const named = p.is("(") ? indexedColumns(p) : [];
   let isPartial = false;
   while (!atStatementEnd(p)) {
     // A partial index promises nothing about the other rows.
     isPartial ||= p.is("where");
     if (p.sees("include", "(") && p.accept("include")) named.push(...identifierList(p));
+    else if (p.accept("where")) named.push(...columnsIn(p.expression()));
     else skipOne(p);
   }
   const alteration: Alteration =

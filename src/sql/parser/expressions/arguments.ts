@@ -98,6 +98,8 @@ function introducedArgument(p: Parser, call: Draft<Call>, args: Expression[]): v
     nameArgument(call, args.length, anyIdentifier(p).key);
     p.next();
   }
+  // PL/SQL fills a collection by index: `amounts(1 => 10)`.
+  else if (next === "=>" && p.is("<number>")) p.seek(p.index + 2);
   if (LEADING_WORDS.get(call.name)?.has(p.tag) && next !== "value" && next !== ":" && next !== ".") {
     const word = takeKeyword(p);
     if (call.name === "trim") args.push(word);

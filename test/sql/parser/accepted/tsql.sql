@@ -388,3 +388,6 @@ INSERT INTO t (a) VALUES (1), (2) OPTION (RECOMPILE) INSERT BULK t (a int)
 
 -- next script
 dbo.myproc 1, 2
+
+-- next script
+SELECT %%physloc%%, a FROM t
