@@ -25,6 +25,7 @@ export type { AssetDetail } from "./analysis/show.js";
 export type { Status } from "./analysis/status.js";
 export type { Ancestor, Upstream } from "./analysis/upstream.js";
 export type { Unused, UnusedColumn, UnusedDataset, UnusedPipeline } from "./analysis/usage/types.js";
+export type { NewToken, TokenOptions } from "./app/access/operations.js";
 export type {
   MissedConsumerOptions,
   OpenIncidentOptions,
@@ -58,6 +59,7 @@ export type {
 export type { ScanProgress, ScanResult } from "./app/scan-result.js";
 export type { UnusedOptions } from "./app/usage/operations.js";
 export * from "./emit/index.js";
+export type { AuditEntry, AuditFilter, Caller, Grant, Mask, Role, Token } from "./model/access.js";
 export type { Column, DatasetKind, QualifiedName, Tier } from "./model/dataset.js";
 export { KnockonError } from "./model/errors.js";
 export type { Page, RefusedEvent, RunRecord, RunState } from "./model/history.js";
@@ -75,5 +77,3 @@ export async function analyzeSql(text: string, options?: AnalyzeSqlOptions): Pro
   // Loaded here, so that a job that only emits events does not pay for the analyser.
   return (await import("./sql/index.js")).analyzeSql(text, options);
 }
-export type { NewToken, TokenOptions } from "./app/access/operations.js";
-export type { AuditEntry, AuditFilter, Caller, Grant, Mask, Role, Token } from "./model/access.js";

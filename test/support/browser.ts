@@ -7,8 +7,11 @@ const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 /** The Chromium that is on PATH. Playwright's own download is never used. */
 export function launchBrowser(): Promise<Browser> {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const executablePath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  if (!executablePath) throw new Error("There is no chromium on PATH. Install it, as with `apt-get install chromium`.");
+  const executablePath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(
+    existsSync,
+  );
+  if (!executablePath)
+    throw new Error("There is no chromium on PATH. Install it, as with `apt-get install chromium`.");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
