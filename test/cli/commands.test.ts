@@ -23,7 +23,7 @@ test("the demo ends in a ranked impact, and leaves nothing behind", async () => 
   });
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /is dropped: \d+ consumers? break.*\n\nCRITICAL\n[\s\S]*\.sql:\d+[\s\S]*Who to tell/,
+    /is dropped: \d+ consumers? break.*\n\nIn business terms\n[\s\S]*\nCRITICAL\n[\s\S]*\.sql:\d+[\s\S]*Who to tell/,
   );
   expect([...readdirSync(folder), ...readdirSync(temporary)]).toEqual([]);
 });

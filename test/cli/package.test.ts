@@ -34,7 +34,7 @@ test("the packed package runs and type-checks with only its declared dependencie
     "src",
     "web",
     "scripts",
-    ...manifest.files.filter((name) => name !== "dist"),
+    ...manifest.files.filter((name) => !name.includes("dist")),
   ];
   for (const name of needed) cpSync(join(root, name), join(source, name), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(source, "node_modules"));

@@ -30,7 +30,7 @@ describe("reading ODCS", () => {
       namespace: "postgres://localhost:5432",
       name: "pypl-edw.pp_access_views.tbl_1",
       owners: ["my-team", "daustin"],
-      tags: ["transactions", "finance", "payments"],
+      tags: ["transactions", "finance", "payments", "domain=seller"],
       freshWithinSeconds: 4 * 86_400,
       columns: [{ name: "txn_ref_dt", type: "date" }, { name: "rcvr_id", tags: ["uid", "restricted"] }, {}],
       contacts: [{ contacts: { slack: "#product-help", email: "datacontract-ann@bitol.io" } }, {}],
