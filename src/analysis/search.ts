@@ -50,7 +50,7 @@ interface Found extends Pick<Entry, "record" | "column" | "description"> {
 
 const DATASETS_AT_ONCE = 250;
 /** The highest cost of a dataset whose name matches. */
-const BY_NAME = 4;
+const BY_NAME = 6;
 
 /** Finds datasets and columns by name, and then by description, tag and owner. Every word must match. */
 export async function search(
@@ -77,13 +77,14 @@ export async function search(
   };
   const candidates = await candidatesFor(reader, stewards, wanted);
   const words = wanted.split(/\s+/);
+  const phrase = runOn(wanted);
   const needed = (filters.offset ?? 0) + (filters.limit ?? Number.POSITIVE_INFINITY);
   let best: Found[] = [];
   let total = 0;
   // One letter may match millions of columns, so only those that can still reach the page are kept.
   for (let start = 0; start < candidates.length; start += DATASETS_AT_ONCE) {
     const matching = (await entriesAmong(candidates.slice(start, start + DATASETS_AT_ONCE)))
-      .map((entry) => ({ entry, cost: costOf(entry, wanted, words) }))
+      .map((entry) => ({ entry, cost: costOf(entry, wanted, words, phrase) }))
       .filter(({ cost }) => Number.isFinite(cost));
     const ids = unique(matching.map(({ entry }) => entry.record.id));
     const usages = new Map((await history?.usage.of(ids))?.map((usage, index) => [ids[index], usage]));
@@ -167,11 +168,17 @@ function entriesOf(reader: GraphReader, record: DatasetRecord): Entry[] {
   ];
 }
 
+/** People type "ticket id" for `ticket_id` and `TicketId`. */
+function runOn(text: string): string {
+  return text.toLowerCase().replace(/(?<=[^\s_-])[\s_-]+(?=[^\s_-])/g, "");
+}
+
 /** Lower is better, and a dataset comes before a column that matches as well. */
 function costOf(
   { column, names, description = "", notes }: Entry,
   wanted: string,
   words: readonly string[],
+  phrase: string,
 ): number {
   const own = (column ?? names.join(" ")).toLowerCase();
   const full = names.join(" ").toLowerCase();
@@ -179,11 +186,13 @@ function costOf(
   // A table's name alone must not list every one of its columns.
   const isOwn = words.some((word) => own.includes(lastPart(word)) || prose.includes(word));
   const tests = [
-    () => names.some((name) => hasSuffix(name, wanted)),
-    () => names.some((name) => lastPart(name).toLowerCase().startsWith(wanted)),
+    () => names.some((name) => hasSuffix(name, wanted) || runOn(lastPart(name)) === phrase),
+    () => names.some((name) => runOn(lastPart(name)).startsWith(phrase)),
+    () => names.some((name) => words.every((word) => lastPart(name).toLowerCase().includes(word))),
     () => words.every((word) => full.includes(word)),
     () => words.every((word) => full.includes(word) || prose.includes(word)),
   ];
-  const passed = isOwn ? tests.findIndex((test) => test()) : -1;
+  // The last test says whether it matches at all, and the others only how well.
+  const passed = isOwn && tests.at(-1)?.() ? tests.findIndex((test) => test()) : -1;
   return passed < 0 ? Number.POSITIVE_INFINITY : 2 * passed + Number(column !== null);
 }

@@ -157,6 +157,21 @@ test.each([
   expect(matches.map(({ dataset, column }) => (column ? `${dataset}.${column}` : dataset))).toEqual(expected);
 });
 
+test("words typed apart find the name that joins them first", async () => {
+  const { knockon } = await scanned({
+    "a.sql": `create table a_ticket (chat_id int, merged_ticket_id int, ticket_ids int);
+      create table b (ticket_id int); create table c ("TicketId" int)`,
+  });
+  const { matches } = await knockon.search("ticket id");
+  expect(matches.map(({ column }) => column?.toLowerCase())).toEqual([
+    "ticket_id",
+    "ticketid",
+    "ticket_ids",
+    "merged_ticket_id",
+    "chat_id",
+  ]);
+});
+
 test("an export can be kept to one dataset's relatives", async () => {
   const { knockon } = await scanned(SHOP);
   const { datasets } = await knockon.export({ asset: "sales" });
