@@ -20,7 +20,7 @@ import {
   mergedEdges,
 } from "./export.js";
 import { tiesOf } from "./glossary/terms.js";
-import { type Status, summariseStatus } from "./status.js";
+import { judgeStatus, type Status } from "./status.js";
 import { staleBehind } from "./trust/stale.js";
 
 /** How one job makes one dataset, and the evidence for that. */
@@ -97,7 +97,7 @@ export async function showAsset(
     writtenBy: await stepsOf(reader, writers),
     readBy: await stepsOf(reader, reader.readers.of(record.id)),
     ...(asset.column !== null && { column: await detailOf(reader, asset, asset.column) }),
-    ...(status && { status: summariseStatus(status) }),
+    ...(status && { status: judgeStatus(status, described, context.now) }),
     ...(usage && { usage }),
     ...(schemaVersions && { schemaVersions }),
     gaps: sortedGaps([

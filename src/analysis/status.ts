@@ -1,5 +1,7 @@
+import type { DatasetRecord } from "../model/graph.js";
 import type { DatasetStatus, QualityResult, RunRecord, RunState } from "../model/history.js";
 import type { Freshness } from "../model/run.js";
+import { freshnessPromise } from "./contracts/timeliness.js";
 
 export interface RunBrief {
   readonly id: string;
@@ -20,6 +22,8 @@ export interface Status {
     readonly failing: QualityResult[];
   };
   readonly freshness?: Freshness & { readonly at: string };
+  /** It is known to be past its freshness promise, however well its last run went. */
+  readonly overdue?: true;
   readonly schemaVersion?: number;
 }
 
@@ -37,6 +41,20 @@ export function summariseStatus(status: DatasetStatus): Status {
     ...(freshness && { freshness }),
     ...(schemaVersion !== undefined && { schemaVersion }),
   };
+}
+
+/** The summary, held against the dataset's freshness promise at this time. */
+export function judgeStatus(
+  status: DatasetStatus,
+  dataset: Pick<DatasetRecord, "kind" | "freshWithinSeconds">,
+  now: string | undefined,
+): Status {
+  const limit = dataset.freshWithinSeconds;
+  const isOverdue =
+    limit !== undefined &&
+    now !== undefined &&
+    freshnessPromise(limit, dataset, status, now).outcome === "broken";
+  return { ...summariseStatus(status), ...(isOverdue && { overdue: true }) };
 }
 
 function briefOf({ id, state, endedAt, updatedAt }: RunRecord): RunBrief {

@@ -163,8 +163,8 @@ export function SuspectBadge({ suspect: [id] = [] }: { suspect: readonly string[
 }
 
 export function StatusBadges({ status }: { status: Status | undefined }): ReactNode {
-  const { lastRun, quality, freshness } = status ?? {};
-  const isStale = freshness?.status === "warn" || freshness?.status === "error";
+  const { lastRun, quality, freshness, overdue } = status ?? {};
+  const isStale = overdue || freshness?.status === "warn" || freshness?.status === "error";
   if (!lastRun && !quality && !isStale) return <span className="muted small">No runs reported</span>;
   return (
     <>

@@ -11,7 +11,7 @@ function secondsBetween(from: string, to: string): number {
 
 function freshnessOf(
   limit: number,
-  { kind }: DatasetRecord,
+  { kind }: Pick<DatasetRecord, "kind">,
   { freshness, lastSuccess }: Partial<DatasetStatus>,
   now: string,
 ): Pick<CheckedPromise, "outcome" | "observed"> {

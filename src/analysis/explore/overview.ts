@@ -2,13 +2,13 @@ import { TIERS } from "../../model/dataset.js";
 import type { Vitals } from "../../model/history.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import type { Context } from "../context.js";
-import { summariseStatus } from "../status.js";
+import { judgeStatus } from "../status.js";
 import type { Overview } from "./types.js";
 
 /** With fewer critical datasets than this, others fill the list, to give a reader somewhere to start. */
 const FEWEST_WATCHED = 8;
 
-export async function overviewOf({ reader, stewards }: Context, history: Vitals): Promise<Overview> {
+export async function overviewOf({ reader, stewards, now }: Context, history: Vitals): Promise<Overview> {
   const all = (await reader.graph.allDatasets())
     .filter(({ kind }) => kind !== "test")
     .map((record) => ({ record, summary: stewards.summarise(record) }))
@@ -20,10 +20,15 @@ export async function overviewOf({ reader, stewards }: Context, history: Vitals)
     );
   const critical = all.filter(({ summary }) => summary.tier === "critical").length;
   const chosen = all.slice(0, Math.max(critical, FEWEST_WATCHED));
-  const statuses = (await history.statusOf(chosen.map(({ record }) => record.id))).map(summariseStatus);
+  const statuses = await history.statusOf(chosen.map(({ record }) => record.id));
   const watched = chosen.map(({ record, summary }, index) => {
     const { description } = stewards.apply(record);
-    return { ...summary, ...(description && { description }), status: statuses[index] ?? {} };
+    const status = statuses[index];
+    return {
+      ...summary,
+      ...(description && { description }),
+      status: status ? judgeStatus(status, summary, now) : {},
+    };
   });
   return {
     datasets: all.length,
@@ -38,10 +43,11 @@ export async function overviewOf({ reader, stewards }: Context, history: Vitals)
 
 function isInTrouble({
   suspect,
-  status: { lastRun, quality, freshness },
+  status: { lastRun, quality, freshness, overdue },
 }: Overview["watched"][number]): boolean {
   return (
     suspect !== undefined ||
+    overdue === true ||
     [lastRun?.state, quality?.result, freshness?.status].some((state) =>
       /^(fail|abort|error|warn)$/i.test(state ?? ""),
     )

@@ -4,7 +4,7 @@ import type { Context } from "../context.js";
 import { passes } from "../filters.js";
 import { affectedTerms } from "../glossary/affected.js";
 import { sensitivityOf } from "../privacy/sensitivity.js";
-import { summariseStatus } from "../status.js";
+import { judgeStatus } from "../status.js";
 import type { Stewards } from "../stewardship.js";
 import { summariseUsage } from "../usage/summary.js";
 import { type Card, cardOf, cardsBy } from "./cards.js";
@@ -20,7 +20,7 @@ import { writersOf } from "./writers.js";
 
 /** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
 export async function impactOf(
-  { reader, stewards, history }: Context,
+  { reader, stewards, history, now }: Context,
   changes: readonly Change[],
   filters: ImpactFilters = {},
   premises?: Premises,
@@ -66,7 +66,7 @@ export async function impactOf(
   const statuses = new Map(found.map((status) => [status.dataset, status]));
   const affected = (await present(reader, ledger, page)).map((consumer, index) => {
     const status = statuses.get(page[index]?.dataset ?? 0);
-    return status ? Object.assign(consumer, { status: summariseStatus(status) }) : consumer;
+    return status ? Object.assign(consumer, { status: judgeStatus(status, consumer, now) }) : consumer;
   });
   const named = changes.map((change) => ({ ...refOf(reader, change), change: change.kind }));
   const counts = noEffects();
