@@ -169,6 +169,18 @@ describe("on the example", () => {
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   });
 
+  test("no count runs out of its tile at a phone's width, and no schema is squeezed out of a box", async () => {
+    const page = await visit(browser, `${server.url}/#/privacy`, { viewport: { width: 390, height: 800 } });
+    const cut = (selector) =>
+      page.locator(selector).evaluateAll((all) => all.map((each) => each.scrollWidth > each.clientWidth));
+    expect(await cut(".tile")).toEqual(Array(5).fill(false));
+    const { id } = await knockon.openIncident("mart.daily_revenue");
+    onTestFinished(async () => void (await knockon.resolveIncident(id)));
+    await page.goto(`${server.url}/#/lineage?asset=mart.daily_revenue`);
+    await page.locator(".box.root .badge").waitFor();
+    expect(await cut(".box.root .subtitle .clipped")).toEqual([false]);
+  });
+
   test("a link to a missing asset suggests the nearest, and keeps its question", async () => {
     const page = await visit(browser, `${server.url}/#/impact?asset=raw.orders.discont_amount&change=drop`, {
       expectedErrors: /404/,
@@ -176,6 +188,44 @@ describe("on the example", () => {
     await page.getByRole("alert").getByRole("link", { name: "raw.orders.discount_amount" }).click();
     await page.getByText("If raw.orders.discount_amount is dropped").waitFor();
   });
+});
+
+test("a table past its freshness promise is shown as stale, though its last run succeeded", async () => {
+  const { url, knockon } = await serveFiles({
+    "knockon.yml": "assets:\n  - { match: late, tier: critical, freshness: 1d }\n",
+  });
+  await knockon.ingest(runEvent("load", ["d.s.early"], ["d.s.late"]));
+  const page = await visit(browser, url);
+  expect(await textsOf(page, "main .badge:has-text('Stale')")).toHaveLength(1);
+  await link(page, "d.s.late").click();
+  await page.locator(".facts .badge", { hasText: "Stale" }).waitFor();
+  const { affected } = await knockon.impact("early");
+  expect(affected[0].status).toMatchObject({ lastRun: { state: "COMPLETE" }, overdue: true });
+});
+
+test("the sign-off link of a pull request's comment leads to a passing check", async () => {
+  const files = {
+    "a.sql": "create table a (x int, y int)",
+    "b.sql": "create table b as select x from a",
+    "knockon.yml": "dialect: postgres\nassets:\n  - { match: b, owner: finance, tier: critical }\n",
+  };
+  const { url, folder } = await serveFiles(files);
+  const check = (edit: string) =>
+    command(
+      scratchFolder({ ...files, "a.sql": edit }),
+      ["check", "--base", folder, "--server", url, "--format", "markdown"],
+      { env: { KNOCKON_PUBLIC_URL: url } },
+    );
+  const blocked = await check("create table a (y int)");
+  expect(blocked.code).toBe(1);
+  const page = await visit(browser, blocked.stdout.match(/\((http[^)]+sign-off[^)]+)\)/)[1]);
+  await expectAccessible(page);
+  await button(page, "Sign off").click();
+  await submit(page, { "Your name": "Ada", Reason: "b is being retired" });
+  await page.getByText("Signed off by Ada").waitFor();
+  const passed = await check("create table a (y int)");
+  expect([passed.code, passed.stdout]).toEqual([0, expect.stringContaining("b is being retired")]);
+  expect((await check("create table a (z int)")).code).toBe(1);
 });
 
 test("an empty store says how to fill it, and the scratchpad works without one", async () => {

@@ -5,7 +5,14 @@ import type { Line, Scene } from "./scene.js";
 
 /** In pixels. styles/graph.css gives the parts of a box the same heights. */
 export const HEIGHTS = { heading: 52, pill: 30, row: 24 } as const;
-const WIDTHS = { least: 148, twoBadges: 184, most: 288, character: 7.2, trimmings: 64 } as const;
+const WIDTHS = {
+  least: 148,
+  twoBadges: 184,
+  qualifier: 48,
+  most: 288,
+  character: 7.2,
+  trimmings: 64,
+} as const;
 /** Past this many lines to a box, the columns of boxes stand further apart. */
 const CROWDED = { lines: 2, ranksepPerLine: 36, widest: 220 } as const;
 const SPACING = { ranksep: 52, nodesep: 20, edgesep: 10 } as const;
@@ -37,9 +44,9 @@ function widthOf({ title, rows, fold, table }: Box): number {
   if (fold) return Math.ceil(wanted - WIDTHS.trimmings / 3);
   const labels = rows.map(({ label }) => label.length * WIDTHS.character + WIDTHS.trimmings / 3);
   const hasTwoBadges = (table?.badge || table?.suspect) && table.tier && table.tier !== "informational";
-  return Math.ceil(
-    Math.min(WIDTHS.most, Math.max(hasTwoBadges ? WIDTHS.twoBadges : WIDTHS.least, wanted, ...labels)),
-  );
+  // Unlike any other badge, "suspect" stands beside the schema's name, and not in its place.
+  const least = hasTwoBadges ? WIDTHS.twoBadges + (table.badge ? 0 : WIDTHS.qualifier) : WIDTHS.least;
+  return Math.ceil(Math.min(WIDTHS.most, Math.max(least, wanted, ...labels)));
 }
 
 function heightOf(box: Box): number {

@@ -6,6 +6,7 @@ import { count } from "../../src/report/words.js";
 import { useAnswer } from "../api/queries.js";
 import { KindIcon, TierBadge } from "../ui/badges.js";
 import { useSettled } from "../ui/settled.js";
+import { breakable } from "../ui/text.js";
 import { assetLink, go, link } from "./router.js";
 
 const MOST_MATCHES = 8;
@@ -16,8 +17,13 @@ export function MatchLabel({ match }: { match: Match }): ReactNode {
     <>
       <KindIcon kind={match.column === null ? match.kind : "column"} />
       <span className="grow">
-        <span className={match.column === null ? "strong" : "muted"}>{match.dataset}</span>
-        {match.column !== null && <span className="strong">.{match.column}</span>}
+        <span className={match.column === null ? "strong" : "muted"}>{breakable(match.dataset)}</span>
+        {match.column !== null && (
+          <span className="strong">
+            .<wbr />
+            {breakable(match.column)}
+          </span>
+        )}
         {match.description && <span className="clipped muted small">{match.description}</span>}
       </span>
       <span className="muted small wide-only">

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { useTitle } from "../shell/router.js";
+import { breakable } from "./text.js";
 
 interface Titled {
   readonly title: string;
@@ -14,7 +15,7 @@ export function Page({ title, note, actions, children }: Titled): ReactNode {
     <div className="page stack">
       <div className="row wrap">
         <div className="grow">
-          <h1>{title}</h1>
+          <h1>{breakable(title)}</h1>
           {note && <p className="muted">{note}</p>}
         </div>
         {actions}

@@ -123,7 +123,18 @@ function MissingAsset({ error, fix }: { error: Error; fix: string }): ReactNode 
   return (
     <div role="alert">
       <Empty icon={SearchX} title={error.message}>
-        <p>{matches.length + suggestions.length > 0 ? "The nearest are:" : <Prose text={fix} />}</p>
+        {matches.length + suggestions.length > 0 ? (
+          <p>The nearest are:</p>
+        ) : (
+          // The server's own advice for this case is a command line.
+          <p>
+            {fix.includes("knockon search") ? (
+              "Nothing has a name like it. Try the search above."
+            ) : (
+              <Prose text={fix} />
+            )}
+          </p>
+        )}
         <div className="list">
           {matches.map((match) => (
             <a

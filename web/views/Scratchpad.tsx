@@ -64,7 +64,6 @@ export function Scratchpad(): ReactNode {
             aria-label="SQL"
             className="editor"
             spellCheck={false}
-            wrap="off"
             value={typed}
             onChange={(event) => setTyped(event.target.value)}
           />

@@ -39,7 +39,7 @@ function Room({ incident }: { incident: Incident }): ReactNode {
       title={`${id}: ${title}`}
       note={
         <>
-          <Badge tone={status === "open" ? "bad" : "good"}>{status}</Badge> <AssetLink to={asset} />
+          <Badge tone={status === "open" ? "warn" : "good"}>{status}</Badge> <AssetLink to={asset} />
           {partition && ` (${partition})`}, since <Time at={startedAt} exact />
           {ticket && ` · ticket ${ticket}`}
         </>

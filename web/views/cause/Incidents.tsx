@@ -8,7 +8,7 @@ import { Badge } from "../../ui/badges.js";
 import { Card, Page } from "../../ui/layout.js";
 import { Paged, useLimit } from "../../ui/Paged.js";
 import { Empty, Loaded } from "../../ui/states.js";
-import { nameOf, Time } from "../../ui/text.js";
+import { breakable, nameOf, Time } from "../../ui/text.js";
 
 const MOST_AT_HOME = 5;
 
@@ -18,8 +18,8 @@ function IncidentLink({ incident }: { incident: Incident }): ReactNode {
   return (
     <a href={link("incident", { id })}>
       <span className="grow">
-        <span className="qualifier">{id}</span> <span className="name">{title}</span>
-        <span className="reason">{nameOf(asset)}</span>
+        <span className="qualifier">{id}</span> <span className="name">{breakable(title)}</span>
+        {!title.includes(nameOf(asset)) && <span className="reason">{breakable(nameOf(asset))}</span>}
         <span className="reason">
           Reaches {count(affected.length, "asset")} · <Time at={openedAt} />
         </span>

@@ -143,7 +143,7 @@ function Finding({ finding }: { finding: HealthFinding }): ReactNode {
       <span className="grow">
         {dataset !== undefined && <AssetLink to={{ ...finding, dataset }} view="lineage" />}{" "}
         <TierBadge tier={tier} />{" "}
-        <span className="muted small">{[MEASURES[measure].title, ...owners].join(" · ")}</span>
+        <span className="muted small">{[...owners, `measure: ${MEASURES[measure].title}`].join(" · ")}</span>
         <p className="small">
           <Prose text={message} /> <PlaceText at={at} />
         </p>

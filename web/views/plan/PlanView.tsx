@@ -20,7 +20,7 @@ import { copy } from "../../ui/download.js";
 import { Card, List, Page } from "../../ui/layout.js";
 import { briefAmong } from "../../ui/names.js";
 import { Loaded, Refusal } from "../../ui/states.js";
-import { AssetLink, capital, Prose, Time } from "../../ui/text.js";
+import { AssetLink, breakable, capital, Prose, Time } from "../../ui/text.js";
 import { OwnerSignOff } from "../impact/SignOff.js";
 import { titleOf } from "./Plans.js";
 
@@ -81,7 +81,7 @@ function Notice({ plan }: { plan: Plan }): ReactNode {
               {(change) => (
                 <>
                   <span className="grow">
-                    <span className="name">{capital(plannedText(change))}</span>
+                    <span className="name">{breakable(capital(plannedText(change)))}</span>
                     <span className="reason">{capital(standingText(change))}</span>
                   </span>
                   <a

@@ -8,7 +8,7 @@ import { link } from "../../shell/router.js";
 import { Page } from "../../ui/layout.js";
 import { Paged, useLimit } from "../../ui/Paged.js";
 import { Empty, Loaded } from "../../ui/states.js";
-import { capital, Time } from "../../ui/text.js";
+import { breakable, capital, Time } from "../../ui/text.js";
 
 export function titleOf({ title, changes }: PlanBrief): string {
   return (
@@ -37,7 +37,7 @@ export function Plans(): ReactNode {
               {items.map((plan) => (
                 <a key={plan.id} href={link("plan", { id: plan.id })}>
                   <span className="grow">
-                    <span className="name">{titleOf(plan)}</span>
+                    <span className="name">{breakable(titleOf(plan))}</span>
                     <span className="reason">{capital(reachText(plan))}</span>
                   </span>
                   <span className="muted small">
