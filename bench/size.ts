@@ -1,15 +1,16 @@
 import { analyzeSql } from "../src/sql/index.js";
 import { LARGE_INPUTS } from "../test/support/large-sql.js";
-import { median, report } from "./measure.js";
+import { report } from "./measure.js";
 
+/** The best round, because one collection or compilation outweighs the smaller inputs. */
 async function time(sql: string, dialect: string): Promise<number> {
   const times: number[] = [];
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < 7; round++) {
     const start = performance.now();
     await analyzeSql(sql, { dialect });
     times.push(performance.now() - start);
   }
-  return median(times);
+  return Math.min(...times);
 }
 
 /** Time that grows with size takes about five times as long on five times the input; quadratic time, 25. */
