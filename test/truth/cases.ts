@@ -54,6 +54,22 @@ export const CASES = {
     "CONTINUE WHEN guards the rest of its loop": block(
       "select sum(a) into v from s1; for i in 1..2 loop continue when v % 2 = 1; insert into t1 values (1); end loop;",
     ),
+    "a RETURN in a loop guards what follows the loop": block(
+      "select sum(a) into v from s1; for i in 1..v % 2 loop return; end loop; insert into t1 values (1);",
+    ),
+    "a RETURN in a loop ends its rounds": block(
+      "select sum(a) into v from s1; for i in 1..2 loop insert into t1 values (1); if v % 2 = 1 then return; end if; end loop;",
+    ),
+    "a star goes by position into a table of unknown columns": [
+      "create temp table z as select * from s1; insert into z select * from s2; create table t1 as select a from z;",
+    ],
+    "a statement that feeds nothing fails alone": [
+      "create temp table z as select a from s1; create table t1 as select * from s1;",
+      "select a from t1",
+    ],
+    "a renamed NATURAL key widens a star": [
+      "select * from s1 natural join s2 union all select 1, 2, 3, 4, 5",
+    ],
     "FOUND depends on the last query": block(
       "perform 1 from s1 where a = 4; if found then insert into t1 values (1); end if;",
     ),
@@ -63,6 +79,10 @@ export const CASES = {
   },
   duckdb: {
     "a NATURAL join needs a shared column": ["select a from s1 natural join s2"],
+    "a rename moves values under UNION BY NAME": ["select * from s1 union all by name select * from s2"],
+    "INSERT BY NAME needs the names that a star gives": [
+      "create table t1 (id bigint, a bigint, b bigint); insert into t1 by name select * from s1;",
+    ],
     "an unused CTE is never bound": ["with w as (select c from s2) select a from s1"],
     "UNNEST of a struct gives its fields": [
       "select unnest(s) from (select {'p': a, 'q': b} s from s1)",

@@ -1,5 +1,5 @@
-import { type Change, holdsData, type Pipeline } from "./pipeline.js";
-import { type Predicted, stepOfFile } from "./predictions.js";
+import { type Change, downstreamOf, holdsData, type Pipeline } from "./pipeline.js";
+import { type Predicted, type Prediction, stepOfFile } from "./predictions.js";
 import { render, wordsOf } from "./sql.js";
 import type { Outcome } from "./warehouse.js";
 
@@ -46,6 +46,9 @@ const DELIBERATE: Record<string, (blamed: Blamed) => boolean> = {
     return Boolean(macro) && !wordsOf(macro).has(comma ? "p2" : "p1");
   },
 
+  "DuckDB's INSERT BY NAME fills a dropped column with nulls": ({ dialect, after }) =>
+    dialect === "duckdb" && /^\w+ by name\b/.test(after),
+
   "DuckDB ignores the RENAME of a column that is not there": ({ dialect, before }) =>
     dialect === "duckdb" && before.endsWith("rename ("),
 };
@@ -79,7 +82,25 @@ export function deliberateDifference(pipeline: Pipeline, { tables }: Outcome, { 
   return found && `\`breaks\` on purpose: ${found}`;
 }
 
-/** The one miss that the docs state: with no DDL, an alias hides an unknown column of the same name. */
+/** Here a file fails as a whole. knockon takes each plain statement for a job, as psql runs them. */
+export function followsStray(pipeline: Pipeline, prediction: Prediction, table: string) {
+  const follows = [...prediction].some(
+    ([step, { kind, effect }]) =>
+      kind === "query" && effect === "breaks" && downstreamOf(pipeline, step).includes(table),
+  );
+  return follows ? "`breaks` on purpose: a script goes on after a statement that feeds nothing" : undefined;
+}
+
+/** A limit that the docs state: the job is listed, but not as breaking, when a rename changes a star's width. */
+export function widthByName({ steps }: Pipeline, { kind }: Change, failure: string) {
+  const choosesByName = steps.some(({ job }) => /\bnatural\b|\bcolumns\('|\bby name\b/.test(render(job)));
+  const isWidth = /same number of|columns available|more expressions than|values were supplied/.test(failure);
+  return kind === "rename" && choosesByName && isWidth
+    ? "listed, but not as `breaks`: a rename changes the width of a star"
+    : undefined;
+}
+
+/** A miss that the docs state: with no DDL, an alias hides an unknown column of the same name. */
 export function statedLimit({ dialect, steps }: Pipeline, { column }: Change, table: string) {
   const reusesAlias = new RegExp(`\\bas ${column}\\b[^;]*?(?<![.\\w]|as )${column}\\b`);
   const text = render(steps.find(({ name }) => name === table).job);

@@ -1,4 +1,4 @@
-import { deliberateDifference, statedLimit } from "./deliberate.js";
+import { deliberateDifference, followsStray, statedLimit, widthByName } from "./deliberate.js";
 import type { Contents } from "./engines.js";
 import { type Change, type Data, downstreamOf, holdsData, type Pipeline } from "./pipeline.js";
 import type { Predicted, Prediction } from "./predictions.js";
@@ -87,9 +87,14 @@ export function disagreements(
       const deliberate = statedLimit(pipeline, change, table);
       return report("missed without DDL", failure ?? changed).map((found) => ({ ...found, deliberate }));
     }
-    if (failure) return said?.effect === "breaks" ? [] : report("missed break", failure);
+    if (failure) {
+      if (said?.effect === "breaks") return [];
+      const deliberate = said && widthByName(pipeline, change, failure);
+      return report("missed break", failure).map((found) => ({ ...found, deliberate }));
+    }
     if (said?.effect === "breaks") {
-      const deliberate = deliberateDifference(pipeline, before, said);
+      const deliberate =
+        deliberateDifference(pipeline, before, said) ?? followsStray(pipeline, prediction, table);
       return report("false break", "its job ran").map((found) => ({ ...found, deliberate }));
     }
     return changed ? report("missed change", changed) : [];

@@ -8,6 +8,7 @@ import { Random } from "./random.js";
 
 export interface Predicted {
   readonly effect: string;
+  readonly kind?: string;
   readonly wouldBe?: string;
   readonly columns: readonly string[];
   readonly rows: boolean;

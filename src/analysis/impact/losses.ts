@@ -38,10 +38,10 @@ function passesType(link: Link): boolean {
   return link.type === "DIRECT" && !link.masking && !CAST.test(link.expression ?? "");
 }
 
-const SHOWS_NAMES = /(?:json|hstore|xml|object|struct|variant)\w*\s*\(/i;
+const SHOWS_NAMES = /(?:json|hstore|xml|object|struct|variant)\w*\s*\(|\bby\s+name\b|\bcorresponding\b/i;
 const SET_OPERATOR = /^(?:except|intersect|minus)\b/i;
 
-/** A column's name matters to a whole-row value or a NATURAL JOIN, and not to DISTINCT or a position. */
+/** A column's name matters to a whole-row value, a NATURAL JOIN or a UNION BY NAME, and not to DISTINCT or a position. */
 export function ignoresNames({ subtype, expression = "" }: Link): boolean {
   if (subtype === "FILTER") return SET_OPERATOR.test(expression);
   return ["IDENTITY", "GROUP_BY", "SORT", "WINDOW"].includes(subtype) && !SHOWS_NAMES.test(expression);

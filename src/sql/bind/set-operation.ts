@@ -1,5 +1,5 @@
 import { columnOf } from "../flow/fields.js";
-import { anyOf, carried, computed, constant, type Flow, possibly, Role } from "../flow/flow.js";
+import { anyOf, carried, computed, constant, type Flow, possibly, Role, SiteRank } from "../flow/flow.js";
 import { Column, flowsOf, type Key, NO_KEYS, Relation } from "../flow/relation.js";
 import type { Span } from "../tree/expression.js";
 import type { SetOperation } from "../tree/query.js";
@@ -47,9 +47,12 @@ function combine(operands: readonly Relation[], step: Step, scope: Scope): Relat
     ? stackByName(operands)
     : stackByPosition(operands, label.toUpperCase(), span, scope);
   // What EXCEPT takes away never shows in the result.
-  const columns = stacks.map(({ head, flows }) =>
-    head.withFlow(carried(Role.copy, step.operator, step.operator === "except" ? flows.slice(0, 1) : flows)),
-  );
+  const columns = stacks.map(({ head, flows }) => {
+    const flow = carried(Role.copy, step.operator, step.operator === "except" ? flows.slice(0, 1) : flows);
+    // The edge must say BY NAME, since a rename of what a star gives moves its values to another column.
+    const goesByName = step.byName && !head.via;
+    return head.withFlow(goesByName ? flow.at(scope.script.locate(step), SiteRank.name) : flow);
+  });
 
   const rowParts = operands.map((operand) => operand.rows);
   if (step.operator !== "union") {

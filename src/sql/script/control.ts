@@ -112,6 +112,7 @@ export class Control {
   loop(body: () => void): boolean {
     const state: LoopState = { cells: new Map(), rounds: rowsFrom([]), needs: new Needs() };
     const { guard, guardNeeds } = this;
+    const earlierExits = this.exits.length;
     this.loops.push(state);
     this.restrict(state.rounds, state.needs);
     try {
@@ -121,6 +122,12 @@ export class Control {
       this.guard = guard;
       this.guardNeeds = guardNeeds;
     }
+    // Leaving the routine ends the later rounds, and skips all that follows the loop.
+    for (const exit of this.exits.slice(earlierExits)) {
+      state.rounds.parts.push(exit.guard);
+      state.needs.after.add(exit.needs);
+    }
+    this.applyExits(earlierExits);
     let staleText = false;
     for (const [cell, { head, written, textUsed }] of state.cells) {
       if (written.length === 0) continue;

@@ -14,7 +14,14 @@ import { assignedColumns, bindReturning } from "./modify.js";
 import type { ScriptState } from "./state.js";
 import { runForResult } from "./statements.js";
 import type { Table } from "./table.js";
-import { pairByName, pairByPosition, positionalLabels, targetLabels, write } from "./write.js";
+import {
+  noteNamesNeeded,
+  pairByName,
+  pairByPosition,
+  positionalLabels,
+  targetLabels,
+  write,
+} from "./write.js";
 
 export function runInsert(insert: Insert, parent: Scope): Relation | undefined {
   const { script } = parent;
@@ -71,7 +78,12 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
     if (value) fixed.push(new Column(label, bindExpression(value, scope)));
     else dynamic.push(label);
   }
-  if (insert.byName) return [...pairByName(table, source, script), ...fixed];
+  const at = insert.table[0] ?? insert;
+  if (insert.byName) {
+    const paired = pairByName(table, source, script);
+    noteNamesNeeded(paired, source, at, script);
+    return [...paired, ...fixed];
+  }
 
   const record = insert.columns ? undefined : recordFields(source, table, script);
   // Fields that were assigned one by one are known by their names alone.
@@ -82,7 +94,6 @@ function insertedColumns(insert: Insert, table: Table, source: Relation, scope: 
     ? targetLabels(table, insert.columns, script)
     : positionalLabels(table, script);
   const labels = listed && [...listed.filter((label) => !partitions.has(label.key)), ...dynamic];
-  const at = insert.table[0] ?? insert;
   return [
     ...pairByPosition(
       table,

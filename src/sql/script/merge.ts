@@ -11,7 +11,7 @@ import { valueColumns } from "./insert.js";
 import { assignedColumns, returnChanged } from "./modify.js";
 import type { Table } from "./table.js";
 import { Targets } from "./targets.js";
-import { pairByName, pairByPosition, targetLabels, write } from "./write.js";
+import { noteNamesNeeded, pairByName, pairByPosition, targetLabels, write } from "./write.js";
 
 export function runMerge(merge: Merge, parent: Scope): Relation | undefined {
   const { script } = parent;
@@ -85,11 +85,7 @@ function actionColumns(
       const except = new Set(action.except?.map((name) => name.at(-1)?.key));
       const values = new Relation(wholeSource(), NOTHING);
       const columns = pairByName(table, values, script).filter((column) => !except.has(column.key));
-      // Every column of the target must be in the source.
-      for (const column of columns) {
-        const via = column.open ? undefined : values.find(column)?.via;
-        if (via) script.noteRead(via, action, true);
-      }
+      noteNamesNeeded(columns, values, action, script);
       return columns;
     }
     case "delete":

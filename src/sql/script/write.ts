@@ -99,10 +99,10 @@ export function pairByPosition(
     const guessed = sourced.map(
       (value) => new Column(value, value.flow, undefined, value.type, value.except),
     );
-    const named = flowsOf(sourced.filter((value) => !value.open));
     // A lasting table's readers are shown its gap. Those of a temporary one need every column to be suspect.
-    if (named.length === 0 || !(table instanceof TemporaryTable)) return guessed;
-    return [unknownColumns(possibly(computed(Role.copy, "one of", named))), ...guessed];
+    if (!(table instanceof TemporaryTable) || isSameStar(values, table.columnsFromStars())) return guessed;
+    if (sourced.length === 0) return guessed;
+    return [unknownColumns(possibly(computed(Role.copy, "one of", flowsOf(sourced)))), ...guessed];
   }
   if (values.length > labels.length && !values.some((value) => value.open)) {
     script.report(columnCountMismatch(table.name, labels.length, values.length, span));
@@ -117,6 +117,13 @@ export function pairByPosition(
   });
 }
 
+/** A table that was made from the very star that now fills it has those columns in that order. */
+function isSameStar(values: readonly Column[], held: readonly Column[]): boolean {
+  const [star, ...others] = values;
+  if (!star?.open || !star.via || star.except || others.length > 0) return false;
+  return held.every(({ via, open, name }) => via === (open ? star.via : star.via?.child(name)));
+}
+
 export function pairByName(table: Table, values: Relation, script: ScriptState): Column[] {
   const labels = positionalLabels(table, script);
   if (!labels)
@@ -129,4 +136,20 @@ export function pairByName(table: Table, values: Relation, script: ScriptState):
     if (flows.length === 0) return [];
     return [new Column(label, flows.length > 1 ? possibly(anyOf(flows)) : anyOf(flows))];
   });
+}
+
+/** A write by name relies on the names that a star gives, though its text shows none of them. */
+export function noteNamesNeeded(
+  written: readonly Column[],
+  values: Relation,
+  span: Span,
+  script: ScriptState,
+): void {
+  for (const column of written.filter(({ open }) => !open)) {
+    const known = values.find(column);
+    const holders = known
+      ? [known]
+      : values.open.filter((open) => open.mayHold(column)).map((open) => columnOf(open, column));
+    for (const { via } of holders) if (via) script.noteRead(via, span, holders.length === 1);
+  }
 }

@@ -62,6 +62,8 @@ export interface SetOperation extends Span {
     readonly body: QueryBody;
     /** The operator's offset. */
     readonly start: number;
+    /** Where its last word ends, such as ALL or BY NAME. */
+    readonly end: number;
   }[];
 }
 

@@ -26,5 +26,5 @@ export function setOperator(p: Parser): Omit<SetOperation["rest"][number], "body
   p.accept("strict");
   const byName = p.acceptAll("by", "name") || p.accept("corresponding");
   if (byName && p.acceptAny("on", "by") && !opensQuery(p)) skipBrackets(p);
-  return { operator, all, byName, start };
+  return { operator, all, byName, start, end: p.end };
 }
