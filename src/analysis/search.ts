@@ -185,14 +185,14 @@ function costOf(
   const prose = [description, ...notes].join(" ").toLowerCase();
   // A table's name alone must not list every one of its columns.
   const isOwn = words.some((word) => own.includes(lastPart(word)) || prose.includes(word));
-  const tests = [
+  const matches = isOwn && words.every((word) => full.includes(word) || prose.includes(word));
+  if (!matches) return Number.POSITIVE_INFINITY;
+  const closeness = [
     () => names.some((name) => hasSuffix(name, wanted) || runOn(lastPart(name)) === phrase),
     () => names.some((name) => runOn(lastPart(name)).startsWith(phrase)),
     () => names.some((name) => words.every((word) => lastPart(name).toLowerCase().includes(word))),
     () => words.every((word) => full.includes(word)),
-    () => words.every((word) => full.includes(word) || prose.includes(word)),
   ];
-  // The last test says whether it matches at all, and the others only how well.
-  const passed = isOwn && tests.at(-1)?.() ? tests.findIndex((test) => test()) : -1;
-  return passed < 0 ? Number.POSITIVE_INFINITY : 2 * passed + Number(column !== null);
+  const passed = closeness.findIndex((test) => test());
+  return 2 * (passed < 0 ? closeness.length : passed) + Number(column !== null);
 }

@@ -117,15 +117,12 @@ export class Control {
     this.restrict(state.rounds, state.needs);
     try {
       body();
+      // Leaving the routine ends the later rounds, and skips all that follows the loop.
+      for (const exit of this.exits.slice(earlierExits)) this.decideRounds(exit.guard, exit.needs);
     } finally {
       this.loops.pop();
       this.guard = guard;
       this.guardNeeds = guardNeeds;
-    }
-    // Leaving the routine ends the later rounds, and skips all that follows the loop.
-    for (const exit of this.exits.slice(earlierExits)) {
-      state.rounds.parts.push(exit.guard);
-      state.needs.after.add(exit.needs);
     }
     this.applyExits(earlierExits);
     let staleText = false;

@@ -124,15 +124,19 @@ function isSameStar(values: readonly Column[], held: readonly Column[]): boolean
   return held.every(({ via, open, name }) => via === (open ? star.via : star.via?.child(name)));
 }
 
+/** The column of this name, or else each one that an unexpanded star may give. */
+function holdersOf(values: Relation, label: Label): Column[] {
+  const known = values.find(label);
+  if (known) return [known];
+  return values.open.filter((open) => open.mayHold(label)).map((open) => columnOf(open, label));
+}
+
 export function pairByName(table: Table, values: Relation, script: ScriptState): Column[] {
   const labels = positionalLabels(table, script);
   if (!labels)
     return values.columns.map((value) => new Column(value, value.flow, undefined, value.type, value.except));
   return labels.flatMap((label) => {
-    const known = values.find(label);
-    const flows = known
-      ? [known.flow]
-      : values.open.filter((open) => open.mayHold(label)).map((open) => columnOf(open, label).flow);
+    const flows = holdersOf(values, label).map(({ flow }) => flow);
     if (flows.length === 0) return [];
     return [new Column(label, flows.length > 1 ? possibly(anyOf(flows)) : anyOf(flows))];
   });
@@ -146,10 +150,7 @@ export function noteNamesNeeded(
   script: ScriptState,
 ): void {
   for (const column of written.filter(({ open }) => !open)) {
-    const known = values.find(column);
-    const holders = known
-      ? [known]
-      : values.open.filter((open) => open.mayHold(column)).map((open) => columnOf(open, column));
+    const holders = holdersOf(values, column);
     for (const { via } of holders) if (via) script.noteRead(via, span, holders.length === 1);
   }
 }
