@@ -363,6 +363,16 @@ test("odd metrics are passed over, and text from events stays text in Markdown",
   expect(markdown).toContain("&#60;img src=x&#62; # \\[a\\](b) @&#8203;all");
 });
 
+test("--since leaves out trouble that was over by then, and says so", async () => {
+  const events = chain((day) => day === 4 && { load: ran("load", day, "01:00", [], [rows("raw", 7)]) });
+  const { knockon } = await project({ events });
+  const why = (since) => knockon.why("mart", { asOf: at(5, "01:45"), since });
+  expect((await why(at(4, "12:00"))).causes[0]?.runId).toBe("load 4");
+  const narrowed = await why(at(5, "01:40"));
+  expect(narrowed.causes).toEqual([]);
+  expect(narrowed.gaps.map(({ code }) => code)).toContain("narrowed-view");
+});
+
 onBothStores((newLocation) => {
   test("--at sees only what had happened by then", async () => {
     const events = chain((day) => day === 5 && { load: ran("load", day, "01:00", [], [rows("raw", 7)]) }, 9);

@@ -207,6 +207,12 @@ test("quality is judged by the latest metric or test", async () => {
     ...["kept", "broken", "unknown"],
     ...["unknown", "broken", "kept"],
   ]);
+  // The row count was measured five hours ago, and the tests ran one hour ago.
+  const recent = await promisesOf(knockon, "quality", { since: "2h" });
+  expect(recent.slice(0, 2)).toEqual(["unknown rowCount >= 100 and <= 200", "broken totals_add_up = 0"]);
+  expect(await promisesOf(knockon, "quality", { since: "0s" })).toEqual(
+    recent.map((text) => text.replace(/^\w+/, "unknown")),
+  );
 });
 
 describe("freshness", () => {

@@ -87,6 +87,9 @@ test("two formulas over the same columns are two definitions, and a lost column 
     "amount + discount",
   ]);
   expect(gaps).toMatchObject([{ code: "unmatched-term", at: { file: "knockon.yml", line: 6 } }]);
+  const later = await knockon.glossary({ since: new Date(Date.now() + 60_000) });
+  expect(later.terms.flatMap(({ definitions = [] }) => definitions)).toEqual([]);
+  expect(later.gaps.map(({ code }) => code)).toContain("narrowed-view");
 });
 
 test("dbt gives its metrics, and the terms in its columns' meta", async () => {

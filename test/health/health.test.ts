@@ -216,6 +216,11 @@ describe("outcomes", () => {
     expect(health.measures.at(-1)).toMatchObject({ name: "caught-before-merge", part: 1, whole: 2 });
     expect(findingsOf(health, "caught-before-merge")[0].message).toMatch(/raw.orders.id/);
     expect(measured(health, "time-to-impact") / 3600).toBeCloseTo(1, 1);
+
+    expect((await knockon.health({ since: ago(DAY) })).measures.at(-1)).toMatchObject({ part: 1, whole: 2 });
+    const later = await knockon.health({ since: ago(-DAY) });
+    expect(measured(later, "caught-before-merge")).toBeNull();
+    expect(gapsOf(later, "narrowed-view")).toHaveLength(1);
   });
 
   test("a column that events saw go while code names it got through", async () => {

@@ -149,6 +149,11 @@ describe("unused", () => {
 
     const strictly = await knockon.unused({ idleSince: "2024-12-01", ignoreUsers: "*_bot" });
     expect(names(strictly.datasets).sort()).toEqual(["CRAWLED", "LEGACY_A", "LEGACY_B", "YEARLY"]);
+    expect(await knockon.unused({ since: "2024-12-01", ignoreUsers: "*_bot" })).toEqual(strictly);
+    expect(await knockon.unused({ since: "2026-01-01" })).toMatchObject({
+      datasets: [],
+      gaps: [{ message: expect.stringContaining("no usage data since 2026-01-01") }],
+    });
   });
 
   test("a declared consumer keeps its sources in use", async () => {

@@ -94,6 +94,15 @@ export async function gatherEvidence(
   };
 }
 
+/** Drops the trouble that was over and replaced by then. Earlier runs still set what is normal. */
+export function evidenceSince(evidence: Evidence, since: number): Evidence {
+  const dossiers = [...evidence.dossiers].map(([id, dossier]): [DatasetId, Dossier] => [
+    id,
+    { ...dossier, episodes: dossier.episodes.filter(({ end = since, lingers }) => lingers || end >= since) },
+  ]);
+  return { ...evidence, dossiers: new Map(dossiers) };
+}
+
 /** A version that many jobs took on together is a repository's, and says little about any one of them. */
 function discountSharedReleases(dossiers: Map<DatasetId, Dossier>): void {
   const isRelease = ({ kind, sqlChanged, run }: Episode): boolean =>

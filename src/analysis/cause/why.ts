@@ -10,7 +10,7 @@ import { staleWarnings } from "../trust/stale.js";
 import { apportionBlame, type Clue, relevance } from "./blame.js";
 import { type Cone, coneOf } from "./cone.js";
 import { clockText, iso } from "./episode.js";
-import { type Dossier, type Evidence, gatherEvidence } from "./evidence.js";
+import { type Dossier, type Evidence, evidenceSince, gatherEvidence } from "./evidence.js";
 import { isChange } from "./odds.js";
 import type { Branch, Cause, Signal, SignalKind, Why } from "./types.js";
 
@@ -31,6 +31,7 @@ const CHECKED: Partial<Record<SignalKind, string>> = {
 
 export interface WhyQuestion {
   readonly at?: string | undefined;
+  readonly since?: string | undefined;
   /** The present, in milliseconds. */
   readonly clock: number;
 }
@@ -39,13 +40,14 @@ export interface WhyQuestion {
 export async function whyOf(
   context: Context & { readonly history: History },
   asset: Asset,
-  { at, clock }: WhyQuestion,
+  { at, since, clock }: WhyQuestion,
 ): Promise<Why> {
   const { reader, stewards } = context;
   const cone = await coneOf(reader, asset);
   await reader.datasets.load(cone.order);
   await reader.writers.load(cone.order);
-  const evidence = await gatherEvidence(context, cone, at, at ? Date.parse(at) : clock);
+  const gathered = await gatherEvidence(context, cone, at, at ? Date.parse(at) : clock);
+  const evidence = since ? evidenceSince(gathered, Date.parse(since)) : gathered;
   const clues = groupBy(await apportionBlame(reader, cone, evidence), ({ dataset }) => dataset);
   const suspects = new Map([...clues].filter(([, own]) => sumOf(own, "weight") >= LEAST_WEIGHT.dataset));
   const causes = causesOf(context, cone, suspects);
@@ -85,6 +87,7 @@ export async function whyOf(
       ...asset.gaps,
       ...(await staleWarnings(context, cone.order)),
       ...evidenceGaps(evidence, noEvidence),
+      ...(since ? [earlierTroubleGap(since)] : []),
       ...(await blindSpots(reader, stewards, { direction: "upstream", datasets: cone.order, derivations })),
     ],
   };
@@ -203,6 +206,14 @@ function stateOf(
     ? ` Set aside as ${earlier.end === undefined ? "slight" : "past"}: ${CHECKED[earlier.kind] ?? "timing"} at ${clockText(earlier.start)}.`
     : "";
   return { isHealthy: true, reason: `Checked: ${names.join(", ")}.${aside}` };
+}
+
+function earlierTroubleGap(since: string): Gap {
+  return {
+    code: "narrowed-view",
+    message: `Trouble that was over before ${since} was left out.`,
+    fix: "Ask without --since to see it.",
+  };
 }
 
 function evidenceGaps({ now, isPast }: Evidence, noEvidence: readonly Branch[]): Gap[] {

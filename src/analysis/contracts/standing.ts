@@ -49,7 +49,7 @@ async function promisesOf(
   record: DatasetRecord,
   contract: Contract,
   status: DatasetStatus | undefined,
-  now: string,
+  { now, since }: { readonly now: string; readonly since: string },
 ): Promise<CheckedPromise[]> {
   const hasDate = contract.deprecatedAt ?? contract.retiredAt;
   const readers = hasDate ? await readersOf(context, record) : [];
@@ -66,9 +66,10 @@ async function promisesOf(
     ];
   const hasRules = contract.quality.length + contract.columns.length > 0;
   const metrics = hasRules && record.seenSchemas ? await metricsOf(context.history, record) : [];
+  const counts = ({ at }: { readonly at: string }): boolean => at >= since;
   return [
     ...schemaPromises(contract, record.seenSchemas ?? [], record.namespace),
-    ...qualityPromises(contract, metrics, status?.quality ?? []),
+    ...qualityPromises(contract, metrics.filter(counts), status?.quality.filter(counts) ?? []),
     ...lifetime,
   ];
 }
@@ -88,11 +89,17 @@ export async function unmatchedGap({ reader }: Context, record: DatasetRecord): 
   });
 }
 
+interface StandingScope extends AssetOptions {
+  readonly dataset?: DatasetId;
+  /** Tests and measurements before this time do not count. */
+  readonly since?: string;
+}
+
 /** Holds every promise, or those about one dataset, against what was observed. */
 export async function contractStandings(
   context: Context & { readonly history: History },
   now: string,
-  { dataset: only, namespace, environment }: AssetOptions & { readonly dataset?: DatasetId },
+  { dataset: only, namespace, environment, since = "" }: StandingScope,
 ): Promise<Contracts> {
   const { reader, stewards, history } = context;
   const all = only === undefined ? await reader.graph.allDatasets() : [reader.dataset(only)];
@@ -119,7 +126,7 @@ export async function contractStandings(
     };
     for (const contract of record.contracts ?? []) {
       const { standard, id, name, version, status: state, at, freshWithinSeconds } = contract;
-      const promises = await promisesOf(context, record, contract, status, now);
+      const promises = await promisesOf(context, record, contract, status, { now, since });
       add(
         [...promises, ...fresh(freshWithinSeconds)],
         withoutBlanks({ standard, id, name, version, status: state, at }),

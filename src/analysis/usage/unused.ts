@@ -56,7 +56,7 @@ export async function unusedIn(
     columns: pageOf(columns, filters),
     pipelines: pageOf(pipelines, filters),
     gaps: [
-      ...missingUsage(unjudged, usage.size === 0),
+      ...missingUsage(unjudged, usage.size === 0, filters.idleSince),
       ...shortWindows([...datasets, ...columns]),
       ...(await blindSpots(reader, stewards, {
         direction: "downstream",
@@ -188,10 +188,17 @@ function pipelinesOf(
     }));
 }
 
-function missingUsage(unjudged: readonly DatasetRecord[], hasNone: boolean): Gap[] {
+function missingUsage(
+  unjudged: readonly DatasetRecord[],
+  hasNone: boolean,
+  since: string | undefined,
+): Gap[] {
+  const period = since ? ` since ${since.slice(0, 10)}` : "";
   const fix = "Scan a query log that holds the warehouse's SELECTs, with the same namespace.";
   if (hasNone)
-    return [{ code: "no-usage", message: "There is no usage data, so nothing can be called unused.", fix }];
+    return [
+      { code: "no-usage", message: `There is no usage data${period}, so nothing can be called unused.`, fix },
+    ];
   return [...groupBy(unjudged, ({ namespace }) => namespace)].map(([namespace, { length }]) => ({
     code: "no-usage",
     message: `No log covers ${length} ${length === 1 ? "table" : "tables"} in ${namespace}, so ${length === 1 ? "it" : "they"} and all upstream count as used.`,

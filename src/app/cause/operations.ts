@@ -12,6 +12,10 @@ import type { Operation } from "../operation.js";
 export interface WhyOptions extends AssetOptions {
   /** Judge things as they stood at this time. */
   readonly at?: string | Date;
+  /** The same as `at`. */
+  readonly asOf?: string | Date;
+  /** Trouble that was over before this time is no candidate. */
+  readonly since?: string | Date;
 }
 
 /** Give `run`, or `asset` with `partition` or `datasetVersion`. Together they narrow each other. */
@@ -78,6 +82,8 @@ export const CAUSE_OPERATIONS: Readonly<Record<keyof CauseInputs, Operation>> = 
     parameters: {
       asset,
       at: { type: "time", description: "as things stood at this time (ISO 8601, or a span ago such as 2h)" },
+      asOf: { type: "time", description: "the same as --at" },
+      since: { type: "time", description: "leave out trouble that was over before this time" },
       ...place,
     },
   },

@@ -5,15 +5,16 @@ import { rerunsOf } from "../../analysis/cause/reruns.js";
 import type { Reruns, Why } from "../../analysis/cause/types.js";
 import { whyOf } from "../../analysis/cause/why.js";
 import { KnockonError } from "../../model/errors.js";
+import { timeOf } from "../parameters.js";
 import { ask, type Project, type StoredContext } from "../questions.js";
 import { prunedRuns } from "../upkeep/blind-spot.js";
 import type { CauseInputs } from "./operations.js";
 
 export async function why(project: Project, input: CauseInputs["why"]): Promise<Why> {
-  const at = input.at === undefined ? undefined : new Date(input.at).toISOString();
+  const [at, since] = [input.at ?? input.asOf, input.since].map((time) => time && timeOf(time));
   const answer = async (context: StoredContext): Promise<Why> => {
     const asset = await resolveAsset(context, input.asset, input);
-    const found = await whyOf(context, asset, { at, clock: Date.now() });
+    const found = await whyOf(context, asset, { at, since, clock: Date.now() });
     const pruned = at === undefined ? [] : await prunedRuns(context.history, at);
     return { ...found, gaps: [...found.gaps, ...pruned] };
   };

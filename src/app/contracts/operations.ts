@@ -4,7 +4,7 @@ import { period, place, text } from "../common-parameters.js";
 import type { Call, ViewOptions } from "../contract.js";
 import type { Operation } from "../operation.js";
 
-export interface ContractsOptions extends AssetOptions, Pick<ViewOptions, "asOf"> {
+export interface ContractsOptions extends AssetOptions, Pick<ViewOptions, "asOf" | "since"> {
   /** Only the promises about this dataset. */
   readonly asset?: string;
 }
@@ -17,14 +17,17 @@ export interface ContractResults {
   contracts: Contracts;
 }
 
-const { since: _, ...asOf } = period;
-
 export const CONTRACT_OPERATIONS: Readonly<Record<keyof ContractInputs, Operation>> = {
   contracts: {
     method: "GET",
     path: "/contracts",
     summary: "Compare each promise with the observed schema, freshness and quality",
-    parameters: { asset: text("only the promises about this dataset"), ...place, ...asOf },
+    parameters: {
+      asset: text("only the promises about this dataset"),
+      ...place,
+      ...period,
+      since: { type: "time", description: "count no test or measurement before this time" },
+    },
   },
 };
 

@@ -5,7 +5,7 @@ import { KnockonError } from "../../model/errors.js";
 import { MEASURE_NAMES, MEASURES, parseThreshold, THRESHOLD_EXAMPLES } from "../../model/measures.js";
 import type { Handlers } from "../operation.js";
 import { timeOf } from "../parameters.js";
-import { ask, stewardshipOnDisk } from "../questions.js";
+import { ask, narrowedView, stewardshipOnDisk } from "../questions.js";
 import type { HealthInputs } from "./operations.js";
 import { listReviews, review } from "./review.js";
 
@@ -17,12 +17,15 @@ export const HANDLERS: Handlers<keyof HealthInputs> = {
     const configured = (await stewardshipOnDisk(cwd, store.home))?.thresholds ?? [];
     const thresholds = thresholdsOf([...configured, ...(input.require?.split(",") ?? [])]);
     const until = timeOf(input.asOf ?? new Date()) ?? "";
+    const since = timeOf(input.since ?? new Date(0)) ?? "";
+    const counts = (at: string): boolean => at >= since && at <= until;
     const happenings = {
-      incidents: (await store.incidents.list(ALL)).items.filter(({ openedAt }) => openedAt <= until),
-      checks: (await store.records.checks()).filter(({ at }) => at <= until),
-      defects: (await store.records.defects(ALL)).items.filter(({ at }) => at <= until),
+      incidents: (await store.incidents.list(ALL)).items.filter(({ openedAt }) => counts(openedAt)),
+      checks: (await store.records.checks()).filter(({ at }) => counts(at)),
+      defects: (await store.records.defects(ALL)).items.filter(({ at }) => counts(at)),
     };
-    return ask(project, input, (context) => healthOf(context, happenings, thresholds, input));
+    const health = await ask(project, input, (context) => healthOf(context, happenings, thresholds, input));
+    return { ...health, gaps: [...health.gaps, ...narrowedView(input)] };
   },
   review,
   reviews: listReviews,
@@ -31,7 +34,10 @@ export const HANDLERS: Handlers<keyof HealthInputs> = {
     await store.records.addCheck(record);
     return record;
   },
-  glossary: (project, input) => ask(project, input, (context) => glossaryOf(context, input.term)),
+  async glossary(project, input) {
+    const glossary = await ask(project, input, (context) => glossaryOf(context, input.term));
+    return { ...glossary, gaps: [...glossary.gaps, ...narrowedView(input)] };
+  },
 };
 
 function thresholdsOf(entries: readonly string[]): Thresholds {

@@ -8,7 +8,7 @@ import { needed, paging, period, text } from "../common-parameters.js";
 import type { Call, ViewOptions } from "../contract.js";
 import type { Operation } from "../operation.js";
 
-export interface HealthOptions extends Pick<ViewOptions, "asOf">, Paging {
+export interface HealthOptions extends Pick<ViewOptions, "asOf" | "since">, Paging {
   /** Only this owner's datasets. */
   readonly owner?: string;
   readonly domain?: string;
@@ -27,7 +27,7 @@ export interface ReviewOptions extends Pick<AssetOptions, "environment"> {
   readonly reason?: string;
 }
 
-export interface GlossaryOptions extends Pick<ViewOptions, "asOf"> {
+export interface GlossaryOptions extends Pick<ViewOptions, "asOf" | "since"> {
   /** Only the term with this name or synonym. */
   readonly term?: string;
 }
@@ -50,8 +50,6 @@ export interface HealthResults {
   glossary: Glossary;
 }
 
-const { since: _, ...asOf } = period;
-
 export const HEALTH_OPERATIONS: Readonly<Record<keyof HealthInputs, Operation>> = {
   health: {
     method: "GET",
@@ -64,7 +62,7 @@ export const HEALTH_OPERATIONS: Readonly<Record<keyof HealthInputs, Operation>> 
       measure: { type: "list", choices: MEASURE_NAMES, description: "list only the findings of these" },
       require: text("thresholds to meet, such as critical-lineage=100%,orphans=0"),
       ...paging,
-      ...asOf,
+      ...period,
     },
   },
   review: {
@@ -96,7 +94,7 @@ export const HEALTH_OPERATIONS: Readonly<Record<keyof HealthInputs, Operation>> 
     method: "GET",
     path: "/glossary",
     summary: "Business terms and metrics, and the columns that hold them",
-    parameters: { term: text("only the term with this name or synonym"), ...asOf },
+    parameters: { term: text("only the term with this name or synonym"), ...period },
   },
 };
 

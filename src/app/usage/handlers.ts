@@ -5,7 +5,8 @@ import { ask } from "../questions.js";
 import type { UsageInputs } from "./operations.js";
 
 export const HANDLERS: Handlers<keyof UsageInputs> = {
-  unused: (project, { idleSince, ignoreUsers, ...options }) =>
+  // `since` narrows the reads alone: a reader whose scan is old still needs its tables.
+  unused: (project, { since, idleSince = since, ignoreUsers, ...options }) =>
     ask(project, options, (context) =>
       unusedIn(context, {
         ...options,

@@ -4,7 +4,7 @@ import { paging, period, text } from "../common-parameters.js";
 import type { Call, ViewOptions } from "../contract.js";
 import type { Operation } from "../operation.js";
 
-export interface UnusedOptions extends Pick<ViewOptions, "asOf">, Paging {
+export interface UnusedOptions extends Pick<ViewOptions, "asOf" | "since">, Paging {
   readonly namespace?: string;
   /** Reads before this time do not count. By default, every read does. */
   readonly idleSince?: string | Date;
@@ -20,8 +20,6 @@ export interface UsageResults {
   unused: Unused;
 }
 
-const { since: _, ...asOf } = period;
-
 export const USAGE_OPERATIONS: Readonly<Record<keyof UsageInputs, Operation>> = {
   unused: {
     method: "GET",
@@ -35,7 +33,8 @@ export const USAGE_OPERATIONS: Readonly<Record<keyof UsageInputs, Operation>> = 
       },
       ignoreUsers: text("count no read by these users: globs, with commas between them"),
       ...paging,
-      ...asOf,
+      ...period,
+      since: { type: "time", description: "the same as --idle-since" },
     },
   },
 };
