@@ -1,3 +1,4 @@
+import { onTestFinished, vi } from "vitest";
 import { runEvent, scanned, WAREHOUSE } from "../support/workspace.js";
 
 export const FILES = {
@@ -28,11 +29,18 @@ const INPUTS = {
 
 export const shop = (files = {}) => scanned({ ...FILES, ...files });
 
+const TODAY = Math.floor(Date.now() / 86_400_000);
+
 /** Day 0 is tomorrow, the first day after any plan that a test makes. */
 export function at(day: number, hour: number) {
-  const today = Math.floor(Date.now() / 86_400_000);
   const days = day < 0 ? day : day + 1;
-  return new Date(((today + days) * 24 + hour) * 3_600_000).toISOString();
+  return new Date(((TODAY + days) * 24 + hour) * 3_600_000).toISOString();
+}
+
+/** Stops the clock at this hour of today, because a nightly job falls overdue as the day goes on. */
+export function setHour(hour: number) {
+  vi.setSystemTime((TODAY * 24 + hour) * 3_600_000);
+  onTestFinished(() => vi.useRealTimers());
 }
 
 let runs = 0;

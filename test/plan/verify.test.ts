@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
 import { onBothStores } from "../store/support.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
-import { at, FILES, past, run, shop } from "./shop.js";
+import { at, FILES, past, run, setHour, shop } from "./shop.js";
 
 const GONE = 'column "discount" does not exist';
 const LEFT = "id:int city:text";
@@ -67,6 +67,12 @@ const cases = [
     name: "a consumer that was to go on running fails",
     after: [dropped()[0], run("stg.orders", 0, { fails: GONE })],
     expected: { verdict: "differs", worse: "stg", notSeen: "cities digest revenue" },
+  },
+  {
+    name: "what waits for it is seen to be held up once it is overdue",
+    hour: 17,
+    after: [dropped()[0], run("stg.orders", 0, { fails: GONE })],
+    expected: { verdict: "differs", worse: "stg", seen: "digest", notSeen: "cities revenue" },
   },
   {
     name: "a reader that lineage did not know fails",
@@ -256,7 +262,16 @@ const short = ({ dataset }) => (dataset.includes("stg") ? "stg" : dataset.split(
 
 test.each(cases)(
   "$name",
-  async ({ files, before = [], plan = ["raw.orders.discount", "drop"], after, appliedAt, expected }) => {
+  async ({
+    files,
+    before = [],
+    plan = ["raw.orders.discount", "drop"],
+    after,
+    appliedAt,
+    hour = 12,
+    expected,
+  }) => {
+    setHour(hour);
     const { knockon } = await shop(files);
     await knockon.ingest([...past(5), ...before]);
     const { id } = await knockon.plan(plan[0], { change: plan[1] });
