@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
 import { KnockonError } from "../model/errors.js";
 import { configIn, foldersAbove } from "../sources/config/find.js";
 import type { Project } from "./questions.js";
@@ -22,10 +23,29 @@ export function locateStore({ db, cwd = "." }: ProjectOptions): string {
   }
   if (location)
     return location === ":memory:" || location.includes("://") ? location : resolve(cwd, location);
-  // From any folder of a project, the store is the one beside its knockon.yml.
-  const here = resolve(cwd);
-  const home = existsSync(join(here, DEFAULT_STORE)) ? here : [...foldersAbove(here)].find(configIn);
-  return join(home ?? here, DEFAULT_STORE);
+  return join(projectFolder(resolve(cwd)), DEFAULT_STORE);
+}
+
+/** All the folders of a project share a store: one of its own would see only part of the consumers. */
+function projectFolder(here: string): string {
+  const hasStore = (folder: string): boolean => existsSync(join(folder, DEFAULT_STORE));
+  if (hasStore(here)) return here;
+  const folders = [...foldersAbove(here)];
+  const configured = folders.find(configIn);
+  if (configured) return configured;
+  // A store outside the repository, or in the user's own folder, is some other project's.
+  for (const folder of folders) {
+    if (folder === homedir()) break;
+    if (hasStore(folder)) return folder;
+    if (existsSync(join(folder, ".git"))) break;
+  }
+  return here;
+}
+
+/** The store's file, if it is to be a file and there is none yet. */
+export function absentStore(options: ProjectOptions): string | undefined {
+  const location = locateStore(options);
+  return isAbsolute(location) && !existsSync(location) ? location : undefined;
 }
 
 export async function openProject(options: ProjectOptions): Promise<Project> {

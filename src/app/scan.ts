@@ -6,6 +6,7 @@ import { discover } from "../sources/discover.js";
 import type { DiscoverOptions, Discovery, EventFile, LogContents } from "../sources/types.js";
 import { DocumentReader, standInFor } from "../sources/unreadable.js";
 import { ANALYSER_VERSION } from "../sql/index.js";
+import { homeOf, openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import type { Arrival } from "../store/write/arrival.js";
 import type { DocumentEdit, ReadDocument, StoredDocument } from "../store/write/documents.js";
@@ -32,6 +33,18 @@ export async function scan(
   const { onProgress: _, ...where } = options;
   const discovery = await discover(paths, { ...where, home: store.home, stored: await store.documents() });
   return scanDiscovered(store, discovery, options);
+}
+
+/** Makes the store only once there is something to put in it, so that a slip leaves no empty one behind. */
+export async function scanIntoNew(
+  file: string,
+  paths: readonly string[],
+  options: ScanOptions,
+): Promise<ScanResult> {
+  const { onProgress: _, ...where } = options;
+  const discovery = await discover(paths, { ...where, home: homeOf(file), stored: [] });
+  const store = await openStore(file, { create: true });
+  return scanDiscovered(store, discovery, options).finally(() => store.close());
 }
 
 export async function storedDocuments(store: Store): Promise<Pick<StoredDocument, "path" | "format">[]> {

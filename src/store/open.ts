@@ -85,7 +85,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
   };
 }
 
-function homeOf(file: string): string {
+export function homeOf(file: string): string {
   const folder = dirname(resolve(file));
   return basename(folder) === ".knockon" ? dirname(folder) : folder;
 }

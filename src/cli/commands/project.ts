@@ -1,3 +1,4 @@
+import { absentStore } from "../../app/project.js";
 import { scanText } from "../../report/store-text.js";
 import { type Globals, withKnockon } from "../connect.js";
 import { printResult, progressMeter, warn } from "../output.js";
@@ -9,7 +10,10 @@ export async function scan(
 ): Promise<void> {
   const meter = progressMeter();
   const options = { dialect, onProgress: meter.update };
-  const scanning = withKnockon(globals, (knockon) => knockon.scan(paths, options), { create: true });
+  const absent = globals.server === undefined && absentStore({ db: globals.db });
+  const scanning = absent
+    ? (await import("../../app/scan.js")).scanIntoNew(absent, paths, options)
+    : withKnockon(globals, (knockon) => knockon.scan(paths, options), { create: true });
   const result = await scanning.finally(meter.clear);
   for (const notice of result.notices) warn(notice);
   await printResult(globals, result, () => scanText(result, full));

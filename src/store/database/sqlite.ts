@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ensure } from "../../model/knowledge/collections.js";
 import {
@@ -30,7 +30,10 @@ export function openSqlite(location: string, create: boolean): Database {
   } else if (!create) throw noStore(location);
   else {
     try {
-      mkdirSync(dirname(file), { recursive: true });
+      const folder = dirname(file);
+      const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
+      // A store holds SQL and people's names, and `git add .` would take it.
+      if (isNew && basename(folder) === ".knockon") writeFileSync(join(folder, ".gitignore"), "*\n");
     } catch (error) {
       throw error instanceof Error ? storeUnavailable(location, error, FILE_FIX) : error;
     }
