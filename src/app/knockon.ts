@@ -1,5 +1,6 @@
 import type { Paging } from "../analysis/types.js";
 import { KnockonError } from "../model/errors.js";
+import type { Gap } from "../model/lineage.js";
 import { type AccessMethods, accessMethods } from "./access/operations.js";
 import { type CauseMethods, causeMethods } from "./cause/operations.js";
 import type {
@@ -31,6 +32,11 @@ export interface OpenOptions extends ProjectOptions {
   readonly server?: string;
   /** The API token for `server`. By default, `KNOCKON_TOKEN`. */
   readonly token?: string;
+  /**
+   * Before `impact` says that nothing is affected, look in the store's folder for files that are newer than the
+   * last scan, and give them as a gap. The command line does. Not for `server` or PostgreSQL.
+   */
+  readonly checkFiles?: boolean;
 }
 
 export interface ScanOptions {
@@ -71,6 +77,8 @@ export interface Knockon
 interface Backend {
   readonly call: Call;
   scan(paths: readonly string[], options: ScanOptions): Promise<Results["scan"]>;
+  /** Where the files can be seen from here: how they differ from what was scanned. */
+  unscanned?(): Promise<Gap[]>;
   close(): Promise<void>;
 }
 
@@ -83,7 +91,13 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
   return {
     scan: (paths = [], scanOptions = {}) => backend.scan([paths].flat(), scanOptions),
     ingest: (events) => call("ingest", { events: Array.isArray(events) ? events : [events] }),
-    impact: (asset, rest) => call("impact", { ...rest, asset }),
+    async impact(asset, rest) {
+      const impact = await call("impact", { ...rest, asset });
+      // Looking costs a walk of the project, so it is kept for the answer that does most harm when it is wrong.
+      const isDoubted = options.checkFiles && impact.affected.length === 0 && rest?.asOf === undefined;
+      const edits = isDoubted ? await backend.unscanned?.() : undefined;
+      return edits?.length ? { ...impact, gaps: [...edits, ...impact.gaps] } : impact;
+    },
     upstream: (asset, rest) => call("upstream", { ...rest, asset }),
     show: (asset, rest) => call("show", { ...rest, asset }),
     search: (text, rest) => call("search", { ...rest, text }),
@@ -119,6 +133,7 @@ async function onStore(options: ProjectOptions): Promise<Backend> {
     call: async (name, input) => (await import("./local.js")).localCall(project)(name, input),
     scan: async (paths, scanOptions) =>
       (await import("./scan.js")).scan(store, paths, { ...scanOptions, cwd }),
+    unscanned: async () => (await import("./unscanned.js")).unscannedEdits(store),
     close: () => store.close(),
   };
 }

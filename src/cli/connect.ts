@@ -14,7 +14,7 @@ export async function withKnockon<T>(
   use: (knockon: Knockon) => Promise<T>,
   { create = false } = {},
 ): Promise<T> {
-  const knockon = await open({ db, server, create });
+  const knockon = await open({ db, server, create, checkFiles: true });
   try {
     return await use(knockon);
   } finally {

@@ -12,7 +12,7 @@ import { Snapshot } from "./read/snapshot.js";
 import { recordsIn } from "./records.js";
 import type { Resident } from "./resident/resident.js";
 import type { Store, StoreOptions } from "./store.js";
-import { listDocuments } from "./write/documents.js";
+import { listDocuments, listScannedDocuments } from "./write/documents.js";
 import { Preview } from "./write/preview.js";
 import { Writer } from "./write/writer.js";
 
@@ -73,6 +73,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
     access: accessIn(open, PATIENCE_MS),
     incidents: incidentsIn(open, PATIENCE_MS),
     documents: async () => open().read(listDocuments),
+    scannedDocuments: async () => open().read(listScannedDocuments),
     contentsOf: async (paths, queries = []) =>
       open().read((session) => contentsOf(new Snapshot(session, {}), paths, queries)),
     prune: async (options) => (await import("./prune.js")).prune(open(), options),

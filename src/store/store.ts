@@ -5,7 +5,7 @@ import type { Incidents } from "../model/incident.js";
 import type { Records } from "../model/records.js";
 import type { PruneCounts, PruneOptions } from "./prune.js";
 import type { Contents } from "./read/contents.js";
-import type { StoredDocument } from "./write/documents.js";
+import type { ScannedDocument, StoredDocument } from "./write/documents.js";
 import type { Preview } from "./write/preview.js";
 import type { Writer } from "./write/writer.js";
 
@@ -48,6 +48,8 @@ export interface Store {
   readonly incidents: Incidents;
   readonly access: AccessRecords;
   documents(): Promise<StoredDocument[]>;
+  /** The same, each with when a scan last met it. */
+  scannedDocuments(): Promise<ScannedDocument[]>;
   /** What these documents hold, by path, with these logged queries. */
   contentsOf(paths: readonly string[], queries?: readonly string[]): Promise<Contents>;
   /** Removes old raw events and runs, in many short transactions. */

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { command } from "../support/command.js";
-import { scratchFolder } from "../support/workspace.js";
+import { scratchFolder, writeInto } from "../support/workspace.js";
 
 const FILES = {
   "models/raw.sql": "create table raw.orders (id int, amount int, note text)",
@@ -38,4 +38,44 @@ test("git does not offer to commit the store", async () => {
   const cwd = await scannedFolder();
   execFileSync("git", ["init", "-q"], { cwd });
   expect(execFileSync("git", ["status", "--porcelain"], { cwd, encoding: "utf8" })).toBe("?? models/\n");
+});
+
+const READER = "create view mart.notes as select note from raw.orders";
+const dropNote = async (folder: string) =>
+  (await command(folder, ["impact", "orders.note", "--change", "drop"])).stdout;
+
+test.each([
+  ["a new file", "models/notes.sql", {}],
+  ["an edited file", "models/mart/revenue.sql", {}],
+  ["a new folder of a named project", "reports/notes.sql", { "knockon.yml": "project: shop\n" }],
+])("%s that has not been scanned is no all-clear", async (_, path, config) => {
+  const folder = await scannedFolder({ ...FILES, ...config });
+  expect(await dropNote(folder)).toMatch(/nothing in the graph is affected/);
+  writeInto(folder, { [path]: READER });
+  const answer = await dropNote(folder);
+  expect(answer).toContain("not an all-clear");
+  expect(answer).toContain(`since the last scan: ${path}.`);
+  await command(folder, ["scan", "."]);
+  expect(await dropNote(folder)).toMatch(/1 consumer breaks/);
+});
+
+test("a dbt model that has not been scanned is no all-clear", async () => {
+  const folder = await scannedFolder({
+    "dbt_project.yml": "name: shop\nprofile: shop\n",
+    "models/orders.sql": "select 1 as id, 'a' as note",
+  });
+  writeInto(folder, { "models/notes.sql": "select note from {{ ref('orders') }}" });
+  expect(await dropNote(folder)).toContain("since the last scan");
+});
+
+test("files that are only touched, or that a scan would leave out, raise no doubt", async () => {
+  const config = { "knockon.yml": "sources: [models]\nexclude: [models/old]\n" };
+  const folder = await scannedFolder({ ...FILES, ...config });
+  writeInto(folder, {
+    ...FILES,
+    "models/old/a.sql": READER,
+    "scratch/a.sql": READER,
+    "models/a.md": "Notes",
+  });
+  expect(await dropNote(folder)).toMatch(/nothing in the graph is affected\.\n$/);
 });

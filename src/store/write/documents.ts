@@ -6,6 +6,11 @@ import { bodies, type Row, type Session } from "../database/database.js";
 
 export type StoredDocument = Pick<SourceDocument, "path" | "format" | "fingerprint">;
 
+export interface ScannedDocument extends StoredDocument {
+  /** In milliseconds. */
+  readonly scannedAt: number;
+}
+
 export interface ReadDocument extends StoredDocument {
   readonly observations: readonly Observation[];
 }
@@ -33,6 +38,13 @@ export function documentId(path: string): string {
 
 export async function listDocuments(session: Session): Promise<StoredDocument[]> {
   return bodies(await session.all("select body from documents"));
+}
+
+export async function listScannedDocuments(session: Session): Promise<ScannedDocument[]> {
+  const rows = await session.all<{ body: string; scanned_at: number }>(
+    "select body, scanned_at from documents",
+  );
+  return rows.map(({ body, scanned_at }) => ({ ...JSON.parse(body), scannedAt: scanned_at }));
 }
 
 /** The facts that differ, once these documents say this and those are gone. */

@@ -1,0 +1,76 @@
+import { statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { SourceDocument } from "../model/observation.js";
+import { CONFIG_NAMES, foldersAbove } from "./config/find.js";
+import { kindAt, pathWithin, SourceFile } from "./files/file.js";
+import { type Visitor, walk } from "./files/walk.js";
+import { Workspace } from "./workspace.js";
+
+export interface Scanned extends Pick<SourceDocument, "path" | "format" | "fingerprint"> {
+  /** In milliseconds. */
+  readonly scannedAt: number;
+}
+
+/** The files in a store's own folder that are new since its last scan, or say something else now. */
+export async function editedSince(home: string, stored: readonly Scanned[]): Promise<string[]> {
+  const workspace = new Workspace({ cwd: home, home });
+  const touched = await touchedFiles(workspace, stored);
+  if (touched.length === 0) return [];
+  // A checkout or a copy touches files that it does not change, so those are read to be sure.
+  const [{ discover }, { FORMATS }] = await Promise.all([import("./discover.js"), import("./formats.js")]);
+  const readable = touched.filter((path) => {
+    const file = new SourceFile(path);
+    return FORMATS.some((format) => format.recognises(file));
+  });
+  if (readable.length === 0) return [];
+  const known = new Map(stored.map(({ path, fingerprint }) => [path, fingerprint]));
+  const { documents } = await discover(readable, { cwd: home, home, stored, filesOnly: true });
+  const files = new Map(readable.map((path) => [workspace.documentPath(path), workspace.shownPath(path)]));
+  return documents
+    .filter(({ path, format, fingerprint }) => format !== "config" && known.get(path) !== fingerprint)
+    .map(({ path }) => files.get(path) ?? path.replace(/^\.\//, ""));
+}
+
+async function touchedFiles(workspace: Workspace, stored: readonly Scanned[]): Promise<string[]> {
+  const config = await workspace.loadConfigAbove(workspace.cwd);
+  const times = new Map(stored.map(({ path, scannedAt }) => [path, scannedAt]));
+  const latest = stored.reduce((time, { scannedAt }) => Math.max(time, scannedAt), 0);
+  const isSource = (path: string): boolean =>
+    !config?.sources.length || config.sources.some((source) => source.holds(path));
+  const touched: string[] = [];
+  const visitor: Visitor = {
+    folder: async (folder, names) => {
+      if (CONFIG_NAMES.some((name) => names.has(name))) await workspace.loadConfigIn(folder);
+      return (path) => workspace.isExcluded(path);
+    },
+    file: (path) => {
+      const scannedAt = times.get(workspace.documentPath(path));
+      if (scannedAt === undefined && !isSource(path)) return;
+      // A file that is moved or unpacked here keeps its modification time, but not this one.
+      const changedAt = statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+      if (changedAt > (scannedAt ?? latest)) touched.push(path);
+    },
+  };
+  for (const root of scannedFolders(workspace, stored)) await walk(root, visitor);
+  return touched;
+}
+
+/**
+ * For each of the store's neighbours, the innermost folder that holds all that was scanned there. A store may
+ * lie beside several projects, and much else.
+ */
+function scannedFolders(workspace: Workspace, stored: readonly Scanned[]): string[] {
+  const home = workspace.cwd;
+  const scopes = workspace.scopesOf(home);
+  const roots = new Map<string, string>();
+  for (const { path } of stored) {
+    const scope = scopes.find((prefix) => path.startsWith(prefix));
+    if (scope === undefined) continue;
+    const [top = "", ...deeper] = path.slice(scope.length).split("/");
+    if (deeper.length === 0) return [home];
+    const folder = dirname(join(home, top, ...deeper));
+    const holds = (above: string): boolean => pathWithin(above, folder) !== undefined;
+    roots.set(top, [...foldersAbove(roots.get(top) ?? folder)].find(holds) ?? folder);
+  }
+  return [...roots.values()].filter((root) => kindAt(root) === "folder");
+}
