@@ -28,6 +28,7 @@ export async function blindSpots(reader: GraphReader, stewards: Stewards, walked
     ...(walked.met ?? []),
     ...loose.filter((gap) => gap.unbounded || names.has(gap.dataset)),
     ...(await splitIdentities(reader, stewards, walked.datasets, walked.direction)),
+    ...(walked.direction === "downstream" ? await tablesOfQueries(reader, walked.datasets) : []),
   ]);
 }
 
@@ -67,6 +68,34 @@ async function splitIdentities(
       fix: aliasFix(table, twin),
       dataset: table.name,
     }));
+}
+
+/** Many runners make the table `orders` from a bare SELECT in `orders.sql`, and nothing in the SQL says so. */
+async function tablesOfQueries(reader: GraphReader, reached: readonly DatasetId[]): Promise<Gap[]> {
+  await reader.datasets.load(reached);
+  const gaps: Gap[] = [];
+  for (const query of reached.map((id) => reader.dataset(id))) {
+    const stem = query.kind === "query" && /([^/.]+)\.sql$/i.exec(query.name)?.[1];
+    if (!stem) continue;
+    const tables = (await reader.graph.datasetsEndingIn(stem)).filter(({ id }) => !reached.includes(id));
+    if (tables.length === 0) continue;
+    const ids = tables.map(({ id }) => id);
+    await reader.writers.load([query.id, ...ids]);
+    await reader.readers.load(ids);
+    const inputs = new Set(reader.writers.of(query.id).flatMap((job) => job.inputs));
+    for (const { id, name, namespace, partial, at } of tables) {
+      const isUndefined = partial && !at && reader.writers.of(id).length === 0;
+      if (!isUndefined || namespace !== query.namespace || inputs.has(id)) continue;
+      if (reader.readers.of(id).length === 0) continue;
+      gaps.push({
+        code: "split-identity",
+        message: `${query.name} may be what makes ${name}, whose consumers are not in this answer.`,
+        fix: "If so, set `select_defines_table: true` for its source in knockon.yml, and scan again.",
+        dataset: query.name,
+      });
+    }
+  }
+  return gaps;
 }
 
 export function aliasFix(shown: DatasetRecord, other: DatasetRecord): string {
