@@ -3,6 +3,7 @@ import { lastPart, namesOf, suffixesOf } from "../graph/names.js";
 import type { DatasetRecord } from "../model/graph.js";
 import type { Suspect } from "../model/incident.js";
 import { ensure, groupBy, unique, withoutBlanks } from "../model/knowledge/collections.js";
+import type { Gap } from "../model/lineage.js";
 import type { OwnerObservation, RuleObservation } from "../model/observation.js";
 import { type TermRule, termKey } from "../model/trust.js";
 import type { DatasetSummary } from "./types.js";
@@ -82,6 +83,19 @@ export class Stewards {
     const suspect = this.#incidentsOn(record, environment);
     const summary = { namespace, dataset: name, kind, tier, owners: [...owners], tags: [...tags] };
     return { ...summary, ...withoutBlanks({ environment, suspect, freshWithinSeconds }) };
+  }
+
+  /** A rule of `assets` that matches nothing is most likely misspelt, and leaves its assets unguarded. */
+  idleRules(records: readonly DatasetRecord[]): (Gap & { readonly fix: string })[] {
+    if (this.discreet) return [];
+    return this.#rules
+      .filter(({ matches }) => !records.some(matches))
+      .map(({ rule: { match, at } }) => ({
+        code: "idle-rule",
+        message: `The rule for ${match} under \`assets\` matches no dataset, so it gives none an owner or a tier.`,
+        fix: "Match the dataset's name, as `knockon search` shows it, and not its file's.",
+        at,
+      }));
   }
 
   /** The rules about privacy, in order: those that match a dataset, or all. */

@@ -1,3 +1,4 @@
+import { Stewards } from "../analysis/stewardship.js";
 import { type Changes, settle } from "../derive/settle.js";
 import { unique, uniqueBy } from "../model/knowledge/collections.js";
 import type { Fact } from "../model/knowledge/fact.js";
@@ -122,11 +123,12 @@ export async function scanDiscovered(
       unchanged: unchanged.length,
       removed: gone.length,
     };
-    return { documents, analysed, events, logged };
+    return { documents, analysed, events, logged, read };
   });
   onProgress?.({ step: "storing", done: 1, total: 1 });
-  const { documents, analysed, events, logged } = outcome;
+  const { documents, analysed, events, logged, read } = outcome;
   notices.push(...reader.notices.map(({ message }) => message));
+  notices.push(...(await idleRulesIn(store, read)));
   const shapes = unique([...sentQueries, ...logged.ids]);
   const contents = await store.contentsOf(
     discovery.documents.flatMap(({ path, salvage }) => (salvage ? [path, standInFor(path)] : path)),
@@ -134,6 +136,14 @@ export async function scanDiscovered(
   );
   const queries = logs.length > 0 && { queries: queryCounts(logs, shapes.length, logged.duplicates) };
   return { documents, analysed, ...contents, events, ...queries, notices };
+}
+
+/** Told when the rules are written or edited, since it takes a look at every dataset. `health` always tells. */
+async function idleRulesIn(store: Store, read: readonly ReadDocument[]): Promise<string[]> {
+  const rules = read.flatMap(({ observations }) => observations.filter((each) => each.type === "rule"));
+  if (rules.length === 0) return [];
+  const records = await store.read({}, (graph) => graph.allDatasets());
+  return new Stewards(rules, []).idleRules(records).map(({ message, fix }) => `${message} ${fix}`);
 }
 
 /** Reads the documents that are new or have changed. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scanned } from "../support/workspace.js";
+import { scanned, scratchFolder, writeInto } from "../support/workspace.js";
 
 const MODELS = {
   "models/sales.sql": "select id, amount from raw.orders",
@@ -21,4 +21,22 @@ test.each([
 ])("it is none where %s", async (_, files) => {
   const { knockon } = await scanned({ ...MODELS, ...files });
   expect((await knockon.impact("raw.orders.amount", { change: "drop" })).gaps).toEqual([]);
+});
+
+test.each([
+  ["marts.*", true],
+  ["mart.*", false],
+])("scan, health and check say whether the rule for %s is idle", async (match, isIdle) => {
+  const files = {
+    "marts/revenue.sql": "create table mart.revenue as select amount from raw.orders",
+    "knockon.yml": `dialect: postgres\nassets: [{ match: "${match}", tier: critical }]`,
+  };
+  const { knockon, folder } = await scanned({});
+  writeInto(folder, files);
+  const told = [
+    (await knockon.scan()).notices,
+    (await knockon.health()).gaps.map(({ message }) => message),
+    (await knockon.check({ base: scratchFolder(files) })).notices,
+  ];
+  expect(told.map((each) => /matches no dataset/.test(each.join()))).toEqual([isIdle, isIdle, isIdle]);
 });

@@ -50,7 +50,8 @@ export async function healthOf(
 ): Promise<Health> {
   const estate = await loadEstate(context);
   const assets = chosen([...estate.values()], scope);
-  const glossary = await allTerms(context, await context.reader.graph.allDatasets());
+  const records = await context.reader.graph.allDatasets();
+  const glossary = await allTerms(context, records);
   const all = [...(await marksOf(context, estate, happenings)), ...metricConflicts(estate, glossary.terms)];
   const inScope = new Set(assets);
   const isNarrowed = assets.length < estate.size;
@@ -70,7 +71,7 @@ export async function healthOf(
     byDomain: groupsOf(assets, marks, ({ domain }) => [domain]),
     findings: pageOf(findings, scope),
     totalFindings: findings.length,
-    gaps: sortedGaps([...loose, ...glossary.gaps]),
+    gaps: sortedGaps([...loose, ...glossary.gaps, ...context.stewards.idleRules(records)]),
   };
 }
 

@@ -5,6 +5,7 @@ import { decide } from "../../analysis/gate/decide.js";
 import { isOwnJob, observationsOf } from "../../analysis/gate/outside.js";
 import { withSignOffs } from "../../analysis/gate/sign-off.js";
 import type { Check } from "../../analysis/gate/types.js";
+import { Stewards } from "../../analysis/stewardship.js";
 import { isWithin } from "../../graph/names.js";
 import { GraphReader } from "../../graph/reader.js";
 import { KnockonError } from "../../model/errors.js";
@@ -98,7 +99,7 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
         ...decided,
         signOffs: [],
         awaiting: [],
-        notices: sides.notices,
+        notices: [...sides.notices, ...unguarded(compared.pairs.head)],
       };
     };
     // Each round learns a rename or strikes a column from a catalog, and there are only so many of either.
@@ -108,6 +109,13 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
       if (result) return result;
     }
   });
+}
+
+/** One idle rule may be for a consumer outside the repository. If all are idle, the gate guards nothing here. */
+function unguarded({ code, shapes }: Version): string[] {
+  const rules = code.observations.filter((each) => each.type === "rule").filter(({ tier }) => tier);
+  const idle = new Stewards(rules, []).idleRules(shapes.map(({ record }) => record));
+  return idle.length < rules.length ? [] : idle.map(({ message, fix }) => `${message} ${fix}`);
 }
 
 /** One statement that cannot be read is a blind spot. A base with nothing else leaves nothing to compare. */
