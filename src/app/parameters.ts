@@ -32,7 +32,9 @@ export function checkInput(parameters: Parameters, input: object): Record<string
 function checkValue(name: string, { type, choices = [] }: Parameter, value: unknown): unknown {
   const refuse = (expected: string, shown = value): never => {
     const words = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-    throw new KnockonError("bad-option", `"${String(shown)}" is not a valid ${words}.`, `Use ${expected}.`);
+    // Some options are named by a preposition, which reads as no noun.
+    const noun = /^(at|by|to|from|since|before)$/.test(words) ? `value for "${words}"` : words;
+    throw new KnockonError("bad-option", `"${String(shown)}" is not a valid ${noun}.`, `Use ${expected}.`);
   };
   const choose = (item: unknown): string =>
     choices.find((choice) => choice.toLowerCase() === String(item).trim().toLowerCase()) ??

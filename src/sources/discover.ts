@@ -110,7 +110,10 @@ function unknownFormat(file: SourceFile): KnockonError {
 }
 
 function nothingFound(paths: readonly string[], passedOver: number): KnockonError {
-  const where = paths.length > 0 ? paths.join(", ") : "the configured sources";
+  const where =
+    paths.length > 0
+      ? paths.map((path) => (path === "." ? "this folder" : path)).join(", ")
+      : "the configured sources";
   const others = passedOver > 0 ? ` (files of other kinds: ${passedOver})` : "";
   return new KnockonError("nothing-to-scan", `Found nothing to read in ${where}${others}.`, WHAT_WE_READ);
 }

@@ -39,6 +39,10 @@ export async function backUp(from: string, file: string): Promise<{ readonly row
 
 /** Fills an empty store of either kind. It works on a copy, since opening an older backup upgrades it. */
 export async function restore(file: string, to: string): Promise<{ readonly rows: number }> {
+  if (!existsSync(file)) {
+    const fix = 'Name a file that "knockon backup" wrote.';
+    throw new KnockonError("file-unusable", `There is no backup at ${file}.`, fix);
+  }
   if (existsSync(`${file}-wal`)) {
     const fix = 'Restore a file that "knockon backup" wrote, or use "knockon copy" for a live store.';
     throw new KnockonError("not-a-backup", `${file} is a store in use: part of it is in ${file}-wal.`, fix);

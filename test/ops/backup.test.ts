@@ -115,7 +115,7 @@ test("a backup replaces no file, and leaves none when it fails", async () => {
   await expect(backUp(join(folder, "no.db"), join(folder, "b.db"))).rejects.toMatchObject({
     code: "no-store",
   });
-  await expect(restore(join(folder, "no.db"), ":memory:")).rejects.toThrow(/Cannot read .*no\.db.*ENOENT/);
+  await expect(restore(join(folder, "no.db"), ":memory:")).rejects.toThrow(/There is no backup at .*no\.db/);
   await expect(restore(from, ":memory:")).rejects.toThrow(/store in use/);
   expect(readdirSync(folder)).toEqual(files);
 });

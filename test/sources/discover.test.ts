@@ -304,7 +304,7 @@ describe("bad input", () => {
     {
       name: "a folder with nothing to read",
       files: { "a.csv": "a,b" },
-      error: /Found nothing to read in \./,
+      error: /Found nothing to read in this folder/,
     },
     { name: "no path and no config", files: {}, paths: [], error: /knockon init/ },
     {
