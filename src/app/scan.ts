@@ -33,7 +33,7 @@ export async function scan(
 ): Promise<ScanResult> {
   const { onProgress: _, ...where } = options;
   const discovery = await discover(paths, { ...where, home: store.home, stored: await store.documents() });
-  return scanDiscovered(store, discovery, options);
+  return scanDiscovered(store, discovery, { ...options, checksRules: true });
 }
 
 /** Makes the store only once there is something to put in it, so that a slip leaves no empty one behind. */
@@ -45,11 +45,16 @@ export async function scanIntoNew(
   const { onProgress: _, ...where } = options;
   const discovery = await discover(paths, { ...where, home: homeOf(file), stored: [] });
   const store = await openStore(file, { create: true });
-  return scanDiscovered(store, discovery, options).finally(() => store.close());
+  return scanDiscovered(store, discovery, { ...options, checksRules: true }).finally(() => store.close());
 }
 
 export async function storedDocuments(store: Store): Promise<Pick<StoredDocument, "path" | "format">[]> {
   return (await store.documents()).map(({ path, format }) => ({ path, format }));
+}
+
+interface StoringOptions extends Pick<ScanOptions, "onProgress">, Pick<ScanUpload, "sentQueries"> {
+  /** Not for an upload: whether a rule matches would tell of datasets that its sender may not see. */
+  readonly checksRules?: boolean;
 }
 
 interface Prepared extends DocumentEdit {
@@ -61,7 +66,7 @@ interface Prepared extends DocumentEdit {
 export async function scanDiscovered(
   store: Store,
   discovery: Discovery,
-  { onProgress, sentQueries = [] }: Pick<ScanOptions, "onProgress"> & Pick<ScanUpload, "sentQueries"> = {},
+  { onProgress, sentQueries = [], checksRules = false }: StoringOptions = {},
 ): Promise<ScanResult> {
   // A long log is read before the store is locked.
   const logs: LogContents[] = [];
@@ -128,7 +133,7 @@ export async function scanDiscovered(
   onProgress?.({ step: "storing", done: 1, total: 1 });
   const { documents, analysed, events, logged, read } = outcome;
   notices.push(...reader.notices.map(({ message }) => message));
-  notices.push(...(await idleRulesIn(store, read)));
+  if (checksRules) notices.push(...(await idleRulesIn(store, read)));
   const shapes = unique([...sentQueries, ...logged.ids]);
   const contents = await store.contentsOf(
     discovery.documents.flatMap(({ path, salvage }) => (salvage ? [path, standInFor(path)] : path)),
@@ -141,9 +146,10 @@ export async function scanDiscovered(
 /** Told when the rules are written or edited, since it takes a look at every dataset. `health` always tells. */
 async function idleRulesIn(store: Store, read: readonly ReadDocument[]): Promise<string[]> {
   const rules = read.flatMap(({ observations }) => observations.filter((each) => each.type === "rule"));
-  if (rules.length === 0) return [];
+  const stewards = new Stewards(rules, []);
+  if (stewards.idleRules([]).length === 0) return [];
   const records = await store.read({}, (graph) => graph.allDatasets());
-  return new Stewards(rules, []).idleRules(records).map(({ message, fix }) => `${message} ${fix}`);
+  return stewards.idleRules(records).map(({ message, fix }) => `${message} ${fix}`);
 }
 
 /** Reads the documents that are new or have changed. */
