@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { unique } from "../model/knowledge/collections.js";
 import type { SourceDocument } from "../model/observation.js";
 import { CONFIG_NAMES, foldersAbove } from "./config/find.js";
+import { PROJECT_FILE } from "./dbt/layout.js";
 import { kindAt, pathWithin, SourceFile } from "./files/file.js";
 import { type Visitor, walk } from "./files/walk.js";
 import { Workspace } from "./workspace.js";
@@ -26,9 +28,13 @@ export async function editedSince(home: string, stored: readonly Scanned[]): Pro
   const known = new Map(stored.map(({ path, fingerprint }) => [path, fingerprint]));
   const { documents } = await discover(readable, { cwd: home, home, stored, filesOnly: true });
   const files = new Map(readable.map((path) => [workspace.documentPath(path), workspace.shownPath(path)]));
-  return documents
-    .filter(({ path, format, fingerprint }) => format !== "config" && known.get(path) !== fingerprint)
-    .map(({ path }) => files.get(path) ?? path.replace(/^\.\//, ""));
+  const changed = documents.filter(
+    ({ path, format, fingerprint }) => format !== "config" && known.get(path) !== fingerprint,
+  );
+  // A document made of many files, as a dbt project is, is told of by those of them that were touched.
+  const own = new Set(documents.map(({ path }) => path));
+  const parts = [...files].flatMap(([path, shown]) => (own.has(path) ? [] : shown));
+  return unique(changed.flatMap(({ path }) => files.get(path) ?? (parts.length > 0 ? parts : path)));
 }
 
 async function touchedFiles(workspace: Workspace, stored: readonly Scanned[]): Promise<string[]> {
@@ -72,5 +78,10 @@ function scannedFolders(workspace: Workspace, stored: readonly Scanned[]): strin
     const holds = (above: string): boolean => pathWithin(above, folder) !== undefined;
     roots.set(top, [...foldersAbove(roots.get(top) ?? folder)].find(holds) ?? folder);
   }
-  return [...roots.values()].filter((root) => kindAt(root) === "folder");
+  // A dbt project is stored under its manifest's name, which is in another folder than its models.
+  const widened = (root: string): string =>
+    [...foldersAbove(root)].find(
+      (above) => pathWithin(home, above) !== undefined && kindAt(join(above, PROJECT_FILE)),
+    ) ?? root;
+  return unique([...roots.values()].map(widened)).filter((root) => kindAt(root) === "folder");
 }

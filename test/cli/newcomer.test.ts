@@ -65,7 +65,7 @@ test("a dbt model that has not been scanned is no all-clear", async () => {
     "models/orders.sql": "select 1 as id, 'a' as note",
   });
   writeInto(folder, { "models/notes.sql": "select note from {{ ref('orders') }}" });
-  expect(await dropNote(folder)).toContain("since the last scan");
+  expect(await dropNote(folder)).toContain("since the last scan: models/notes.sql.");
 });
 
 test("files that are only touched, or that a scan would leave out, raise no doubt", async () => {
