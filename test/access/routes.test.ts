@@ -63,7 +63,8 @@ test("every route has a rule, keeps to it under every role, and shows nothing th
       const statuses = [];
       for (const input of expected.inputs.slice(0, !isThorough ? 1 : under.includes("n") ? undefined : 3)) {
         const reply = await send(url, route, input, token);
-        const text = await reply.text();
+        // A new token's secret is random, and now and then spells a marker.
+        const text = (await reply.text()).replace(/"secret":"knockon_[^"]*"/g, '"secret":""');
         statuses.push(reply.status);
         if (/\/web\/|openapi/.test(route)) continue;
         for (const [restriction, marker] of Object.entries(MARKERS)) {
