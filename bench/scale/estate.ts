@@ -45,7 +45,8 @@ const LAYERS = [
   ["marts", 850],
   ["reports", DOMAIN_SIZE],
 ] as const;
-const HUBS_PER_DOMAIN = 8;
+/** Hubs are the first of a domain's staging layer. */
+export const HUBS_PER_DOMAIN = 8;
 
 /** Mulberry32. */
 export function randomFrom(seed: number): (below: number) => number {
@@ -75,8 +76,9 @@ function tableAt(index: number, earlier: readonly Table[]): Table {
     // The first of a layer are read far more than the last.
     return index - place + start + random(1 + random(end - start));
   };
-  const hub = (): number =>
-    random(1 + random(number)) * DOMAIN_SIZE + LAYERS[0][1] + random(1 + random(HUBS_PER_DOMAIN));
+  // The first domain holds what the whole company joins to: customers, products, the calendar.
+  const hubDomain = (): number => (random(3) === 0 ? 0 : random(1 + random(number)));
+  const hub = (): number => hubDomain() * DOMAIN_SIZE + LAYERS[0][1] + random(1 + random(HUBS_PER_DOMAIN));
 
   const inputs = new Set<number>();
   if (depth === 1) inputs.add(index - place + ((place - LAYERS[0][1]) % LAYERS[0][1]));

@@ -1,5 +1,5 @@
 import { type Edges, POSITIONS } from "./edges.js";
-import { DOMAIN_SIZE, type Table } from "./estate.js";
+import { DOMAIN_SIZE, HUBS_PER_DOMAIN, type Table } from "./estate.js";
 
 export interface Question {
   readonly asset: string;
@@ -10,22 +10,25 @@ export interface Question {
 
 const QUESTIONS = 10;
 const TOLERANCE = 0.15;
+/** Every table has this many. */
+const FIRST_COLUMNS = 8;
 
-/** Columns of different tables whose reach is within 15% of this. Hubs are the first of a domain's staging layer. */
+/** Columns of hubs whose reach is within 15% of this, from as many tables as can be had. */
 export function questionsReaching(tables: readonly Table[], edges: Edges, wanted: number): Question[] {
-  const found: Question[] = [];
   const staged = tables.filter(({ name }) => name.startsWith("dw.staging."));
-  const hubs = staged.filter(({ index }) => (index - (staged[0]?.index ?? 0)) % DOMAIN_SIZE < 8);
-  for (const { index, name, columns } of hubs) {
-    for (const [position, column] of columns.slice(0, 4).entries()) {
+  const hubs = staged.filter(
+    ({ index }) => (index - (staged[0]?.index ?? 0)) % DOMAIN_SIZE < HUBS_PER_DOMAIN,
+  );
+  const found: Question[] = [];
+  for (let position = 0; position < FIRST_COLUMNS; position++) {
+    for (const { index, name, columns } of hubs) {
       const node = index * POSITIONS + position;
       const reach = edges.reach(node, wanted * (1 + TOLERANCE) + 1);
       if (Math.abs(reach - wanted) > wanted * TOLERANCE) continue;
-      found.push({ asset: `${name}.${column}`, node, reach });
-      break;
+      if (found.push({ asset: `${name}.${columns[position]}`, node, reach }) === QUESTIONS) return found;
     }
-    if (found.length === QUESTIONS) break;
   }
+  if (found.length === 0) throw new Error(`No column of this estate reaches about ${wanted} others.`);
   return found;
 }
 

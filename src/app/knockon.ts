@@ -31,6 +31,8 @@ export interface OpenOptions extends ProjectOptions {
   readonly server?: string;
   /** The API token for `server`. By default, `KNOCKON_TOKEN`. */
   readonly token?: string;
+  /** Read the graph into memory and keep it up to date, as a server does. For a program that asks many questions. */
+  readonly keepInMemory?: boolean;
 }
 
 export interface ScanOptions {
@@ -78,6 +80,13 @@ export async function open(options: OpenOptions = {}): Promise<Knockon> {
   if (options.server !== undefined && options.db !== undefined) {
     throw new KnockonError("bad-option", "Both a store and a server were given.", "Give only one of them.");
   }
+  if (options.server !== undefined && options.keepInMemory) {
+    throw new KnockonError(
+      "bad-option",
+      "A server keeps its own graph in memory.",
+      "Leave out keepInMemory.",
+    );
+  }
   const backend = await (options.server === undefined ? onStore(options) : onServer(options.server, options));
   const call = checking(backend.call);
   return {
@@ -112,9 +121,15 @@ export function checking(call: Call): Call {
   };
 }
 
-async function onStore(options: ProjectOptions): Promise<Backend> {
+async function onStore(options: OpenOptions): Promise<Backend> {
   const project = await (await import("./project.js")).openProject(options);
   const { store, cwd } = project;
+  if (options.keepInMemory) {
+    // The store gives the same answers, so a failure here costs only speed.
+    await store.keepInMemory((error) =>
+      process.emitWarning(`knockon cannot keep the graph in memory: ${String(error)}`),
+    );
+  }
   return {
     call: async (name, input) => (await import("./local.js")).localCall(project)(name, input),
     scan: async (paths, scanOptions) =>
