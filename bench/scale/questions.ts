@@ -23,7 +23,7 @@ export function questionsReaching(tables: readonly Table[], edges: Edges, wanted
   for (let position = 0; position < FIRST_COLUMNS; position++) {
     for (const { index, name, columns } of hubs) {
       const node = index * POSITIONS + position;
-      const reach = edges.reach(node, wanted * (1 + TOLERANCE) + 1);
+      const reach = edges.reach(node, 2 * wanted);
       if (Math.abs(reach - wanted) > wanted * TOLERANCE) continue;
       if (found.push({ asset: `${name}.${columns[position]}`, node, reach }) === QUESTIONS) return found;
     }

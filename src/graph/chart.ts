@@ -1,8 +1,21 @@
 import type { DatasetId } from "../model/graph.js";
-import { compareText, ensure, groupBy } from "../model/knowledge/collections.js";
+import { ensure, groupBy } from "../model/knowledge/collections.js";
+import { columnHashes } from "../model/knowledge/fingerprint.js";
 import { IntList } from "../model/knowledge/int-list.js";
 import { ANY_COLUMN } from "../model/lineage.js";
-import type { GraphReader } from "./reader.js";
+import { isLasting, type Keepsake, keepsakesOf } from "./keepsakes.js";
+import {
+  CERTAIN,
+  DATASET,
+  END,
+  FIRST,
+  FLAG_BITS,
+  HAS_GAPS,
+  MARK,
+  PLACE_SIZE,
+  SHOWS_OTHER,
+} from "./layout.js";
+import { GraphReader } from "./reader.js";
 import { type Spot, startAt, type Trail } from "./trail.js";
 
 /** The rules of one kind of walk. */
@@ -15,34 +28,16 @@ export interface Terrain {
   survey(reader: GraphReader, spots: readonly Spot[]): Promise<(from: Trail) => Trail[]>;
 }
 
-/** A place is four integers. `FIRST` is negative until its steps are known. */
-export const DATASET = 0,
-  FIRST = 1,
-  END = 2,
-  MARK = 3,
-  PLACE_SIZE = 4;
-/** A step is its target, above these flags. */
-export const CERTAIN = 1,
-  HAS_GAPS = 2,
-  SHOWS_OTHER = 4,
-  FLAG_BITS = 3;
-
 const PLACES_AT_ONCE = 500;
 /** A mark holds a walk's number above two flags. */
 const MOST_WALKS = 2 ** 28;
 const MOST_LEGS_KEPT = 100_000;
 
-interface Region {
-  readonly places: Map<string | null, number>;
-  /** Each place and then its column, in the order of the columns. */
-  sorted: (number | string | null)[] | undefined;
-}
-
 /**
  * A terrain as integers: the places that walks have met, and the steps that leave each. What a link means is
  * worked out once, by the terrain, and kept for as long as the graph lasts.
  */
-export class Chart {
+export class Chart implements Keepsake {
   readonly places = new IntList();
   readonly steps = new IntList();
   readonly #columns: (string | null)[] = [];
@@ -52,10 +47,8 @@ export class Chart {
   readonly shown = new Map<number, number>();
   /** The places that stand for unknown columns. */
   readonly stars = new Set<number>();
-  /** Room for the walk whose turn it is: its visits, and a number for each dataset. */
-  readonly visits = new IntList();
-  readonly slots = new IntList();
-  readonly #regions: (Region | undefined)[] = [];
+  /** By dataset, its places by their keys. */
+  readonly #regions: (Map<string | null, number> | undefined)[] = [];
   readonly #legs = new Map<number, Trail>();
   #walks = 0;
   #lastWalk: Promise<unknown> = Promise.resolve();
@@ -78,18 +71,10 @@ export class Chart {
     return this.#columns[place / PLACE_SIZE] ?? null;
   }
 
-  placesIn(dataset: DatasetId): Readonly<NonNullable<Region["sorted"]>> {
-    const region = this.#regions[dataset];
-    if (!region) return [];
-    region.sorted ??= [...region.places.values()]
-      .sort((a, b) => compareText(this.columnAt(a) ?? "", this.columnAt(b) ?? ""))
-      .flatMap((place) => [place, this.columnAt(place)]);
-    return region.sorted;
-  }
-
   /** Works out the steps that leave these places. */
-  async survey(reader: GraphReader, places: readonly number[]): Promise<void> {
+  async survey(asking: GraphReader, places: readonly number[]): Promise<void> {
     for (let start = 0; start < places.length; start += PLACES_AT_ONCE) {
+      const reader = surveyorFor(asking);
       const found = await this.#onward(reader, places.slice(start, start + PLACES_AT_ONCE));
       await reader.derivations.load(
         found.flatMap(({ legs }) => legs.flatMap(({ hop }) => hop?.derivation ?? [])),
@@ -117,7 +102,7 @@ export class Chart {
     const places = [...byPlace.keys()];
     for (let start = 0; start < places.length; start += PLACES_AT_ONCE) {
       for (const { place, legs: all } of await this.#onward(
-        reader,
+        surveyorFor(reader),
         places.slice(start, start + PLACES_AT_ONCE),
       )) {
         for (const step of byPlace.get(place) ?? []) {
@@ -133,7 +118,7 @@ export class Chart {
 
   forget(dataset: DatasetId): void {
     const { data } = this.places;
-    for (const place of this.#regions[dataset]?.places.values() ?? []) {
+    for (const place of this.#regions[dataset]?.values() ?? []) {
       const first = this.places.at(place + FIRST);
       if (first >= 0) this.#unusedSteps += this.places.at(place + END) - first;
       data[place + FIRST] = -1;
@@ -177,37 +162,33 @@ export class Chart {
       flags |= SHOWS_OTHER;
       this.shown.set(step, this.#placeAt(hop.to, hop.to.column));
     }
-    this.steps.push(((this.#placeAt(leg, key) / PLACE_SIZE) << FLAG_BITS) | flags);
+    this.steps.push((this.#placeAt(leg, key) << FLAG_BITS) | flags);
   }
 
   #placeAt({ dataset, column }: Spot, key: string | null): number {
-    const region: Region = this.#regions[dataset] ?? { places: new Map(), sorted: undefined };
+    const region = this.#regions[dataset] ?? new Map<string | null, number>();
     this.#regions[dataset] = region;
-    return ensure(region.places, key, () => {
+    return ensure(region, key, () => {
+      const name = key === null ? null : column;
       const place = this.places.extend(PLACE_SIZE);
-      this.places.data.set([dataset, -1, -1, 0], place);
-      if (column === ANY_COLUMN && key !== null) this.stars.add(place);
-      if (dataset >= this.slots.length) this.slots.extend(dataset + 1 - this.slots.length);
-      this.#columns.push(key === null ? null : column);
-      region.sorted = undefined;
+      this.places.data.set([dataset, -1, -1, 0, ...columnHashes(name)], place);
+      if (name === ANY_COLUMN) this.stars.add(place);
+      this.#columns.push(name);
       return place;
     });
   }
 }
 
-const charts = new WeakMap<ReadonlySet<DatasetId> | GraphReader, Map<Terrain, Chart>>();
+/** A reader holds all that it has read. Memory is cheap to read again, and a huge walk would not fit twice. */
+function surveyorFor(reader: GraphReader): GraphReader {
+  return isLasting(reader) ? new GraphReader(reader.graph, reader.amend) : reader;
+}
 
-/** A graph that lasts from question to question keeps its charts, less what has changed. */
 export function chartOf(reader: GraphReader, terrain: Terrain): Chart {
-  const { graph } = reader;
-  const lasting = graph.lasting?.graph === graph ? graph.lasting : undefined;
-  const own = ensure(charts, lasting?.changed ?? reader, () => new Map());
-  if (lasting && lasting.changed.size > 0) {
-    for (const [each, chart] of own) {
-      for (const dataset of lasting.changed) chart.forget(dataset);
-      if (chart.isWornOut) own.delete(each);
-    }
-    lasting.changed.clear();
-  }
-  return ensure(own, terrain, () => new Chart(terrain));
+  const keepsakes = keepsakesOf(reader);
+  const kept = keepsakes.get(terrain);
+  if (kept instanceof Chart && !kept.isWornOut) return kept;
+  const chart = new Chart(terrain);
+  keepsakes.set(terrain, chart);
+  return chart;
 }

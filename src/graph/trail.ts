@@ -1,5 +1,6 @@
 import type { DatasetId, DerivationId, Link } from "../model/graph.js";
 import type { Edge, Ref } from "../model/lineage.js";
+import { DOUBTFUL } from "./layout.js";
 import type { GraphReader } from "./reader.js";
 
 /** A column by name, since one that only passes through an unexpanded star has no node. */
@@ -50,6 +51,11 @@ type Merit = Pick<Trail, "certain" | "depth">;
 export function isBetter(trail: Merit, than: Merit | undefined): boolean {
   if (!than) return true;
   return trail.certain === than.certain ? trail.depth < than.depth : trail.certain;
+}
+
+/** The better of two trails costs less. */
+export function costOf({ certain, depth }: Merit): number {
+  return certain ? depth : depth + DOUBTFUL;
 }
 
 /**

@@ -40,7 +40,8 @@ test("a sweep finds the trails that the plain walk does, and any page is a part 
       if (trail.dataset !== dataset && isBetter(trail, best.get(trail.dataset)))
         best.set(trail.dataset, trail);
     const sweep = await Sweep.from(reader, VALUES, seeds);
-    expect(await sweep.trailsOf(sweep.reached)).toEqual([...best.values()]);
+    const arrivals = sweep.reached.datasets().map((_, reach) => sweep.reached.arrivalAt(reach));
+    expect(await sweep.trailsOf(arrivals)).toEqual([...best.values()]);
 
     const impact = (paging) => impactOf(context, [{ dataset, column: null, kind: "drop" }], paging);
     const [whole, first] = [await impact({}), await impact({ limit: 1 })];

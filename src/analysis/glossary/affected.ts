@@ -4,18 +4,30 @@ import { Sweep } from "../../graph/sweep.js";
 import { refOf, startAt } from "../../graph/trail.js";
 import { startEverywhere, VALUES } from "../../graph/values.js";
 import { type DatasetKind, TIERS } from "../../model/dataset.js";
-import type { DatasetRecord } from "../../model/graph.js";
+import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { termKey } from "../../model/trust.js";
 import type { Context } from "../context.js";
-import type { Judged } from "../impact/present.js";
-import { byUrgency } from "../impact/rank.js";
+import type { Consumer } from "../impact/roster.js";
 import { type Change, EFFECTS, type Effect } from "../impact/types.js";
+import type { DatasetSummary } from "../types.js";
 import { type Tie, tiesOf } from "./terms.js";
 import type { AffectedTerm } from "./types.js";
 
 type Hit = Tie & { readonly effect: Effect };
+
+interface Member {
+  readonly id: DatasetId;
+  readonly summary: DatasetSummary;
+}
+
+interface Consumers {
+  /** Those that are tied to a term. */
+  readonly holding: readonly Consumer[];
+  /** Most urgent first. */
+  inOrder(keep: (summary: DatasetSummary) => boolean): Member[];
+}
 
 /** Steps on the way to people, rather than something that they look at. */
 const PLUMBING: readonly DatasetKind[] = ["table", "view", "file", "topic", "query", "metric", "test"];
@@ -26,9 +38,8 @@ const MOST_FOLLOWED = 25;
 export async function affectedTerms(
   { reader, stewards }: Pick<Context, "reader" | "stewards">,
   changes: readonly Change[],
-  consumers: readonly Judged[],
+  { holding, inOrder }: Consumers,
 ): Promise<AffectedTerm[]> {
-  const holding = consumers.filter(({ card }) => card.ties.length > 0);
   await reader.writers.load(holding.flatMap(({ dataset, effect }) => (effect === "breaks" ? dataset : [])));
   const hits: Hit[] = [
     ...changes.flatMap((change) =>
@@ -47,9 +58,7 @@ export async function affectedTerms(
   ];
   if (hits.length === 0) return [];
 
-  const audience = consumers
-    .filter(({ card: { summary } }) => summary.tier === "critical" || !PLUMBING.includes(summary.kind))
-    .sort(byUrgency);
+  const audience = inOrder(({ tier, kind }) => tier === "critical" || !PLUMBING.includes(kind));
   await reader.open(hits.map(({ dataset }) => dataset));
   const groups = [...groupBy(hits, ({ name }) => termKey(name)).values()];
   const isConfigured = (own: readonly Hit[]): boolean =>
@@ -91,7 +100,7 @@ function overlaps(a: string | null, b: string | null): boolean {
 function effectOn(
   reader: GraphReader,
   tie: Tie,
-  { dataset: id, effect, columns, rows }: Judged,
+  { dataset: id, effect, columns, rows }: Consumer,
 ): Effect | undefined {
   if (tie.column === null || columns.some((column) => overlaps(column, tie.column))) return effect;
   // All of a table goes stale when its job fails, but each field of a BI model stands alone.
@@ -108,16 +117,16 @@ function isFieldwise({ traits }: { readonly traits: { readonly fieldwise?: boole
 async function showing(
   reader: GraphReader,
   ties: readonly Tie[],
-  audience: readonly Judged[],
+  audience: readonly Member[],
 ): Promise<AffectedTerm["shownIn"]> {
   if (audience.length === 0) return [];
   const seeds = ties.flatMap(({ dataset, column }) =>
     column === null ? startEverywhere(reader, dataset) : startAt({ dataset, column }),
   );
-  const { reached } = await Sweep.from(reader, VALUES, seeds);
-  const beyond = new Set([...ties, ...reached].map(({ dataset }) => dataset));
-  const shown = audience.flatMap(({ dataset: id, card }) => {
-    const { namespace, dataset, kind, tier } = card.summary;
+  const sweep = await Sweep.from(reader, VALUES, seeds);
+  const beyond = new Set([...ties.map(({ dataset }) => dataset), ...sweep.reached.datasets()]);
+  sweep.close();
+  const shown = audience.flatMap(({ id, summary: { namespace, dataset, kind, tier } }) => {
     return beyond.has(id) ? { namespace, dataset, kind, tier } : [];
   });
   // A critical table is worth naming only until something critical that people look at is.

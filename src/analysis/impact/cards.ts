@@ -1,59 +1,110 @@
-import type { Tier } from "../../model/dataset.js";
-import type { DatasetRecord } from "../../model/graph.js";
+import { hash } from "node:crypto";
+import { type Keepsake, keepsakesOf } from "../../graph/keepsakes.js";
+import type { GraphReader } from "../../graph/reader.js";
+import type { DatasetId, DatasetRecord, LineageGraph } from "../../model/graph.js";
 import { ensure } from "../../model/knowledge/collections.js";
-import { digest } from "../../model/knowledge/digest.js";
+import { IntList } from "../../model/knowledge/int-list.js";
 import { type Tie, tiesOf } from "../glossary/terms.js";
 import { Labels } from "../privacy/labels.js";
 import type { Stewards } from "../stewardship.js";
 import type { DatasetSummary } from "../types.js";
+import {
+  CARD_SIZE,
+  HAS_TERMS,
+  IS_CRITICAL,
+  IS_IMPORTANT,
+  IS_LABELLED,
+  IS_SHARD,
+  IS_TEST,
+  IS_WRITTEN,
+  OWNERS,
+  PROMISE_POINTS,
+  SEAL,
+  SEAL_SIZE,
+  TRAITS,
+} from "./layout.js";
+import { promisePoints } from "./points.js";
+import { isShard } from "./wildcards.js";
 
 /** What every impact needs to know of a consumer. Answers share it, so they copy what they show. */
 export interface Card {
   readonly summary: DatasetSummary;
-  // Copies from the summary, which save reading it.
-  readonly tier: Tier;
-  readonly isTest: boolean;
-  readonly freshWithinSeconds: number | undefined;
-  /** `null` stands for nobody. */
-  readonly owners: readonly (string | null)[];
-  readonly isLabelled: boolean;
   readonly ties: readonly Tie[];
-  /** A hash of its name and tier. */
-  readonly seal: string;
-  /** 30 bits of that hash, which sort faster than a name. */
-  readonly order: number;
 }
 
-export function cardOf(summary: DatasetSummary, isLabelled = false, ties: readonly Tie[] = []): Card {
-  const seal = digest([summary.namespace, summary.dataset, summary.environment, summary.tier]);
-  const { tier, kind, freshWithinSeconds } = summary;
-  const owners = summary.owners.length > 0 ? summary.owners : [null];
-  const order = Buffer.from(seal, "base64url").readUInt32BE() >>> 2;
-  return {
-    summary,
-    tier,
-    isTest: kind === "test",
-    freshWithinSeconds,
-    owners,
-    isLabelled,
-    ties,
-    seal,
-    order,
-  };
-}
+/** The cards of datasets. What a pass over all consumers needs of each is kept as integers too, side by side. */
+export class Deck implements Keepsake {
+  /** By dataset. */
+  readonly numbers = new IntList();
+  /** What a card's `OWNERS` stands for. */
+  readonly ownerLists: (readonly string[])[] = [];
+  readonly #cards: (Card | undefined)[] = [];
+  readonly #ownerNumbers = new Map<string, number>();
 
-const kept = new WeakMap<Stewards, WeakMap<DatasetRecord, Card>>();
+  constructor(readonly stewards: Stewards) {}
+
+  async load(graph: LineageGraph, ids: readonly DatasetId[]): Promise<void> {
+    const missing = ids.filter((id) => this.numbers.at(id * CARD_SIZE + TRAITS) === 0);
+    if (missing.length === 0) return;
+    const labels = new Labels(this.stewards);
+    const records = await graph.datasets(missing);
+    if (records.length < missing.length) throw new Error("A consumer is not in the graph.");
+    for (const record of records) this.#add(record, labels);
+  }
+
+  cardOf(dataset: DatasetId): Card {
+    const card = this.#cards[dataset];
+    if (!card) throw new Error(`The card of dataset ${dataset} was used before it was loaded.`);
+    return card;
+  }
+
+  forget(dataset: DatasetId): void {
+    if (dataset >= this.#cards.length) return;
+    this.#cards[dataset] = undefined;
+    this.numbers.data[dataset * CARD_SIZE + TRAITS] = 0;
+  }
+
+  write({ summary, ties }: Card, into: Int32Array, start: number): void {
+    const { namespace, dataset, environment, tier, kind, owners } = summary;
+    into[start + TRAITS] =
+      IS_WRITTEN |
+      (tier === "critical" ? IS_CRITICAL : 0) |
+      (tier === "important" ? IS_IMPORTANT : 0) |
+      (kind === "test" ? IS_TEST : 0) |
+      (ties.length > 0 ? HAS_TERMS : 0);
+    into[start + PROMISE_POINTS] = promisePoints(summary.freshWithinSeconds);
+    into[start + OWNERS] = ensure(
+      this.#ownerNumbers,
+      JSON.stringify(owners),
+      () => this.ownerLists.push(owners) - 1,
+    );
+    const seal = hash("sha256", JSON.stringify([namespace, dataset, environment, tier]), "buffer");
+    for (let word = 0; word < SEAL_SIZE; word++) into[start + SEAL + word] = seal.readInt32BE(4 * word);
+  }
+
+  #add(record: DatasetRecord, labels: Labels): void {
+    const { numbers, stewards } = this;
+    while (this.#cards.length <= record.id) {
+      this.#cards.push(undefined);
+      numbers.extend(CARD_SIZE);
+    }
+    const card = { summary: stewards.summarise(record), ties: tiesOf(stewards, record) };
+    const start = record.id * CARD_SIZE;
+    this.#cards[record.id] = card;
+    this.write(card, numbers.data, start);
+    numbers.data[start + TRAITS] =
+      numbers.at(start + TRAITS) |
+      (labels.isUnlabelled(record) ? 0 : IS_LABELLED) |
+      (isShard(record) ? IS_SHARD : 0);
+  }
+}
 
 /** Matching the rules costs more than the walk, so a card is kept for as long as its record and its stewards. */
-export function cardsBy(stewards: Stewards): (record: DatasetRecord) => Card {
-  const cards = ensure(kept, stewards, () => new WeakMap());
-  const labels = new Labels(stewards);
-  return (record) => {
-    let card = cards.get(record);
-    if (!card) {
-      card = cardOf(stewards.summarise(record), !labels.isUnlabelled(record), tiesOf(stewards, record));
-      cards.set(record, card);
-    }
-    return card;
-  };
+export function deckOf(reader: GraphReader, stewards: Stewards): Deck {
+  const keepsakes = keepsakesOf(reader);
+  const kept = keepsakes.get(Deck);
+  if (kept instanceof Deck && kept.stewards === stewards) return kept;
+  const deck = new Deck(stewards);
+  keepsakes.set(Deck, deck);
+  return deck;
 }

@@ -1,49 +1,24 @@
-import { digestText } from "../../model/knowledge/digest.js";
-import type { Card } from "./cards.js";
-import type { Affected, Impact } from "./types.js";
+import { digest } from "../../model/knowledge/digest.js";
+import { scramble } from "../../model/knowledge/fingerprint.js";
+import { EFFECT, SEAL, SEAL_SIZE } from "./layout.js";
+import type { Roster } from "./roster.js";
+import type { Impact } from "./types.js";
 
-type Consumer = Pick<Affected, "effect" | "rows"> & {
-  readonly card: Card;
-  readonly columns: readonly string[];
-};
-
-/** What an owner's sign-off is bound to. Filters, pages, ranks and places do not count. */
-export function impactDigest(changes: Impact["changes"], consumers: readonly Consumer[]): string {
-  const words = [JSON.stringify(changes)];
-  for (const { card, effect, rows, columns } of inOrder(consumers)) {
-    words.push(card.seal, effect, rows ? "rows" : "");
-    for (const column of columns) words.push(column);
-  }
-  return digestText(words.join("\0"));
-}
-
-/** Cards' hashes are spread evenly, so dealing them into buckets leaves almost nothing to sort. */
-function inOrder(consumers: readonly Consumer[]): Consumer[] {
-  const shift = Math.min(30, Math.max(0, Math.clz32(consumers.length) - 2));
-  const starts = new Int32Array(2 ** (30 - shift) + 1);
-  const add = (bucket: number, count: number): number => {
-    const before = starts[bucket] ?? 0;
-    starts[bucket] = before + count;
-    return before;
-  };
-  for (const { card } of consumers) add((card.order >> shift) + 1, 1);
-  for (let bucket = 1; bucket < starts.length; bucket++) add(bucket, starts[bucket - 1] ?? 0);
-  const dealt = consumers.slice();
-  for (const consumer of consumers) dealt[add(consumer.card.order >> shift, 1)] = consumer;
-  dealt.forEach((consumer, index) => {
-    let at = index;
-    for (let before = at > 0 ? dealt[at - 1] : undefined; before && follows(before, consumer); ) {
-      dealt[at--] = before;
-      before = at > 0 ? dealt[at - 1] : undefined;
+/**
+ * A sign-off of an impact lapses when this changes. Filters, pages, ranks and places do not count. It sums a hash of
+ * each consumer, so it needs no sorting. A sum is weaker than one hash of all, which is what the gate uses.
+ */
+export function impactDigest(changes: Impact["changes"], roster: Roster, rows: readonly number[]): string {
+  const sums = new Int32Array(SEAL_SIZE);
+  const contents = new Int32Array(2);
+  for (const row of rows) {
+    if (roster.readerAt(row)) contents.fill(0);
+    else roster.ledger.hashContents(row, contents);
+    const effect = roster.at(row, EFFECT);
+    for (let word = 0; word < SEAL_SIZE; word++) {
+      const judged = scramble(roster.at(row, SEAL + word) + effect);
+      sums[word] = (sums[word] ?? 0) + scramble(judged ^ (contents[word & 1] ?? 0));
     }
-    dealt[at] = consumer;
-  });
-  return dealt;
-}
-
-function follows(a: Consumer, b: Consumer): boolean {
-  if (a.card.order !== b.card.order) return a.card.order > b.card.order;
-  const text = ({ card, effect, rows, columns }: Consumer): string =>
-    JSON.stringify([card.seal, effect, rows, columns]);
-  return text(a) > text(b);
+  }
+  return digest([changes, rows.length, ...sums]);
 }

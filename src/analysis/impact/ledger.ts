@@ -1,120 +1,198 @@
-import type { Reach, Sweep } from "../../graph/sweep.js";
-import { isBetter, type Trail } from "../../graph/trail.js";
+import { DOUBTFUL, NEVER } from "../../graph/layout.js";
+import type { Sweep } from "../../graph/sweep.js";
+import { costOf, type Trail } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
-import { compareText, unique } from "../../model/knowledge/collections.js";
+import { compareText, ensure, unique } from "../../model/knowledge/collections.js";
+import { columnHashes } from "../../model/knowledge/fingerprint.js";
+import type { IntList } from "../../model/knowledge/int-list.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Fault } from "./faults.js";
-import type { CertainEffect, Change } from "./types.js";
+import { ALTERED_REACH, BLOCKED, BREAKS, CHANGES, ENTRY_SIZE, STALE_REACH } from "./layout.js";
+import { RowFinder } from "./rows.js";
+import type { Change } from "./types.js";
 
 type Explain = (trail: Trail) => string;
 
-/** How an effect comes about. Most are never shown, so the trail and the words wait for `faultsBehind`. */
-export type Evidence = Reach | (Pick<Trail, "certain" | "depth"> & { readonly fault: () => Fault });
-
-/** All that the changes do to one dataset, with the best evidence for each effect. */
-export interface Consequence extends Record<CertainEffect, Evidence | undefined> {
-  readonly dataset: DatasetId;
-  /** Sorted. */
-  columns: readonly string[];
-  rows: boolean;
-  /** The datasets through which it is reached. */
-  parents: DatasetId[];
+interface Explained {
+  readonly sweep: Sweep;
+  readonly explain: Explain;
 }
 
+/** What the walks found. */
+export interface Findings {
+  readonly faults: readonly Fault[];
+  readonly stale: Explained;
+  /** Changes of data that `altered` does not count among its reaches. */
+  readonly alterations: readonly { readonly trail: Trail; readonly explain: Explain }[];
+  readonly altered: Explained;
+}
+
+/** How one effect comes about. Most are never shown, so the trail and the words wait for `faultsBehind`. */
+export interface Evidence {
+  readonly row: number;
+  readonly effect: number;
+}
+
+/** What came as trails, and not from a sweep. */
+interface Told {
+  /** By effect, where it is the best evidence. */
+  readonly faults: ((() => Fault) | undefined)[];
+  readonly columns: Set<string | null>;
+  readonly parents: Set<DatasetId>;
+}
+
+/** All that the changes do to each dataset, with the best evidence for each effect. There may be 100,000 rows. */
 export class Ledger {
-  readonly #entries: Consequence[] = [];
-  readonly #byDataset = new Map<DatasetId, Consequence>();
-  readonly #explainers = new Map<Sweep, Explain>();
-  /** Those whose columns have yet to be sorted, and may repeat. */
-  readonly #untidy = new Set<Consequence>();
+  /** By row. */
+  readonly datasets: DatasetId[] = [];
+  readonly #entries: Int32Array;
+  readonly #told = new Map<number, Told>();
+  readonly #stale: Explained;
+  readonly #altered: Explained;
+  #rows: Map<DatasetId, number> | undefined;
 
-  constructor(private readonly changes: readonly Change[]) {}
-
-  consumers(): Consequence[] {
-    for (const entry of this.#untidy) entry.columns = unique(entry.columns).sort(compareText);
-    return this.#entries;
-  }
-
-  record(effect: CertainEffect, trail: Trail, fault: () => Fault): Consequence | undefined {
-    const { dataset, certain, depth, hop } = trail;
-    if (!hop || (dataset === trail.origin && !this.#countsAgainstItself(effect, trail))) return undefined;
-    const entry = this.#weigh(dataset, effect, { certain, depth, fault });
-    const parent = hop.from.dataset;
-    if (parent !== dataset && !entry.parents.includes(parent)) entry.parents.push(parent);
-    return entry;
-  }
-
-  alter(trail: Trail, explain: Explain): void {
-    const entry = this.record("changes", trail, () => faultAt(trail, explain));
-    if (!entry || !trail.hop) return;
-    // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
-    const { column } = trail.hop.to;
-    if (column === null || trail.column === null) entry.rows = true;
-    else if (!entry.columns.includes(column)) entry.columns = [...entry.columns, column];
-    this.#untidy.add(entry);
-  }
-
-  /** The sweep of changes must come last. */
-  take(effect: "blocked" | "changes", sweep: Sweep, explain: Explain): void {
-    this.#explainers.set(sweep, explain);
-    const isBlocked = effect === "blocked";
-    for (const reach of sweep.reached) {
-      const { dataset, parents, columns, rows } = reach;
-      if (!isBlocked && !(this.#byDataset.size > 0 && this.#byDataset.has(dataset))) {
-        this.#entries.push({
-          dataset,
-          breaks: undefined,
-          blocked: undefined,
-          changes: reach,
-          columns,
-          rows,
-          parents,
-        });
-        continue;
-      }
-      const entry = this.#weigh(dataset, effect, reach);
-      if (entry.parents.length === 0) entry.parents = parents;
-      else for (const parent of parents) if (!entry.parents.includes(parent)) entry.parents.push(parent);
-      if (isBlocked) continue;
-      entry.rows ||= rows;
-      entry.columns = entry.columns.length === 0 ? columns : entry.columns.concat(columns);
+  constructor(
+    private readonly changes: readonly Change[],
+    { faults, stale, alterations, altered }: Findings,
+  ) {
+    this.#stale = stale;
+    this.#altered = altered;
+    const most =
+      faults.length + stale.sweep.reached.length + alterations.length + altered.sweep.reached.length;
+    this.#entries = new Int32Array(most * ENTRY_SIZE);
+    const finder = new RowFinder(this.datasets);
+    for (const fault of faults) this.#tell(finder, BREAKS, fault.trail, () => fault);
+    this.#take(finder, BLOCKED, STALE_REACH, stale.sweep);
+    for (const { trail, explain } of alterations) {
+      const told = this.#tell(finder, CHANGES, trail, () => faultAt(trail, explain));
+      // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
+      told?.columns.add(trail.column === null ? null : (trail.hop?.to.column ?? null));
     }
+    this.#take(finder, CHANGES, ALTERED_REACH, altered.sweep);
+  }
+
+  /** Of the best evidence for this effect, or `NEVER`. */
+  costAt(row: number, effect: number): number {
+    return this.#entries[row * ENTRY_SIZE + effect] ?? NEVER;
+  }
+
+  isCertain({ row, effect }: Evidence): boolean {
+    return this.costAt(row, effect) < DOUBTFUL;
+  }
+
+  rowOf(dataset: DatasetId): number | undefined {
+    this.#rows ??= new Map(this.datasets.map((each, row) => [each, row]));
+    return this.#rows.get(dataset);
+  }
+
+  /** The columns that change, sorted, and whether the rows do. */
+  contentsAt(row: number): { columns: string[]; rows: boolean } {
+    const all = this.#columnsAt(row);
+    const columns = all.filter((column) => column !== null).sort(compareText);
+    return { columns, rows: columns.length < all.length };
+  }
+
+  /** Writes two hashes of `contentsAt`. */
+  hashContents(row: number, into: Int32Array): void {
+    const reach = this.#reachAt(row, ALTERED_REACH);
+    const { reached } = this.#altered.sweep;
+    into[0] = reach < 0 ? 0 : reached.highHashAt(reach);
+    into[1] = reach < 0 ? 0 : reached.lowHashAt(reach);
+    if (this.#told.size === 0 || !this.#told.get(row)?.columns.size) return;
+    const hashes = this.#columnsAt(row).map(columnHashes);
+    into[0] = hashes.reduce((sum, [high]) => sum + high, 0);
+    into[1] = hashes.reduce((sum, [, low]) => sum + low, 0);
+  }
+
+  /** The datasets through which it is reached. They may repeat. */
+  addParents(row: number, into: IntList): void {
+    const stale = this.#reachAt(row, STALE_REACH);
+    const altered = this.#reachAt(row, ALTERED_REACH);
+    if (stale >= 0) this.#stale.sweep.reached.addParents(stale, into);
+    if (altered >= 0) this.#altered.sweep.reached.addParents(altered, into);
+    if (this.#told.size > 0) for (const parent of this.#told.get(row)?.parents ?? []) into.push(parent);
   }
 
   async faultsBehind(all: readonly Evidence[]): Promise<Map<Evidence | undefined, Fault>> {
     const faults = new Map<Evidence | undefined, Fault>();
-    for (const evidence of all) if ("fault" in evidence) faults.set(evidence, evidence.fault());
-    for (const [sweep, explain] of this.#explainers) {
-      const own = all.filter((each): each is Reach => "sweep" in each && each.sweep === sweep);
-      const trails = own.length > 0 ? await sweep.trailsOf(own) : [];
+    for (const evidence of all) {
+      const fault = this.#told.get(evidence.row)?.faults[evidence.effect];
+      if (fault) faults.set(evidence, fault());
+    }
+    for (const [effect, field, { sweep, explain }] of [
+      [BLOCKED, STALE_REACH, this.#stale],
+      [CHANGES, ALTERED_REACH, this.#altered],
+    ] as const) {
+      const own = all.filter((each) => each.effect === effect && !faults.has(each));
+      if (own.length === 0) continue;
+      const trails = await sweep.trailsOf(
+        own.map(({ row }) => sweep.reached.arrivalAt(this.#reachAt(row, field))),
+      );
       for (const [index, trail] of trails.entries()) faults.set(own[index], faultAt(trail, explain));
     }
     return faults;
   }
 
-  #weigh(dataset: DatasetId, effect: CertainEffect, evidence: Evidence): Consequence {
-    let entry = this.#byDataset.get(dataset);
-    if (!entry) {
-      entry = {
-        dataset,
-        breaks: undefined,
-        blocked: undefined,
-        changes: undefined,
-        columns: [],
-        rows: false,
-        parents: [],
-      };
-      this.#byDataset.set(dataset, entry);
-      this.#entries.push(entry);
+  /** Nothing may be asked of it after this. */
+  close(): void {
+    this.#stale.sweep.close();
+    this.#altered.sweep.close();
+  }
+
+  #reachAt(row: number, field: number): number {
+    return this.#entries[row * ENTRY_SIZE + field] ?? -1;
+  }
+
+  #columnsAt(row: number): (string | null)[] {
+    const reach = this.#reachAt(row, ALTERED_REACH);
+    const swept = reach < 0 ? [] : this.#altered.sweep.columnsAt(reach);
+    const told = this.#told.get(row)?.columns;
+    return told ? unique([...told, ...swept]) : swept;
+  }
+
+  #tell(finder: RowFinder, effect: number, trail: Trail, fault: () => Fault): Told | undefined {
+    const { dataset, hop } = trail;
+    if (!hop || (dataset === trail.origin && !this.#countsAgainstItself(effect, trail))) return undefined;
+    const row = this.#rowFor(finder, dataset);
+    const told = ensure(
+      this.#told,
+      row,
+      (): Told => ({ faults: [], columns: new Set(), parents: new Set() }),
+    );
+    if (this.#improves(row, effect, costOf(trail))) told.faults[effect] = fault;
+    if (hop.from.dataset !== dataset) told.parents.add(hop.from.dataset);
+    return told;
+  }
+
+  #take(finder: RowFinder, effect: number, field: number, { reached }: Sweep): void {
+    const mayBeTold = this.#told.size > 0;
+    for (let reach = 0; reach < reached.length; reach++) {
+      const row = this.#rowFor(finder, reached.datasetAt(reach));
+      this.#entries[row * ENTRY_SIZE + field] = reach;
+      const told = this.#improves(row, effect, reached.costAt(reach)) && mayBeTold && this.#told.get(row);
+      if (told) told.faults[effect] = undefined;
     }
-    if (isBetter(evidence, entry[effect])) entry[effect] = evidence;
-    return entry;
+  }
+
+  #rowFor(finder: RowFinder, dataset: DatasetId): number {
+    const known = finder.find(dataset);
+    if (known >= 0) return known;
+    const row = finder.add(dataset);
+    for (let field = 0; field < ENTRY_SIZE; field++)
+      this.#entries[row * ENTRY_SIZE + field] = field < STALE_REACH ? NEVER : -1;
+    return row;
+  }
+
+  #improves(row: number, effect: number, cost: number): boolean {
+    if (cost >= this.costAt(row, effect)) return false;
+    this.#entries[row * ENTRY_SIZE + effect] = cost;
+    return true;
   }
 
   /** A cycle leads back to the changed asset. That is news only if its job fails or another column changes. */
-  #countsAgainstItself(effect: CertainEffect, { dataset, column, certain, hop }: Trail): boolean {
-    if (effect === "breaks") return certain || hop?.subtype !== "OPAQUE";
-    if (effect === "blocked" || column === null || hop?.to.column === ANY_COLUMN) return false;
+  #countsAgainstItself(effect: number, { dataset, column, certain, hop }: Trail): boolean {
+    if (effect === BREAKS) return certain || hop?.subtype !== "OPAQUE";
+    if (column === null || hop?.to.column === ANY_COLUMN) return false;
     return !this.changes.some(
       (change) =>
         change.dataset === dataset && change.kind !== "rows" && (change.column ?? column) === column,

@@ -1,175 +1,178 @@
-import type { Tier } from "../../model/dataset.js";
 import { durationText } from "../../model/duration.js";
 import type { DatasetId } from "../../model/graph.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import { type UsageSummary, usageRank } from "../usage/summary.js";
-import type { Card } from "./cards.js";
-import type { Affected, CertainEffect, Effect } from "./types.js";
+import { Kin } from "./kin.js";
+import {
+  BREAKS,
+  DEPTH,
+  EFFECT,
+  IS_CRITICAL,
+  IS_IMPORTANT,
+  POSSIBLE,
+  PROMISE_POINTS,
+  WORST,
+} from "./layout.js";
+import {
+  CRITICAL_POINTS,
+  EFFECT_POINTS,
+  FEEDS_CRITICAL_POINTS,
+  FEEDS_IMPORTANT_POINTS,
+  IMPORTANT_POINTS,
+  INFORMATIONAL_POINTS,
+  MAY_BREAK_POINTS,
+  MOST_DEPENDENT_POINTS,
+  MOST_USAGE_STEPS,
+  SENSITIVE_POINTS,
+  USAGE_STEP,
+} from "./points.js";
+import type { Roster } from "./roster.js";
+import type { Affected } from "./types.js";
 
-export interface Contender {
-  /** Negative for what is no dataset. */
-  readonly dataset: DatasetId;
-  readonly card: Card;
-  readonly effect: Effect;
-  readonly wouldBe: CertainEffect | undefined;
-  readonly depth: number;
-  readonly parents: readonly DatasetId[];
-  /** Why it counts as sensitive. */
-  sensitive: string | undefined;
-  usage: Pick<UsageSummary, "recent" | "lastAt"> | undefined;
-  // The rest is filled in by `score`.
-  dependents: number;
-  feeds: keyof typeof FEEDS_POINTS | undefined;
-  /** The most used consumer that it feeds. */
-  busiest: Contender | undefined;
-  score: number;
-}
-
-// Each factor outweighs all later ones together, so the sum orders as the factors do.
-const TIER_POINTS: Record<Tier, number> = { critical: 300_000, important: 200_000, informational: 100_000 };
-const EFFECT_POINTS: Record<Effect, number> = {
-  breaks: 80_000,
-  blocked: 60_000,
-  changes: 40_000,
-  possible: 0,
-};
-const MAY_BREAK_POINTS = 20_000;
-/** For each doubling of recent reads. What lies idle loses one step. */
-const USAGE_STEP = 1000;
-const MOST_USAGE_STEPS = 18;
-/** The tighter the promise, the sooner it is broken. */
-const FRESHNESS_POINTS = [
-  { seconds: 3600, points: 600 },
-  { seconds: 86_400, points: 400 },
-  { seconds: Number.POSITIVE_INFINITY, points: 200 },
-];
-const SENSITIVE_POINTS = 100;
-const FEEDS_POINTS = { critical: 60, important: 30 } as const;
-const MOST_DEPENDENT_POINTS = 29;
-
-/** Scores each against the others. */
-export function score(contenders: readonly Contender[]): void {
-  const byId = new Map<DatasetId, Contender>();
-  for (const contender of contenders) byId.set(contender.dataset, contender);
-  for (const { parents } of contenders) {
-    for (const id of parents) {
-      const parent = byId.get(id);
-      if (parent) parent.dependents++;
-    }
-  }
-  /** Goes up through those that `claim` takes. */
-  const climb = (from: Contender[], claim: (parent: Contender) => boolean): void => {
-    for (const { parents } of from) {
-      for (const id of parents) {
-        const parent = byId.get(id);
-        if (parent && claim(parent)) from.push(parent);
-      }
-    }
-  };
-  for (const tier of ["critical", "important"] as const) {
-    const sources = contenders.filter(({ card }) => card.tier === tier);
-    climb(sources, (parent) => {
-      const isNew = !parent.feeds;
-      parent.feeds ??= tier;
-      return isNew;
-    });
-  }
-  // A table that nobody queries matters as much as the most used consumer that it feeds.
-  const recentOf = ({ usage }: Contender): number => usage?.recent ?? 0;
-  const used = contenders
-    .filter((each) => recentOf(each) > 0)
-    .sort((a, b) => recentOf(b) - recentOf(a) || compareNames(a, b));
-  for (const source of used) {
-    const claim = (each: Contender): boolean => {
-      const isNew = !each.busiest;
-      each.busiest ??= source;
-      return isNew;
-    };
-    if (claim(source)) climb([source], claim);
-  }
-  for (const contender of contenders) contender.score = pointsOf(contender);
-}
-
-export function byUrgency(a: Contender, b: Contender): number {
-  return b.score - a.score || a.depth - b.depth || compareNames(a, b);
-}
-
-/** The first `count` in order, without sorting the rest. */
-export function mostUrgent<Each extends Contender>(contenders: readonly Each[], count: number): Each[] {
-  if (count * 4 >= contenders.length) return contenders.toSorted(byUrgency).slice(0, count);
-  let best: Each[] = [];
-  let last: Each | undefined;
-  for (const contender of contenders) {
-    if (last && byUrgency(contender, last) >= 0) continue;
-    if (best.push(contender) < 2 * count) continue;
-    best = best.sort(byUrgency).slice(0, count);
-    last = best.at(-1);
-  }
-  return best.sort(byUrgency).slice(0, count);
-}
-
-export function scoreReasonsOf(contender: Contender): Affected["scoreReasons"] {
-  const reasons: Affected["scoreReasons"] = [];
-  pointsOf(contender, (points, reason) => reasons.push({ points, reason }));
-  return reasons;
-}
-
-function compareNames({ card: { summary: a } }: Contender, { card: { summary: b } }: Contender): number {
-  return (
-    compareText(a.dataset, b.dataset) ||
-    compareText(a.namespace, b.namespace) ||
-    compareText(a.environment ?? "", b.environment ?? "")
-  );
-}
-
+type Recency = Pick<UsageSummary, "recent" | "lastAt">;
 type Tell = (points: number, reason: string) => void;
 
-/** The reasons are worded only if they are told, which they are for one page. */
-function pointsOf(contender: Contender, tell?: Tell): number {
-  const { card, effect, wouldBe, sensitive, feeds, dependents } = contender;
-  const { tier, freshWithinSeconds } = card;
-  let total = TIER_POINTS[tier];
-  tell?.(total, `tier ${tier}`);
-  if (effect !== "possible") {
-    total += EFFECT_POINTS[effect];
-    tell?.(EFFECT_POINTS[effect], `effect ${effect}`);
-  } else if (wouldBe === "breaks") {
-    total += MAY_BREAK_POINTS;
-    tell?.(MAY_BREAK_POINTS, "may break");
-  }
-  total += usagePoints(contender, tell);
-  if (freshWithinSeconds) {
-    const points = FRESHNESS_POINTS.find(({ seconds }) => freshWithinSeconds <= seconds)?.points ?? 0;
-    total += points;
-    tell?.(points, `promised fresh within ${durationText(freshWithinSeconds)}`);
-  }
-  if (sensitive) {
-    total += SENSITIVE_POINTS;
-    tell?.(SENSITIVE_POINTS, sensitive);
-  }
-  if (feeds) {
-    total += FEEDS_POINTS[feeds];
-    tell?.(FEEDS_POINTS[feeds], `feeds an asset that is ${feeds}`);
-  }
-  if (dependents > 0) {
-    const points = Math.min(dependents, MOST_DEPENDENT_POINTS);
-    total += points;
-    tell?.(points, `read by ${dependents} other affected ${dependents === 1 ? "consumer" : "consumers"}`);
-  }
-  return total;
-}
+/** Scores each row of a roster against the others. */
+export class Ranking {
+  readonly #scores: Int32Array;
+  readonly #dependents: Int32Array;
+  /** The points for the highest tier that it feeds. */
+  readonly #feeds: Int32Array;
+  /** One more than the row of the most used consumer that it feeds, or 0. */
+  readonly #busiest: Int32Array;
 
-function usagePoints(own: Contender, tell?: Tell): number {
-  const { busiest } = own;
-  const source = busiest && usageRank(busiest.usage) > usageRank(own.usage) ? busiest : own;
-  if (!source.usage) return 0;
-  const { recent, lastAt } = source.usage;
-  if (recent === 0 && own.dependents > 0) return 0;
-  const points = USAGE_STEP * Math.min(usageRank(source.usage), MOST_USAGE_STEPS);
-  if (!tell) return points;
-  const times = `${recent} ${recent === 1 ? "time" : "times"} in 30 days`;
-  if (source !== own) tell(points, `feeds ${source.card.summary.dataset}, used ${times}`);
-  else if (recent > 0) tell(points, `used ${times}`);
-  else tell(points, lastAt ? `not used since ${lastAt.slice(0, 10)}` : "never seen in use");
-  return points;
+  /** `usages` is by row. `sensitive` says why a dataset counts as that. */
+  constructor(
+    readonly roster: Roster,
+    private readonly usages: readonly (Recency | undefined)[],
+    private readonly sensitive: ReadonlyMap<DatasetId, string>,
+  ) {
+    const { size } = roster;
+    const kin = new Kin(roster);
+    this.#dependents = kin.dependents;
+    this.#feeds = new Int32Array(size);
+    kin.climb(roster.rowsWhere(IS_CRITICAL), this.#feeds, FEEDS_CRITICAL_POINTS);
+    kin.climb(roster.rowsWhere(IS_IMPORTANT), this.#feeds, FEEDS_IMPORTANT_POINTS);
+    // A table that nobody queries matters as much as the most used consumer that it feeds.
+    this.#busiest = new Int32Array(size);
+    for (const row of this.#mostUsedFirst()) {
+      if (this.#busiest[row] !== 0) continue;
+      this.#busiest[row] = row + 1;
+      kin.climb([row], this.#busiest, row + 1);
+    }
+    this.#scores = new Int32Array(size);
+    for (let row = 0; row < size; row++) this.#scores[row] = this.#pointsAt(row);
+  }
+
+  scoreAt(row: number): number {
+    return this.#scores[row] ?? 0;
+  }
+
+  reasonsAt(row: number): Affected["scoreReasons"] {
+    const reasons: Affected["scoreReasons"] = [];
+    this.#pointsAt(row, (points, reason) => reasons.push({ points, reason }));
+    return reasons;
+  }
+
+  /** Negative if the first is more urgent. */
+  compare(a: number, b: number): number {
+    const { roster } = this;
+    return (
+      this.scoreAt(b) - this.scoreAt(a) ||
+      roster.at(a, DEPTH) - roster.at(b, DEPTH) ||
+      this.#compareNames(a, b)
+    );
+  }
+
+  /** The first `count` in order, without sorting the rest. */
+  mostUrgent(rows: readonly number[], count = rows.length): number[] {
+    const compare = (a: number, b: number): number => this.compare(a, b);
+    if (count * 4 >= rows.length) return rows.toSorted(compare).slice(0, count);
+    let best: number[] = [];
+    let last: number | undefined;
+    for (const row of rows) {
+      if (last !== undefined && this.compare(row, last) >= 0) continue;
+      if (best.push(row) < 2 * count) continue;
+      best = best.sort(compare).slice(0, count);
+      last = best.at(-1);
+    }
+    return best.sort(compare).slice(0, count);
+  }
+
+  #compareNames(first: number, second: number): number {
+    const a = this.roster.cardAt(first).summary;
+    const b = this.roster.cardAt(second).summary;
+    return (
+      compareText(a.dataset, b.dataset) ||
+      compareText(a.namespace, b.namespace) ||
+      compareText(a.environment ?? "", b.environment ?? "")
+    );
+  }
+
+  #mostUsedFirst(): number[] {
+    const recentAt = (row: number): number => this.usages[row]?.recent ?? 0;
+    const used: number[] = [];
+    for (let row = 0; row < this.usages.length; row++) if (recentAt(row) > 0) used.push(row);
+    return used.sort((a, b) => recentAt(b) - recentAt(a) || this.#compareNames(a, b));
+  }
+
+  /** The reasons are worded only if they are told, which they are for one page. */
+  #pointsAt(row: number, tell?: Tell): number {
+    const { roster } = this;
+    let total = INFORMATIONAL_POINTS;
+    if (roster.has(row, IS_IMPORTANT)) total = IMPORTANT_POINTS;
+    if (roster.has(row, IS_CRITICAL)) total = CRITICAL_POINTS;
+    tell?.(total, `tier ${roster.cardAt(row).summary.tier}`);
+    const effect = roster.at(row, EFFECT);
+    if (effect !== POSSIBLE) {
+      total += EFFECT_POINTS[effect] ?? 0;
+      tell?.(EFFECT_POINTS[effect] ?? 0, `effect ${roster.effectAt(row)}`);
+    } else if (roster.at(row, WORST) === BREAKS) {
+      total += MAY_BREAK_POINTS;
+      tell?.(MAY_BREAK_POINTS, "may break");
+    }
+    total += this.#usagePointsAt(row, tell);
+    const promised = roster.at(row, PROMISE_POINTS);
+    if (promised > 0) {
+      total += promised;
+      tell?.(
+        promised,
+        `promised fresh within ${durationText(roster.cardAt(row).summary.freshWithinSeconds ?? 0)}`,
+      );
+    }
+    const sensitive = this.sensitive.size > 0 && this.sensitive.get(roster.datasetAt(row));
+    if (sensitive) {
+      total += SENSITIVE_POINTS;
+      tell?.(SENSITIVE_POINTS, sensitive);
+    }
+    const feeds = this.#feeds[row] ?? 0;
+    if (feeds > 0) {
+      total += feeds;
+      tell?.(feeds, `feeds an asset that is ${feeds === FEEDS_CRITICAL_POINTS ? "critical" : "important"}`);
+    }
+    const dependents = this.#dependents[row] ?? 0;
+    if (dependents > 0) {
+      const points = Math.min(dependents, MOST_DEPENDENT_POINTS);
+      total += points;
+      tell?.(points, `read by ${dependents} other affected ${dependents === 1 ? "consumer" : "consumers"}`);
+    }
+    return total;
+  }
+
+  #usagePointsAt(own: number, tell?: Tell): number {
+    const { usages } = this;
+    const busiest = (this.#busiest[own] ?? 0) - 1;
+    const source = busiest >= 0 && usageRank(usages[busiest]) > usageRank(usages[own]) ? busiest : own;
+    const usage = usages[source];
+    if (!usage) return 0;
+    const { recent, lastAt } = usage;
+    if (recent === 0 && this.#dependents[own] !== 0) return 0;
+    const points = USAGE_STEP * Math.min(usageRank(usage), MOST_USAGE_STEPS);
+    if (!tell) return points;
+    const times = `${recent} ${recent === 1 ? "time" : "times"} in 30 days`;
+    if (source !== own) tell(points, `feeds ${this.roster.cardAt(source).summary.dataset}, used ${times}`);
+    else if (recent > 0) tell(points, `used ${times}`);
+    else tell(points, lastAt ? `not used since ${lastAt.slice(0, 10)}` : "never seen in use");
+    return points;
+  }
 }

@@ -8,14 +8,13 @@ import { startEverywhere, VALUES } from "../../graph/values.js";
 import { assertNever } from "../../model/errors.js";
 import type { DatasetId, DerivationId, DerivationRecord } from "../../model/graph.js";
 import type { Fault } from "./faults.js";
-import { type Consequence, Ledger } from "./ledger.js";
+import { Ledger } from "./ledger.js";
 import { carry, ignoresNames, type Loss } from "./losses.js";
 import type { Damaged } from "./readers.js";
 import { type Settlement, settle } from "./settle.js";
 import type { Change } from "./types.js";
 
 export interface Consequences {
-  readonly consumers: readonly Consequence[];
   /** At least the jobs on the walked paths that have gaps. */
   readonly derivations: ReadonlySet<DerivationId>;
   readonly damage: Damaged;
@@ -70,19 +69,23 @@ export async function consequencesOf(
   };
   const explainChange = (trail: Trail): string => explainValues(trail, nameBefore(trail));
 
-  const ledger = new Ledger(changes);
-  for (const fault of faults) ledger.record("breaks", fault.trail, () => fault);
-  ledger.take("blocked", stale, explainWait);
-  for (const loss of settlement.losses) ledger.alter(loss, () => LOSS_REASONS[loss.kind](loss.column));
-  for (const trail of altered.others) ledger.alter(trail, explainChange);
-  ledger.take("changes", altered, explainChange);
+  const ledger = new Ledger(changes, {
+    faults,
+    stale: { sweep: stale, explain: explainWait },
+    alterations: [
+      ...settlement.losses.map((loss) => ({
+        trail: loss,
+        explain: () => LOSS_REASONS[loss.kind](loss.column),
+      })),
+      ...altered.others.map((trail) => ({ trail, explain: explainChange })),
+    ],
+    altered: { sweep: altered, explain: explainChange },
+  });
 
   const losses = [...seeds.losses, ...premises.losses, ...settlement.losses];
   const removed = seeds.removed.map((dataset) => startAt({ dataset, column: null }));
-  const consumers = ledger.consumers();
   const hurt = [...losses, ...removed, ...stale.others, ...altered.others];
   return {
-    consumers,
     ledger,
     derivations: new Set([
       ...derivationsOn([...broken, ...stale.others, ...settlement.losses, ...altered.others]),
@@ -90,7 +93,7 @@ export async function consequencesOf(
       ...altered.doubtfulJobs,
     ]),
     damage: {
-      datasets: consumers.map(({ dataset }) => dataset).concat(hurt.map(({ dataset }) => dataset)),
+      datasets: ledger.datasets.concat(hurt.map(({ dataset }) => dataset)),
       within: async (datasets) => ({
         ...{ losses, removed },
         ...{ stale: await stale.trailsIn(datasets), altered: await altered.trailsIn(datasets) },

@@ -1,19 +1,26 @@
 import { hasSuffix } from "../../graph/names.js";
-import type { DatasetRecord, LineageGraph } from "../../model/graph.js";
+import type { DatasetId, DatasetRecord, LineageGraph } from "../../model/graph.js";
 import { unique } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 
 /** A date or a number ends the name of a BigQuery shard. */
-const SHARD = /\d$/;
+export function isShard({ namespace, name }: DatasetRecord): boolean {
+  return namespace.startsWith("bigquery") && /\d$/.test(name);
+}
 
-/** BigQuery's `events_*` reads every table whose name starts so, and the graph holds it as a table of its own. */
-export async function wildcardsOver(graph: LineageGraph, reached: readonly DatasetRecord[]): Promise<Gap[]> {
-  const shards = reached.filter(
-    ({ namespace, name }) => namespace.startsWith("bigquery") && SHARD.test(name),
-  );
+/**
+ * BigQuery's `events_*` reads every table whose name starts so, and the graph holds it as a table of its own.
+ * `candidates` holds at least the shards among `reached`.
+ */
+export async function wildcardsOver(
+  graph: LineageGraph,
+  candidates: readonly DatasetId[],
+  reached: readonly DatasetId[],
+): Promise<Gap[]> {
+  const shards = (await graph.datasets(candidates)).filter(isShard);
   if (shards.length === 0) return [];
-  const reachedIds = new Set(reached.map(({ id }) => id));
+  const reachedIds = new Set(reached);
   const patterns = unique(shards.flatMap(({ name }) => patternsFor(endingOf(name))));
   const gaps: Gap[] = [];
   for (const pattern of patterns) {

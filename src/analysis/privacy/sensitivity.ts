@@ -1,6 +1,7 @@
 import { upstreamReader } from "../../graph/forward.js";
 import type { Spot } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
+import { ensure } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Context } from "../context.js";
 import { byLabels, compareTraces, followDown, isSuggested, type Seed } from "./follow.js";
@@ -8,9 +9,10 @@ import { Labels } from "./labels.js";
 import { withInherited } from "./seeds.js";
 
 interface Reached {
-  readonly dataset: DatasetId;
-  readonly columns: readonly string[];
-  readonly card: { readonly isLabelled: boolean };
+  /** The consumers that have labels of their own. */
+  readonly labelled: readonly DatasetId[];
+  /** Those that are affected. */
+  columnsOf(dataset: DatasetId): readonly string[];
 }
 
 /**
@@ -20,7 +22,7 @@ interface Reached {
 export async function sensitivityOf(
   { reader, stewards }: Context,
   changes: readonly Spot[],
-  consumers: readonly Reached[],
+  { labelled, columnsOf }: Reached,
 ): Promise<Map<DatasetId, string>> {
   const labels = new Labels(stewards);
   const reasons = new Map<DatasetId, string>();
@@ -33,9 +35,9 @@ export async function sensitivityOf(
   const seeds: Seed[] = (await withInherited(upstreamReader(reader), changed, labels)).filter(
     (seed) => seed.classifications.length > 0 && !isSuggested(seed),
   );
-  const labelled = consumers.filter(({ card }) => card.isLabelled);
-  await reader.datasets.load(labelled.map(({ dataset }) => dataset));
-  for (const { dataset, columns } of labelled) {
+  await reader.datasets.load(labelled);
+  for (const dataset of labelled) {
+    const columns = columnsOf(dataset);
     const record = reader.dataset(dataset);
     for (const column of [...columns, ANY_COLUMN]) {
       const classifications = labels.declared(record, column);
@@ -46,10 +48,11 @@ export async function sensitivityOf(
     }
   }
   if (seeds.length === 0) return reasons;
-  const affected = new Map(consumers.map(({ dataset, columns }) => [dataset, columns]));
+  const affected = new Map<DatasetId, readonly string[]>();
   const traces = await followDown(reader, seeds, { valuesOnly: true, nameOf: byLabels });
   for (const { dataset, column, exposure, seed } of traces.sort(compareTraces)) {
-    if (reasons.has(dataset) || !affected.get(dataset)?.includes(column ?? "")) continue;
+    if (reasons.has(dataset) || !ensure(affected, dataset, () => columnsOf(dataset)).includes(column ?? ""))
+      continue;
     const label = seed.classifications[0]?.label;
     reasons.set(dataset, exposure === "unknown" ? `may hold ${label}` : `holds ${exposure} ${label}`);
   }

@@ -11,11 +11,7 @@ export class IntList {
   extend(count: number): number {
     const start = this.length;
     this.length += count;
-    if (this.length > this.data.length) {
-      const larger = new Int32Array(Math.max(this.length, this.data.length * 2));
-      larger.set(this.data);
-      this.data = larger;
-    }
+    if (this.length > this.data.length) this.grow();
     return start;
   }
 
@@ -24,17 +20,13 @@ export class IntList {
     this.data[index] = value;
   }
 
-  /** Gives what it holds, in an array of just that size, and starts again. */
-  take(): IntList {
-    const taken = Object.assign(new IntList(0), {
-      data: this.data.slice(0, this.length),
-      length: this.length,
-    });
-    this.length = 0;
-    return taken;
-  }
-
   at(index: number): number {
     return this.data[index] ?? 0;
+  }
+
+  private grow(): void {
+    const larger = new Int32Array(Math.max(this.length, this.data.length * 2));
+    larger.set(this.data);
+    this.data = larger;
   }
 }

@@ -32,8 +32,15 @@ export interface Entry {
   areReadersSorted: boolean;
   /** The names of its nodes, once they have been asked for. */
   names: readonly number[] | undefined;
-  used: { readonly usage: Usage | undefined; readonly readings: readonly Reading[] } | undefined;
 }
+
+export interface Used {
+  readonly usage: Usage | undefined;
+  readonly readings: readonly Reading[];
+}
+
+/** Shared, so that asking about many datasets of which nothing is known reads little memory. */
+export const UNUSED: Used = { usage: undefined, readings: [] };
 
 export interface Job {
   readonly record: DerivationRecord;
@@ -46,6 +53,10 @@ export class Entries {
   readonly lexicon = new Lexicon();
   readonly jobs = new Map<DerivationId, Job>();
   readonly statuses = new Map<Entry, DatasetStatus>();
+  /** By id. Nothing, until it has been read. */
+  readonly used: (Used | undefined)[] = [undefined];
+  /** By id. False only if it is listed, and no other dataset has ever had its ending. */
+  readonly mayHaveNamesakes: boolean[] = [false];
   /** For those who keep something of their own about datasets. They empty it. */
   readonly changed = new Set<DatasetId>();
   /** The store holds query logs, and so datasets may have readings. */
@@ -116,9 +127,10 @@ export class Entries {
       readers: [],
       areReadersSorted: true,
       names: undefined,
-      used: undefined,
     };
     this.byId.push(entry);
+    this.used.push(undefined);
+    this.mayHaveNamesakes.push(true);
     this.byKey.set(key, entry);
     this.setStems(entry, stems);
     return entry;
@@ -132,6 +144,7 @@ export class Entries {
     this.statuses.delete(entry);
     this.byKey.delete(entry.key);
     this.byId[entry.id] = undefined;
+    this.used[entry.id] = undefined;
   }
 
   setStems(entry: Entry, stems: readonly string[]): void {
@@ -153,6 +166,12 @@ export class Entries {
     entry.isListed = isListed;
     if (isListed) for (const ending of endingsOf(record)) append(this.byEnding, ending, entry);
     entry.namesakes = ensure(this.byEnding, endingOf(record.name), () => []);
+    this.mayHaveNamesakes[entry.id] = !isListed || entry.namesakes.length > 1;
+    for (const ending of endingsOf(record)) {
+      // Of those that share an ending, only the first can have thought itself alone.
+      const [first] = this.endingIn(ending);
+      if (first && first !== entry) this.mayHaveNamesakes[first.id] = true;
+    }
     this.sorted = undefined;
     this.touch(entry);
   }

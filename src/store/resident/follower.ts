@@ -66,7 +66,7 @@ export class Follower {
       if (changes.some(({ all }) => all)) return false;
       await this.note(changes);
     }
-    if (state.logs !== before.logs) for (const entry of entries.all()) entry.used = undefined;
+    if (state.logs !== before.logs) entries.used.fill(undefined);
     if (state.scanned_at !== before.scanned_at) {
       const sql = "select id, scanned_at from documents where scanned_at > ?";
       for (const row of await snapshot.ask<{ id: string; scanned_at: number }>(sql, before.scanned_at))
@@ -100,7 +100,7 @@ export class Follower {
     backlog.add(touched, "forced");
     const hasNotes = (await snapshot.ask("select 1 from notes where fact_id in ? limit 1", facts)).length > 0;
     if (hasNotes || changes.some((change) => change.unsaid)) this.graph.forgetNotes();
-    if (changes.some(({ usage }) => usage)) for (const entry of this.entries.all()) entry.used = undefined;
+    if (changes.some(({ usage }) => usage)) this.entries.used.fill(undefined);
   }
 }
 

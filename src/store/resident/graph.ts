@@ -59,7 +59,8 @@ export class ResidentGraph implements LineageGraph {
   }
 
   async namesakesOf(ids: readonly DatasetId[]): Promise<(readonly [DatasetRecord, DatasetRecord])[]> {
-    const shared = this.withIds(ids).filter(
+    const { mayHaveNamesakes } = this.entries;
+    const shared = this.withIds(ids.filter((id) => mayHaveNamesakes[id])).filter(
       ({ namesakes, isListed }) => namesakes.length > (isListed ? 1 : 0),
     );
     return unique(shared).flatMap(({ record, namesakes }) =>

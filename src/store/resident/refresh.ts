@@ -11,14 +11,12 @@ import { StoredUsage } from "../read/usage.js";
 import type { Derivation } from "../read/writers.js";
 import { documentId } from "../write/documents.js";
 import type { Backlog } from "./backlog.js";
-import type { Entries, Entry } from "./entries.js";
+import { type Entries, type Entry, UNUSED } from "./entries.js";
 import { Pack } from "./packing.js";
 
 export function keyOf({ identity }: Dataset): string {
   return identity.names.map(nameKey).sort()[0] ?? "";
 }
-
-const UNUSED = { usage: undefined, readings: [] };
 
 /**
  * Brings some families of the index up to one snapshot. The store's own graph decides what they hold, so the two
@@ -78,7 +76,7 @@ export class Refresh {
       for (const list of [backlog.due, backlog.logged, backlog.forced]) list.delete(stem);
     datasets.forEach((dataset, at) => {
       const entry = this.update(dataset, listed.has(dataset.id));
-      entry.used = usages && (usages[at] ? { usage: usages[at], readings: [] } : UNUSED);
+      entries.used[entry.id] = usages && (usages[at] ? { usage: usages[at], readings: [] } : UNUSED);
     });
     const byOutput = groupBy(intakes, ({ derivation }) => derivation.output);
     for (const dataset of rewired) {

@@ -6,7 +6,7 @@ import { type Dataset, DatasetIndex } from "../read/datasets.js";
 import type { Snapshot } from "../read/snapshot.js";
 import { statusOf } from "../read/status.js";
 import { StoredUsage } from "../read/usage.js";
-import type { Entries, Entry } from "./entries.js";
+import { type Entries, type Entry, UNUSED } from "./entries.js";
 import { keyOf } from "./refresh.js";
 
 const DATASETS_AT_ONCE = 250;
@@ -38,23 +38,19 @@ export function vitalsOf(entries: Entries, snapshot: Snapshot): Vitals {
       await use(found, (dataset) => withId(some.get(keyOf(dataset))?.id ?? 0), index);
     }
   }
-  async function withUsage(ids: readonly DatasetId[]): Promise<Entry[]> {
+  const { used } = entries;
+  async function loadUsage(ids: readonly DatasetId[]): Promise<void> {
     await giveWay();
-    const all = ids.map(withId);
-    await inStore(
-      all.filter(({ used }) => !used),
-      async (found, entryOf, index) => {
-        const log = new StoredUsage(snapshot, index);
-        const usages = await log.of(found.map(({ id }) => id));
-        const readings = groupBy(await log.readings(found.map(({ id }) => id)), ({ dataset }) => dataset);
-        found.forEach((dataset, at) => {
-          const entry = entryOf(dataset);
-          const own = (readings.get(dataset.id) ?? []).map((reading) => ({ ...reading, dataset: entry.id }));
-          entry.used = { usage: usages[at], readings: own };
-        });
-      },
-    );
-    return all;
+    await inStore(ids.filter((id) => !used[id]).map(withId), async (found, entryOf, index) => {
+      const log = new StoredUsage(snapshot, index);
+      const usages = await log.of(found.map(({ id }) => id));
+      const readings = groupBy(await log.readings(found.map(({ id }) => id)), ({ dataset }) => dataset);
+      found.forEach((dataset, at) => {
+        const entry = entryOf(dataset);
+        const own = (readings.get(dataset.id) ?? []).map((reading) => ({ ...reading, dataset: entry.id }));
+        used[entry.id] = usages[at] || own.length > 0 ? { usage: usages[at], readings: own } : UNUSED;
+      });
+    });
   }
 
   return {
@@ -75,12 +71,16 @@ export function vitalsOf(entries: Entries, snapshot: Snapshot): Vitals {
       return all.flatMap((entry) => statuses.get(entry) ?? []);
     },
     usage: {
-      of: async (ids) => (await withUsage(ids)).map(({ used }) => used?.usage),
+      async of(ids) {
+        await loadUsage(ids);
+        return ids.map((id) => used[id]?.usage);
+      },
       async readings(ids) {
-        const read = entries.hasLogs
-          ? (await withUsage(ids)).filter(({ used }) => used?.readings.length)
-          : [];
-        return unique(read).flatMap(({ used }) => used?.readings ?? []);
+        if (!entries.hasLogs) return [];
+        await loadUsage(ids);
+        return unique(ids.filter((id) => used[id]?.readings.length)).flatMap(
+          (id) => used[id]?.readings ?? [],
+        );
       },
     },
   };

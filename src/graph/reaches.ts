@@ -1,0 +1,127 @@
+import type { DatasetId } from "../model/graph.js";
+import { IntList } from "../model/knowledge/int-list.js";
+import {
+  LAST_PARENT,
+  LAST_PLACE,
+  NEVER,
+  REACH_COST,
+  REACH_DATASET,
+  REACH_SIZE,
+  REACH_STEP,
+  REACH_VISIT,
+  SUM_HIGH,
+  SUM_LOW,
+} from "./layout.js";
+
+/** A step out of a visit. Its trail is built only when it is asked for. */
+export interface Arrival {
+  readonly visit: number;
+  readonly step: number;
+}
+
+/** For each dataset that a sweep enters, all that its steps bring there. They are numbered from 0. */
+export class Reaches {
+  readonly #rows = new IntList();
+  /** Each link is a value, and then where the link before it is, or -1. */
+  readonly #chains = new IntList();
+  /** By dataset, its reach. One left from another walk points at some other dataset, or at none. */
+  readonly #slots = new IntList();
+
+  get length(): number {
+    return this.#rows.length / REACH_SIZE;
+  }
+
+  clear(): void {
+    this.#rows.length = 0;
+    this.#chains.length = 0;
+  }
+
+  /** Gives what `arrive` and `show` take. */
+  enter(dataset: DatasetId, source: DatasetId): number {
+    const slots = this.#slots;
+    if (dataset >= slots.length) slots.extend(dataset + 1 - slots.length);
+    let row = slots.at(dataset);
+    if (row >= this.#rows.length || this.#rows.at(row + REACH_DATASET) !== dataset) row = this.#add(dataset);
+    const last = this.#rows.at(row + LAST_PARENT);
+    if (dataset !== source && (last < 0 || this.#chains.at(last) !== source))
+      this.#rows.data[row + LAST_PARENT] = this.#link(source, last);
+    return row;
+  }
+
+  arrive(row: number, cost: number, visit: number, step: number): void {
+    const { data } = this.#rows;
+    if (cost >= (data[row + REACH_COST] ?? 0)) return;
+    data[row + REACH_COST] = cost;
+    data[row + REACH_VISIT] = visit;
+    data[row + REACH_STEP] = step;
+  }
+
+  /** Once for each place. */
+  show(row: number, place: number, high: number, low: number): void {
+    const { data } = this.#rows;
+    data[row + LAST_PLACE] = this.#link(place, data[row + LAST_PLACE] ?? 0);
+    data[row + SUM_HIGH] = (data[row + SUM_HIGH] ?? 0) + high;
+    data[row + SUM_LOW] = (data[row + SUM_LOW] ?? 0) + low;
+  }
+
+  datasetAt(reach: number): DatasetId {
+    return this.#rows.at(reach * REACH_SIZE + REACH_DATASET);
+  }
+
+  datasets(): DatasetId[] {
+    return Array.from({ length: this.length }, (_, reach) => this.datasetAt(reach));
+  }
+
+  /** Of its best arrival. */
+  costAt(reach: number): number {
+    return this.#rows.at(reach * REACH_SIZE + REACH_COST);
+  }
+
+  arrivalAt(reach: number): Arrival {
+    const row = reach * REACH_SIZE;
+    return { visit: this.#rows.at(row + REACH_VISIT), step: this.#rows.at(row + REACH_STEP) };
+  }
+
+  highHashAt(reach: number): number {
+    return this.#rows.at(reach * REACH_SIZE + SUM_HIGH);
+  }
+
+  lowHashAt(reach: number): number {
+    return this.#rows.at(reach * REACH_SIZE + SUM_LOW);
+  }
+
+  /** The datasets that it is entered from. They may repeat. */
+  addParents(reach: number, into: IntList): void {
+    this.#unchain(this.#rows.at(reach * REACH_SIZE + LAST_PARENT), into);
+  }
+
+  addPlaces(reach: number, into: IntList): void {
+    this.#unchain(this.#rows.at(reach * REACH_SIZE + LAST_PLACE), into);
+  }
+
+  #add(dataset: DatasetId): number {
+    const row = this.#rows.extend(REACH_SIZE);
+    const { data } = this.#rows;
+    data[row + REACH_DATASET] = dataset;
+    data[row + REACH_COST] = NEVER;
+    data[row + LAST_PARENT] = -1;
+    data[row + LAST_PLACE] = -1;
+    data[row + SUM_HIGH] = 0;
+    data[row + SUM_LOW] = 0;
+    this.#slots.data[dataset] = row;
+    return row;
+  }
+
+  #link(value: number, before: number): number {
+    const link = this.#chains.extend(2);
+    const { data } = this.#chains;
+    data[link] = value;
+    data[link + 1] = before;
+    return link;
+  }
+
+  #unchain(last: number, into: IntList): void {
+    const chains = this.#chains;
+    for (let link = last; link >= 0; link = chains.at(link + 1)) into.push(chains.at(link));
+  }
+}
