@@ -1,4 +1,4 @@
-/** Each table, with the columns of its key. docs/store.md says what they hold. */
+/** Each table, with the columns of its key. */
 export const KEYS = {
   state: ["id"],
   changes: ["revision"],
