@@ -4,6 +4,11 @@ import { join } from "node:path";
 
 export const CLI = join(import.meta.dirname, "../dist/cli.js");
 
+/** The built library. Source that is run through tsx is slower than what users get. */
+export function library(): Promise<typeof import("../src/index.js")> {
+  return import(new URL("../dist/index.js", import.meta.url).href);
+}
+
 export function median(values: readonly number[]): number {
   return values.toSorted((left, right) => left - right)[Math.floor(values.length / 2)] ?? Number.NaN;
 }

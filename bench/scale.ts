@@ -2,11 +2,9 @@
 // minutes to build, so SCALE_FOLDER names a folder in which to keep them. SCALE_PARTS chooses what to measure.
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { localCall } from "../src/app/local.js";
-import { openProject } from "../src/app/project.js";
-import type { Project } from "../src/app/questions.js";
+import type { Knockon } from "../src/index.js";
 import { hasPostgres } from "../test/support/postgres.js";
-import { CLI, inScratchFolder, median, milliseconds, report, timed } from "./measure.js";
+import { CLI, inScratchFolder, library, median, milliseconds, report, timed } from "./measure.js";
 import { storeOf } from "./scale/build.js";
 import { Edges, POSITIONS, startBaseline } from "./scale/edges.js";
 import { tablesOf } from "./scale/estate.js";
@@ -47,27 +45,22 @@ async function measure(folder: string): Promise<void> {
   if (PARTS.includes("server")) await measureServer(large.file, tables, groups.at(-1) ?? []);
   if (!PARTS.includes("impact")) return;
 
-  const [few, many] = [
-    await openProject({ db: small.file, cwd: folder }),
-    await openProject({ db: large.file, cwd: folder }),
-  ];
-  const inProcess = async (where: string): Promise<void> => {
-    const calls = [few, many].map(localCall);
-    await compareSizes(
-      `a small impact, ${where}`,
-      201,
-      calls.map((call) => () => call("impact", { asset, limit: PAGE })),
-    );
+  const { open } = await library();
+  const inProcess = async (where: string, keepInMemory: boolean): Promise<[Knockon, Knockon]> => {
+    const opened = (db: string): Promise<Knockon> => open({ db, cwd: folder, keepInMemory });
+    const both: [Knockon, Knockon] = [await opened(small.file), await opened(large.file)];
+    const impacts = both.map((knockon) => () => knockon.impact(asset, { limit: PAGE }));
+    await compareSizes(`a small impact, ${where}`, 201, impacts);
     await compareSizes(
       `a search, ${where}`,
       201,
-      calls.map((call) => () => call("search", { text })),
+      both.map((knockon) => () => knockon.search(text)),
     );
+    return both;
   };
-  await inProcess("from the store");
-  for (const project of [few, many]) await keepInMemory(project);
-  await inProcess("from memory");
-  await few.store.close();
+  for (const knockon of await inProcess("from the store", false)) await knockon.close();
+  const [few, many] = await inProcess("from memory", true);
+  await few.close();
   if (hasPostgres) {
     const baseline = await startBaseline(edges, SIZE * POSITIONS);
     try {
@@ -76,13 +69,7 @@ async function measure(folder: string): Promise<void> {
       await baseline.stop();
     }
   }
-  await many.store.close();
-}
-
-function keepInMemory({ store }: Project): Promise<void> {
-  return store.keepInMemory((error) => {
-    throw error;
-  });
+  await many.close();
 }
 
 /** Asks the small estate and the large one in turn. */

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ingest } from "../../src/app/ingest.js";
-import { localCall } from "../../src/app/local.js";
-import type { Project } from "../../src/app/questions.js";
+import type { Knockon } from "../../src/index.js";
 import { median, milliseconds, percentile, report, timed } from "../measure.js";
 import { runOf } from "./build.js";
 import { type Baseline, POSITIONS } from "./edges.js";
@@ -13,21 +11,20 @@ const SAMPLES = Number(process.env.SCALE_SAMPLES ?? 200);
 const EVENTS_A_SECOND = 100;
 
 export async function compareImpact(
-  project: Project,
+  knockon: Knockon,
   tables: readonly Table[],
   baseline: Baseline,
   questions: readonly Question[],
 ): Promise<void> {
-  const call = localCall(project);
   const impact = ({ asset }: Question, change: "values" | "drop" = "values") =>
-    call("impact", { asset, change, limit: PAGE });
+    knockon.impact(asset, { change, limit: PAGE });
   const firsts: number[] = [];
   for (const question of questions) firsts.push(await timed(() => impact(question)));
   const consumers: number[] = [];
   for (const { asset, node } of questions) {
     const own = Math.floor(node / POSITIONS);
     const theirs = (await baseline.nodes(node)).filter((each) => Math.floor(each / POSITIONS) !== own).length;
-    const { affected } = await call("impact", { asset });
+    const { affected } = await knockon.impact(asset);
     const ours = affected.reduce(
       (sum, { dataset, columns, rows }) =>
         sum + (dataset === tables[own]?.name ? 0 : columns.length + Number(rows)),
@@ -70,7 +67,7 @@ export async function compareImpact(
     spread(ours),
     `${ratio(listed, ours)} times as fast (aim: 10), ${ratio(counted, ours)} times the count`,
   );
-  const [busy = []] = await duringIntake(project, tables, () => sample(impact));
+  const [busy = []] = await duringIntake(knockon, tables, () => sample(impact));
   report(
     `ranked impact, during ${EVENTS_A_SECOND} events a second`,
     spread(busy),
@@ -92,7 +89,7 @@ export function newRuns(tables: readonly Table[]): () => object {
 }
 
 async function duringIntake<Result>(
-  { store }: Project,
+  knockon: Knockon,
   tables: readonly Table[],
   work: () => Promise<Result>,
 ): Promise<Result> {
@@ -103,7 +100,7 @@ async function duringIntake<Result>(
     for (let sent = 0; !isDone; await sleep(1000 / EVENTS_A_SECOND)) {
       const due = Math.floor(((performance.now() - start) / 1000) * EVENTS_A_SECOND) - sent;
       sent += due;
-      if (due > 0) await ingest(store, Array.from({ length: due }, nextRun));
+      if (due > 0) await knockon.ingest(Array.from({ length: due }, nextRun));
     }
   };
   const feeding = feed();

@@ -1,5 +1,6 @@
 import type { DatasetRecord } from "../model/graph.js";
 import type { DatasetStatus, QualityResult, RunRecord, RunState } from "../model/history.js";
+import type { Writable } from "../model/knowledge/collections.js";
 import type { Freshness } from "../model/run.js";
 import { freshnessPromise } from "./contracts/timeliness.js";
 
@@ -31,16 +32,18 @@ const WORST_FIRST = ["fail", "error", "warn", "pass", "skip"] as const;
 
 export function summariseStatus(status: DatasetStatus): Status {
   const { lastRun, lastSuccess, quality, freshness, schemaVersion } = status;
+  const summary: Writable<Status> = {};
+  if (lastRun) summary.lastRun = briefOf(lastRun);
+  if (lastSuccess) summary.lastSuccess = briefOf(lastSuccess);
   const result = WORST_FIRST.find((outcome) => quality.some((test) => test.status === outcome));
-  const passed = quality.filter((test) => test.status === "pass").length;
-  const failing = quality.filter((test) => test.status !== "pass" && test.status !== "skip");
-  return {
-    ...(lastRun && { lastRun: briefOf(lastRun) }),
-    ...(lastSuccess && { lastSuccess: briefOf(lastSuccess) }),
-    ...(result && { quality: { result, passed, total: quality.length, failing } }),
-    ...(freshness && { freshness }),
-    ...(schemaVersion !== undefined && { schemaVersion }),
-  };
+  if (result) {
+    const passed = quality.filter((test) => test.status === "pass").length;
+    const failing = quality.filter((test) => test.status !== "pass" && test.status !== "skip");
+    summary.quality = { result, passed, total: quality.length, failing };
+  }
+  if (freshness) summary.freshness = freshness;
+  if (schemaVersion !== undefined) summary.schemaVersion = schemaVersion;
+  return summary;
 }
 
 /** The summary, held against the dataset's freshness promise at this time. */
@@ -54,7 +57,7 @@ export function judgeStatus(
     limit !== undefined &&
     now !== undefined &&
     freshnessPromise(limit, dataset, status, now).outcome === "broken";
-  return { ...summariseStatus(status), ...(isOverdue && { overdue: true }) };
+  return isOverdue ? { ...summariseStatus(status), overdue: true } : summariseStatus(status);
 }
 
 function briefOf({ id, state, endedAt, updatedAt }: RunRecord): RunBrief {

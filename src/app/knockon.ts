@@ -130,8 +130,12 @@ async function onStore(options: OpenOptions): Promise<Backend> {
       process.emitWarning(`knockon cannot keep the graph in memory: ${String(error)}`),
     );
   }
+  let local: Call | undefined;
   return {
-    call: async (name, input) => (await import("./local.js")).localCall(project)(name, input),
+    async call(name, input) {
+      local ??= (await import("./local.js")).localCall(project);
+      return local(name, input);
+    },
     scan: async (paths, scanOptions) =>
       (await import("./scan.js")).scan(store, paths, { ...scanOptions, cwd }),
     close: () => store.close(),

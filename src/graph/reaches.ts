@@ -92,11 +92,17 @@ export class Reaches {
 
   /** The datasets that it is entered from. They may repeat. */
   addParents(reach: number, into: IntList): void {
-    this.#unchain(this.#rows.at(reach * REACH_SIZE + LAST_PARENT), into);
+    const chains = this.#chains;
+    for (let link = this.#rows.at(reach * REACH_SIZE + LAST_PARENT); link >= 0; link = chains.at(link + 1))
+      into.push(chains.at(link));
   }
 
-  addPlaces(reach: number, into: IntList): void {
-    this.#unchain(this.#rows.at(reach * REACH_SIZE + LAST_PLACE), into);
+  placesAt(reach: number): number[] {
+    const chains = this.#chains;
+    const places: number[] = [];
+    for (let link = this.#rows.at(reach * REACH_SIZE + LAST_PLACE); link >= 0; link = chains.at(link + 1))
+      places.push(chains.at(link));
+    return places;
   }
 
   #add(dataset: DatasetId): number {
@@ -118,10 +124,5 @@ export class Reaches {
     data[link] = value;
     data[link + 1] = before;
     return link;
-  }
-
-  #unchain(last: number, into: IntList): void {
-    const chains = this.#chains;
-    for (let link = last; link >= 0; link = chains.at(link + 1)) into.push(chains.at(link));
   }
 }

@@ -21,14 +21,12 @@ class Groups<T> {
   ) {}
 
   async load(keys: Iterable<number>): Promise<void> {
-    const missing = new Set<number>();
-    for (const key of keys) if (!this.#groups.has(key)) missing.add(key);
+    const missing = new Map<number, T[]>();
+    for (const key of keys) if (!this.#groups.has(key) && !missing.has(key)) missing.set(key, []);
     if (missing.size === 0) return;
-    const items = await this.fetch([...missing]);
-    for (const key of missing) this.#groups.set(key, []);
-    for (const item of items) {
-      for (const key of this.keysOf(item)) if (missing.has(key)) append(this.#groups, key, item);
-    }
+    const items = await this.fetch([...missing.keys()]);
+    for (const item of items) for (const key of this.keysOf(item)) missing.get(key)?.push(item);
+    for (const [key, group] of missing) this.#groups.set(key, group);
   }
 
   of(key: number): readonly T[] {

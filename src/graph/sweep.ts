@@ -80,9 +80,7 @@ export class Sweep {
 
   /** Those that its steps enter, in no order. `null` is the rows. */
   columnsAt(reach: number): (string | null)[] {
-    const places = new IntList();
-    this.reached.addPlaces(reach, places);
-    return Array.from({ length: places.length }, (_, index) => this.chart.columnAt(places.at(index)));
+    return this.reached.placesAt(reach).map((place) => this.chart.columnAt(place));
   }
 
   /** The reader then has the records of the datasets on them. */

@@ -1,4 +1,5 @@
 import type { DatasetId, DerivationId, Link } from "../model/graph.js";
+import type { Writable } from "../model/knowledge/collections.js";
 import type { Edge, Ref } from "../model/lineage.js";
 import { DOUBTFUL } from "./layout.js";
 import type { GraphReader } from "./reader.js";
@@ -95,8 +96,18 @@ export function refOf(reader: GraphReader, spot: Spot): Ref {
   return { namespace, dataset: name, column: spot.column };
 }
 
-export function edgeOf(reader: GraphReader, { from, to, derivation: _, ...rest }: Hop): Edge {
-  return { from: refOf(reader, from), to: refOf(reader, to), ...rest };
+/** Key by key, since hops come in many shapes and spreading those is slow. */
+export function edgeOf(reader: GraphReader, hop: Hop): Edge {
+  const { from, to, type, subtype, certainty, masking, exposure, star, except, inert, expression, at } = hop;
+  const edge: Writable<Edge> = { from: refOf(reader, from), to: refOf(reader, to), type, subtype, certainty };
+  if (masking !== undefined) edge.masking = masking;
+  if (exposure !== undefined) edge.exposure = exposure;
+  if (star !== undefined) edge.star = star;
+  if (except !== undefined) edge.except = except;
+  if (inert !== undefined) edge.inert = inert;
+  if (expression !== undefined) edge.expression = expression;
+  if (at !== undefined) edge.at = at;
+  return edge;
 }
 
 /** Turns trails into edges, from the origin outwards. Paths share the edges that they have in common. */

@@ -88,15 +88,14 @@ export class Ranking {
   mostUrgent(rows: readonly number[], count = rows.length): number[] {
     const compare = (a: number, b: number): number => this.compare(a, b);
     if (count * 4 >= rows.length) return rows.toSorted(compare).slice(0, count);
-    let best: number[] = [];
-    let last: number | undefined;
-    for (const row of rows) {
-      if (last !== undefined && this.compare(row, last) >= 0) continue;
-      if (best.push(row) < 2 * count) continue;
-      best = best.sort(compare).slice(0, count);
-      last = best.at(-1);
-    }
-    return best.sort(compare).slice(0, count);
+    // Names are slow to compare, so scores alone first rule out most rows.
+    const last = firstOf(rows, count, (a, b) => this.scoreAt(b) - this.scoreAt(a)).at(-1);
+    const least = last === undefined ? Number.POSITIVE_INFINITY : this.scoreAt(last);
+    return firstOf(
+      rows.filter((row) => this.scoreAt(row) >= least),
+      count,
+      compare,
+    );
   }
 
   #compareNames(first: number, second: number): number {
@@ -175,4 +174,20 @@ export class Ranking {
     else tell(points, lastAt ? `not used since ${lastAt.slice(0, 10)}` : "never seen in use");
     return points;
   }
+}
+
+function firstOf(
+  rows: readonly number[],
+  count: number,
+  compare: (a: number, b: number) => number,
+): number[] {
+  let best: number[] = [];
+  let last: number | undefined;
+  for (const row of rows) {
+    if (last !== undefined && compare(row, last) >= 0) continue;
+    if (best.push(row) < 2 * count) continue;
+    best = best.sort(compare).slice(0, count);
+    last = best.at(-1);
+  }
+  return best.sort(compare).slice(0, count);
 }
