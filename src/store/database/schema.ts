@@ -1,21 +1,30 @@
-/** Each table, with the columns of its key. */
+/** Each table, with the columns of its key. Times are milliseconds, ids are hashes, and users' text is JSON in `body`. */
 export const KEYS = {
+  // The version and the revision; what each of the last 10,000 commits changed, in commit order.
   state: ["id"],
   changes: ["revision"],
+  // What was said, and what a scan reports of each fact.
   documents: ["id"],
   facts: ["id"],
   summaries: ["fact_id"],
+  // The questions that each analysis asked, and the same by stem.
   analyses: ["fact_id"],
   uses: ["stem", "fact_id"],
+  // Claims whose schema differs from one that an analysis rests on, so that repeating them needs settling.
   dissenters: ["fact_id"],
+  // What is said about names; which fact says it, from when to when.
   mentions: ["id"],
   sayings: ["mention_id", "fact_id", "valid_from"],
+  // For search: the words that hold each piece, and the stems that hold each pair of words.
   suffixes: ["suffix", "word"],
   postings: ["term", "batch"],
+  // Rules, owners, declared names, and gaps that belong to no derivation.
   notes: ["id"],
+  // One job's way of making one output. A set of edges is hashed without positions, and has a row for each input.
   derivations: ["id"],
   edge_sets: ["id"],
   edges: ["set_id", "input_id"],
+  // Raw events, their distinct contents (`parts`), and when each run made its claim (`sightings`).
   jobs: ["id"],
   events: ["at", "id"],
   parts: ["id"],
@@ -23,13 +32,16 @@ export const KEYS = {
   sightings: ["fact_id", "confirmed", "at", "witness"],
   measurements: ["name_id", "at", "id"],
   refusals: ["id"],
+  // How far history was pruned, the ids of pruned events, and the parents of pruned runs.
   prunings: ["horizon"],
   pruned_events: ["id"],
   pruned_runs: ["id"],
+  // Query logs: runs packed by four weeks, their counts, what SELECTs read, and when a read would have shown.
   executions: ["fact_id", "period"],
   tallies: ["fact_id"],
   readings: ["name_id", "fact_id"],
   coverage: ["id"],
+  // People's decisions and records.
   retirements: ["subject", "at"],
   sign_offs: ["digest", "id"],
   label_decisions: ["id"],
@@ -41,6 +53,7 @@ export const KEYS = {
   defects: ["origin", "id"],
   incidents: ["id"],
   deliveries: ["id"],
+  // Credentials under their hashes, the salt of masked names, and the audit log.
   tokens: ["id"],
   logins: ["id"],
   salts: ["id"],
