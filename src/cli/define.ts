@@ -31,7 +31,7 @@ export function commandsOf(program: Command): Commands {
     const command = add(usage, summary, load);
     for (const [key, parameter] of Object.entries(parameters)) {
       const operand = command.registeredArguments.find((argument) => argument.name() === key);
-      if (operand) operand.description = parameter.description;
+      if (operand) operand.description = helpOf(parameter);
       else command.addOption(optionOf(key, parameter));
     }
     return command;
@@ -48,20 +48,22 @@ export function formatOption(...formats: string[]): Option {
   return new Option("--format <format>", `how to print it, ${formats[0]} by default`).choices(formats);
 }
 
-function optionOf(key: string, { type, description, choices }: Parameter): Option {
+function helpOf({ description, choices }: Parameter): string {
+  return choices ? `${description}: ${choices.join(", ")}` : description;
+}
+
+function optionOf(key: string, parameter: Parameter): Option {
+  const { type } = parameter;
   const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   const value = {
     flag: "",
-    text: " <name>",
+    text: " <text>",
     count: " <number>",
     time: " <time>",
     choice: ` <${key}>`,
     list: " <a,b>",
   };
-  const option = new Option(
-    flag + value[type],
-    choices ? `${description}: ${choices.join(", ")}` : description,
-  );
+  const option = new Option(flag + value[type], helpOf(parameter));
   if (type !== "list") return option;
   return option.argParser((item: string, earlier: string[] | undefined) => [...(earlier ?? []), item]);
 }

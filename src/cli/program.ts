@@ -36,7 +36,7 @@ export function buildProgram(): Command {
   const { add, addOperation } = commands;
   add(
     "demo [story]",
-    "Try the bundled example, with no set-up",
+    "Try the bundled example, with no set-up; it ends with a list of its stories",
     async () => (await import("./commands/demo.js")).demo,
   ).option("--open", "serve the example, and open it in the web app");
   add("init", "Look at this folder and write a knockon.yml", async () => (await project()).init).option(

@@ -13,5 +13,5 @@ export async function serving() {
   });
   onTestFinished(() => server.close());
   const get = async (path) => (await fetch(server.url + path)).json();
-  return { url: server.url, get };
+  return { url: server.url, routes: server.routes, get };
 }

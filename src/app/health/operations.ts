@@ -73,7 +73,7 @@ export const HEALTH_OPERATIONS: Readonly<Record<keyof HealthInputs, Operation>> 
       from: needed("the dataset or column that is read"),
       to: needed("the dataset or column that is made from it"),
       decision: { type: "choice", choices: EDGE_DECISIONS, description: "the decision", required: true },
-      owner: needed("an owner of either end, with --owner"),
+      owner: needed("an owner of either end"),
       reason: text("why, which a rejection must say"),
       environment: text("the datasets' environment"),
     },
