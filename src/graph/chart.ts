@@ -63,6 +63,11 @@ export class Chart implements Keepsake {
     return result;
   }
 
+  /** More than the id of any dataset that it has met. */
+  get datasetCount(): number {
+    return this.#regions.length;
+  }
+
   placeOf(trail: Trail): number {
     return this.#placeAt(trail, this.terrain.keyOf(trail));
   }

@@ -3,7 +3,6 @@ import { IntList } from "../model/knowledge/int-list.js";
 import {
   LAST_PARENT,
   LAST_PLACE,
-  NEVER,
   REACH_COST,
   REACH_DATASET,
   REACH_SIZE,
@@ -19,53 +18,25 @@ export interface Arrival {
   readonly step: number;
 }
 
-/** For each dataset that a sweep enters, all that its steps bring there. They are numbered from 0. */
+/** For each dataset that a sweep enters, all that its steps bring there. They are numbered from 0, and `cross` writes them. */
 export class Reaches {
-  readonly #rows = new IntList();
+  readonly rows = new IntList();
   /** Each link is a value, and then where the link before it is, or -1. */
-  readonly #chains = new IntList();
-  /** By dataset, its reach. One left from another walk points at some other dataset, or at none. */
-  readonly #slots = new IntList();
+  readonly chains = new IntList();
+  /** By dataset, its row. One left from another walk points at some other dataset, or at none. */
+  readonly slots = new IntList();
 
   get length(): number {
-    return this.#rows.length / REACH_SIZE;
+    return this.rows.length / REACH_SIZE;
   }
 
   clear(): void {
-    this.#rows.length = 0;
-    this.#chains.length = 0;
-  }
-
-  /** Gives what `arrive` and `show` take. */
-  enter(dataset: DatasetId, source: DatasetId): number {
-    const slots = this.#slots;
-    if (dataset >= slots.length) slots.extend(dataset + 1 - slots.length);
-    let row = slots.at(dataset);
-    if (row >= this.#rows.length || this.#rows.at(row + REACH_DATASET) !== dataset) row = this.#add(dataset);
-    const last = this.#rows.at(row + LAST_PARENT);
-    if (dataset !== source && (last < 0 || this.#chains.at(last) !== source))
-      this.#rows.data[row + LAST_PARENT] = this.#link(source, last);
-    return row;
-  }
-
-  arrive(row: number, cost: number, visit: number, step: number): void {
-    const { data } = this.#rows;
-    if (cost >= (data[row + REACH_COST] ?? 0)) return;
-    data[row + REACH_COST] = cost;
-    data[row + REACH_VISIT] = visit;
-    data[row + REACH_STEP] = step;
-  }
-
-  /** Once for each place. */
-  show(row: number, place: number, high: number, low: number): void {
-    const { data } = this.#rows;
-    data[row + LAST_PLACE] = this.#link(place, data[row + LAST_PLACE] ?? 0);
-    data[row + SUM_HIGH] = (data[row + SUM_HIGH] ?? 0) + high;
-    data[row + SUM_LOW] = (data[row + SUM_LOW] ?? 0) + low;
+    this.rows.length = 0;
+    this.chains.length = 0;
   }
 
   datasetAt(reach: number): DatasetId {
-    return this.#rows.at(reach * REACH_SIZE + REACH_DATASET);
+    return this.rows.at(reach * REACH_SIZE + REACH_DATASET);
   }
 
   datasets(): DatasetId[] {
@@ -74,55 +45,34 @@ export class Reaches {
 
   /** Of its best arrival. */
   costAt(reach: number): number {
-    return this.#rows.at(reach * REACH_SIZE + REACH_COST);
+    return this.rows.at(reach * REACH_SIZE + REACH_COST);
   }
 
   arrivalAt(reach: number): Arrival {
     const row = reach * REACH_SIZE;
-    return { visit: this.#rows.at(row + REACH_VISIT), step: this.#rows.at(row + REACH_STEP) };
+    return { visit: this.rows.at(row + REACH_VISIT), step: this.rows.at(row + REACH_STEP) };
   }
 
   highHashAt(reach: number): number {
-    return this.#rows.at(reach * REACH_SIZE + SUM_HIGH);
+    return this.rows.at(reach * REACH_SIZE + SUM_HIGH);
   }
 
   lowHashAt(reach: number): number {
-    return this.#rows.at(reach * REACH_SIZE + SUM_LOW);
+    return this.rows.at(reach * REACH_SIZE + SUM_LOW);
   }
 
   /** The datasets that it is entered from. They may repeat. */
   addParents(reach: number, into: IntList): void {
-    const chains = this.#chains;
-    for (let link = this.#rows.at(reach * REACH_SIZE + LAST_PARENT); link >= 0; link = chains.at(link + 1))
+    const chains = this.chains;
+    for (let link = this.rows.at(reach * REACH_SIZE + LAST_PARENT); link >= 0; link = chains.at(link + 1))
       into.push(chains.at(link));
   }
 
   placesAt(reach: number): number[] {
-    const chains = this.#chains;
+    const chains = this.chains;
     const places: number[] = [];
-    for (let link = this.#rows.at(reach * REACH_SIZE + LAST_PLACE); link >= 0; link = chains.at(link + 1))
+    for (let link = this.rows.at(reach * REACH_SIZE + LAST_PLACE); link >= 0; link = chains.at(link + 1))
       places.push(chains.at(link));
     return places;
-  }
-
-  #add(dataset: DatasetId): number {
-    const row = this.#rows.extend(REACH_SIZE);
-    const { data } = this.#rows;
-    data[row + REACH_DATASET] = dataset;
-    data[row + REACH_COST] = NEVER;
-    data[row + LAST_PARENT] = -1;
-    data[row + LAST_PLACE] = -1;
-    data[row + SUM_HIGH] = 0;
-    data[row + SUM_LOW] = 0;
-    this.#slots.data[dataset] = row;
-    return row;
-  }
-
-  #link(value: number, before: number): number {
-    const link = this.#chains.extend(2);
-    const { data } = this.#chains;
-    data[link] = value;
-    data[link + 1] = before;
-    return link;
   }
 }

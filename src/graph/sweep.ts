@@ -1,24 +1,18 @@
 import type { DatasetId, DerivationId } from "../model/graph.js";
 import { IntList } from "../model/knowledge/int-list.js";
 import { type Chart, chartOf, type Terrain } from "./chart.js";
+import { addVisit, cross, type Walk } from "./cross.js";
 import {
-  CERTAIN,
   COST,
   DATASET,
   DOUBTFUL,
   END,
   FIRST,
-  FLAG_BITS,
   FROM,
-  HAS_GAPS,
-  HASH_HIGH,
-  HASH_LOW,
   MARK,
   MARK_BITS,
   ORIGIN,
   PLACE,
-  SHOWN,
-  SHOWS_OTHER,
   STEP,
   VISIT_SIZE,
   VISITED,
@@ -26,6 +20,9 @@ import {
 import { type Arrival, Reaches } from "./reaches.js";
 import type { GraphReader } from "./reader.js";
 import { costOf, extend, type Trail } from "./trail.js";
+
+/** Room is set aside for every step before any is taken, so they are taken this many at a time. */
+const STEPS_AT_ONCE = 4096;
 
 interface Room {
   readonly visits: IntList;
@@ -46,10 +43,7 @@ export class Sweep {
   /** At least the jobs on the way that have gaps. */
   readonly doubtfulJobs = new Set<DerivationId>();
   #room: Room | undefined;
-  readonly #doubtful = new IntList();
-  readonly #returns: Arrival[] = [];
   readonly #trails = new Map<number, Trail>();
-  #mark = 0;
 
   private constructor(
     private readonly reader: GraphReader,
@@ -140,118 +134,101 @@ export class Sweep {
     return chosen.flatMap((visit) => this.#trails.get(visit) ?? []);
   }
 
+  /** Certain trails go first, so that a short doubtful path never hides a long certain one. */
   async #run(seeds: readonly Trail[], number: number): Promise<void> {
-    this.#mark = number << MARK_BITS;
-    for (const seed of seeds) this.#offerTrail(seed, true);
-    await this.#spread(0, true);
-    const start = this.#visits.length;
-    const later = this.#doubtful;
-    for (let at = 0; at < later.length; at += VISIT_SIZE) {
-      const [from, step, cost] = [later.at(at + FROM), later.at(at + STEP), later.at(at + COST)];
-      this.#offer(later.at(at + PLACE), from, step, cost, later.at(at + ORIGIN), false);
+    const { chart, doubtfulJobs } = this;
+    const { visits, reached } = this.#open();
+    const waiting = new IntList();
+    const [mark, doubtsAll] = [number << MARK_BITS, this.reader.amend !== undefined];
+    const walk: Walk = { chart, mark, visits, reached, waiting, returns: [], doubtfulJobs, doubtsAll };
+    for (const seed of seeds) this.#offerTrail(walk, seed);
+    await this.#spread(walk, 0);
+    const start = visits.length;
+    walk.waiting = undefined;
+    for (let at = 0; at < waiting.length; at += VISIT_SIZE) {
+      const [from, step, cost] = [waiting.at(at + FROM), waiting.at(at + STEP), waiting.at(at + COST)];
+      this.#offer(walk, waiting.at(at + PLACE), from, step, cost, waiting.at(at + ORIGIN));
     }
-    await this.#spread(start, false);
-    for (const trail of await this.trailsOf(this.#returns)) this.others.push(trail);
+    await this.#spread(walk, start);
+    if (walk.returns.length > 0)
+      for (const trail of await this.trailsOf(walk.returns)) this.others.push(trail);
   }
 
-  async #spread(from: number, certainOnly: boolean): Promise<void> {
+  async #spread(walk: Walk, from: number): Promise<void> {
     const { chart, reader } = this;
-    const visits = this.#visits;
+    const { visits } = walk;
     for (let start = from, end = visits.length; start < end; start = end, end = visits.length) {
-      const unknown = this.#unsurveyed(start, end);
-      if (unknown.length > 0) await chart.survey(reader, unknown);
-      const starred = this.#cross(start, end, certainOnly);
+      for (
+        let next = this.#crossKnown(walk, start, end);
+        next < end;
+        next = this.#crossKnown(walk, next, end)
+      )
+        await chart.survey(reader, this.#unsurveyed(next, end));
+      const starred = chart.stars.size > 0 ? this.#starred(start, end) : [];
       if (starred.length === 0) continue;
       const stars = (await this.#trailsTo(starred)).filter(({ hop }) => hop);
       await reader.open(stars.map(({ dataset }) => dataset));
       for (const trail of (await chart.terrain.behindStars?.(reader, stars)) ?? [])
-        this.#offerTrail(trail, certainOnly);
+        this.#offerTrail(walk, trail);
     }
+  }
+
+  /** Leaves these visits in order, up to the first whose steps the chart lacks, and gives where it stopped. */
+  #crossKnown(walk: Walk, from: number, end: number): number {
+    const places = this.chart.places.data;
+    let start = from;
+    let stepCount = 0;
+    let visit = from;
+    for (; visit < end; visit += VISIT_SIZE) {
+      const place = walk.visits.at(visit + PLACE);
+      const first = places[place + FIRST] ?? 0;
+      if (first < 0) break;
+      if (stepCount > STEPS_AT_ONCE) {
+        cross(walk, start, visit, stepCount);
+        start = visit;
+        stepCount = 0;
+      }
+      stepCount += (places[place + END] ?? 0) - first;
+    }
+    cross(walk, start, visit, stepCount);
+    return visit;
   }
 
   #unsurveyed(start: number, end: number): number[] {
     const visits = this.#visits;
-    const { places } = this.chart;
     const unknown: number[] = [];
     for (let visit = start; visit < end; visit += VISIT_SIZE) {
       const place = visits.at(visit + PLACE);
-      if (places.at(place + FIRST) < 0) unknown.push(place);
+      if (this.chart.places.at(place + FIRST) < 0) unknown.push(place);
     }
     return unknown;
   }
 
-  /** Takes every step out of these visits, and gives those that are at `*`. */
-  #cross(start: number, end: number, certainOnly: boolean): number[] {
-    const { chart } = this;
-    const places = chart.places.data;
-    const steps = chart.steps.data;
-    const { visits, reached } = this.#open();
+  /** The visits that are at `*`. */
+  #starred(start: number, end: number): number[] {
+    const visits = this.#visits;
     const starred: number[] = [];
-    const mark = this.#mark;
-    // A job may then have gaps today that it had not when the chart was drawn.
-    const isAmended = this.reader.amend !== undefined;
-    const hasStars = chart.stars.size > 0;
-    for (let visit = start; visit < end; visit += VISIT_SIZE) {
-      const place = visits.at(visit + PLACE);
-      const source = places[place + DATASET] ?? 0;
-      const origin = visits.at(visit + ORIGIN);
-      const before = visits.at(visit + COST);
-      if (hasStars && chart.stars.has(place)) starred.push(visit);
-      let entered = -1;
-      let row = 0;
-      for (let step = places[place + FIRST] ?? 0, last = places[place + END] ?? 0; step < last; step++) {
-        const code = steps[step] ?? 0;
-        const target = code >> FLAG_BITS;
-        const dataset = places[target + DATASET] ?? 0;
-        const cost = (dataset === source ? before : before + 1) | (code & CERTAIN ? 0 : DOUBTFUL);
-        if (code & HAS_GAPS || isAmended) this.doubtfulJobs.add(chart.jobs.at(step));
-        if (dataset === origin) this.#returns.push({ visit, step });
-        else {
-          if (dataset !== entered) row = reached.enter(dataset, source);
-          entered = dataset;
-          reached.arrive(row, cost, visit, step);
-          const shown = code & SHOWS_OTHER ? (chart.shown.get(step) ?? 0) : target;
-          const marked = places[shown + MARK] ?? 0;
-          if (marked < (mark | SHOWN)) {
-            places[shown + MARK] = Math.max(marked, mark) | SHOWN;
-            reached.show(row, shown, places[shown + HASH_HIGH] ?? 0, places[shown + HASH_LOW] ?? 0);
-          }
-        }
-        const seen = places[target + MARK] ?? 0;
-        if (seen < mark || !(seen & VISITED)) this.#offer(target, visit, step, cost, origin, certainOnly);
-      }
-    }
+    for (let visit = start; visit < end; visit += VISIT_SIZE)
+      if (this.chart.stars.has(visits.at(visit + PLACE))) starred.push(visit);
     return starred;
   }
 
-  #offerTrail(trail: Trail, certainOnly: boolean): void {
+  #offerTrail(walk: Walk, trail: Trail): void {
     const index = this.others.push(trail) - 1;
-    this.#offer(this.chart.placeOf(trail), -1, index, costOf(trail), trail.origin, certainOnly);
+    this.#offer(walk, this.chart.placeOf(trail), -1, index, costOf(trail), trail.origin);
   }
 
-  /** Certain trails go first, so that a short doubtful path never hides a long certain one. */
-  #offer(
-    place: number,
-    from: number,
-    step: number,
-    cost: number,
-    origin: number,
-    certainOnly: boolean,
-  ): void {
+  #offer(walk: Walk, place: number, from: number, step: number, cost: number, origin: number): void {
     const places = this.chart.places.data;
-    const mark = Math.max(places[place + MARK] ?? 0, this.#mark);
+    const mark = Math.max(places[place + MARK] ?? 0, walk.mark);
     if (mark & VISITED) return;
-    const waits = certainOnly && cost >= DOUBTFUL;
-    if (!waits) places[place + MARK] = mark | VISITED;
-    const list = waits ? this.#doubtful : this.#visits;
-    const at = list.extend(VISIT_SIZE);
-    const { data } = list;
-    data[at + PLACE] = place;
-    data[at + FROM] = from;
-    data[at + STEP] = step;
-    data[at + COST] = cost;
-    data[at + ORIGIN] = origin;
-    const own = from < 0 && !waits ? this.others[step] : undefined;
-    if (own) this.#trails.set(at, own);
+    if (walk.waiting && cost >= DOUBTFUL) {
+      addVisit(walk.waiting, place, from, step, cost, origin);
+      return;
+    }
+    places[place + MARK] = mark | VISITED;
+    const visit = addVisit(walk.visits, place, from, step, cost, origin);
+    const own = from < 0 ? this.others[step] : undefined;
+    if (own) this.#trails.set(visit, own);
   }
 }

@@ -15,6 +15,12 @@ export class IntList {
     return start;
   }
 
+  /** Makes sure that `data` has room for `count` more, for a caller who writes there and then sets `length`. */
+  reserve(count: number): Int32Array {
+    this.length = this.extend(count);
+    return this.data;
+  }
+
   push(value: number): void {
     const index = this.extend(1);
     this.data[index] = value;
