@@ -8,7 +8,8 @@ import type { Question } from "./questions.js";
 
 export const PAGE = 50;
 const SAMPLES = Number(process.env.SCALE_SAMPLES ?? 200);
-const EVENTS_A_SECOND = 100;
+/** The estate makes about one run a second. */
+const EVENTS_A_SECOND = [10, 100];
 
 export async function compareImpact(
   knockon: Knockon,
@@ -67,12 +68,14 @@ export async function compareImpact(
     spread(ours),
     `${ratio(listed, ours)} times as fast (aim: 10), ${ratio(counted, ours)} times the count`,
   );
-  const [busy = []] = await duringIntake(knockon, tables, () => sample(impact));
-  report(
-    `ranked impact, during ${EVENTS_A_SECOND} events a second`,
-    spread(busy),
-    `${ratio(listed, busy)} times as fast as idle PostgreSQL`,
-  );
+  for (const rate of EVENTS_A_SECOND) {
+    const [busy = []] = await duringIntake(knockon, tables, rate, () => sample(impact));
+    report(
+      `ranked impact, during ${rate} events a second`,
+      spread(busy),
+      `${ratio(listed, busy)} times as fast as idle PostgreSQL`,
+    );
+  }
   const [drops = []] = await sample((question) => impact(question, "drop"));
   report("a drop, which also blocks all downstream tables", spread(drops));
   report(
@@ -91,14 +94,15 @@ export function newRuns(tables: readonly Table[]): () => object {
 async function duringIntake<Result>(
   knockon: Knockon,
   tables: readonly Table[],
+  rate: number,
   work: () => Promise<Result>,
 ): Promise<Result> {
   const nextRun = newRuns(tables);
   const start = performance.now();
   let isDone = false;
   const feed = async (): Promise<void> => {
-    for (let sent = 0; !isDone; await sleep(1000 / EVENTS_A_SECOND)) {
-      const due = Math.floor(((performance.now() - start) / 1000) * EVENTS_A_SECOND) - sent;
+    for (let sent = 0; !isDone; await sleep(1000 / rate)) {
+      const due = Math.floor(((performance.now() - start) / 1000) * rate) - sent;
       sent += due;
       if (due > 0) await knockon.ingest(Array.from({ length: due }, nextRun));
     }

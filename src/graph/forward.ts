@@ -25,6 +25,14 @@ export function upstreamReader(reader: GraphReader): GraphReader {
   const { graph, amend } = reader;
   const nodesOf = graph.targetsOf?.bind(graph);
   return nodesOf
-    ? new GraphReader({ ...forwarding(graph), nodesOf, namesakesOf: graph.namesakesOf?.bind(graph) }, amend)
+    ? new GraphReader(
+        {
+          ...forwarding(graph),
+          nodesOf,
+          namesakesOf: graph.namesakesOf?.bind(graph),
+          datasetWith: graph.datasetWith?.bind(graph),
+        },
+        amend,
+      )
     : reader;
 }

@@ -21,12 +21,12 @@ class Groups<T> {
   ) {}
 
   async load(keys: Iterable<number>): Promise<void> {
-    const missing = new Map<number, T[]>();
-    for (const key of keys) if (!this.#groups.has(key) && !missing.has(key)) missing.set(key, []);
-    if (missing.size === 0) return;
-    const items = await this.fetch([...missing.keys()]);
-    for (const item of items) for (const key of this.keysOf(item)) missing.get(key)?.push(item);
-    for (const [key, group] of missing) this.#groups.set(key, group);
+    const due = new Map<number, T[]>();
+    for (const key of keys) if (!this.#groups.has(key) && !due.has(key)) due.set(key, []);
+    if (due.size === 0) return;
+    const items = await this.fetch([...due.keys()]);
+    for (const item of items) for (const key of this.keysOf(item)) due.get(key)?.push(item);
+    for (const [key, group] of due) this.#groups.set(key, group);
   }
 
   of(key: number): readonly T[] {
@@ -36,10 +36,21 @@ class Groups<T> {
   }
 
   only(key: number): T {
-    const [item] = this.of(key);
-    if (item === undefined) throw new Error(`The graph refers to item ${key}, which it does not have.`);
-    return item;
+    return this.of(key)[0] ?? missing(key);
   }
+}
+
+interface Records<T> {
+  load(keys: Iterable<number>): Promise<void>;
+  only(key: number): T;
+}
+
+function atHand<T>(find: (key: number) => T | undefined): Records<T> {
+  return { load: async () => {}, only: (key) => find(key) ?? missing(key) };
+}
+
+function missing(key: number): never {
+  throw new Error(`The graph refers to item ${key}, which it does not have.`);
 }
 
 /** Adds to jobs what holds only at the time of the question. */
@@ -47,7 +58,7 @@ export type AmendJobs = (jobs: DerivationRecord[]) => Promise<DerivationRecord[]
 
 /** What one question has read of the graph, so that its several walks fetch nothing twice. */
 export class GraphReader {
-  readonly datasets: Groups<DatasetRecord>;
+  readonly datasets: Records<DatasetRecord>;
   readonly nodes: Groups<GraphNode>;
   readonly linksFrom: Groups<Link>;
   readonly linksInto: Groups<Link>;
@@ -63,10 +74,12 @@ export class GraphReader {
   ) {
     const amended = async (found: Promise<DerivationRecord[]>): Promise<DerivationRecord[]> =>
       amend ? amend(await found) : found;
-    this.datasets = new Groups(
-      (ids) => graph.datasets(ids),
-      (dataset) => [dataset.id],
-    );
+    this.datasets = graph.datasetWith
+      ? atHand(graph.datasetWith.bind(graph))
+      : new Groups(
+          (ids) => graph.datasets(ids),
+          (dataset) => [dataset.id],
+        );
     this.nodes = new Groups(
       async (ids) =>
         (await graph.nodesOf(ids)).toSorted((a, b) => compareText(a.column ?? "", b.column ?? "")),

@@ -91,7 +91,7 @@ export class Sweep {
       }
     }
     const legs = await this.chart.legsOf(this.reader, steps);
-    await this.reader.datasets.load([...legs.values()].flatMap(({ dataset, origin }) => [dataset, origin]));
+    await this.reader.datasets.load(endsOf(legs.values()));
     const across = (from: Trail | undefined, step: number): Trail => {
       const leg = legs.get(step);
       if (!from || !leg?.hop) throw new Error("A step leads from nowhere.");
@@ -231,4 +231,8 @@ export class Sweep {
     const own = from < 0 ? this.others[step] : undefined;
     if (own) this.#trails.set(visit, own);
   }
+}
+
+function* endsOf(legs: Iterable<Trail>): Generator<DatasetId> {
+  for (const { dataset, origin } of legs) yield* [dataset, origin];
 }

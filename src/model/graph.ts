@@ -109,6 +109,8 @@ export interface LineageGraph {
   owners(): Promise<OwnerObservation[]>;
 
   // Short cuts that a graph may offer. A wrapper that hides or alters something leaves them out.
+  /** As `datasets`, from a graph that has them at hand. */
+  datasetWith?(id: DatasetId): DatasetRecord | undefined;
   /** Of `nodesOf`, those that links may enter. Finding them reads nothing about a dataset's readers. */
   targetsOf?(datasets: readonly DatasetId[]): Promise<GraphNode[]>;
   /** Each of these datasets, paired with each other one that `datasetsEndingIn` gives for its name. */

@@ -34,6 +34,10 @@ export function firstSighting(fact: string): string {
  * and holds once a run has made the claim.
  */
 export function holds(row: string, at: Time): string {
-  return `${row}.valid_from <= ${at} and ${row}.valid_to > ${at}
-    and (${row}.valid_from > 0 or ${firstSighting(`${row}.fact_id`)} <= ${at})`;
+  return `${isValid(row, at)} and (${row}.valid_from > 0 or ${firstSighting(`${row}.fact_id`)} <= ${at})`;
+}
+
+/** As `holds`, for a query that takes a claim's last sighting and so finds out whether a run has made it. */
+export function isValid(row: string, at: Time): string {
+  return `${row}.valid_from <= ${at} and ${row}.valid_to > ${at}`;
 }

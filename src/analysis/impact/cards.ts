@@ -58,6 +58,10 @@ export class Deck implements Keepsake {
     return card;
   }
 
+  isLabelled(dataset: DatasetId): boolean {
+    return (this.numbers.at(dataset * CARD_SIZE + TRAITS) & IS_LABELLED) !== 0;
+  }
+
   forget(dataset: DatasetId): void {
     if (dataset >= this.#cards.length) return;
     this.#cards[dataset] = undefined;

@@ -2,7 +2,7 @@ import { DOUBTFUL, NEVER } from "../../graph/layout.js";
 import type { Sweep } from "../../graph/sweep.js";
 import { costOf, type Trail } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
-import { compareText, ensure, unique } from "../../model/knowledge/collections.js";
+import { ensure, unique } from "../../model/knowledge/collections.js";
 import { columnHashes } from "../../model/knowledge/fingerprint.js";
 import type { IntList } from "../../model/knowledge/int-list.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
@@ -88,7 +88,7 @@ export class Ledger {
   /** The columns that change, sorted, and whether the rows do. */
   contentsAt(row: number): { columns: string[]; rows: boolean } {
     const all = this.#columnsAt(row);
-    const columns = all.filter((column) => column !== null).sort(compareText);
+    const columns = all.filter((column) => column !== null).sort();
     return { columns, rows: columns.length < all.length };
   }
 

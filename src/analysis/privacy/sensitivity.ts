@@ -1,9 +1,13 @@
 import { upstreamReader } from "../../graph/forward.js";
+import { isLasting } from "../../graph/keepsakes.js";
+import type { GraphReader } from "../../graph/reader.js";
 import type { Spot } from "../../graph/trail.js";
 import type { DatasetId } from "../../model/graph.js";
-import { ensure } from "../../model/knowledge/collections.js";
+import { ensure, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Context } from "../context.js";
+import { deckOf } from "../impact/cards.js";
+import type { Stewards } from "../stewardship.js";
 import { byLabels, compareTraces, followDown, isSuggested, type Seed } from "./follow.js";
 import { Labels } from "./labels.js";
 import { withInherited } from "./seeds.js";
@@ -32,9 +36,9 @@ export async function sensitivityOf(
       column: name,
     })),
   );
-  const seeds: Seed[] = (await withInherited(upstreamReader(reader), changed, labels)).filter(
-    (seed) => seed.classifications.length > 0 && !isSuggested(seed),
-  );
+  const isClean = await hasNoLabelAbove(reader, stewards, changes);
+  const inherited = isClean ? [] : await withInherited(upstreamReader(reader), changed, labels);
+  const seeds: Seed[] = inherited.filter((seed) => seed.classifications.length > 0 && !isSuggested(seed));
   await reader.datasets.load(labelled);
   for (const dataset of labelled) {
     const columns = columnsOf(dataset);
@@ -57,4 +61,24 @@ export async function sensitivityOf(
     reasons.set(dataset, exposure === "unknown" ? `may hold ${label}` : `holds ${exposure} ${label}`);
   }
   return reasons;
+}
+
+/** In memory, a look at every table upstream costs far less than following the columns. In the store it does not. */
+async function hasNoLabelAbove(
+  reader: GraphReader,
+  stewards: Stewards,
+  changes: readonly Spot[],
+): Promise<boolean> {
+  if (!isLasting(reader)) return false;
+  const { graph } = reader;
+  const deck = deckOf(reader, stewards);
+  const seen = new Set<DatasetId>();
+  for (let frontier = unique(changes.map(({ dataset }) => dataset)); frontier.length > 0; ) {
+    await deck.load(graph, frontier);
+    if (frontier.some((id) => deck.isLabelled(id))) return false;
+    for (const id of frontier) seen.add(id);
+    const inputs = (await graph.derivationsWriting(frontier)).flatMap((job) => job.inputs);
+    frontier = unique(inputs).filter((id) => !seen.has(id));
+  }
+  return true;
 }

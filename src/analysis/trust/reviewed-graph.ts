@@ -39,6 +39,7 @@ export function withReviews(graph: LineageGraph, all: readonly EdgeReview[]): Li
   };
   return {
     ...forwarding(graph),
+    datasetWith: graph.datasetWith?.bind(graph),
     namesakesOf: graph.namesakesOf?.bind(graph),
     datasetsHolding: graph.datasetsHolding?.bind(graph),
     nodesOf: (ids) => nodes(ids, graph.nodesOf(ids)),

@@ -8,7 +8,7 @@ import { columnSpeller, schemaOf } from "../../model/knowledge/schema.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { indexKey, type Parameter } from "../database/database.js";
 import { NOW } from "../database/schema.js";
-import { holds, lastSighting } from "../sightings.js";
+import { holds, isValid, lastSighting } from "../sightings.js";
 import { describe, exists } from "./describe.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -28,16 +28,19 @@ interface MentionRow {
   readonly confirmed: number | null;
 }
 
-/** For a use it is enough that something says it, so a table's thousand readers cost one look-up. */
+/**
+ * For a use it is enough that something says it, so a table's thousand readers cost one look-up. Only links and
+ * planned reports wait for a run to succeed.
+ */
 function mentionsQuery(where: string, at: number | "@at"): string {
-  const sayings = `from sayings s where s.mention_id = m.id and ${holds("s", at)}`;
+  const sayings = "from sayings s where s.mention_id = m.id and";
   const seen = `case when s.valid_from > 0 then s.valid_from else ${lastSighting("s.fact_id", "seen", at)} end`;
   return `
     select m.id, m.body,
-      case when m.type in ('use', 'columns') then (select s.valid_from ${sayings} limit 1)
-        else (select max(${seen}) ${sayings}) end as seen,
-      case when m.type in ('report', 'link')
-        then (select max(${lastSighting("s.fact_id", "confirmed", at)}) ${sayings}) end as confirmed
+      case when m.type in ('use', 'columns') then (select s.valid_from ${sayings} ${holds("s", at)} limit 1)
+        else (select max(${seen}) ${sayings} ${isValid("s", at)}) end as seen,
+      case when m.type = 'link' or (m.type = 'report' and m.body like '%"planned":true%')
+        then (select max(${lastSighting("s.fact_id", "confirmed", at)}) ${sayings} ${isValid("s", at)}) end as confirmed
     from mentions m where ${where}`;
 }
 

@@ -54,6 +54,10 @@ export class ResidentGraph implements LineageGraph {
     return this.withIds(ids).map(({ record }) => record);
   }
 
+  datasetWith(id: DatasetId): DatasetRecord | undefined {
+    return this.entries.withId(id)?.record;
+  }
+
   async allDatasets(): Promise<DatasetRecord[]> {
     return [...this.entries.listed()];
   }
