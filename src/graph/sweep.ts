@@ -1,76 +1,80 @@
 import type { DatasetId, DerivationId } from "../model/graph.js";
 import { IntList } from "../model/knowledge/int-list.js";
+import { type Chart, chartOf, type Terrain } from "./chart.js";
+import { addVisit, cross, type Walk } from "./cross.js";
 import {
-  CERTAIN,
-  type Chart,
-  chartOf,
+  COST,
   DATASET,
+  DOUBTFUL,
   END,
   FIRST,
-  FLAG_BITS,
-  HAS_GAPS,
+  FROM,
   MARK,
-  PLACE_SIZE,
-  SHOWS_OTHER,
-  type Terrain,
-} from "./chart.js";
+  MARK_BITS,
+  ORIGIN,
+  PLACE,
+  STEP,
+  VISIT_SIZE,
+  VISITED,
+} from "./layout.js";
+import { type Arrival, Reaches } from "./reaches.js";
 import type { GraphReader } from "./reader.js";
-import { extend, type Trail } from "./trail.js";
+import { costOf, extend, type Trail } from "./trail.js";
 
-/** A step out of a visit. Its trail is built only when it is asked for. */
-export interface Arrival {
-  visit: number;
-  step: number;
+/** Room is set aside for every step before any is taken, so they are taken this many at a time. */
+const STEPS_AT_ONCE = 4096;
+
+interface Room {
+  readonly visits: IntList;
+  readonly reached: Reaches;
 }
 
-/** All that a walk's steps bring to one dataset, and the best of them. */
-export interface Reach extends Arrival {
-  readonly sweep: Sweep;
-  readonly dataset: DatasetId;
-  certain: boolean;
-  depth: number;
-  /** Sorted. */
-  columns: readonly string[];
-  rows: boolean;
-  readonly parents: DatasetId[];
+/** Fresh arrays cost more than the walk that fills them. */
+const spareRooms = new WeakMap<Chart, Room>();
+
+function newRoom(): Room {
+  return { visits: new IntList(), reached: new Reaches() };
 }
-
-/** A visit is six integers. One with a negative `FROM` has a trail of its own, and `STEP` tells which. */
-const PLACE = 0,
-  FROM = 1,
-  STEP = 2,
-  DEPTH = 3,
-  IS_CERTAIN = 4,
-  ORIGIN = 5,
-  VISIT_SIZE = 6;
-const VISITED = 1,
-  SHOWN = 2,
-  MARK_BITS = 2;
-
-const NO_COLUMNS: readonly string[] = [];
 
 /** The walk of `spread`, over a chart: it meets the same trails in the same order, and builds none of them. */
 export class Sweep {
-  readonly reached: Reach[] = [];
   /** The arrivals that `reached` leaves out: the seeds, what stars stand for, and returns to the origin. */
   readonly others: Trail[] = [];
   /** At least the jobs on the way that have gaps. */
   readonly doubtfulJobs = new Set<DerivationId>();
-  #visits = new IntList();
-  readonly #doubtful = new IntList();
-  readonly #returns: Arrival[] = [];
+  #room: Room | undefined;
   readonly #trails = new Map<number, Trail>();
-  #mark = 0;
 
   private constructor(
     private readonly reader: GraphReader,
     private readonly chart: Chart,
-  ) {}
+  ) {
+    this.#room = spareRooms.get(chart) ?? newRoom();
+    spareRooms.delete(chart);
+  }
 
   static async from(reader: GraphReader, terrain: Terrain, seeds: readonly Trail[]): Promise<Sweep> {
     const sweep = new Sweep(reader, chartOf(reader, terrain));
     if (seeds.length > 0) await sweep.chart.alone((number) => sweep.#run(seeds, number));
     return sweep;
+  }
+
+  get reached(): Reaches {
+    return this.#open().reached;
+  }
+
+  /** Lets a later sweep use its room. Nothing may be asked of it after this. */
+  close(): void {
+    const room = this.#open();
+    room.visits.length = 0;
+    room.reached.clear();
+    spareRooms.set(this.chart, room);
+    this.#room = undefined;
+  }
+
+  /** Those that its steps enter, in no order. `null` is the rows. */
+  columnsAt(reach: number): (string | null)[] {
+    return this.reached.placesAt(reach).map((place) => this.chart.columnAt(place));
   }
 
   /** The reader then has the records of the datasets on them. */
@@ -87,7 +91,7 @@ export class Sweep {
       }
     }
     const legs = await this.chart.legsOf(this.reader, steps);
-    await this.reader.datasets.load([...legs.values()].flatMap(({ dataset, origin }) => [dataset, origin]));
+    await this.reader.datasets.load(endsOf(legs.values()));
     const across = (from: Trail | undefined, step: number): Trail => {
       const leg = legs.get(step);
       if (!from || !leg?.hop) throw new Error("A step leads from nowhere.");
@@ -111,6 +115,15 @@ export class Sweep {
     return this.#trailsTo(chosen);
   }
 
+  #open(): Room {
+    if (!this.#room) throw new Error("A sweep was used after it was closed.");
+    return this.#room;
+  }
+
+  get #visits(): IntList {
+    return this.#open().visits;
+  }
+
   async #trailsTo(chosen: readonly number[]): Promise<Trail[]> {
     const visits = this.#visits;
     const due = chosen.filter((visit) => !this.#trails.has(visit));
@@ -121,165 +134,105 @@ export class Sweep {
     return chosen.flatMap((visit) => this.#trails.get(visit) ?? []);
   }
 
+  /** Certain trails go first, so that a short doubtful path never hides a long certain one. */
   async #run(seeds: readonly Trail[], number: number): Promise<void> {
-    this.#mark = number << MARK_BITS;
-    this.#visits = this.chart.visits;
-    this.#visits.length = 0;
-    for (const seed of seeds) this.#offerTrail(seed, true);
-    await this.#spread(0, true);
-    const start = this.#visits.length;
-    const later = this.#doubtful;
-    for (let at = 0; at < later.length; at += VISIT_SIZE) {
-      const [from, step, depth] = [later.at(at + FROM), later.at(at + STEP), later.at(at + DEPTH)];
-      this.#offer(later.at(at + PLACE), from, step, depth, 0, later.at(at + ORIGIN), false);
+    const { chart, doubtfulJobs } = this;
+    const { visits, reached } = this.#open();
+    const waiting = new IntList();
+    const [mark, doubtsAll] = [number << MARK_BITS, this.reader.amend !== undefined];
+    const walk: Walk = { chart, mark, visits, reached, waiting, returns: [], doubtfulJobs, doubtsAll };
+    for (const seed of seeds) this.#offerTrail(walk, seed);
+    await this.#spread(walk, 0);
+    const start = visits.length;
+    walk.waiting = undefined;
+    for (let at = 0; at < waiting.length; at += VISIT_SIZE) {
+      const [from, step, cost] = [waiting.at(at + FROM), waiting.at(at + STEP), waiting.at(at + COST)];
+      this.#offer(walk, waiting.at(at + PLACE), from, step, cost, waiting.at(at + ORIGIN));
     }
-    await this.#spread(start, false);
-    this.#visits = this.#visits.take();
-    this.#listColumns();
-    for (const trail of await this.trailsOf(this.#returns)) this.others.push(trail);
+    await this.#spread(walk, start);
+    if (walk.returns.length > 0)
+      for (const trail of await this.trailsOf(walk.returns)) this.others.push(trail);
   }
 
-  async #spread(from: number, certainOnly: boolean): Promise<void> {
+  async #spread(walk: Walk, from: number): Promise<void> {
     const { chart, reader } = this;
-    const visits = this.#visits;
+    const { visits } = walk;
     for (let start = from, end = visits.length; start < end; start = end, end = visits.length) {
-      const unknown: number[] = [];
-      for (let visit = start; visit < end; visit += VISIT_SIZE) {
-        const place = visits.at(visit + PLACE);
-        if (chart.places.at(place + FIRST) < 0) unknown.push(place);
-      }
-      if (unknown.length > 0) await chart.survey(reader, unknown);
-      const starred = this.#cross(start, end, certainOnly);
+      for (
+        let next = this.#crossKnown(walk, start, end);
+        next < end;
+        next = this.#crossKnown(walk, next, end)
+      )
+        await chart.survey(reader, this.#unsurveyed(next, end));
+      const starred = chart.stars.size > 0 ? this.#starred(start, end) : [];
       if (starred.length === 0) continue;
       const stars = (await this.#trailsTo(starred)).filter(({ hop }) => hop);
       await reader.open(stars.map(({ dataset }) => dataset));
       for (const trail of (await chart.terrain.behindStars?.(reader, stars)) ?? [])
-        this.#offerTrail(trail, certainOnly);
+        this.#offerTrail(walk, trail);
     }
   }
 
-  /** Takes every step out of these visits, and gives those that are at `*`. */
-  #cross(start: number, end: number, certainOnly: boolean): number[] {
-    const { chart } = this;
-    const places = chart.places.data;
-    const steps = chart.steps.data;
+  /** Leaves these visits in order, up to the first whose steps the chart lacks, and gives where it stopped. */
+  #crossKnown(walk: Walk, from: number, end: number): number {
+    const places = this.chart.places.data;
+    let start = from;
+    let stepCount = 0;
+    let visit = from;
+    for (; visit < end; visit += VISIT_SIZE) {
+      const place = walk.visits.at(visit + PLACE);
+      const first = places[place + FIRST] ?? 0;
+      if (first < 0) break;
+      if (stepCount > STEPS_AT_ONCE) {
+        cross(walk, start, visit, stepCount);
+        start = visit;
+        stepCount = 0;
+      }
+      stepCount += (places[place + END] ?? 0) - first;
+    }
+    cross(walk, start, visit, stepCount);
+    return visit;
+  }
+
+  #unsurveyed(start: number, end: number): number[] {
     const visits = this.#visits;
-    const starred: number[] = [];
-    const mark = this.#mark;
-    // A job may then have gaps today that it had not when the chart was drawn.
-    const isAmended = this.reader.amend !== undefined;
-    const hasStars = chart.stars.size > 0;
+    const unknown: number[] = [];
     for (let visit = start; visit < end; visit += VISIT_SIZE) {
       const place = visits.at(visit + PLACE);
-      const source = places[place + DATASET] ?? 0;
-      const origin = visits.at(visit + ORIGIN);
-      const wasCertain = visits.at(visit + IS_CERTAIN);
-      const before = visits.at(visit + DEPTH);
-      if (hasStars && chart.stars.has(place)) starred.push(visit);
-      let reach: Reach | undefined;
-      for (let step = places[place + FIRST] ?? 0, last = places[place + END] ?? 0; step < last; step++) {
-        const code = steps[step] ?? 0;
-        const target = (code >> FLAG_BITS) * PLACE_SIZE;
-        const dataset = places[target + DATASET] ?? 0;
-        const certain = wasCertain & code & CERTAIN;
-        const depth = dataset === source ? before : before + 1;
-        if (code & HAS_GAPS || isAmended) this.doubtfulJobs.add(chart.jobs.at(step));
-        if (dataset === origin) this.#returns.push({ visit, step });
-        else {
-          if (reach?.dataset !== dataset) reach = this.#reachAt(dataset, source);
-          if (reach.certain === (certain === 1) ? depth < reach.depth : certain === 1) {
-            reach.certain = certain === 1;
-            reach.depth = depth;
-            reach.visit = visit;
-            reach.step = step;
-          }
-          const shown = (code & SHOWS_OTHER ? (chart.shown.get(step) ?? 0) : target) + MARK;
-          places[shown] = Math.max(places[shown] ?? 0, mark) | SHOWN;
-        }
-        const seen = places[target + MARK] ?? 0;
-        if (seen < mark || !(seen & VISITED))
-          this.#offer(target, visit, step, depth, certain, origin, certainOnly);
-      }
+      if (this.chart.places.at(place + FIRST) < 0) unknown.push(place);
     }
+    return unknown;
+  }
+
+  /** The visits that are at `*`. */
+  #starred(start: number, end: number): number[] {
+    const visits = this.#visits;
+    const starred: number[] = [];
+    for (let visit = start; visit < end; visit += VISIT_SIZE)
+      if (this.chart.stars.has(visits.at(visit + PLACE))) starred.push(visit);
     return starred;
   }
 
-  #reachAt(dataset: DatasetId, source: DatasetId): Reach {
-    // A slot may be left from another walk, in which case it points at some other dataset or at none.
-    const slots = this.chart.slots.data;
-    const slot = slots[dataset] ?? 0;
-    let reach = slot < this.reached.length ? this.reached[slot] : undefined;
-    if (reach?.dataset !== dataset) {
-      reach = {
-        sweep: this,
-        dataset,
-        certain: false,
-        depth: 2 ** 29,
-        visit: 0,
-        step: 0,
-        columns: NO_COLUMNS,
-        rows: false,
-        parents: dataset === source ? [] : [source],
-      };
-      slots[dataset] = this.reached.push(reach) - 1;
-    } else if (dataset !== source) {
-      const { parents } = reach;
-      let index = parents.length - 1;
-      while (index >= 0 && parents[index] !== source) index--;
-      if (index < 0) parents.push(source);
-    }
-    return reach;
-  }
-
-  #offerTrail(trail: Trail, certainOnly: boolean): void {
-    const { depth, certain, origin } = trail;
+  #offerTrail(walk: Walk, trail: Trail): void {
     const index = this.others.push(trail) - 1;
-    this.#offer(this.chart.placeOf(trail), -1, index, depth, certain ? 1 : 0, origin, certainOnly);
+    this.#offer(walk, this.chart.placeOf(trail), -1, index, costOf(trail), trail.origin);
   }
 
-  /** Certain trails go first, so that a short doubtful path never hides a long certain one. */
-  #offer(
-    place: number,
-    from: number,
-    step: number,
-    depth: number,
-    certain: number,
-    origin: number,
-    certainOnly: boolean,
-  ): void {
+  #offer(walk: Walk, place: number, from: number, step: number, cost: number, origin: number): void {
     const places = this.chart.places.data;
-    const mark = Math.max(places[place + MARK] ?? 0, this.#mark);
+    const mark = Math.max(places[place + MARK] ?? 0, walk.mark);
     if (mark & VISITED) return;
-    const waits = certainOnly && certain === 0;
-    if (!waits) places[place + MARK] = mark | VISITED;
-    const list = waits ? this.#doubtful : this.#visits;
-    const at = list.extend(VISIT_SIZE);
-    const { data } = list;
-    data[at + PLACE] = place;
-    data[at + FROM] = from;
-    data[at + STEP] = step;
-    data[at + DEPTH] = depth;
-    data[at + IS_CERTAIN] = certain;
-    data[at + ORIGIN] = origin;
-    const own = from < 0 && !waits ? this.others[step] : undefined;
-    if (own) this.#trails.set(at, own);
-  }
-
-  #listColumns(): void {
-    const { chart } = this;
-    const places = chart.places.data;
-    const wanted = this.#mark | SHOWN | VISITED;
-    const columns: string[] = [];
-    for (const reach of this.reached) {
-      const sorted = chart.placesIn(reach.dataset);
-      let count = 0;
-      for (let index = 0; index < sorted.length; index += 2) {
-        if (((places[(sorted[index] as number) + MARK] ?? 0) | VISITED) !== wanted) continue;
-        const column = sorted[index + 1] as string | null;
-        if (column === null) reach.rows = true;
-        else columns[count++] = column;
-      }
-      if (count > 0) reach.columns = columns.slice(0, count);
+    if (walk.waiting && cost >= DOUBTFUL) {
+      addVisit(walk.waiting, place, from, step, cost, origin);
+      return;
     }
+    places[place + MARK] = mark | VISITED;
+    const visit = addVisit(walk.visits, place, from, step, cost, origin);
+    const own = from < 0 ? this.others[step] : undefined;
+    if (own) this.#trails.set(visit, own);
   }
+}
+
+function* endsOf(legs: Iterable<Trail>): Generator<DatasetId> {
+  for (const { dataset, origin } of legs) yield* [dataset, origin];
 }

@@ -54,12 +54,17 @@ export class ResidentGraph implements LineageGraph {
     return this.withIds(ids).map(({ record }) => record);
   }
 
+  datasetWith(id: DatasetId): DatasetRecord | undefined {
+    return this.entries.withId(id)?.record;
+  }
+
   async allDatasets(): Promise<DatasetRecord[]> {
     return [...this.entries.listed()];
   }
 
   async namesakesOf(ids: readonly DatasetId[]): Promise<(readonly [DatasetRecord, DatasetRecord])[]> {
-    const shared = this.withIds(ids).filter(
+    const { mayHaveNamesakes } = this.entries;
+    const shared = this.withIds(ids.filter((id) => mayHaveNamesakes[id])).filter(
       ({ namesakes, isListed }) => namesakes.length > (isListed ? 1 : 0),
     );
     return unique(shared).flatMap(({ record, namesakes }) =>
