@@ -11,6 +11,8 @@ export interface Walked {
   readonly direction: Direction;
   readonly datasets: readonly DatasetId[];
   readonly derivations: Iterable<DerivationId>;
+  /** At least those of `datasets` that are queries. By default, all are looked at. */
+  readonly queries?: readonly DatasetId[];
   /** Gaps that the walk met outside the graph. */
   readonly met?: readonly Gap[];
 }
@@ -28,7 +30,7 @@ export async function blindSpots(reader: GraphReader, stewards: Stewards, walked
     ...(walked.met ?? []),
     ...loose.filter((gap) => gap.unbounded || names.has(gap.dataset)),
     ...(await splitIdentities(reader, stewards, walked.datasets, walked.direction)),
-    ...(walked.direction === "downstream" ? await tablesOfQueries(reader, walked.datasets) : []),
+    ...(walked.direction === "downstream" ? await tablesOfQueries(reader, walked) : []),
   ]);
 }
 
@@ -71,13 +73,18 @@ async function splitIdentities(
 }
 
 /** Many runners make the table `orders` from a bare SELECT in `orders.sql`, and nothing in the SQL says so. */
-async function tablesOfQueries(reader: GraphReader, reached: readonly DatasetId[]): Promise<Gap[]> {
-  await reader.datasets.load(reached);
+async function tablesOfQueries(
+  reader: GraphReader,
+  { datasets, queries = datasets }: Walked,
+): Promise<Gap[]> {
+  await reader.datasets.load(queries);
+  let reached: ReadonlySet<DatasetId> | undefined;
   const gaps: Gap[] = [];
-  for (const query of reached.map((id) => reader.dataset(id))) {
+  for (const query of queries.map((id) => reader.dataset(id))) {
     const stem = query.kind === "query" && /([^/.]+)\.sql$/i.exec(query.name)?.[1];
     if (!stem) continue;
-    const tables = (await reader.graph.datasetsEndingIn(stem)).filter(({ id }) => !reached.includes(id));
+    reached ??= new Set(datasets);
+    const tables = (await reader.graph.datasetsEndingIn(stem)).filter(({ id }) => !reached?.has(id));
     if (tables.length === 0) continue;
     const ids = tables.map(({ id }) => id);
     await reader.writers.load([query.id, ...ids]);

@@ -19,7 +19,7 @@ import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
-import { ask, askGraph, narrowedView, type Project } from "./questions.js";
+import { ask, askAboutAll, askGraph, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
 import { USAGE_OPERATIONS } from "./usage/operations.js";
@@ -58,13 +58,13 @@ const HANDLERS: Handlers<OperationName> = {
       search(context, input.text, { ...input, limit: input.limit ?? SEARCH_PAGE }),
     ),
   export: (project, input) =>
-    ask(project, input, async (context) => {
+    (input.asset === undefined ? askAboutAll : ask)(project, input, async (context) => {
       const around = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
       return exportGraph(context, around?.dataset);
     }),
   exportEvents: async (project, input) => {
     const { graphToEvents } = await import("../sources/openlineage/write.js");
-    return ask(project, input, ({ reader, stewards }) =>
+    return askAboutAll(project, input, ({ reader, stewards }) =>
       graphToEvents(reader.graph, (record) => stewards.apply(record)),
     );
   },

@@ -42,6 +42,16 @@ export async function ask<T>(
   );
 }
 
+/** As `ask`, for a question that reads every edge. A restricted caller may see few of them, so is let try. */
+export async function askAboutAll<T>(
+  project: Project,
+  options: ViewOptions,
+  question: (context: StoredContext) => Promise<T>,
+): Promise<T> {
+  if (!project.ask) await project.store.ensureRoomForAllEdges();
+  return ask(project, options, question);
+}
+
 /** As `ask`, for a question that needs little of history and no logic hashes. A server answers it from memory. */
 export async function askGraph<T>(
   { store, cwd, ask: restricted }: Project,

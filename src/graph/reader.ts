@@ -11,7 +11,10 @@ import type {
 import { append, compareText } from "../model/knowledge/collections.js";
 import { isWithin, rootOf } from "./names.js";
 
-/** Fetches what a whole frontier lacks in one call, and then answers without waiting. */
+/** A huge frontier is fetched in parts, between which a server can take events. */
+const KEYS_AT_ONCE = 4000;
+
+/** Fetches what a whole frontier lacks, and then answers without waiting. */
 class Groups<T> {
   readonly #groups = new Map<number, T[]>();
 
@@ -21,9 +24,17 @@ class Groups<T> {
   ) {}
 
   async load(keys: Iterable<number>): Promise<void> {
-    const due = new Map<number, T[]>();
-    for (const key of keys) if (!this.#groups.has(key) && !due.has(key)) due.set(key, []);
-    if (due.size === 0) return;
+    let due = new Map<number, T[]>();
+    for (const key of keys) {
+      if (this.#groups.has(key) || due.has(key)) continue;
+      if (due.set(key, []).size < KEYS_AT_ONCE) continue;
+      await this.#fill(due);
+      due = new Map();
+    }
+    if (due.size > 0) await this.#fill(due);
+  }
+
+  async #fill(due: ReadonlyMap<number, T[]>): Promise<void> {
     const items = await this.fetch([...due.keys()]);
     for (const item of items) for (const key of this.keysOf(item)) due.get(key)?.push(item);
     for (const [key, group] of due) this.#groups.set(key, group);

@@ -19,6 +19,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   "unknown-token": 404,
   "too-large": 413,
   "unknown-encoding": 415,
+  "not-enough-memory": 422,
   "rate-limited": 429,
   "bad-config": 500,
   internal: 500,

@@ -64,9 +64,13 @@ export async function startServer({ host, port, logLevel, ...options }: ServerOp
       });
     });
   // Until it is in memory, the store answers.
+  let fits = true;
   void project.store
-    .keepInMemory((err) => app.log.error({ err }, "cannot keep the graph in memory"))
-    .then(() => draining || app.log.info("the graph is in memory"));
+    .keepInMemory((err) => {
+      fits = false;
+      app.log.error({ err }, "cannot keep the graph in memory");
+    })
+    .then(() => fits && !draining && app.log.info("the graph is in memory"));
   const stopDelivering = courierOf(project).keepDelivering((err) =>
     app.log.error({ err }, "cannot send notifications"),
   );

@@ -4,6 +4,7 @@ import { accessIn } from "./access.js";
 import { connectTo } from "./database/connect.js";
 import type { Database } from "./database/database.js";
 import { IN_MEMORY } from "./database/sqlite.js";
+import { ensureRoomForAllEdges } from "./headroom.js";
 import { incidentsIn } from "./incidents.js";
 import { contentsOf } from "./read/contents.js";
 import { StoredGraph } from "./read/graph.js";
@@ -61,6 +62,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
       resident ??= import("./resident/resident.js").then(({ Resident }) => new Resident(open(), onError));
       return (await resident).ready;
     },
+    ensureRoomForAllEdges: async () => open().read(ensureRoomForAllEdges),
     preview: async (use) => open().read((session) => use(new Preview(session))),
     write: async (change, { patience = PATIENCE_MS } = {}) =>
       open().write(patience, async (session) => {

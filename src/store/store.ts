@@ -39,6 +39,8 @@ export interface Store {
   readGraph<T>(view: GraphView, question: GraphQuestion<T>): Promise<T>;
   /** Starts to keep the current graph in memory. It resolves once all is read. After `onError`, nothing is kept. */
   keepInMemory(onError: (error: unknown) => void): Promise<void>;
+  /** Throws if a question that reads every edge would run out of memory. */
+  ensureRoomForAllEdges(): Promise<void>;
   /** Runs `use` on one snapshot, with what a writer would read. */
   preview<T>(use: (preview: Preview) => Promise<T>): Promise<T>;
   /** Runs `change` as one transaction, alone among all processes. It is durable when this resolves. */

@@ -12,6 +12,9 @@ import { AssetLink } from "../ui/text.js";
 import { OpenIncidents } from "./cause/Incidents.js";
 import { HealthHeadline } from "./health/HealthView.js";
 
+/** Health reads every edge, which in a larger estate takes too long to do unasked. */
+const MOST_COLUMNS_FOR_HEALTH = 30_000;
+
 export function Home(): ReactNode {
   useTitle("Home");
   const answer = useAnswer("overview", {});
@@ -36,7 +39,7 @@ export function Home(): ReactNode {
               </div>
               <div className="stack">
                 <OpenIncidents />
-                <HealthHeadline />
+                {overview.columns <= MOST_COLUMNS_FOR_HEALTH && <HealthHeadline />}
               </div>
             </div>
           </div>

@@ -14,6 +14,7 @@ import {
   IS_CRITICAL,
   IS_IMPORTANT,
   IS_LABELLED,
+  IS_QUERY,
   IS_SHARD,
   IS_TEST,
   IS_WRITTEN,
@@ -99,6 +100,7 @@ export class Deck implements Keepsake {
     numbers.data[start + TRAITS] =
       numbers.at(start + TRAITS) |
       (labels.isUnlabelled(record) ? 0 : IS_LABELLED) |
+      (record.kind === "query" ? IS_QUERY : 0) |
       (isShard(record) ? IS_SHARD : 0);
   }
 }

@@ -8,7 +8,7 @@ import { sensitivityOf } from "../privacy/sensitivity.js";
 import { judgeStatus } from "../status.js";
 import { deckOf } from "./cards.js";
 import { impactDigest } from "./digest.js";
-import { DEPTH, HAS_TERMS, IS_CRITICAL, IS_LABELLED, IS_SHARD, IS_TEST } from "./layout.js";
+import { DEPTH, HAS_TERMS, IS_CRITICAL, IS_LABELLED, IS_QUERY, IS_SHARD, IS_TEST } from "./layout.js";
 import { countEffects, whomToTell } from "./notify.js";
 import { present } from "./present.js";
 import { Ranking } from "./rank.js";
@@ -36,7 +36,7 @@ export async function impactOf(
     : { readers: [], gaps: [] };
   const roster = new Roster(ledger, deck, logged.readers);
   const sensitive = await sensitivityOf(context, changes, {
-    labelled: roster.rowsWhere(IS_LABELLED).map((row) => roster.datasetAt(row)),
+    labelled: roster.datasetsWhere(IS_LABELLED),
     columnsOf(dataset) {
       const row = ledger.rowOf(dataset);
       return row === undefined ? [] : ledger.contentsAt(row).columns;
@@ -54,7 +54,6 @@ export async function impactOf(
   const having = (trait: number): number[] => listed.filter((row) => roster.has(row, trait));
   const named = changes.map((change) => ({ ...refOf(reader, change), change: change.kind }));
   const changed = changes.map(({ dataset }) => dataset);
-  const shards = roster.rowsWhere(IS_SHARD).map((row) => roster.datasetAt(row));
   const reached = changed.concat(ledger.datasets);
   const impact: Impact = {
     changes: named,
@@ -75,8 +74,12 @@ export async function impactOf(
     gaps: await blindSpots(reader, stewards, {
       direction: "downstream",
       datasets: reached,
+      queries: changed.concat(roster.datasetsWhere(IS_QUERY)),
       derivations,
-      met: [...logged.gaps, ...(await wildcardsOver(reader.graph, changed.concat(shards), reached))],
+      met: [
+        ...logged.gaps,
+        ...(await wildcardsOver(reader.graph, changed.concat(roster.datasetsWhere(IS_SHARD)), reached)),
+      ],
     }),
   };
   ledger.close();

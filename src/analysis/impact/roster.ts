@@ -49,6 +49,10 @@ export class Roster {
     return rows;
   }
 
+  datasetsWhere(trait: number): DatasetId[] {
+    return this.rowsWhere(trait).map((row) => this.datasetAt(row));
+  }
+
   readerAt(row: number): AffectedReader | undefined {
     const { length } = this.ledger.datasets;
     return row < length ? undefined : this.readers[row - length];

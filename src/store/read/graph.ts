@@ -13,6 +13,7 @@ import { append, groupBy, unique } from "../../model/knowledge/collections.js";
 import type { Slice } from "../../model/knowledge/fact.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
+import { giveWay } from "../pace.js";
 import { holds } from "../sightings.js";
 import { isSmall, stemsHolding } from "../words.js";
 import { unpackSlice } from "../write/edge-sets.js";
@@ -165,6 +166,7 @@ export class StoredGraph implements LineageGraph {
     load: (datasets: Dataset[]) => Promise<void>,
   ): Promise<Item[]> {
     return this.snapshot.turns.take(async () => {
+      await giveWay();
       await load(this.datasetIndex.owning(nodes));
       return unique(nodes).flatMap((node) => items.get(node) ?? []);
     });
@@ -228,10 +230,13 @@ export class StoredGraph implements LineageGraph {
   }
 
   private async loadWriters(datasets: readonly Dataset[]): Promise<void> {
-    const due = datasets.filter((dataset) => !this.entered.has(dataset));
-    const intakes = await this.intakesOf(due, "links");
-    for (const dataset of due) this.entered.add(dataset);
-    for (const { links } of intakes) for (const link of links) append(this.incoming, link.to.id, link);
+    const unread = datasets.filter((dataset) => !this.entered.has(dataset));
+    for (let start = 0; start < unread.length; start += DATASETS_AT_ONCE) {
+      const due = unread.slice(start, start + DATASETS_AT_ONCE);
+      const intakes = await this.intakesOf(due, "links");
+      for (const dataset of due) this.entered.add(dataset);
+      for (const { links } of intakes) for (const link of links) append(this.incoming, link.to.id, link);
+    }
   }
 
   /** All that the current jobs of these datasets take in. */

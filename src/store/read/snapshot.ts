@@ -2,6 +2,7 @@ import { KnockonError } from "../../model/errors.js";
 import type { GraphView } from "../../model/graph.js";
 import { type Parameter, type Session, Turns } from "../database/database.js";
 import { NOW } from "../database/schema.js";
+import { Appetite } from "../headroom.js";
 import { giveWay } from "../pace.js";
 
 const KEYS_AT_ONCE = 1000;
@@ -13,6 +14,7 @@ export class Snapshot {
   readonly confirmedOnly: boolean;
   /** Callers may ask several things at once, and the caches behind the answers are filled one step at a time. */
   readonly turns = new Turns();
+  private readonly appetite = new Appetite();
   private retirements?: Map<string, number>;
 
   constructor(
@@ -33,7 +35,9 @@ export class Snapshot {
       return "?";
     });
     await giveWay();
-    return this.session.all(text, ...all);
+    const rows = await this.session.all<Result>(text, ...all);
+    this.appetite.note(rows);
+    return rows;
   }
 
   /** Runs a query for a long list a part at a time, so that nothing else has to wait for all of it. */

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../database/database.js";
 import { isTransient } from "../database/errors.js";
+import { isHeapNearlyFull } from "../headroom.js";
 import { suspectsAt } from "../incidents.js";
 import { edgeReviews, lastHeardFrom } from "../read/intake.js";
 import { Snapshot } from "../read/snapshot.js";
@@ -16,6 +17,7 @@ const SHORTEST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 /** Once it is level, following takes about a tenth of the time. */
 const PAUSE_PER_WORK = 9;
+const MOST_TIMES_FULL = 10;
 
 /** The current graph in memory. Before each question it catches up with that question's snapshot of the store. */
 export class Resident {
@@ -65,10 +67,16 @@ export class Resident {
 
   private async keepUp(becomeReady: () => void): Promise<void> {
     const { signal } = this.stopping;
+    let timesFull = 0;
     for (let isReady = false; !signal.aborted; ) {
       let pause = LONGEST_PAUSE_MS;
       try {
         await this.inTurn(undefined, async (_, follower) => {
+          if (!isReady && isHeapNearlyFull()) {
+            // A large question may be what fills it, and that is soon refused.
+            if (++timesFull < MOST_TIMES_FULL) return;
+            throw new Error("The graph does not fit. Raise --max-old-space-size in NODE_OPTIONS.");
+          }
           const start = performance.now();
           if (follower.behind > 0) await this.work(follower);
           const spent = performance.now() - start;
@@ -78,7 +86,7 @@ export class Resident {
         });
       } catch (error) {
         if (!isTransient(error)) {
-          // A fault of ours would only come again. The store goes on answering.
+          // It would only fail again. The store goes on answering.
           this.stopping.abort();
           this.follower = undefined;
           this.onError(error);
