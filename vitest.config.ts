@@ -5,6 +5,11 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // By default one core is left idle, which on two cores doubles the time.
     maxWorkers: "100%",
+    // Loading and warming the source again for each file would take a third of the run.
+    isolate: false,
+    setupFiles: ["test/support/reset.ts"],
+    // Reading extra certificates slows each of the many commands that tests start, and they call only loopback.
+    env: { NODE_EXTRA_CA_CERTS: "" },
     // Generous on purpose: these only catch hangs. Speed belongs in the benchmarks.
     testTimeout: 180_000,
     hookTimeout: 180_000,

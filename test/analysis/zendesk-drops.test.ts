@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { open } from "../../src/index.js";
 import { corpusPath, corpusText, hasCorpus } from "../support/corpus.js";
 import { scanned } from "../support/workspace.js";
 
@@ -6,14 +7,19 @@ const PROJECT = "dbt/zendesk-postgres-v12";
 
 test.skipIf(!hasCorpus)("a drop breaks the Zendesk models that PostgreSQL really fails", async () => {
   const { built, incremental, drops } = JSON.parse(corpusText(`${PROJECT}/drops.json`));
-  const { knockon } = await scanned({});
+  const { knockon, folder } = await scanned({});
   await knockon.scan([corpusPath(PROJECT, "manifest.json.gz")]);
+  const kept = await open({ cwd: folder, keepInMemory: true });
+  onTestFinished(() => kept.close());
 
   const missed = [];
   const falseAlarms = [];
   let alarms = 0;
-  for (const [column, failed] of Object.entries(drops)) {
-    const { affected } = await knockon.impact(column, { change: "drop", effect: ["breaks"] });
+  for (const [index, [column, failed]] of Object.entries(drops).entries()) {
+    const options = { change: "drop", effect: ["breaks"] };
+    const { affected } = await kept.impact(column, options);
+    // The store takes several times as long, so it is asked about a sample.
+    if (index % 16 === 0) expect((await knockon.impact(column, options)).affected).toEqual(affected);
     const models = affected.map(({ dataset }) => dataset.split(".").slice(-2).join("."));
     const judged = models.filter((model) => built.includes(model) && !incremental.includes(model));
     alarms += judged.length;
