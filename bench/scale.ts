@@ -1,4 +1,4 @@
-// SCALE_DATASETS sets the size of the large estate; the small one is a tenth of it. The stores take 12 GB and ten
+// SCALE_DATASETS sets the size of the large estate; the small one is a tenth of it. The stores take 12 GB and twenty
 // minutes to build, so SCALE_FOLDER names a folder in which to keep them. SCALE_PARTS chooses what to measure.
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";

@@ -21,7 +21,10 @@ export async function measureServer(
   });
   try {
     const { url } = JSON.parse(String(await once(child.stdout, "data")));
-    for await (const line of createInterface(child.stderr)) if (line.includes("in memory")) break;
+    for await (const line of createInterface(child.stderr)) {
+      if (line.includes("cannot keep")) throw new Error(line);
+      if (line.includes("is in memory")) break;
+    }
     child.stderr.resume();
     report(
       "server: the graph is in memory after",
@@ -53,14 +56,16 @@ export async function measureServer(
       await done;
       return `${median(times).toFixed(1)} / ${percentile(times, 0.99).toFixed(0)} / ${milliseconds(Math.max(...times))}`;
     };
+    const ask = (asset: string): Promise<void> =>
+      send(`/api/knockon/v1/impact?${new URLSearchParams({ asset, limit: `${PAGE}` })}`);
     const askAll = async (rounds: number): Promise<void> => {
-      for (let round = 0; round < rounds; round++)
-        for (const { asset } of questions)
-          await send(`/api/knockon/v1/impact?${new URLSearchParams({ asset, limit: `${PAGE}` })}`);
+      for (let round = 0; round < rounds; round++) for (const { asset } of questions) await ask(asset);
     };
-    report("server: an event is acknowledged, p50 / p99 / worst", await acknowledgements(sleep(3000)));
+    report("server: an event is acknowledged, p50 / p99 / worst", await acknowledgements(sleep(10_000)));
     report("  beside huge questions, asked for the first time", await acknowledgements(askAll(1)));
     report("  beside the same, asked again", await acknowledgements(askAll(5)));
+    const hub = tables.find(({ name }) => name.startsWith("dw.staging."))?.name ?? "";
+    report("  beside a change to all of the most read table", await acknowledgements(ask(hub)));
     report("server: after all that", peakOf(child.pid), "(aim: 2048 MB)");
   } finally {
     child.kill();
