@@ -88,8 +88,9 @@ export class Stewards {
   /** A rule of `assets` that matches nothing is most likely misspelt, and leaves its assets unguarded. */
   idleRules(records: readonly DatasetRecord[]): (Gap & { readonly fix: string })[] {
     if (this.discreet) return [];
+    // The users of a query log are consumers, but no datasets.
     return this.#rules
-      .filter(({ matches }) => !records.some(matches))
+      .filter(({ rule, matches }) => !/^reader:/i.test(rule.match) && !records.some(matches))
       .map(({ rule: { match, at } }) => ({
         code: "idle-rule",
         message: `The rule for ${match} under \`assets\` matches no dataset, so it gives none an owner or a tier.`,

@@ -1,5 +1,6 @@
 import { Stewards } from "../analysis/stewardship.js";
 import { type Changes, settle } from "../derive/settle.js";
+import { KnockonError } from "../model/errors.js";
 import { unique, uniqueBy } from "../model/knowledge/collections.js";
 import type { Fact } from "../model/knowledge/fact.js";
 import type { Refusal } from "../model/run.js";
@@ -148,8 +149,14 @@ async function idleRulesIn(store: Store, read: readonly ReadDocument[]): Promise
   const rules = read.flatMap(({ observations }) => observations.filter((each) => each.type === "rule"));
   const stewards = new Stewards(rules, []);
   if (stewards.idleRules([]).length === 0) return [];
-  const records = await store.read({}, (graph) => graph.allDatasets());
-  return stewards.idleRules(records).map(({ message, fix }) => `${message} ${fix}`);
+  try {
+    const records = await store.read({}, (graph) => graph.allDatasets());
+    return stewards.idleRules(records).map(({ message, fix }) => `${message} ${fix}`);
+  } catch (error) {
+    // The scan is stored by now, and must not seem to have failed.
+    if (!(error instanceof KnockonError)) throw error;
+    return [`The rules under \`assets\` were not checked. ${error.problem}`];
+  }
 }
 
 /** Reads the documents that are new or have changed. */

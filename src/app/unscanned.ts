@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { basename, dirname } from "node:path";
 import { KnockonError } from "../model/errors.js";
 import type { Gap } from "../model/lineage.js";
 import { editedSince } from "../sources/edited.js";
@@ -12,7 +14,8 @@ export async function unscannedEdits(store: Store): Promise<Gap[]> {
     { code: "unscanned-edits", message, fix: "Scan again, and then ask again." },
   ];
   try {
-    const edited = await editedSince(store.home, await store.scannedDocuments());
+    const isProject = basename(dirname(store.location)) === ".knockon" && store.home !== homedir();
+    const edited = await editedSince(store.home, await store.scannedDocuments(), isProject);
     if (edited.length === 0) return [];
     const more = edited.length > FILES_NAMED ? ` and ${edited.length - FILES_NAMED} more` : "";
     return gap(`New or changed since the last scan: ${edited.slice(0, FILES_NAMED).join(", ")}${more}.`);

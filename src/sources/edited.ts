@@ -13,10 +13,17 @@ export interface Scanned extends Pick<SourceDocument, "path" | "format" | "finge
   readonly scannedAt: number;
 }
 
-/** The files in a store's own folder that are new since its last scan, or say something else now. */
-export async function editedSince(home: string, stored: readonly Scanned[]): Promise<string[]> {
+/**
+ * The files in a store's own folder that are new since its last scan, or say something else now. Unless
+ * the folder `isProject`, only the parts of it that were scanned are looked at.
+ */
+export async function editedSince(
+  home: string,
+  stored: readonly Scanned[],
+  isProject: boolean,
+): Promise<string[]> {
   const workspace = new Workspace({ cwd: home, home });
-  const touched = await touchedFiles(workspace, stored);
+  const touched = await touchedFiles(workspace, stored, isProject);
   if (touched.length === 0) return [];
   // A checkout or a copy touches files that it does not change, so those are read to be sure.
   const [{ discover }, { FORMATS }] = await Promise.all([import("./discover.js"), import("./formats.js")]);
@@ -28,19 +35,25 @@ export async function editedSince(home: string, stored: readonly Scanned[]): Pro
   const known = new Map(stored.map(({ path, fingerprint }) => [path, fingerprint]));
   const { documents } = await discover(readable, { cwd: home, home, stored, filesOnly: true });
   const files = new Map(readable.map((path) => [workspace.documentPath(path), workspace.shownPath(path)]));
-  const changed = documents.filter(
-    ({ path, format, fingerprint }) => format !== "config" && known.get(path) !== fingerprint,
-  );
+  const changed = documents.filter(({ path, fingerprint }) => known.get(path) !== fingerprint);
   // A document made of many files, as a dbt project is, is told of by those of them that were touched.
   const own = new Set(documents.map(({ path }) => path));
   const parts = [...files].flatMap(([path, shown]) => (own.has(path) ? [] : shown));
   return unique(changed.flatMap(({ path }) => files.get(path) ?? (parts.length > 0 ? parts : path)));
 }
 
-async function touchedFiles(workspace: Workspace, stored: readonly Scanned[]): Promise<string[]> {
+async function touchedFiles(
+  workspace: Workspace,
+  stored: readonly Scanned[],
+  isProject: boolean,
+): Promise<string[]> {
   const config = await workspace.loadConfigAbove(workspace.cwd);
   const times = new Map(stored.map(({ path, scannedAt }) => [path, scannedAt]));
-  const latest = stored.reduce((time, { scannedAt }) => Math.max(time, scannedAt), 0);
+  // A later scan may have been of some other part, and so have missed a file that was already there.
+  const earliest = stored.reduce(
+    (time, { scannedAt }) => Math.min(time, scannedAt),
+    Number.POSITIVE_INFINITY,
+  );
   const isSource = (path: string): boolean =>
     !config?.sources.length || config.sources.some((source) => source.holds(path));
   const touched: string[] = [];
@@ -54,10 +67,11 @@ async function touchedFiles(workspace: Workspace, stored: readonly Scanned[]): P
       if (scannedAt === undefined && !isSource(path)) return;
       // A file that is moved or unpacked here keeps its modification time, but not this one.
       const changedAt = statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
-      if (changedAt > (scannedAt ?? latest)) touched.push(path);
+      if (changedAt > (scannedAt ?? earliest)) touched.push(path);
     },
   };
-  for (const root of scannedFolders(workspace, stored)) await walk(root, visitor);
+  for (const root of isProject ? [workspace.cwd] : scannedFolders(workspace, stored))
+    await walk(root, visitor);
   return touched;
 }
 

@@ -15,12 +15,16 @@ const IS_FULL = 0.7;
 const LARGE_SHARE = 0.1;
 
 const SIZE_OF_EDGES = `
-  select (select count(*) from edges) as count, coalesce(sum(length(body)), 0) as text, count(*) as sampled
+  select (select count(*) from edges where set_id in (select set_id from derivations where valid_to > ?)) as count,
+    coalesce(sum(length(body)), 0) as text, count(*) as sampled
   from (select body from edges order by set_id, input_id limit 500) as sample`;
 
 /** Refuses at once what would fail after minutes. Ids are hashes, so the first rows are a fair sample. */
 export async function ensureRoomForAllEdges(session: Session): Promise<void> {
-  const [size] = await session.all<{ count: number; text: number; sampled: number }>(SIZE_OF_EDGES);
+  const [size] = await session.all<{ count: number; text: number; sampled: number }>(
+    SIZE_OF_EDGES,
+    Date.now(),
+  );
   const needed = size?.sampled ? size.count * (size.text / size.sampled) * HEAP_PER_CHARACTER : 0;
   if (needed > HEAP_LIMIT)
     throw tooMuch("This question holds every edge in memory, and they would not fit", needed);

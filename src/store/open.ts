@@ -4,7 +4,7 @@ import { accessIn } from "./access.js";
 import { connectTo } from "./database/connect.js";
 import type { Database } from "./database/database.js";
 import { IN_MEMORY } from "./database/sqlite.js";
-import { ensureRoomForAllEdges } from "./headroom.js";
+import { Appetite, ensureRoomForAllEdges } from "./headroom.js";
 import { incidentsIn } from "./incidents.js";
 import { contentsOf } from "./read/contents.js";
 import { StoredGraph } from "./read/graph.js";
@@ -44,7 +44,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
 
   const read: Store["read"] = async (view, use) =>
     open().read((session) => {
-      const snapshot = new Snapshot(session, view);
+      const snapshot = new Snapshot(session, view, new Appetite());
       const graph = new StoredGraph(snapshot);
       return use(graph, new StoredHistory(snapshot, graph.datasetIndex, graph.writers));
     });

@@ -26,6 +26,7 @@ test.each([
 test.each([
   ["marts.*", true],
   ["mart.*", false],
+  ["reader:svc_*", false],
 ])("scan, health and check say whether the rule for %s is idle", async (match, isIdle) => {
   const files = {
     "marts/revenue.sql": "create table mart.revenue as select amount from raw.orders",

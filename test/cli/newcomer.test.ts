@@ -47,6 +47,7 @@ const dropNote = async (folder: string) =>
 test.each([
   ["a new file", "models/notes.sql", {}],
   ["an edited file", "models/mart/revenue.sql", {}],
+  ["a new folder", "reports/notes.sql", {}],
   ["a new folder of a named project", "reports/notes.sql", { "knockon.yml": "project: shop\n" }],
 ])("%s that has not been scanned is no all-clear", async (_, path, config) => {
   const folder = await scannedFolder({ ...FILES, ...config });
@@ -57,6 +58,21 @@ test.each([
   expect(answer).toContain(`since the last scan: ${path}.`);
   await command(folder, ["scan", "."]);
   expect(await dropNote(folder)).toMatch(/1 consumer breaks/);
+});
+
+test("a scan of one file does not hide another that is new", async () => {
+  const folder = await scannedFolder();
+  writeInto(folder, { "models/notes.sql": READER });
+  await command(folder, ["scan", "models/raw.sql", "--dialect", "postgres"]);
+  expect(await dropNote(folder)).toContain("since the last scan: models/notes.sql.");
+});
+
+test("a consumer that is declared and not yet scanned is no all-clear", async () => {
+  const folder = await scannedFolder({ ...FILES, "knockon.yml": "dialect: postgres\n" });
+  writeInto(folder, {
+    "knockon.yml": "dialect: postgres\nconsumers: [{ name: mailer, reads: [raw.orders.note] }]\n",
+  });
+  expect(await dropNote(folder)).toContain("since the last scan: knockon.yml.");
 });
 
 test("a dbt model that has not been scanned is no all-clear", async () => {
@@ -73,6 +89,7 @@ test("files that are only touched, or that a scan would leave out, raise no doub
   const folder = await scannedFolder({ ...FILES, ...config });
   writeInto(folder, {
     ...FILES,
+    ...config,
     "models/old/a.sql": READER,
     "scratch/a.sql": READER,
     "models/a.md": "Notes",

@@ -2,7 +2,7 @@ import { KnockonError } from "../../model/errors.js";
 import type { GraphView } from "../../model/graph.js";
 import { type Parameter, type Session, Turns } from "../database/database.js";
 import { NOW } from "../database/schema.js";
-import { Appetite } from "../headroom.js";
+import type { Appetite } from "../headroom.js";
 import { giveWay } from "../pace.js";
 
 const KEYS_AT_ONCE = 1000;
@@ -14,12 +14,13 @@ export class Snapshot {
   readonly confirmedOnly: boolean;
   /** Callers may ask several things at once, and the caches behind the answers are filled one step at a time. */
   readonly turns = new Turns();
-  private readonly appetite = new Appetite();
   private retirements?: Map<string, number>;
 
   constructor(
     readonly session: Session,
     view: GraphView,
+    /** For a question, which holds all that it reads. */
+    private readonly appetite?: Appetite,
   ) {
     this.at = view.asOf === undefined ? NOW : timeOf(view.asOf);
     this.since = view.since === undefined ? -NOW : timeOf(view.since);
@@ -36,7 +37,7 @@ export class Snapshot {
     });
     await giveWay();
     const rows = await this.session.all<Result>(text, ...all);
-    this.appetite.note(rows);
+    this.appetite?.note(rows);
     return rows;
   }
 
