@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { open } from "../store/support.js";
 import { post } from "../support/command.js";
 import { bearer, event, OWN, SHOP, sharedServer } from "./estate.js";
 import { PROBES, requestsFor } from "./requests.js";
@@ -23,7 +25,9 @@ function send(url: string, route: string, input, token: string | undefined) {
 
 async function withRecords() {
   const server = await sharedServer({ access: "limits: { refusals: 1000 }" });
-  const { direct, url, admin } = server;
+  const { direct, url, admin, cwd } = server;
+  // Masked names go into an impact's digest, which with a random salt now and then spells a marker.
+  await (await open(join(cwd, ".knockon/lineage.db"))).access.salt("a fixed salt");
   const get = async (path) => (await fetch(url + path, { headers: bearer(admin.secret) })).json();
   const named = (name) => [{ namespace: SHOP, name }];
   await direct.ingest(event(11, "shop-jobs/loose", named("mart.back"), named("mart.loose")));
