@@ -46,6 +46,10 @@ async function measure(folder: string): Promise<void> {
   if (!PARTS.includes("impact")) return;
 
   const { open } = await library();
+  // The library only warns of this, and the store's times would then be reported as memory's.
+  process.on("warning", (warning) => {
+    if (warning.message.includes("cannot keep the graph in memory")) throw warning;
+  });
   const inProcess = async (where: string, keepInMemory: boolean): Promise<[Knockon, Knockon]> => {
     const opened = (db: string): Promise<Knockon> => open({ db, cwd: folder, keepInMemory });
     const both: [Knockon, Knockon] = [await opened(small.file), await opened(large.file)];
