@@ -5,7 +5,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // By default one core is left idle, which on two cores doubles the time.
     maxWorkers: "100%",
-    // Loading and warming the source again for each file would take a third of the run.
+    // Otherwise every file loads and warms the source again, which adds minutes.
     isolate: false,
     setupFiles: ["test/support/reset.ts"],
     // Reading extra certificates slows each of the many commands that tests start, and they call only loopback.

@@ -78,13 +78,16 @@ async function tablesOfQueries(
   { datasets, queries = datasets }: Walked,
 ): Promise<Gap[]> {
   await reader.datasets.load(queries);
-  let reached: ReadonlySet<DatasetId> | undefined;
-  const gaps: Gap[] = [];
-  for (const query of queries.map((id) => reader.dataset(id))) {
+  const scripts = queries.flatMap((id) => {
+    const query = reader.dataset(id);
     const stem = query.kind === "query" && /([^/.]+)\.sql$/i.exec(query.name)?.[1];
-    if (!stem) continue;
-    reached ??= new Set(datasets);
-    const tables = (await reader.graph.datasetsEndingIn(stem)).filter(({ id }) => !reached?.has(id));
+    return stem ? { query, stem } : [];
+  });
+  if (scripts.length === 0) return [];
+  const reached = new Set(datasets);
+  const gaps: Gap[] = [];
+  for (const { query, stem } of scripts) {
+    const tables = (await reader.graph.datasetsEndingIn(stem)).filter(({ id }) => !reached.has(id));
     if (tables.length === 0) continue;
     const ids = tables.map(({ id }) => id);
     await reader.writers.load([query.id, ...ids]);

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
-import { basename, dirname } from "node:path";
 import { KnockonError } from "../model/errors.js";
 import type { Gap } from "../model/lineage.js";
 import { editedSince } from "../sources/edited.js";
+import { isProjectStore } from "../store/database/sqlite.js";
 import type { Store } from "../store/store.js";
 
 const FILES_NAMED = 3;
@@ -14,7 +14,7 @@ export async function unscannedEdits(store: Store): Promise<Gap[]> {
     { code: "unscanned-edits", message, fix: "Scan again, and then ask again." },
   ];
   try {
-    const isProject = basename(dirname(store.location)) === ".knockon" && store.home !== homedir();
+    const isProject = isProjectStore(store.location) && store.home !== homedir();
     const edited = await editedSince(store.home, await store.scannedDocuments(), isProject);
     if (edited.length === 0) return [];
     const more = edited.length > FILES_NAMED ? ` and ${edited.length - FILES_NAMED} more` : "";

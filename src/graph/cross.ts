@@ -51,8 +51,8 @@ export interface Walk {
 }
 
 /**
- * Takes every step out of these visits, of which there are `stepCount`. Most of a large impact is spent here, and
- * calls and growing lists would double that, so it is one loop over arrays that have room beforehand.
+ * Takes every step out of these visits, of which there are `stepCount`. A large impact spends more time here than
+ * anywhere else, so it is one loop over arrays that have room beforehand.
  */
 export function cross(walk: Walk, start: number, end: number, stepCount: number): void {
   const { chart, mark, reached, waiting, doubtsAll } = walk;

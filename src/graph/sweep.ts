@@ -29,7 +29,7 @@ interface Room {
   readonly reached: Reaches;
 }
 
-/** Fresh arrays cost more than the walk that fills them. */
+/** Kept so that each sweep need not allocate and grow its arrays again. */
 const spareRooms = new WeakMap<Chart, Room>();
 
 function newRoom(): Room {

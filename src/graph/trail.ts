@@ -48,15 +48,13 @@ export function keyOf({ dataset, column }: Spot): string {
 
 type Merit = Pick<Trail, "certain" | "depth">;
 
-/** A certain trail beats a possible one, and then a short one beats a long one. */
-export function isBetter(trail: Merit, than: Merit | undefined): boolean {
-  if (!than) return true;
-  return trail.certain === than.certain ? trail.depth < than.depth : trail.certain;
-}
-
-/** The better of two trails costs less. */
+/** A certain trail beats a possible one, and then a short one beats a long one. The better costs less. */
 export function costOf({ certain, depth }: Merit): number {
   return certain ? depth : depth + DOUBTFUL;
+}
+
+export function isBetter(trail: Merit, than: Merit | undefined): boolean {
+  return !than || costOf(trail) < costOf(than);
 }
 
 /**

@@ -1,9 +1,9 @@
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { KnockonError } from "../model/errors.js";
 import { accessIn } from "./access.js";
 import { connectTo } from "./database/connect.js";
 import type { Database } from "./database/database.js";
-import { IN_MEMORY } from "./database/sqlite.js";
+import { IN_MEMORY, isProjectStore } from "./database/sqlite.js";
 import { Appetite, ensureRoomForAllEdges } from "./headroom.js";
 import { incidentsIn } from "./incidents.js";
 import { contentsOf } from "./read/contents.js";
@@ -90,5 +90,5 @@ export async function openStore(location: string, { create = false }: StoreOptio
 
 export function homeOf(file: string): string {
   const folder = dirname(resolve(file));
-  return basename(folder) === ".knockon" ? dirname(folder) : folder;
+  return isProjectStore(file) ? dirname(folder) : folder;
 }

@@ -1,4 +1,4 @@
-import { ensure } from "../../model/knowledge/collections.js";
+import { ensure, groupBy } from "../../model/knowledge/collections.js";
 import type { Stewards } from "../stewardship.js";
 import { EFFECT, OWNERS } from "./layout.js";
 import type { Ranking } from "./rank.js";
@@ -18,13 +18,7 @@ export function countEffects(roster: Roster, rows: readonly number[]): Record<Ef
 /** In the order of each owner's most urgent consumer. */
 export function whomToTell(stewards: Stewards, ranking: Ranking, rows: readonly number[]): OwnerToTell[] {
   const { roster } = ranking;
-  const byOwners = new Map<number, number[]>();
-  for (const row of rows) {
-    const alike = byOwners.get(roster.at(row, OWNERS));
-    if (alike) alike.push(row);
-    else byOwners.set(roster.at(row, OWNERS), [row]);
-  }
-  const groups = [...byOwners]
+  const groups = [...groupBy(rows, (row) => roster.at(row, OWNERS))]
     .map(([owners, own]) => ({
       owners: roster.deck.ownerLists[owners] ?? [],
       first: own.reduce((first, row) => (ranking.compare(row, first) < 0 ? row : first)),

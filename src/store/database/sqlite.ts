@@ -21,6 +21,11 @@ export const IN_MEMORY = ":memory:";
 const IDLE_READERS = 4;
 const FILE_FIX = "Check that its folder can be written to, and that the disk has room.";
 
+/** It lies in a project's `.knockon` folder, and not wherever `--db` put it. */
+export function isProjectStore(file: string): boolean {
+  return basename(dirname(resolve(file))) === ".knockon";
+}
+
 export function openSqlite(location: string, create: boolean): Database {
   // Readers need connections of their own, and those cannot share a database in memory.
   const scratch = location === IN_MEMORY ? mkdtempSync(join(tmpdir(), "knockon-")) : undefined;
@@ -33,7 +38,7 @@ export function openSqlite(location: string, create: boolean): Database {
       const folder = dirname(file);
       const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
       // A store holds SQL and people's names, and `git add .` would take it.
-      if (isNew && basename(folder) === ".knockon") writeFileSync(join(folder, ".gitignore"), "*\n");
+      if (isNew && isProjectStore(file)) writeFileSync(join(folder, ".gitignore"), "*\n");
     } catch (error) {
       throw error instanceof Error ? storeUnavailable(location, error, FILE_FIX) : error;
     }
