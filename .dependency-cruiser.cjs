@@ -2,19 +2,20 @@
 const layers = {
   model: [],
   sql: ["model"],
-  sources: ["model", "sql"],
-  derive: ["model", "sql"],
-  store: ["model"],
+  redact: ["model", "sql"],
+  sources: ["model", "sql", "redact"],
+  derive: ["model", "sql", "redact"],
+  store: ["model", "redact"],
   graph: ["model"],
   analysis: ["model", "graph"],
   report: ["model"],
-  emit: ["model"],
-  app: ["model", "sql", "sources", "derive", "store", "graph", "analysis"],
-  server: ["model", "app", "report"],
+  emit: ["model", "redact"],
+  app: ["model", "sql", "redact", "sources", "derive", "store", "graph", "analysis"],
+  server: ["model", "redact", "app", "report"],
   mcp: ["model", "app", "report"],
-  cli: ["model", "app", "report", "server", "mcp"],
+  cli: ["model", "redact", "app", "report", "server", "mcp"],
 };
-const pureLayers = ["model", "sql", "derive", "graph", "analysis", "report"];
+const pureLayers = ["model", "sql", "redact", "derive", "graph", "analysis", "report"];
 
 module.exports = {
   forbidden: [
