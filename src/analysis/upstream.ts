@@ -71,7 +71,7 @@ export async function upstreamOf(
     .filter(({ summary, best }) => passes(filters, summary, best.depth, best.certain))
     .sort((a, b) => a.best.depth - b.best.depth || compareText(a.summary.dataset, b.summary.dataset));
   const page = pageOf(listed, filters);
-  const pathTo = pathBuilder(reader);
+  const pathTo = pathBuilder(reader, "upstream");
   // A job that could not be read has no link to meet, and is just where a source may hide.
   const writers = datasets.flatMap((id) => reader.writers.of(id).map((job) => job.id));
   const derivations = new Set([...derivationsOn(arrivals), ...writers]);
@@ -94,7 +94,7 @@ export async function upstreamOf(
       certainty: best.certain ? "exact" : "possible",
       source: reader.writers.of(best.dataset).every((job) => job.inputs.every((id) => id === best.dataset)),
       depth: best.depth,
-      path: pathTo(best).reverse(),
+      path: pathTo(best),
     })),
     hidden: { byFilters: found.length - listed.length, byPaging: listed.length - page.length },
     gaps: [

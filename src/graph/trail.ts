@@ -1,5 +1,5 @@
 import type { DatasetId, DerivationId, Link } from "../model/graph.js";
-import type { Writable } from "../model/knowledge/collections.js";
+import { ensure, type Writable } from "../model/knowledge/collections.js";
 import type { Edge, Ref } from "../model/lineage.js";
 import { DOUBTFUL } from "./layout.js";
 import type { GraphReader } from "./reader.js";
@@ -108,17 +108,29 @@ export function edgeOf(reader: GraphReader, hop: Hop): Edge {
   return edge;
 }
 
-/** Turns trails into edges, from the origin outwards. Paths share the edges that they have in common. */
-export function pathBuilder(reader: GraphReader): (trail: Trail) => Edge[] {
+/** Whole paths to every table of a chain would make an answer grow with the square of the chain's length. */
+const LONGEST_WHOLE_PATH = 50;
+const KEPT_AT_EACH_END = 5;
+
+/**
+ * Turns the trails of a walk into edges, in the order in which data flows. A very long path keeps only its two ends.
+ * Paths share the edges that they have in common.
+ */
+export function pathBuilder(
+  reader: GraphReader,
+  walked: "downstream" | "upstream" = "downstream",
+): (trail: Trail) => Edge[] {
   const edges = new Map<Hop, Edge>();
+  const toEdge = (hop: Hop): Edge => ensure(edges, hop, () => edgeOf(reader, hop));
   return (trail) => {
-    const path: Edge[] = [];
-    for (let step: Trail | undefined = trail; step?.hop; step = step.previous) {
-      const edge = edges.get(step.hop) ?? edgeOf(reader, step.hop);
-      edges.set(step.hop, edge);
-      path.push(edge);
-    }
-    return path.reverse();
+    const hops: Hop[] = [];
+    for (let step: Trail | undefined = trail; step?.hop; step = step.previous) hops.push(step.hop);
+    if (walked === "downstream") hops.reverse();
+    if (hops.length <= LONGEST_WHOLE_PATH) return hops.map(toEdge);
+    const omittedBefore = hops.length - 2 * KEPT_AT_EACH_END;
+    return [...hops.slice(0, KEPT_AT_EACH_END), ...hops.slice(-KEPT_AT_EACH_END)].map((hop, index) =>
+      index === KEPT_AT_EACH_END ? { ...toEdge(hop), omittedBefore } : toEdge(hop),
+    );
   };
 }
 

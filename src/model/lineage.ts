@@ -52,6 +52,8 @@ export interface Edge {
   /** The SQL that makes the edge, cut short when it is long. `at` is where it starts. */
   readonly expression?: string;
   readonly at?: Place;
+  /** Only in a very long path, whose middle is left out: how many edges are missing just before this one. */
+  readonly omittedBefore?: number;
 }
 
 /** A place where a job's code names a column. Dropping or renaming that column fails the job. */

@@ -16,6 +16,7 @@ import {
   edgeKind,
   endText,
   hiddenText,
+  omittedText,
   placeText,
   refText,
   shortener,
@@ -66,6 +67,7 @@ export function* upstreamText({ asset, upstream, hidden, gaps }: Upstream, full:
     yield ["  ", styled("bold", dataset), `  ${facts.filter(Boolean).join(" · ")}`];
     yield ["    ", dim("uses   "), columnsText(ancestor, full ? Number.POSITIVE_INFINITY : 8)];
     for (const edge of full ? path : path.slice(0, 1)) {
+      if (edge.omittedBefore) yield ["           ", dim(omittedText(edge.omittedBefore))];
       const from = edge === path[0] ? (edge.from.column ?? "(rows)") : endText(shorten(edge.from));
       const step = `${from} → ${endText(shorten(edge.to))}`;
       yield [

@@ -2,7 +2,7 @@ import type { Branch, Cause, Rerun, Reruns, Slice, Why } from "../analysis/cause
 import { gapLines } from "./gaps.js";
 import { EFFECT_STYLES } from "./impact-text.js";
 import { dim, heading, type Line, styled, table } from "./terminal.js";
-import { count, endText, refText, someOf, suspectText, timeText } from "./words.js";
+import { count, endText, pathStops, refText, someOf, suspectText, timeText } from "./words.js";
 
 const MOST = { causes: 4, evidence: 4, branches: 12, runs: 40 } as const;
 const INDENT = "     ";
@@ -65,14 +65,11 @@ function* causeLines(cause: Cause, rank: number, full: boolean): Generator<Line>
   if (shown.length < evidence.length) yield [INDENT, dim(`and ${evidence.length - shown.length} more`)];
   yield [INDENT, dim("since          "), timeText(since)];
   if (runId) yield [INDENT, dim("first bad run  "), styled("cyan", runId), job && ` of ${job.name}`];
-  const [first] = path;
-  if (first)
+  if (path.length > 0)
     yield [
       INDENT,
       dim("path           "),
-      [first.from, ...path.map(({ to }) => to)]
-        .map((end) => (end.column === "*" ? end.dataset : endText(end)))
-        .join(" → "),
+      pathStops(path, (end) => (end.column === "*" ? (end.dataset ?? "") : endText(end))).join(" → "),
     ];
 }
 

@@ -22,7 +22,7 @@ export function checkDiagram({ affected, changes }: Check): string {
   for (const { path, dataset } of affected) {
     let stops = [...new Set([path[0]?.from.dataset ?? dataset, ...path.map(({ to }) => to.dataset ?? "")])];
     const fits = (): boolean => new Set([...boxes.keys(), ...stops]).size <= MOST_BOXES;
-    const isWhole = fits();
+    const isWhole = fits() && !path.some(({ omittedBefore }) => omittedBefore);
     if (!isWhole) stops = [stops.findLast((name) => boxes.has(name)) ?? stops[0] ?? dataset, dataset];
     if (!fits()) break;
     for (const [index, to] of stops.slice(1).entries()) {

@@ -1,7 +1,7 @@
 import type { Graph } from "../analysis/export.js";
 import type { Affected, Impact } from "../analysis/impact/types.js";
 import { csvRow, oneLine } from "./escape.js";
-import { endText } from "./words.js";
+import { endText, pathStops } from "./words.js";
 
 type Columns<Row> = Record<string, (row: Row) => string | number | boolean | null | undefined>;
 
@@ -11,8 +11,7 @@ function* csv<Row>(columns: Columns<Row>, rows: readonly Row[]): Generator<strin
 }
 
 export function impactCsv({ affected }: Pick<Impact, "affected">): Generator<string> {
-  const pathOf = ({ path }: Affected): string =>
-    path.flatMap(({ from, to }, index) => (index === 0 ? [from, to] : [to]).map(endText)).join(" > ");
+  const pathOf = ({ path }: Affected): string => pathStops(path, endText).join(" > ");
   return csv<Affected>(
     {
       namespace: (row) => row.namespace,

@@ -5,7 +5,16 @@ import { markdownName, markdownText } from "./escape.js";
 import { groupByCause, othersText } from "./gaps.js";
 import { termSentence } from "./glossary-text.js";
 import { changeText, countsText, reasonText, shortenerFor, verdictText } from "./impact-words.js";
-import { columnsText, endText, hiddenText, placeText, refText, statusText, suspectText } from "./words.js";
+import {
+  columnsText,
+  endText,
+  hiddenText,
+  pathStops,
+  placeText,
+  refText,
+  statusText,
+  suspectText,
+} from "./words.js";
 
 const MOST_COLUMNS = 12;
 
@@ -83,6 +92,5 @@ function cellsOf(consumer: Affected): string[] {
 }
 
 function pathOf({ path }: Affected, shorten: (ref: Ref) => Ref): string {
-  const start = path.slice(0, 1).map(({ from }) => markdownName(endText(shorten(from))));
-  return [...start, ...path.map(({ to, at }) => markdownName(endText(shorten(to))) + atText(at))].join(" → ");
+  return pathStops(path, (end, at) => markdownName(endText(shorten(end))) + atText(at)).join(" → ");
 }

@@ -22,6 +22,7 @@ import {
   edgeKind,
   endText,
   hiddenText,
+  omittedText,
   placeText,
   refText,
   statusText,
@@ -140,7 +141,10 @@ function* pathLines({ path }: Affected, { shorten, full, told }: Layout): Genera
     dim(briefPlaceText(edge.at, full)),
   ]);
   const skipped = full || rows.length <= MOST_STEPS + 1 ? 0 : rows.length - MOST_STEPS;
-  if (skipped > 0) rows.splice(MOST_STEPS / 2, skipped, [dim(`… ${skipped} more steps`)]);
+  const cut = steps.findLastIndex((edge, index) => index > 0 && edge.omittedBefore);
+  const omitted = steps[cut]?.omittedBefore ?? 0;
+  if (skipped > 0) rows.splice(MOST_STEPS / 2, skipped, [dim(omittedText(skipped + omitted))]);
+  else if (omitted > 0) rows.splice(cut, 0, [dim(omittedText(omitted))]);
   for (const edge of steps) told.add(keyOf(edge));
   yield [
     INDENT,

@@ -93,6 +93,18 @@ export function suspectText({ suspect }: { readonly suspect?: readonly string[] 
   return suspect ? `suspect (${suspect.join(", ")})` : "";
 }
 
+/** The stops of a path in order, with a note where a very long one leaves some out. */
+export function pathStops(path: readonly Edge[], nameEnd: (end: Ref, at?: Place) => string): string[] {
+  return path.flatMap(({ from, to, at, omittedBefore }, index) => [
+    ...(omittedBefore ? [omittedText(omittedBefore)] : index === 0 ? [nameEnd(from)] : []),
+    nameEnd(to, at),
+  ]);
+}
+
+export function omittedText(steps: number): string {
+  return `… ${count(steps, "more step")}`;
+}
+
 export function hiddenText({ byFilters, byPaging, byAccess = 0 }: Hidden): string {
   const parts = [
     byAccess > 0 && `Your access hides ${count(byAccess, "affected asset")}.`,

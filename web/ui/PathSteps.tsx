@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Edge } from "../../src/model/lineage.js";
-import { edgeKind, endText } from "../../src/report/words.js";
+import { edgeKind, endText, omittedText } from "../../src/report/words.js";
 import { briefAmong } from "./names.js";
 
 export function PathSteps({ path }: { path: readonly Edge[] }): ReactNode {
@@ -12,6 +12,7 @@ export function PathSteps({ path }: { path: readonly Edge[] }): ReactNode {
         <li>{endText(brief(first.from))}</li>
         {path.map((edge) => (
           <li key={endText(edge.to)}>
+            {edge.omittedBefore && <span className="muted">{omittedText(edge.omittedBefore)}, then </span>}
             {endText(brief(edge.to))} <span className="muted">{edgeKind(edge)}</span>
           </li>
         ))}

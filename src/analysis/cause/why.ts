@@ -110,7 +110,7 @@ function causesOf(
   cone: Cone,
   suspects: ReadonlyMap<DatasetId, Clue[]>,
 ): Cause[] {
-  const pathTo = pathBuilder(reader);
+  const pathTo = pathBuilder(reader, "upstream");
   const total = sumOf([...suspects.values()].flat(), "kept");
   const causes = [...suspects].map(([id, clues]): Cause => {
     const shown = worthShowing(clues);
@@ -140,7 +140,7 @@ function causesOf(
       score: sumOf(clues, "kept") / total,
       inheritedFrom: source === undefined ? undefined : { namespace, name },
       depth: trail?.depth ?? 0,
-      path: trail ? pathTo(trail).reverse() : [],
+      path: trail ? pathTo(trail) : [],
     });
   });
   return causes
