@@ -15,7 +15,7 @@ export function baseText({ base }: Check): string {
 }
 
 /** Never reads as an all-clear while something is unknown. */
-export function outcomeText({ changes, summary, gaps, concerns, files }: Check): string {
+export function outcomeText({ changes, summary, gaps, concerns, files, hidden }: Check): string {
   if (changes.length + summary.total === 0) {
     if (concerns.length > 0) return "no change in logic, but see below.";
     const unread = files.filter((file) => file.unread).length;
@@ -28,6 +28,7 @@ export function outcomeText({ changes, summary, gaps, concerns, files }: Check):
     summary.total > 0
       ? countsText(summary, "consumer") + critical
       : `no ${gaps.length > 0 ? "known " : ""}consumer is affected`,
+    hidden.byAccess && `your access hides ${count(hidden.byAccess, "affected asset")}`,
     ...gapClauses(gaps, summary.total > 0),
   ];
   return `${parts.filter(Boolean).join("; ")}.`;

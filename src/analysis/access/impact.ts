@@ -1,8 +1,10 @@
+import { TIERS } from "../../model/dataset.js";
 import { groupBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
 import { pageOf, passes } from "../filters.js";
 import { impactOf } from "../impact/impact.js";
 import type { Affected, Change, Effect, Impact, ImpactFilters, OwnerToTell } from "../impact/types.js";
+import type { Stewards } from "../stewardship.js";
 import { UNREAD_FILE, UNREAD_RUN } from "../unread/blind-spots.js";
 import { bareGap, HIDDEN_JOB, hiddenGap, type Lens } from "./sight.js";
 import type { Views } from "./view.js";
@@ -40,21 +42,9 @@ export async function restrictedImpact(
   const withheld = unseen.flatMap((code) => truth.gaps.find((gap) => gap.code === code) ?? []).map(bareGap);
   return {
     ...impact,
-    summary: {
-      total: listed.length,
-      ...countsOf(listed),
-      critical: listed.filter(({ tier }) => tier === "critical").length,
-    },
+    ...summariseListed(listed, seen.stewards),
     affected,
     tests,
-    notify: [...groupBy(listed.flatMap(withOwners), ({ owner }) => owner)].map(
-      ([owner, owned]): OwnerToTell => ({
-        owner,
-        contacts: owner === null ? {} : seen.stewards.contactsOf(owner),
-        tier: owned[0]?.tier ?? "informational",
-        counts: countsOf(owned),
-      }),
-    ),
     hidden: { byFilters: all.length - listed.length, byPaging: listed.length - affected.length, byAccess },
     // A hash of hidden names would confirm a guess at them.
     digest:
@@ -66,6 +56,28 @@ export async function restrictedImpact(
       ...withheld,
       ...(byAccess > 0 ? [hiddenGap(byAccess)] : hidesMore ? [hiddenGap()] : []),
     ],
+  };
+}
+
+/** The counts and the owners to tell, for a list of consumers from which the hidden ones have been taken. */
+export function summariseListed(
+  listed: readonly Affected[],
+  stewards: Stewards,
+): Pick<Impact, "summary" | "notify"> {
+  return {
+    summary: {
+      total: listed.length,
+      ...countsOf(listed),
+      critical: listed.filter(({ tier }) => tier === "critical").length,
+    },
+    notify: [...groupBy(listed.flatMap(withOwners), ({ owner }) => owner)].map(
+      ([owner, owned]): OwnerToTell => ({
+        owner,
+        contacts: owner === null ? {} : stewards.contactsOf(owner),
+        tier: TIERS.find((tier) => owned.some((each) => each.tier === tier)) ?? "informational",
+        counts: countsOf(owned),
+      }),
+    ),
   };
 }
 

@@ -3,7 +3,8 @@ import type { DatasetId, LineageGraph } from "../../model/graph.js";
 import { unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 
-export const HIDDEN_JOB: QualifiedName = { namespace: "(hidden)", name: "(hidden)" };
+export const HIDDEN = "(hidden)";
+export const HIDDEN_JOB: QualifiedName = { namespace: HIDDEN, name: HIDDEN };
 
 /** What a caller may see: the namespaces, and the form in which each value is shown. */
 export interface Lens {

@@ -1,7 +1,9 @@
 import { uniqueBy } from "../../model/knowledge/collections.js";
+import { endingOf } from "../../model/knowledge/names.js";
 import { type Surroundings, type SurroundingsRequest, surroundingsOf } from "../gate/surroundings.js";
 import { unreadCodeNaming } from "../unread/blind-spots.js";
-import { bareGap, hiddenGap } from "./sight.js";
+import { bareGap } from "./sight.js";
+import { withStandIns } from "./stand-ins.js";
 import type { Views } from "./view.js";
 
 /**
@@ -12,11 +14,20 @@ export async function restrictedSurroundings(
   { whole, seen, sight }: Views,
   request: SurroundingsRequest,
 ): Promise<Surroundings> {
-  const { unreadCode: _, ...visible } = await surroundingsOf(seen, request);
+  const isLimited = !sight.lens.allows("");
+  const all = isLimited ? await surroundingsOf(whole, request, sight.seesName) : undefined;
+  // Lineage may leave the caller's namespaces and come back.
+  const behindHidden = (all?.jobs ?? [])
+    .flatMap(({ stated = [] }) => stated.map(({ output }) => output))
+    .filter(sight.seesName)
+    .map(({ name }) => endingOf(name));
+  const endings = [...request.endings, ...behindHidden];
+  const { unreadCode: _, ...visible } = await surroundingsOf(seen, { ...request, endings });
   const { graph } = whole.reader;
   const unread = await unreadCodeNaming(graph, graph.findUnreadCode, async () =>
     visible.datasets.map((table) => ({ table })),
   );
   const withheld = uniqueBy(unread, ({ code }) => code).map((gap) => bareGap({ ...gap, unbounded: true }));
-  return { ...visible, gaps: [...visible.gaps, ...withheld, ...(sight.met.size > 0 ? [hiddenGap()] : [])] };
+  const answer = { ...visible, gaps: [...visible.gaps, ...withheld] };
+  return all ? withStandIns(answer, all, sight, whole.stewards, request.columns ?? []) : answer;
 }

@@ -49,7 +49,7 @@ export function consumerConcerns({ impact, policy, approversFor }: Comparison): 
         approvers: [],
       });
   }
-  const { total } = impact.summary;
+  const total = impact.summary.total + (impact.hidden.byAccess ?? 0);
   if (policy.maxAffected !== undefined && total > policy.maxAffected) {
     const message = `${total} consumers are affected, and the policy allows ${policy.maxAffected}.`;
     concerns.push({ rule: "threshold", level: "block", message, approvers: approversFor([]) });

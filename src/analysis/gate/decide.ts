@@ -18,12 +18,13 @@ import { dependenciesAmong } from "./dependencies.js";
 import { digestOf } from "./digest.js";
 import { gapsOfCheck } from "./gaps.js";
 import { GuardedStewards } from "./guarded-stewards.js";
+import { hiddenConcerns, separateHidden } from "./hidden-consumers.js";
 import type { Comparison } from "./judge.js";
 import { JUDGES } from "./judges.js";
 import { withApprover } from "./sign-off.js";
 import { withBearing } from "./standing.js";
 import { historyOf, type Surroundings } from "./surroundings.js";
-import type { Approver, Check, Concern } from "./types.js";
+import type { Approver, Check } from "./types.js";
 import { unreadReaderConcerns, unreadReaders } from "./unread-readers.js";
 
 export interface Case extends Compared {
@@ -60,7 +61,8 @@ async function decideOnce(given: Case): Promise<Findings> {
   const listed = listEdits(attribution.edits, given, revision);
   const unread = revision.unread.flatMap(({ gaps }) => gaps);
   const readers = await unreadReaders(pairs, given.findUnreadCode, listed, found.affected, unread);
-  const impact = { ...found, gaps: await gapsOfCheck(given, found, readers, before.acceptances()) };
+  const gaps = await gapsOfCheck(given, found, readers, before.acceptances());
+  const { impact, hiddenConsumers } = separateHidden({ ...found, gaps }, stewards);
   const changes = listed.map(({ edit }) => edit);
   const comparison: Comparison = {
     base: { reader: pairs.base.reader, stewards: before, observations: pairs.base.code.observations },
@@ -71,7 +73,7 @@ async function decideOnce(given: Case): Promise<Findings> {
     before: async ({ id }) => pairs.recordBefore(id),
     approversFor: (owners) => [...(owners.length > 0 ? owners : (policy.approvers ?? []))],
   };
-  const further: Concern[] = [];
+  const further = hiddenConcerns(comparison, hiddenConsumers);
   for (const judge of JUDGES) further.push(...(await judge(comparison)));
   const concerns = [
     ...editConcerns(comparison, editedAssets(listed, stewards)),

@@ -1,6 +1,7 @@
 import { lastPart } from "../../graph/names.js";
 import type { GraphReader } from "../../graph/reader.js";
 import { edgeOf, refOf } from "../../graph/trail.js";
+import type { QualifiedName } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord, DerivationRecord, GraphNode } from "../../model/graph.js";
 import type { DatasetStatus, History } from "../../model/history.js";
 import { groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -23,6 +24,8 @@ export interface SurroundingsRequest {
   readonly endings: readonly string[];
   /** The client's own jobs, of which the store has only an earlier version. */
   readonly own: readonly { readonly job: string; readonly ending: string }[];
+  /** The columns of those datasets in the client's code, of which the store may know nothing. */
+  readonly columns?: readonly string[];
 }
 
 // Through Omit, the wire schema would take the inherited optional fields for required ones.
@@ -62,16 +65,19 @@ export interface Surroundings {
 export async function surroundingsOf(
   { reader, stewards, history }: Context,
   { endings, own }: SurroundingsRequest,
+  /** A name that the client may not see matches nothing, or the answer would confirm a guess at it. */
+  mayName: (name: QualifiedName) => boolean = () => true,
 ): Promise<Surroundings> {
   const known = groupBy(own, ({ ending }) => ending.toLowerCase());
   const isOwn = ({ job, output }: DerivationRecord): boolean => {
+    if (!mayName(reader.dataset(output))) return false;
     const namesakes = known.get(lastPart(reader.dataset(output).name).toLowerCase()) ?? [];
     // A file goes by a longer path in a store that lives elsewhere.
     return namesakes.some((each) => `/${job.name}`.endsWith(`/${each.job}`));
   };
   const reached = new Set<DatasetId>();
   for (const ending of unique(endings))
-    for (const { id } of await reader.graph.datasetsEndingIn(ending)) reached.add(id);
+    for (const { id } of (await reader.graph.datasetsEndingIn(ending)).filter(mayName)) reached.add(id);
 
   // Those that add rows to a table break with its columns, as its readers do.
   await reader.datasets.load(reached);

@@ -52,6 +52,11 @@ export async function lookAround(
       const request = {
         endings: [...reached],
         own: reached.size > 0 ? own.filter(({ ending }) => reached.has(ending)) : [],
+        columns: unique(
+          pairs.base.shapes
+            .filter(({ record }) => reached.has(endingOf(record.name)))
+            .flatMap(({ record }) => record.columns.map(({ name }) => name)),
+        ),
       };
       const around = await Promise.all(calls.map((each) => each("surroundings", request)));
       const written = around.flatMap(({ jobs }) =>
