@@ -1,3 +1,4 @@
+import { UNKNOWN_TIME } from "../model/clock.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { RunDataset, RunRecord, RunState } from "../model/history.js";
 import { compareText, ensure, withoutBlanks } from "../model/knowledge/collections.js";
@@ -14,6 +15,7 @@ interface StoredRunLog {
   readonly first: number;
   readonly last: number;
   readonly started?: number;
+  readonly undatedUntil?: number;
   readonly registers: readonly (readonly [key: string, readonly [Stamp, unknown]])[];
 }
 
@@ -29,46 +31,46 @@ export interface Sighting {
  * the order of events nor their repetition can matter.
  */
 export class RunLog {
-  first = Number.POSITIVE_INFINITY;
-  last = Number.NEGATIVE_INFINITY;
+  /** Of the events that have a believable time. Both are `UNKNOWN_TIME` while there is none. */
+  first = UNKNOWN_TIME;
+  last = UNKNOWN_TIME;
   private started?: number;
+  /** When the last of its events that are dated far in the future came. */
+  private undatedUntil?: number;
   private registers: Registers = new Map();
 
   constructor(readonly id: string) {}
 
   static parse(body: string): RunLog {
-    const { id, first, last, started, registers }: StoredRunLog = JSON.parse(body);
-    return Object.assign(new RunLog(id), { first, last, started, registers: new Map(registers) });
+    const { id, registers, ...times }: StoredRunLog = JSON.parse(body);
+    return Object.assign(new RunLog(id), times, { registers: new Map(registers) });
   }
 
   serialise(): string {
-    const { id, first, last, started } = this;
+    const { id, first, last, started, undatedUntil } = this;
     return JSON.stringify({
       id,
       first,
       last,
       started,
+      undatedUntil,
       registers: [...this.registers],
     } satisfies StoredRunLog);
   }
 
-  add({ report, id, at, partId }: Arrival): void {
+  add({ report, id, happenedAt: at, undatedUntil, partId }: Arrival): void {
     if (!report.run || !report.job) return;
     const { id: _, event, startedAt, ...details } = report.run;
-    const stamp = `${report.time}${RANKS[event]}${id.slice(0, 8)}`;
+    // The leading zero sorts an undated event before those with a real time.
+    const stamp = `${undatedUntil === undefined ? "" : "0"}${report.time}${RANKS[event]}${id.slice(0, 8)}`;
     const set = (key: string, value: unknown): void => {
       if (value !== undefined && stamp > (this.registers.get(key)?.[0] ?? ""))
         this.registers.set(key, [stamp, value]);
     };
 
-    const started = startedAt
-      ? Date.parse(startedAt)
-      : event === "START" || event === "RUNNING"
-        ? at
-        : undefined;
-    if (started !== undefined) this.started = Math.min(this.started ?? started, started);
-    this.first = Math.min(this.first, at, started ?? at);
-    this.last = Math.max(this.last, at);
+    if (undatedUntil !== undefined) this.undatedUntil = Math.max(this.undatedUntil ?? 0, undatedUntil);
+    else if (startedAt) this.addTime(at, Date.parse(startedAt) - (Date.parse(report.time) - at));
+    else this.addTime(at, event === "START" || event === "RUNNING" ? at : undefined);
     if (RANKS[event] >= RANKS.COMPLETE) set("end", { state: event, at });
     set("job", { namespace: report.job.namespace, name: report.job.name });
     set(`part ${partId}`, 1);
@@ -83,6 +85,17 @@ export class RunLog {
     for (const output of report.outputs) setDataset("out", output);
   }
 
+  private addTime(at: number, started: number | undefined): void {
+    const [first, last] = this.isDated ? [this.first, this.last] : [at, at];
+    if (started !== undefined) this.started = Math.min(this.started ?? started, started);
+    this.first = Math.min(first, at, started ?? at);
+    this.last = Math.max(last, at);
+  }
+
+  private get isDated(): boolean {
+    return this.first !== UNKNOWN_TIME || this.last !== UNKNOWN_TIME;
+  }
+
   get job(): QualifiedName {
     return this.value<QualifiedName>("job") ?? { namespace: "", name: "" };
   }
@@ -92,7 +105,8 @@ export class RunLog {
   }
 
   get end(): { readonly state: RunState; readonly at: number } | undefined {
-    return this.value("end");
+    const end = this.value<{ state: RunState; at: number }>("end");
+    return end?.at === UNKNOWN_TIME ? { ...end, at: this.last } : end;
   }
 
   get state(): RunState {
@@ -112,6 +126,9 @@ export class RunLog {
 
   /** When it made its claim. Only the first and last times are kept, however many events a stream sends. */
   get sightings(): Sighting[] {
+    // A run with no believable time may be the latest or not. So it replaces no lineage, and its own stands until
+    // a run succeeds after it came.
+    if (!this.isDated && this.undatedUntil !== undefined) return [{ confirmed: 0, at: this.undatedUntil }];
     const sightings: Sighting[] = [...new Set([this.first, this.last])].map((at) => ({ confirmed: 0, at }));
     return this.end?.state === "COMPLETE" ? [...sightings, { confirmed: 1, at: this.end.at }] : sightings;
   }

@@ -1,4 +1,5 @@
-import { ensure } from "../../model/knowledge/collections.js";
+import { isFarFuture } from "../../model/clock.js";
+import { append, ensure } from "../../model/knowledge/collections.js";
 import { foldCase, PLATFORMS } from "../../model/platform.js";
 import type { LogExcerpt, Warehouse } from "../../model/query-log.js";
 import type { Omission } from "../../model/usage.js";
@@ -51,6 +52,9 @@ export class Intake implements Sink {
   private readonly calls = new Map<Shape, Map<string, Call>>();
   private readonly defaults = new Map<string, Defaults>();
   private readonly users = new Map<string, number>();
+  private readonly readAt = Date.now();
+  /** The rows that are dated far in the future, by file. */
+  private readonly futureRows = new Map<LogFile, { journal: Journal; row: number; line: number }[]>();
 
   constructor(
     private readonly warehouse: Warehouse,
@@ -62,7 +66,7 @@ export class Intake implements Sink {
   }
 
   open(name: string, modifiedAt: number): void {
-    this.files.set(name, newLogFile(name, modifiedAt));
+    this.files.set(name, newLogFile(name, Math.min(modifiedAt, this.readAt)));
   }
 
   tell(notice: Notice): void {
@@ -88,7 +92,8 @@ export class Intake implements Sink {
       return;
     }
     const at = stamp.at ?? file.modifiedAt;
-    noteTime(file, at, stamp.at !== undefined);
+    const isFuture = isFarFuture(at, this.readAt);
+    if (!isFuture) noteTime(file, at, stamp.at !== undefined);
     if (outcome !== "failure") this.counts.rows++;
     if (outcome === "failed" || outcome === "unfinished") {
       this.counts.failed++;
@@ -97,6 +102,7 @@ export class Intake implements Sink {
     const journal = this.journals[entry.stated ? 1 : 0];
     const row = journal.length++;
     journal.at.set(row, at);
+    if (isFuture) append(this.futureRows, file, { journal, row, line: stamp.line });
     journal.line.set(row, stamp.line);
     journal.call.set(row, this.callOf(entry, file, journal).index);
     journal.key.set(row, entry.id === undefined ? 0 : hashOf(entry.id));
@@ -109,6 +115,7 @@ export class Intake implements Sink {
   }
 
   finish(): LogOutcome {
+    this.redateFutureRows();
     const excerpts: LogExcerpt[] = [];
     const replayed = this.journals.flatMap((journal, index) => {
       if (journal.length === 0) return [];
@@ -127,6 +134,17 @@ export class Intake implements Sink {
       return jobs;
     });
     return { warehouse: this.warehouse, replayed, excerpts, files: [...this.files.values()] };
+  }
+
+  /** Such a row still counts as a use. It takes its file's earliest time, so that it outranks none of the others. */
+  private redateFutureRows(): void {
+    for (const [file, rows] of this.futureRows) {
+      if (!Number.isFinite(file.from)) noteTime(file, file.modifiedAt, false);
+      for (const { journal, row } of rows) journal.at.set(row, file.from);
+      const which = rows.length === 1 ? "This row is" : `This row and ${rows.length - 1} more are`;
+      const message = `${file.name}:${rows[0]?.line}: ${which} dated in the future, and taken to be of ${new Date(file.from).toISOString()}. Check the clock of the database, and the export's format of dates.`;
+      this.tell({ code: "future-time", message });
+    }
   }
 
   private callOf(entry: LogEntry, file: LogFile, journal: Journal): Call {

@@ -1,7 +1,9 @@
+import { believableTime, isFarFuture } from "../../model/clock.js";
 import { withoutBlanks } from "../../model/knowledge/collections.js";
 import { digestText } from "../../model/knowledge/digest.js";
 import type { Claim, ClaimedDataset } from "../../model/knowledge/fact.js";
 import { nameIn, nameKey } from "../../model/knowledge/names.js";
+import type { Gap } from "../../model/lineage.js";
 import type { Report, ReportedDataset, ReportedJob } from "../../model/run.js";
 
 /** What one event adds to its run's claim. */
@@ -13,15 +15,25 @@ export interface Part extends Claim {
 export interface Arrival {
   readonly report: Omit<Report, "raw">;
   readonly id: string;
+  /** The time that the event states. It is a part of the event's key, so a repeat is known whenever it comes. */
   readonly at: number;
+  /** The time by which its run is ranked: `at`, unless that is in the future. */
+  readonly happenedAt: number;
+  /** Set if `at` is too far ahead to tell when it happened. It is then the time at which the event came. */
+  readonly undatedUntil?: number;
   readonly text: string;
   readonly partId: string;
   readonly partText: string;
 }
 
-export function arrivalOf({ raw, ...report }: Report): Arrival {
+export function arrivalOf({ raw, ...report }: Report, receivedAt = Date.now()): Arrival {
   const text = JSON.stringify(raw);
-  const { job, run, inputs, outputs, environment, gaps, snapshot } = report;
+  const { job, run, inputs, outputs, environment, snapshot } = report;
+  const at = Date.parse(report.time);
+  const isUndated = isFarFuture(at, receivedAt);
+  // A gap goes when its lineage is replaced. With no outputs there is none, and the gap would stay for ever.
+  const gaps =
+    isUndated && job && outputs.length > 0 ? [...(report.gaps ?? []), futureTimeGap(job)] : report.gaps;
   const part: Part = {
     type: "claim",
     job: job && withoutDates(job),
@@ -34,10 +46,20 @@ export function arrivalOf({ raw, ...report }: Report): Arrival {
   return {
     report,
     id: digestText(text),
-    at: Date.parse(report.time),
+    at,
+    happenedAt: believableTime(at, receivedAt),
+    undatedUntil: isUndated ? receivedAt : undefined,
     text,
     partId: digestText(partText),
     partText,
+  };
+}
+
+function futureTimeGap({ name }: ReportedJob): Gap {
+  return {
+    code: "future-time",
+    message: `An event of ${name} is dated in the future, so its lineage may be out of date, and it does not count as the latest run.`,
+    fix: "Correct the clock or the eventTime of its producer, and run the job again.",
   };
 }
 

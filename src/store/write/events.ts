@@ -97,7 +97,7 @@ async function recordRuns(session: Session, arrivals: readonly Arrival[]): Promi
     else {
       const claim = claimIdOf([arrival.partId]);
       claims.made.set(claim, [arrival.partId]);
-      sightings.push({ fact_id: claim, confirmed: 0, at: arrival.at, witness: arrival.id });
+      sightings.push({ fact_id: claim, confirmed: 0, at: arrival.happenedAt, witness: arrival.id });
     }
   }
   const runs = [...logs].map(([id, log]) => {
@@ -149,7 +149,7 @@ async function recordClaims(
   return claims;
 }
 
-function measurementsOf({ report, id, at }: Arrival): Row[] {
+function measurementsOf({ report, id, happenedAt: at }: Arrival): Row[] {
   return [...report.inputs, ...report.outputs].flatMap((dataset, index) => {
     const { assertions, freshness, metrics } = dataset.measures ?? {};
     if (!assertions?.length && !freshness && !metrics) return [];
