@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { KnockonError } from "../model/errors.js";
-import { warn } from "./output.js";
+import { onMigrationProgress } from "../model/migration-progress.js";
+import { migrationMeter, warn } from "./output.js";
 import { buildProgram } from "./program.js";
 
 const COULD_NOT_BE_DONE = 2;
@@ -25,6 +26,8 @@ process.on("uncaughtException", (error) => {
   report(error);
   process.exit();
 });
+
+onMigrationProgress(migrationMeter());
 
 // The process ends by itself: `process.exit` would cut off output that a pipe has not taken yet.
 await buildProgram().parseAsync().catch(report);

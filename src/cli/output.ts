@@ -1,5 +1,6 @@
 import type { ScanProgress } from "../app/scan-result.js";
 import { KnockonError } from "../model/errors.js";
+import type { MigrationProgress } from "../model/migration-progress.js";
 import { printable } from "../report/escape.js";
 import { jsonReport } from "../report/json.js";
 import { type Line, render } from "../report/terminal.js";
@@ -54,7 +55,10 @@ export function warn(message: string): void {
 }
 
 /** Says nothing about a short scan. On a terminal one line is redrawn; a log gets a line now and then. */
-export function progressMeter(): { update(progress: ScanProgress): void; clear(): void } {
+export function progressMeter(): {
+  update(progress: Omit<ScanProgress, "step"> & { readonly step: string }): void;
+  clear(): void;
+} {
   const redraws = process.stderr.isTTY && process.env.TERM !== "dumb";
   let shownAt = Date.now();
   let drawn = false;
@@ -69,5 +73,20 @@ export function progressMeter(): { update(progress: ScanProgress): void; clear()
     clear() {
       if (drawn) process.stderr.write("\r\x1b[K");
     },
+  };
+}
+
+/** Tells on standard error that an older store is being upgraded, which takes a while if it is large. */
+export function migrationMeter(): (progress: MigrationProgress) => void {
+  let meter: ReturnType<typeof progressMeter> | undefined;
+  return ({ location, step, done }) => {
+    if (step === undefined) {
+      meter?.clear();
+      meter = undefined;
+      return;
+    }
+    if (!meter) warn(`Upgrading the store at ${location}. This happens once, and is safe to interrupt.`);
+    meter ??= progressMeter();
+    meter.update({ step, done });
   };
 }

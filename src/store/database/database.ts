@@ -27,6 +27,10 @@ export interface Database {
   read<T>(use: (session: Session) => Promise<T>): Promise<T>;
   /** Alone among all writers of all processes, having waited at most `patience` milliseconds for its turn. */
   write<T>(patience: number, change: (session: Session) => Promise<T>): Promise<T>;
+  /** Writes the database anew, so that nothing that was deleted from it can be found in its files. */
+  vacuum(patience: number): Promise<void>;
+  /** Lets only their owner at the store's files. A server's files are its own affair. */
+  makePrivate?(): void;
   close(): Promise<void>;
 }
 

@@ -1,3 +1,5 @@
+import type { Session } from "./database.js";
+
 /** Each table, with the columns of its key. Times are milliseconds, ids are hashes, and users' text is JSON in `body`. */
 export const KEYS = {
   // The version and the revision; what each of the last 10,000 commits changed, in commit order.
@@ -69,11 +71,12 @@ export const FOREVER = Number.MAX_SAFE_INTEGER;
 export const NOW = FOREVER - 1;
 
 /**
- * A store's version is the number of these that it has had. Add to the end, and never edit a released one.
- * `without rowid` and the two column types are adapted to PostgreSQL.
+ * Converts the rows that an older store holds. It runs inside the migration's one transaction, and not at all in a
+ * new store, so tables and columns are made by SQL steps. `report` tells the user what is being done.
  */
-export const MIGRATIONS: readonly string[] = [
-  `
+export type CodeStep = (session: Session, report: (step: string, done: number) => void) => Promise<void>;
+
+const FIRST_TABLES = `
   create table state (id int primary key, version int, revision int, scanned_at int);
   insert into state values (1, 0, 0, 0);
   create table changes (revision int primary key, at int, body text);
@@ -166,8 +169,20 @@ export const MIGRATIONS: readonly string[] = [
   create table deliveries (id text primary key, incident_id text, delivered int, held_until int, body text);
   create index deliveries_by_incident on deliveries (incident_id);
   create index deliveries_by_state on deliveries (delivered);
-  `,
-  `
-  create table unread_files (id text primary key, folder text, hashes text, body text);
-  `,
+  `;
+
+/**
+ * A store's version is the number of these that it has had. Each is a list of SQL texts and code steps, which run in
+ * order. Add to the end, and never edit a released one. `without rowid` and the two column types are adapted to
+ * PostgreSQL.
+ */
+export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
+  [FIRST_TABLES],
+  [
+    `
+    create table unread_files (id text primary key, folder text, hashes text, body text);
+    alter table state add column needs_vacuum int default 0;
+    alter table runs add column private_text int default 0;
+    `,
+  ],
 ];

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -19,6 +19,7 @@ import { insertStatement, type OnConflict } from "./statements.js";
 
 export const IN_MEMORY = ":memory:";
 const IDLE_READERS = 4;
+const [PRIVATE_FILE, PRIVATE_FOLDER] = [0o600, 0o700];
 const FILE_FIX = "Check that its folder can be written to, and that the disk has room.";
 
 /** It lies in a project's `.knockon` folder, and not wherever `--db` put it. */
@@ -36,9 +37,11 @@ export function openSqlite(location: string, create: boolean): Database {
   else {
     try {
       const folder = dirname(file);
-      const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
+      const isNew = mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER }) !== undefined;
       // A store holds SQL and people's names, and `git add .` would take it.
       if (isNew && isProjectStore(file)) writeFileSync(join(folder, ".gitignore"), "*\n");
+      // SQLite would let every user read a file that it made. It gives the -wal and -shm files the mode of this one.
+      writeFileSync(file, "", { flag: "a", mode: PRIVATE_FILE });
     } catch (error) {
       throw error instanceof Error ? storeUnavailable(location, error, FILE_FIX) : error;
     }
@@ -89,6 +92,35 @@ class SqliteDatabase implements Database {
     });
   }
 
+  vacuum(patience: number): Promise<void> {
+    return this.turns.take(async () => {
+      try {
+        const session = await this.begin(Date.now() + patience);
+        session.rollBack();
+        // Neither can run in a transaction. The checkpoint overwrites the old pages, and then empties the log.
+        session.connection.exec(`pragma busy_timeout = ${patience}; vacuum; pragma wal_checkpoint(truncate)`);
+      } catch (error) {
+        throw this.explained(error);
+      } finally {
+        this.writer?.connection.exec("pragma busy_timeout = 0");
+      }
+    });
+  }
+
+  makePrivate(): void {
+    const modes = ["", "-wal", "-shm"].map((ending): [string, number] => [this.file + ending, PRIVATE_FILE]);
+    // Any other folder may hold more than the store.
+    if (isProjectStore(this.file)) modes.push([dirname(this.file), PRIVATE_FOLDER]);
+    for (const [path, mode] of modes) {
+      try {
+        // Only others' rights are taken away, so what its owner made read-only stays so.
+        chmodSync(path, statSync(path).mode & mode);
+      } catch {
+        // It is not there, or it belongs to another user, who has chosen to share it.
+      }
+    }
+  }
+
   close(): Promise<void> {
     return this.turns.take(async () => {
       this.closed = true;
@@ -105,7 +137,8 @@ class SqliteDatabase implements Database {
         this.writer ??= new SqliteSession(
           connect(this.file),
           `pragma busy_timeout = 0; pragma journal_mode = wal; pragma wal_autocheckpoint = 8000;
-           pragma synchronous = ${this.scratch ? "off" : "full"}; pragma journal_size_limit = 67108864`,
+           pragma synchronous = ${this.scratch ? "off" : "full"}; pragma journal_size_limit = 67108864;
+           pragma secure_delete = ${this.scratch ? "off" : "on"}`,
         );
         this.writer.execute("begin immediate");
         return this.writer;
