@@ -10,6 +10,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   forbidden: 403,
   "foreign-host": 403,
   "foreign-origin": 403,
+  "forwarded-request": 403,
   "not-found": 404,
   "unknown-asset": 404,
   "unknown-incident": 404,

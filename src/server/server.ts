@@ -139,7 +139,7 @@ async function buildApp(
         ? new KnockonError("shutting-down", "The server is stopping.", fix)
         : access
           ? undefined
-          : foreignRequestError(request.headers),
+          : foreignRequestError(request.raw),
     );
   });
   // Unlike onResponse, this also runs when the client has gone.

@@ -1,5 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { post } from "../support/command.js";
@@ -85,9 +87,21 @@ test.each([
   [{ host: "127.0.0.1.example.com" }, 403],
   [{ origin: "https://example.com" }, 403],
   [{ origin: "null" }, 403],
+  [{ "x-forwarded-for": "203.0.113.7" }, 403],
+  [{ "x-forwarded-proto": "https" }, 403],
+  [{ "x-real-ip": "127.0.0.1" }, 403],
+  [{ forwarded: "for=203.0.113.7" }, 403],
+  [{ via: "1.1 proxy" }, 403],
   [{ host: "localhost:1", origin: "http://localhost:2" }, 403],
 ])("a request to loopback with the headers %j gets %i", async (headers, status) => {
   const { url } = await serving();
   const [response] = await once(request(`${url}/healthz`, { headers, agent: false }).end(), "response");
   expect(response.resume().statusCode).toBe(status);
+});
+
+test("a proxy that adds no header is known by its HTTP/1.0", async () => {
+  const { host, port } = new URL((await serving()).url);
+  const socket = connect(Number(port), "127.0.0.1");
+  socket.write(`GET /healthz HTTP/1.0\r\nHost: ${host}\r\n\r\n`);
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 403[\s\S]*through a proxy[\s\S]*--auth/);
 });
