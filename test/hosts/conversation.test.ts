@@ -120,8 +120,29 @@ describe.each([
     },
   );
 
+  test("deleting the comment takes a new approval, whatever the impact then is", async () => {
+    const host = await mock();
+    await job(host);
+    host.approve("lead");
+    host.comments.splice(host.comments.indexOf(host.own()[0]), 1);
+    // The second job finds the new comment that the first one wrote.
+    for (const digest of [B, B]) expect(await job(host, digest)).toEqual(blocks(/nothing records/));
+    host.approve("lead");
+    expect(await job(host, B)).toEqual(passes(host, "lead"));
+  });
+
+  test("an approval of a push that is yet to be checked is for its first impact", async () => {
+    const host = await mock();
+    await job(host);
+    host.push(sha(2));
+    host.approve("lead");
+    expect(await job(host, B)).toEqual(passes(host, "lead"));
+    expect(await job(host, A)).toEqual(blocks(/lapsed/));
+  });
+
   test("it lapses when the same commit gains a consumer", async () => {
     const host = await mock();
+    await job(host);
     host.approve("lead");
     expect(await job(host)).toEqual(passes(host, "lead"));
     expect(await job(host, B)).toEqual(blocks(/lapsed/));
@@ -165,6 +186,7 @@ describe.each([
 
   test("an owner needs a handle, or a name that is one", async () => {
     const host = await mock();
+    await job(host);
     host.approve("lead");
     const ownedBy = (owner) =>
       job(host, A, { check: blocked(A, { owner, contacts: {} }), hasSharedStore: true });
@@ -175,6 +197,7 @@ describe.each([
 
   test("what has no owner is lifted by any reviewer but the author, for the impact that they saw", async () => {
     const host = await mock();
+    await job(host);
     const unowned = (digest) => job(host, digest, { check: blocked(digest, NO_OWNER) });
     host.approve("Author");
     expect(await unowned(A)).toEqual(blocks(/author's own/));
@@ -191,6 +214,7 @@ describe.each([
     ["has no handle, but the policy's approvers have", {}, handled("@lead"), "lead"],
   ])("somebody stands in for an owner who %s", async (_, contacts, platform, standIn) => {
     const host = await mock();
+    await job(host);
     const fallbackApprovers = platform && [{ owner: "platform", contacts: platform }];
     const check = { ...blocked(A, { owner: "finance", contacts }), fallbackApprovers };
     host.approve("Author");
@@ -206,8 +230,12 @@ describe.each([
     ["GitLab's reset", (now) => [429, "", { "ratelimit-remaining": "0", "ratelimit-reset": now / 1000 }]],
   ])("a rate limit that names %s is waited for", async (_, reply) => {
     const host = await mock();
+    await job(host);
     host.approve("lead");
-    host.interruptions.push({ on: /reviews|approvals/, reply }, { on: /POST.*(comments|notes)/, reply });
+    host.interruptions.push(
+      { on: /reviews|approvals/, reply },
+      { on: /(PATCH|PUT).*(comments|notes)/, reply },
+    );
     expect(await job(host)).toEqual(passes(host, "lead"));
     expect([shown(host), host.interruptions]).toEqual([[`pass ${A}`], []]);
   });
@@ -273,6 +301,7 @@ describe("GitHub's merge queue", () => {
 describe("GitHub alone", () => {
   test("a reviewer of what has no owner must be able to write to the repository", async () => {
     const host = await mockGitHub();
+    await job(host);
     const check = blocked(A, NO_OWNER);
     host.approve("passer-by");
     expect(await job(host, A, { check })).toEqual(blocks(/passer-by does not count/));
@@ -282,6 +311,7 @@ describe("GitHub alone", () => {
 
   test("a later request for changes ends an approval, and a later comment does not", async () => {
     const host = await mockGitHub();
+    await job(host);
     host.approve("lead");
     host.review("lead", "COMMENTED");
     host.reviews.push({ user: null, state: "APPROVED" }, { user: { login: "lead" }, state: "PENDING" });
@@ -290,14 +320,13 @@ describe("GitHub alone", () => {
     expect(await job(host)).toEqual(blocks());
   });
 
-  test("a fork's read-only token still reads approvals, of the head or of a quoted digest", async () => {
+  test("a fork's read-only token keeps no record, so an approval must quote the digest", async () => {
     const host = Object.assign(await mockGitHub(), { fork: true });
     const readOnly = expect.stringMatching(/not written: GitHub answered 403.*fork's token is read-only/);
     host.approve("lead");
-    expect(await job(host)).toEqual({ ...passes(host, "lead"), notices: readOnly });
-    host.push(sha(2));
-    expect(await job(host)).toEqual(blocks(/nothing records/));
+    expect(await job(host)).toEqual(blocks(new RegExp(`nothing records.*quotes ${A}`)));
     host.review("lead", "APPROVED", `Agreed: ${A}`);
+    expect(await job(host)).toEqual({ ...passes(host, "lead"), notices: readOnly });
     host.forcePush(sha(3));
     expect([(await job(host)).verdict, (await job(host, B)).verdict]).toEqual(["pass", "block"]);
     expect(host.comments).toEqual([]);
@@ -339,6 +368,7 @@ describe("GitHub alone", () => {
     "a push's run that ended in %s, after a review %s, is run again %i times",
     async (conclusion, state, times) => {
       const host = await mockGitHub();
+      await job(host);
       const pushed = host.start("pull_request", "Author", conclusion);
       const env = {
         GITHUB_EVENT_NAME: "pull_request_review",
@@ -357,6 +387,7 @@ describe("GitLab alone", () => {
     ["line\nbreak", "block", /^(?!.*break)No approval.*Cannot reach/s],
   ])("with the token %j", async (GITLAB_TOKEN, verdict, notice) => {
     const host = await mockGitLab();
+    await job(host);
     host.approve("lead");
     expect(await job(host, A, { env: { GITLAB_TOKEN } })).toMatchObject({
       verdict,

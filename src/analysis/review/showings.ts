@@ -30,7 +30,8 @@ export function withShowing(showings: readonly Showing[], current: Showing): Sho
 
 /**
  * Whether an approval was given for this digest: it quotes it, or that was shown for its commit at the time.
- * One that came before its commit was checked is for the first digest of that commit.
+ * One that came before its commit was checked is for the first digest of that commit, but only if the record goes back
+ * to before the approval. Otherwise deleting the comment would start a new record, and any impact would be the first.
  */
 export function standingOf(
   { at, text, commits }: Approval,
@@ -38,9 +39,11 @@ export function standingOf(
   showings: readonly Showing[],
 ): "holds" | "lapsed" | "unknown" {
   if (text.includes(digest)) return "holds";
+  const hasForgotten = unique(showings.map(({ commit }) => commit)).length >= COMMITS_KEPT;
+  const isRecordWhole = !hasForgotten && showings.some((each) => each.at < at);
   const approved = commits.map((commit) => {
     const own = showings.filter((each) => each.commit === commit);
-    return (own.findLast((each) => each.at < at) ?? own[0])?.digest;
+    return (own.findLast((each) => each.at < at) ?? (isRecordWhole ? own[0] : undefined))?.digest;
   });
   if (approved.some((each) => each !== undefined && each !== digest)) return "lapsed";
   return approved.length > 0 && !approved.includes(undefined) ? "holds" : "unknown";

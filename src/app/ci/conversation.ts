@@ -110,7 +110,14 @@ export class Conversation {
           by.toLowerCase() === author.toLowerCase() ? "own" : standingOf(approval, check.digest, showings);
         if (standing === "holds")
           signOffs.push({ digest: check.digest, owner, by, at, reason: "approving review", via: host });
-        else refusals.push([owner, `The approval by ${by} ${REFUSALS[standing]}`]);
+        else {
+          // A job that cannot write the comment, as for a fork, never has a record.
+          const quote =
+            standing === "unknown" && host === "github"
+              ? ` One whose text quotes ${check.digest} needs no record.`
+              : "";
+          refusals.push([owner, `The approval by ${by} ${REFUSALS[standing]}${quote}`]);
+        }
       }
     }
     const { awaiting } = withSignOffs(check, signOffs);
