@@ -4,6 +4,7 @@ import { chmod, copyFile, mkdir, mkdtemp, open, rename, rm, writeFile } from "no
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { KnockonError } from "../model/errors.js";
+import { accessIn } from "./access.js";
 import { copyStore } from "./copy.js";
 import { connectTo } from "./database/connect.js";
 import { isTransient } from "./database/errors.js";
@@ -37,8 +38,15 @@ export async function backUp(from: string, file: string): Promise<{ readonly row
   }
 }
 
-/** Fills an empty store of either kind. It works on a copy, since opening an older backup upgrades it. */
-export async function restore(file: string, to: string): Promise<{ readonly rows: number }> {
+/**
+ * Fills an empty store of either kind. It works on a copy, since opening an older backup upgrades it.
+ * A backup cannot know which of its tokens were revoked afterwards, so all of them are, unless `keepTokens`.
+ */
+export async function restore(
+  file: string,
+  to: string,
+  { keepTokens = false } = {},
+): Promise<{ readonly rows: number; readonly revokedTokens: string[] }> {
   if (!existsSync(file)) {
     const fix = 'Name a file that "knockon backup" wrote.';
     throw new KnockonError("file-unusable", `There is no backup at ${file}.`, fix);
@@ -53,7 +61,8 @@ export async function restore(file: string, to: string): Promise<{ readonly rows
     await copyFile(file, copy);
     await chmod(copy, OWNER_ONLY);
     await checkWhole(copy, file);
-    return await copyStore(copy, to);
+    const revokedTokens = keepTokens ? [] : await revokeCredentials(copy);
+    return { ...(await copyStore(copy, to)), revokedTokens };
   } catch (error) {
     throw fileError(
       error,
@@ -62,6 +71,22 @@ export async function restore(file: string, to: string): Promise<{ readonly rows
     );
   } finally {
     await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Gives the names of the tokens that were still good. */
+async function revokeCredentials(copy: string): Promise<string[]> {
+  const database = await connectTo(copy, true);
+  try {
+    const [access, revokedAt] = [accessIn(() => database, 0), new Date().toISOString()];
+    const live = (await access.tokens()).filter(({ token }) => !token.revokedAt);
+    for (const { hash, token } of live) await access.saveToken(hash, { ...token, revokedAt });
+    await database.write(0, (session) => session.run("delete from logins"));
+    return live
+      .filter(({ token }) => (token.expiresAt ?? revokedAt) >= revokedAt)
+      .map(({ token }) => token.name);
+  } finally {
+    await database.close();
   }
 }
 

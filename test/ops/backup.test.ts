@@ -73,10 +73,30 @@ onBothStores((newLocation) => {
     expect(await backUp(from, file)).toEqual({ rows: Object.values(original).flat().length });
     expect([readdirSync(dirname(file)), statSync(file).mode & 0o777]).toEqual([["backup.db"], 0o600]);
     const bytes = readFileSync(file);
-    await restore(file, to);
+    await restore(file, to, { keepTokens: true });
     expect(await dump(to)).toEqual(original);
     expect(readFileSync(file).equals(bytes)).toBe(true);
-    await expect(restore(file, to)).rejects.toMatchObject({ code: "store-not-empty" });
+    await expect(restore(file, to, { keepTokens: true })).rejects.toMatchObject({ code: "store-not-empty" });
+  });
+
+  test("a restore revives no token and no login", async () => {
+    const [from, to, file] = [await newLocation(), await newLocation(), join(scratchFolder(), "night.db")];
+    const { access } = await open(from);
+    await access.saveToken("hash", {
+      id: "t",
+      name: "airflow",
+      role: "ingest",
+      createdAt: day(1),
+      createdBy: "x",
+    });
+    await access.addLogin("hash", { id: "l", subject: "s", groups: [], expiresAt: "2999-01-01T00:00:00Z" });
+    await backUp(from, file);
+    expect((await restore(file, to)).revokedTokens).toEqual(["airflow"]);
+    const restored = (await open(to)).access;
+    expect([(await restored.token("hash")).revokedAt, await restored.login("hash")]).toEqual([
+      expect.any(String),
+      undefined,
+    ]);
   });
 
   test("a backup made while a server writes is one moment, and the restored store goes on from it", async () => {

@@ -44,9 +44,16 @@ export async function backUp(db: string | undefined, name: string): Promise<Copi
   return { file, ...(await (await import("../../store/backup.js")).backUp(locateStore({ db }), file)) };
 }
 
-export async function restore(db: string | undefined, name: string): Promise<Copied> {
+export async function restore(
+  db: string | undefined,
+  name: string,
+  options: { readonly keepTokens?: boolean } = {},
+): Promise<Copied & { readonly revokedTokens: string[] }> {
   const file = fileNamed(name);
-  return { file, ...(await (await import("../../store/backup.js")).restore(file, locateStore({ db }))) };
+  return {
+    file,
+    ...(await (await import("../../store/backup.js")).restore(file, locateStore({ db }), options)),
+  };
 }
 
 function fileNamed(name: string): string {

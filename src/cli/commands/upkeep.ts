@@ -28,9 +28,27 @@ export async function backup([name = ""]: string[], _: object, globals: Globals)
   ]);
 }
 
-export async function restore([name = ""]: string[], _: object, globals: Globals): Promise<void> {
+export async function restore(
+  [name = ""]: string[],
+  options: { readonly keepTokens?: boolean },
+  globals: Globals,
+): Promise<void> {
   refuseServer(globals, "restore");
-  await printResult(globals, await upkeep.restore(globals.db, name), ({ rows, file }) => [
-    [`Restored ${count(rows, "row")} from ${file}.`],
-  ]);
+  await printResult(
+    globals,
+    await upkeep.restore(globals.db, name, options),
+    ({ rows, file, revokedTokens }) => [
+      [`Restored ${count(rows, "row")} from ${file}.`],
+      ...(revokedTokens.length === 0
+        ? []
+        : [
+            [
+              `Revoked ${count(revokedTokens.length, "token")}, since the backup cannot know of later revocations: ${revokedTokens.join(", ")}.`,
+            ],
+            [
+              "Make new ones with `knockon token create`. If none was revoked since, you can restore again with --keep-tokens.",
+            ],
+          ]),
+    ],
+  );
 }

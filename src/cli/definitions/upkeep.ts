@@ -7,5 +7,8 @@ export function defineUpkeepCommands({ add }: Commands): void {
     .requiredOption("--before <time>", "a span such as 90d, or a date")
     .option("--dry-run", "only count what would go");
   add("backup <file>", "Write the whole store to a new file", async () => (await upkeep()).backup);
-  add("restore <file>", "Fill an empty store from a backup", async () => (await upkeep()).restore);
+  add("restore <file>", "Fill an empty store from a backup", async () => (await upkeep()).restore).option(
+    "--keep-tokens",
+    "let its tokens and logins work again, even any that were revoked since",
+  );
 }
