@@ -175,6 +175,26 @@ test("a role's masks hide a column's name, and its impact stays whole under the 
   );
 });
 
+test("the columns mask covers copies under other names, and spares what only counts or filters", async () => {
+  const { clientFor } = await sharedServer({ access: "mask: { viewer: [columns] }", planted: false });
+  const folder = scratchFolder({
+    "knockon.yml": "dialect: postgres\nclassifications: [{ match: people, columns: zqsecret, label: pii }]",
+    "a.sql": `create table people (id int, zqsecret text);
+      create table a as select id, zqsecret as zqrenamed, md5(zqsecret) as zqhash from people;
+      create table b as select id, upper(zqrenamed) as zqagain from a where zqhash > '';
+      create table c as select count(zqagain) as known from b;`,
+  });
+  await (await clientFor({ role: "editor" }, folder)).scan();
+  const viewer = await clientFor({ role: "viewer" });
+  const graph = JSON.stringify(await viewer.export());
+  expect([graph.includes("zq"), graph.includes('"known"'), graph.includes('"id"')]).toEqual([
+    false,
+    true,
+    true,
+  ]);
+  expect((await viewer.search("zqagain")).matches).toEqual([]);
+});
+
 test.each([
   ["postgres://db", "postgresql://DB:5432", true],
   ["postgres://db", "postgres://db2", false],

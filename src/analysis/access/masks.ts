@@ -3,6 +3,7 @@ import { type Grant, namespaceTest } from "../../model/access.js";
 import { ensure, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import type { Context } from "../context.js";
+import { followDown } from "../privacy/follow.js";
 import { Labels } from "../privacy/labels.js";
 import { seedsIn } from "../privacy/seeds.js";
 import { bareGap, type Lens } from "./sight.js";
@@ -20,13 +21,21 @@ const PLAIN_KEYS = new Set(
 /** dbt names a test after its column. */
 const TEST_NAME = /(^|\.)(test\.|(source_)?(not_null|unique|accepted_values|relationships|dbt_[a-z]+)_)/i;
 
-/** In lower case: the names of the columns that are classified, or whose name suggests it. */
+/** In lower case: the names of the columns that are classified or whose name suggests it, and of their copies. */
 export async function sensitiveNames({ reader, stewards }: Context): Promise<string[]> {
   const labels = new Labels(stewards);
-  const columns = (await reader.graph.allDatasets()).flatMap((record) => [
-    ...seedsIn(record, labels).map(({ column }) => column),
-    ...labels.named(record),
-  ]);
+  const records = await reader.graph.allDatasets();
+  const seeds = records.flatMap((record) => seedsIn(record, labels));
+  await reader.open(seeds.map(({ dataset }) => dataset));
+  const copies = await followDown(reader, seeds, { valuesOnly: true, nameOf: () => "" });
+  const columns = [
+    ...seeds.map(({ column }) => column),
+    ...records.flatMap((record) => labels.named(record)),
+    // A name is masked in every table, so lineage that is known only for whole tables would mask nearly all of them.
+    ...copies.flatMap(({ column, certain, exposure }) =>
+      certain || exposure !== "unknown" ? (column ?? []) : [],
+    ),
+  ];
   const leaves = columns.map((column) => column.slice(column.lastIndexOf(".") + 1).toLowerCase());
   return unique(leaves).filter((name) => name !== ANY_COLUMN && name !== "");
 }
