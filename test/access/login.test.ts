@@ -14,7 +14,7 @@ afterEach(() => {
 });
 
 /** Two servers behind a balancer that takes turns, so that no step of a login meets the server of the last. */
-async function site({ planted = false } = {}) {
+async function site({ planted = false, provider = {} } = {}) {
   const replicas = [];
   let turn = 0;
   const url = await listening((incoming, outgoing) => {
@@ -27,7 +27,7 @@ async function site({ planted = false } = {}) {
   vi.stubEnv("KNOCKON_OIDC_SECRET", CLIENT_SECRET);
   const access = `
 public_url: ${url}
-oidc: { issuer: "${await startProvider(`${url}/auth/callback`)}", client_id: knockon, login_lasts: 1h }
+oidc: { issuer: "${await startProvider(`${url}/auth/callback`, provider)}", client_id: knockon, login_lasts: 1h }
 grants:
   - { users: [admin@example.com], role: admin }
   - { groups: [shop], role: editor, namespaces: ${JSON.stringify(OWN)}, owners: [sales] }`;
@@ -73,7 +73,7 @@ test("a login holds on every replica, writes only from knockon's pages, and ends
     });
   }
 
-  const signOff = { digest: "d", owner: "sales", reason: "r", via: "command" };
+  const signOff = { digest: "d".repeat(20), owner: "sales", reason: "r", via: "command" };
   const write = async (headers) =>
     (await post(`${url}${API}/sign-off`, signOff, { cookie: cookie(), ...headers })).status;
   const page = { "x-knockon-page": "1" };
@@ -81,6 +81,10 @@ test("a login holds on every replica, writes only from knockon's pages, and ends
   expect(await write({ origin: url })).toBe(403);
   expect(await write({ ...page, origin: "https://example.org" })).toBe(403);
   expect(await write({ ...page, origin: url })).toBe(200);
+  for (const digest of ["d".repeat(19), "d".repeat(21), `${"d".repeat(19)}…`]) {
+    const reply = await post(`${url}${API}/sign-off`, { ...signOff, digest }, { cookie: cookie(), ...page });
+    expect([reply.status, await reply.text()]).toEqual([400, expect.stringContaining("not a whole digest")]);
+  }
 
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 3_601_000 });
   expect((await whoami()).status).toBe(401);
@@ -90,6 +94,21 @@ test("a login holds on every replica, writes only from knockon's pages, and ends
   const logins = await direct.audit({ kind: "login", who: "seller@example.com" });
   expect(logins.items.map(({ action }) => action)).toEqual(["logout", "login"]);
 });
+
+test.each([
+  [["basic", "post"], "basic", ["post"]],
+  [["basic", "post"], "post", ["post", "basic"]],
+  [["basic"], "post", ["basic"]],
+])(
+  "a provider that offers %j and refuses %s is sent the secret by %j",
+  async (methods, refused, expected) => {
+    const used = [];
+    const { url } = await site({ provider: { methods, refused, used } });
+    const { go, upToCallback } = visitor();
+    await go(await upToCallback(url, "seller"));
+    expect([(await go(`${url}${API}/whoami`)).status, used]).toEqual([200, expected]);
+  },
+);
 
 test("nobody gets in without a grant, by an unverified address, or on another's attempt", async () => {
   const { url } = await site();

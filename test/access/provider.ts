@@ -22,10 +22,23 @@ export async function listening(handler) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** A real OpenID provider on loopback. Its login page asks only for an account's name. */
-export async function startProvider(callback: string) {
+/**
+ * A real OpenID provider on loopback. Its login page asks only for an account's name.
+ * It offers `methods` for the client's secret, refuses the one named `refused`, and adds each one used to `used`.
+ */
+export async function startProvider(
+  callback: string,
+  { methods = ["basic", "post"], refused = "", used = [] } = {},
+) {
   let provider = null;
   const issuer = await listening(async (request, response) => {
+    if (request.url === "/token") {
+      used.push(request.headers.authorization ? "basic" : "post");
+      if (used.at(-1) === refused)
+        return response
+          .writeHead(401, { "content-type": "application/json" })
+          .end('{"error":"invalid_client"}');
+    }
     if (!request.url.startsWith("/interaction/")) return provider.callback()(request, response);
     if (request.method === "GET") {
       const page =
@@ -39,7 +52,15 @@ export async function startProvider(callback: string) {
     return provider.interactionFinished(request, response, result);
   });
   provider = new Provider(issuer, {
-    clients: [{ client_id: "knockon", client_secret: CLIENT_SECRET, redirect_uris: [callback] }],
+    clients: [
+      {
+        client_id: "knockon",
+        client_secret: CLIENT_SECRET,
+        redirect_uris: [callback],
+        token_endpoint_auth_method: `client_secret_${methods[0]}`,
+      },
+    ],
+    clientAuthMethods: methods.map((method) => `client_secret_${method}`),
     claims: { email: ["email", "email_verified"], profile: ["groups"] },
     findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...ACCOUNTS[sub] }) }),
     features: { devInteractions: { enabled: false } },

@@ -73,7 +73,7 @@ test("through a server, every operation gives what the library gives, in the doc
     await (await post(`${url}/api/knockon/v1/sql`, { text: "select a from t" })).json(),
   );
   const signOff = {
-    digest: "d",
+    digest: "d".repeat(20),
     owner: "finance",
     by: "a",
     at: new Date().toJSON(),
@@ -81,8 +81,8 @@ test("through a server, every operation gives what the library gives, in the doc
     via: "command",
   };
   expectDocumented("signOff", await (await post(`${url}/api/knockon/v1/sign-off`, signOff)).json());
-  expect(await get("/api/knockon/v1/sign-offs?digest=d")).toEqual([signOff]);
-  expectDocumented("signOffs", await get("/api/knockon/v1/sign-offs?digest=d"));
+  expect(await get(`/api/knockon/v1/sign-offs?digest=${signOff.digest}`)).toEqual([signOff]);
+  expectDocumented("signOffs", await get(`/api/knockon/v1/sign-offs?digest=${signOff.digest}`));
   const plan = await remote.plan("a.x", { change: "drop", title: "t" });
   expectDocumented("plan", plan);
   expect(await remote.savedPlan(plan.id)).toEqual(plan);

@@ -25,7 +25,7 @@ export function addLoginRoutes(app: FastifyInstance, site: Site, { callers, sess
   const callback = `${home}auth/callback`;
   const attempt = new Cookie("knockon-attempt", home);
   const config = { rule: { ...PUBLIC, audit: "login" as const }, action: "login" };
-  let provider: Configuration | undefined;
+  let provider: Provider | undefined;
 
   app.get<{ Querystring: { to?: unknown } }>("/auth/login", { config }, async ({ query }, reply) => {
     const client = await import("openid-client");
@@ -39,7 +39,7 @@ export function addLoginRoutes(app: FastifyInstance, site: Site, { callers, sess
     const to = String(query.to ?? "").replace(/^#/, "");
     const kept = new URLSearchParams({ state, nonce, verifier, to: to.length < LONGEST_ROUTE ? to : "" });
     attempt.set(reply, String(kept), ATTEMPT_SECONDS);
-    const address = client.buildAuthorizationUrl(provider, {
+    const address = client.buildAuthorizationUrl(provider[0], {
       ...{ redirect_uri: callback, scope: site.oidc.scopes.join(" "), state, nonce },
       code_challenge: await client.calculatePKCECodeChallenge(verifier),
       code_challenge_method: "S256",
@@ -68,8 +68,11 @@ export function addLoginRoutes(app: FastifyInstance, site: Site, { callers, sess
   });
 }
 
+/** The same provider, with each way of sending the client's secret that it offers. The first is tried first. */
+type Provider = readonly [Configuration, ...Configuration[]];
+
 /** On first use, so that intake does not depend on the provider. */
-async function discover({ issuer, clientId, clientSecret }: Site["oidc"]): Promise<Configuration> {
+async function discover({ issuer, clientId, clientSecret }: Site["oidc"]): Promise<Provider> {
   const client = await import("openid-client");
   // The settings allow plain HTTP only on loopback.
   const execute = [client.enableNonRepudiationChecks];
@@ -78,20 +81,29 @@ async function discover({ issuer, clientId, clientSecret }: Site["oidc"]): Promi
   const discoverWith = (method: ReturnType<typeof client.None>): Promise<Configuration> =>
     client.discovery(new URL(issuer), clientId, undefined, method, options);
   try {
-    const found = await discoverWith(clientSecret ? client.ClientSecretBasic(clientSecret) : client.None());
-    const methods = found.serverMetadata().token_endpoint_auth_methods_supported;
-    const takesBasic = methods?.includes("client_secret_basic") ?? true;
-    return clientSecret && !takesBasic ? await discoverWith(client.ClientSecretPost(clientSecret)) : found;
+    if (!clientSecret) return [await discoverWith(client.None())];
+    const basic = await discoverWith(client.ClientSecretBasic(clientSecret));
+    const methods = basic.serverMetadata().token_endpoint_auth_methods_supported ?? [];
+    if (!methods.includes("client_secret_post")) return [basic];
+    // Basic percent-encodes the client's id, and Google is reported not to decode it.
+    const post = await discoverWith(client.ClientSecretPost(clientSecret));
+    return methods.includes("client_secret_basic") ? [post, basic] : [post];
   } catch (cause) {
     const problem = `The login provider at ${issuer} did not answer as one (${reasonOf(cause)}).`;
     throw new KnockonError("provider-unavailable", problem, "Try again, or check oidc.issuer.", { cause });
   }
 }
 
+/** Some providers offer both ways, and hold each client to the one that it registered. */
+function refusesClient(error: unknown): boolean {
+  const { status, error: code } = error as { status?: unknown; error?: unknown };
+  return status === 401 || code === "invalid_client";
+}
+
 async function personAt(
   address: URL,
   kept: URLSearchParams,
-  provider: Configuration,
+  [provider, fallback]: Provider,
   { oidc }: Site,
 ): Promise<Omit<Login, "id" | "expiresAt">> {
   const client = await import("openid-client");
@@ -102,7 +114,10 @@ async function personAt(
     if (!expectedState || !expectedNonce || !pkceCodeVerifier)
       throw new Error("it was not started in this browser, or took too long");
     const checks = { expectedState, expectedNonce, pkceCodeVerifier, idTokenExpected: true };
-    const tokens = await client.authorizationCodeGrant(provider, address, checks);
+    const tokens = await client.authorizationCodeGrant(provider, address, checks).catch((error: unknown) => {
+      if (!fallback || !refusesClient(error)) throw error;
+      return client.authorizationCodeGrant(fallback, address, checks);
+    });
     const signed = tokens.claims();
     if (!signed) throw new Error("there was no ID token");
     const lacksSome = signed.email === undefined || signed[oidc.groupsClaim] === undefined;
