@@ -13,7 +13,11 @@ services:
     stop_grace_period: 30s
     # knockon speaks plain HTTP. Put a proxy with TLS before it.
     ports: ["127.0.0.1:5000:5000"]
+    # All of .env is passed on, because knockon.yml chooses the names of the variables that hold webhooks' secrets.
+    env_file: [{ path: .env, required: false }]
     environment:
+      KNOCKON_ACCESS: /etc/knockon/access.yml
+      KNOCKON_OIDC_SECRET:
       KNOCKON_DB: postgres://knockon@postgres/knockon
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
       KNOCKON_PUBLIC_URL:
@@ -25,7 +29,14 @@ services:
       KNOCKON_KAFKA_SASL:
       KNOCKON_KAFKA_USERNAME:
       KNOCKON_KAFKA_PASSWORD:
-    volumes: ["files:/data"]
+    volumes:
+      - files:/data
+      - type: bind
+        source: ${KNOCKON_ACCESS_FILE:-./examples/access.yml}
+        target: /etc/knockon/access.yml
+        read_only: true
+        # A mistyped path must stop the start, and not become an empty folder.
+        bind: { create_host_path: false }
     depends_on:
       postgres:
         condition: service_healthy

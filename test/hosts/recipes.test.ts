@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { checkRequest } from "../../src/app/ci/run.js";
+import { loadAccess } from "../../src/sources/config/access.js";
 import { checkIn } from "../gate/support.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
 import { mockGitHub, mockGitLab } from "./mocks.js";
@@ -130,6 +131,7 @@ test("the action blocks, passes on an owner's review, and blocks again when the 
 test("on GitHub's merge commit, a consumer that the base has gained lapses an approval", async () => {
   const [host, { folder, commit, git, base }] = [await mockGitHub(), repository(BASE)];
   host.push(commit(staging("amount * 2")));
+  await ci(host.environment(), folder);
   host.approve("lead");
   expect(await runAction(host, folder)).toMatchObject({ code: 0 });
   git("checkout", "-q", base);
@@ -145,7 +147,7 @@ test("on GitHub's merge commit, a consumer that the base has gained lapses an ap
 test("for a fork, the action still reports and judges", async () => {
   const [host, { folder, commit }] = [await mockGitHub(), repository(BASE)];
   Object.assign(host, { fork: true }).push(commit(staging("amount * 2")));
-  host.approve("lead");
+  host.review("lead", "APPROVED", `Agreed: ${(await ci(host.environment(), folder)).digest}`);
   expect(await runAction(host, folder)).toMatchObject({
     code: 0,
     summary: expect.stringMatching(/read-only/),
@@ -214,8 +216,8 @@ test("in a merge queue, a request is judged without those ahead of it, and its a
   expect(yaml("examples/ci/github.yml").on).toHaveProperty("merge_group");
   const [host, { folder, commit, git, base }] = [await mockGitHub(), repository(BASE)];
   host.push(commit(staging("amount * 2")));
-  host.approve("lead");
   const { digest } = await ci(host.environment(), folder);
+  host.approve("lead");
   git("checkout", "-q", base);
   const ahead = commit({ "data/other.sql": "create table mart.other (id int)" });
   host.enqueue(ahead, commit(staging("amount * 2")));
@@ -225,12 +227,13 @@ test("in a merge queue, a request is judged without those ahead of it, and its a
 test("a GitLab branch pipeline is checked before its request is opened, and counts approvals after", async () => {
   const [host, { folder, commit }] = [await mockGitLab(), repository(BASE)];
   host.push(commit(staging("amount * 2")));
-  host.approve("lead");
   const job = (more = {}) => ci({ ...host.branchEnvironment(), ...more }, folder);
   const blocks = (notice) => ({ verdict: "block", notices: [expect.stringMatching(notice)] });
   host.open.push({ iid: 6, source_project_id: 99, target_branch: "main" });
   expect(await job()).toMatchObject(blocks(/no open merge request/));
   host.open.push({ iid: 7, source_project_id: 12, target_branch: "main" });
+  expect((await job()).verdict).toBe("block");
+  host.approve("lead");
   expect(await job()).toMatchObject({ verdict: "pass", signOffs: [{ by: "lead" }] });
   expect(await job({ GITLAB_TOKEN: "" })).toMatchObject(blocks(/GITLAB_TOKEN is not set/));
   host.open.push({ iid: 8, source_project_id: 12, target_branch: "main" });
@@ -251,4 +254,14 @@ test("the GitLab recipe is in a stage that makes no pipeline, and gives its toke
     "gitlab-ci-token\npassword=job-token\n",
   );
   expect((await ask("https://other.example.com/a/b.git")).log).not.toContain("job-token");
+});
+
+test("compose.yaml gives the server a valid access file, and its secrets", () => {
+  const { environment, volumes, env_file } = yaml("compose.yaml").services.knockon;
+  const { source } = volumes.find(({ target }) => target === environment.KNOCKON_ACCESS);
+  expect(loadAccess(join(ROOT, /:-(.*)\}/.exec(source)[1])).grants).toEqual([]);
+  expect([Object.keys(environment), env_file[0].path]).toEqual([
+    expect.arrayContaining(["KNOCKON_OIDC_SECRET"]),
+    ".env",
+  ]);
 });
