@@ -17,6 +17,7 @@ const PART_LAST: Rules = [
 const TRUNCATE: Rules = [
   ["date_trunc", { position: 0 }],
   ["last_day", { position: 1 }],
+  ["trunc", { position: 1, takesNumber: true }],
 ];
 
 function byFunction(...groups: Rules[]): ReadonlyMap<string, readonly DatePartArgument[]> {
@@ -31,7 +32,7 @@ export const DATE_PARTS = {
   none: byFunction(),
   arithmetic: byFunction(PART_FIRST),
   first: byFunction(PART_FIRST, PART_OF),
-  firstAndTruncate: byFunction(PART_FIRST, PART_OF, TRUNCATE),
+  firstAndTruncate: byFunction(PART_FIRST, PART_OF, TRUNCATE, [["extract", { position: 0, arity: 2 }]]),
   last: byFunction(PART_LAST),
   any: byFunction(PART_LAST, PART_FIRST, PART_OF, TRUNCATE),
 };

@@ -4,6 +4,8 @@ import type { Extensions } from "./syntax-extensions.js";
 export interface DatePartArgument {
   readonly position: number;
   readonly arity?: number;
+  /** The function also takes a number there, so a short form such as `n` or `dec` is a column. */
+  readonly takesNumber?: boolean;
 }
 
 /** The points on which dialects contradict each other. Everything else is accepted in all of them. */

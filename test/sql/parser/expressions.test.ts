@@ -98,6 +98,9 @@ describe("calls", () => {
 
 describe("date parts are not columns, and columns are not date parts", () => {
   checkExpressions([
+    ["snowflake", "trunc(d, month), trunc(x, n), trunc(day)", "trunc(d, <month>), trunc(x, n), trunc(day)"],
+    ["snowflake", "extract(month, day)", "extract(<month>, day)"],
+    ["postgres", "trunc(x, month)", "trunc(x, month)"],
     ["tsql", "dateadd(day, 1, day), datepart(mm, d)", "dateadd(<day>, 1, day), datepart(<mm>, d)"],
     [
       "snowflake",

@@ -14,6 +14,8 @@ const DATE_PARTS = wordSet(
     "decade decades dec decs century centuries c cent cents millennium millennia mil mils",
 );
 
+const SPELLED_OUT = /^(year|quarter|month|week|day|hour|minute|(milli|micro|nano)?second)s?$/;
+
 /** Arguments that are always a keyword or a type, by position. */
 const KEYWORD_ARGUMENTS: ReadonlyMap<string, number> = new Map([
   ["normalize", 1],
@@ -48,9 +50,10 @@ export function markKeywordArguments(p: Parser, name: string, args: Expression[]
   const first = args[0];
   if (!rules || (first?.kind === "literal" && DATE_PARTS.has(first.text.toLowerCase()))) return;
   let best: { position: number; part: string } | undefined;
-  for (const { position, arity } of rules) {
+  for (const { position, arity, takesNumber } of rules) {
     const value = args[position];
     const part = value && (arity ?? args.length) === args.length ? datePart(value) : undefined;
+    if (takesNumber && !SPELLED_OUT.test(part ?? "")) continue;
     // Where a part may stand in two places, `month` is likelier to be one than `d` is.
     if (part !== undefined && (!best || (best.part.length < 3 && part.length >= 3)))
       best = { position, part };
