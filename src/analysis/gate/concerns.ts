@@ -22,8 +22,10 @@ function tierText({ tier, owners }: Pick<EditedAsset, "tier" | "owners">): strin
 export function consumerConcerns({ impact, policy, approversFor }: Comparison): Concern[] {
   const concerns = impact.affected.flatMap((consumer: Affected): Concern[] => {
     const { dataset, tier, effect, owners, at } = consumer;
-    // Somebody's logged queries are no job: they may never be run again.
-    const level = (consumer.reader ? levelOf : levelForJob)(policy, tier, effect);
+    // Somebody's logged queries are no job: they may never be run again. Nor does dbt ever run an analysis.
+    const isAnalysis =
+      consumer.job.namespace.startsWith("dbt://") && consumer.job.name.startsWith("analysis.");
+    const level = (consumer.reader || isAnalysis ? levelOf : levelForJob)(policy, tier, effect);
     const message = `${dataset} (${tierText(consumer)}) ${EFFECT_WORDS[effect]}.`;
     return level === "pass"
       ? []

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { parse, type ScalarTag } from "yaml";
+import { parseDocument, type ScalarTag } from "yaml";
 import { KnockonError } from "../../../model/errors.js";
 import { unique } from "../../../model/knowledge/collections.js";
 import { kindAt, reasonOf, SourceFile } from "../../files/file.js";
@@ -14,20 +14,21 @@ const YES_AND_NO: ScalarTag = {
   resolve: (word) => /^(yes|on)$/i.test(word),
 };
 
+/** PyYAML takes a `#` straight after a closing quote or bracket for a comment, as our parser does after this error. */
+const TIGHT_COMMENT = /^Comments must be separated/;
+
 function parseLoosely(written: string): unknown {
   let firstError: unknown;
   for (let text = written, last = ""; text !== last; [last, text] = [text, indentCutValue(text)]) {
-    try {
-      return parse(text, {
-        merge: true,
-        uniqueKeys: false,
-        logLevel: "error",
-        maxAliasCount: 10_000,
-        customTags: [YES_AND_NO],
-      });
-    } catch (error) {
-      firstError ??= error;
-    }
+    const document = parseDocument(text, {
+      merge: true,
+      uniqueKeys: false,
+      logLevel: "error",
+      customTags: [YES_AND_NO],
+    });
+    const error = document.errors.find(({ message }) => !TIGHT_COMMENT.test(message));
+    if (!error) return document.toJS({ maxAliasCount: 10_000 });
+    firstError ??= error;
   }
   if (firstError) throw firstError;
   return undefined;
