@@ -42,6 +42,12 @@ const tested = (column: string) => ({
 });
 const on = (adapter: string) => ({ "profiles.yml": SHOP["profiles.yml"].replaceAll("postgres", adapter) });
 const added = (sql: string) => ({ "models/new.sql": sql.replace("BASE", "{{ ref('base') }}") });
+const namesakes = (database: string, parent: string) => ({
+  "profiles.yml": SHOP["profiles.yml"].replaceAll("db,", `"{{ env_var('DB') }}",`),
+  [YAML]: `sources: [{ name: raw, database: ${database}, schema: mart, tables: [{ name: orders }] }]`,
+  "models/orders.sql": `select id from {{ ${parent} }}`,
+});
+const READS_SOURCE = { "models/new.sql": "select day from {{ source('raw', 'orders') }}" };
 const LOSES_NOTE = { [BASE]: [", note", ""] };
 
 // Each row has the files that both sides have, the edit, and the verdict with all that the check says of it.
@@ -118,7 +124,15 @@ describe.each([
     ["but not a column that is missing beside it", on("bigquery"), added("{{ config(sql_header='declare cut int64;') }} select cut, gone from BASE"), /^block/],
     ["an uninstalled macro after an alias", PACKAGES, added("select b.id, j.x from BASE b {{ ads.joins() }}"), /^(?!block)/],
     ["but not a misspelt column beside one", PACKAGES, added("select amont, {{ ads.cost() }} as c from BASE"), /^(warn|block)/],
+    ["a new analysis that names a missing column", {}, { "analyses/look.sql": "select gone from {{ ref('base') }}" }, /^warn.*breaks analysis:look/],
+    ["a column lost that an analysis names", { "analyses/look.sql": "select note from {{ ref('base') }}" }, LOSES_NOTE, /^warn.*breaks analysis:look/],
+    ["a source's column that a model of its name lacks", namesakes("lake", "ref('base')"), READS_SOURCE, /^pass/],
+    ["the same, with the source's database from the environment", { ...namesakes(`"{{ env_var('LAKE') }}"`, "ref('base')"), "profiles.yml": SHOP["profiles.yml"] }, READS_SOURCE, /^pass/],
+    ["the same, where only another pair shows the databases to differ", { ...namesakes("lake", "ref('base')"), [YAML]: "sources: [{ name: raw, database: lake, schema: mart, tables: [{ name: orders }, { name: report }] }]" }, { [REPORT]: ["total", "sum"], "models/new.sql": "select total from {{ source('raw', 'report') }}" }, /^(?!block)(?!.*possible)/],
+    ["a column lost by a model that a source may point at", { ...namesakes("lake", "ref('ones')"), "models/ones.sql": "select 1 as id" }, { "models/orders.sql": ["id", "id as k"] }, /^warn.*possible base/],
+    ["a function in the target's unknown database", namesakes("lake", "ref('base')"), added("select id, {{ target.database }}.util.f(gone) as x from BASE"), /^block.*breaks new/],
     ["a model with the schema and name of its source", { "profiles.yml": "", "knockon.yml": "dialect: snowflake", [YAML]: SHOP[YAML].replace("raw,", "raw, database: lake,") }, { "models/orders.sql": "{{ config(schema='raw') }} select id as k from {{ source('raw', 'orders') }}" }, /^pass/],
+    ["YAML with a comment straight after a quote or bracket", {}, { [YAML]: `${SHOP[YAML]}models:\n  - name: "base"# ours\n    columns: [{ name: key, tests: [unique] }]# all\n` }, /^warn A new test is of the column key/],
     ["YAML whose quotes and brackets go on unindented", {}, { [YAML]: `${SHOP[YAML]}models:\n  - name: base\n    description: 'a\nb'\n    columns: [\n{ name: key, tests: [unique] }\n]\n` }, /^warn A new test is of the column key/],
   ]],
   ["a project that dbt would refuse", [

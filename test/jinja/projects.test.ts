@@ -65,6 +65,22 @@ describe("a project with no manifest", () => {
     expect({ ...found, edges: found.edges.sort() }).toEqual({ edges, gaps: [] });
   });
 
+  test("a source is where the project's own `source` macro reads it", async () => {
+    const found = await model(
+      "select id, rate from {{ source('raw', 'orders') }} cross join {{ source('raw', 'fx') }}",
+      {
+        "macros/source.sql":
+          "{% macro source(a, b) %}{% set t = builtins.source(a, b) %}{{ return(t.replace_path(identifier=t.identifier ~ '_v2')) }}{% endmacro %}",
+        "models/sources.yml":
+          "sources: [{ name: raw, tables: [{ name: orders, columns: [{ name: id }] }, { name: fx, columns: [{ name: rate }] }] }]",
+      },
+    );
+    expect(found).toEqual({
+      edges: ["id <- orders_v2.id IDENTITY", "rate <- fx_v2.rate IDENTITY"],
+      gaps: [],
+    });
+  });
+
   const latest = "{% set result = run_query('select max(id), min(amount) from ' ~ ref('base')) %}";
   const listed = "adapter.get_columns_in_relation(source('raw', 'orders'))";
   test.each([

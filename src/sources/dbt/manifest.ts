@@ -31,6 +31,23 @@ function exposureJob(node: DbtNode, project: DbtProject): Observation {
   return { ...job, origin: "declared", stated: [statedLineage(output, edges)] };
 }
 
+/** A source that may be one of the project's own models, or a table of the same name in another database. */
+function namesakeJob(source: DbtNode, project: DbtProject): Observation[] {
+  const model = project.nodes.get(textOf(source.json.may_be_model) ?? "");
+  if (!model) return [];
+  const job = jobFor(source, project);
+  const output = project.datasetOf(source);
+  const edge = opaqueEdge(tableOf(project.datasetOf(model)), tableOf(output), job.at);
+  const gap = {
+    code: "ambiguous-table",
+    message: `${source.id} may be the table of ${model.id}: they differ only in a database that is not known.`,
+    fix: "Set `defaultDatabase` in knockon.yml, and give each `env_var` that names a database a default.",
+    at: job.at,
+    dataset: output.name,
+  };
+  return [{ ...job, stated: [statedLineage(output, [{ ...edge, certainty: "possible" }], [], [gap])] }];
+}
+
 /** A public model of another project is listed only so that `ref` can name it. */
 function isBuiltElsewhere(node: DbtNode, project: DbtProject): boolean {
   const hasCode = rawCode(node) !== "" || compiledSql(node) !== undefined;
@@ -71,6 +88,8 @@ export function readManifest(project: DbtProject, catalog: JsonObject): Observat
               ...latestVersionView(node, project),
               ...hookObservations(node, project),
             ];
+      case "source":
+        return namesakeJob(node, project);
       case "seed":
       case "operation":
         return hookObservations(node, project);

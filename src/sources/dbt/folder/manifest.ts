@@ -183,19 +183,16 @@ export class ManifestBuilder {
       sections[key][id] = json;
     };
     for (const [id, json] of carried) put(id, json);
+    const linked = new Map<string, JsonObject>();
     for (const [id, { json, references, attachedTo }] of this.#entries) {
       const found = references.map((reference) => referents.idOf(reference, json));
       // dbt leaves out a generic test of something that is gone.
       if (attachedTo && found.includes(undefined)) continue;
       const parents = textsOf([...found, attachedTo]).filter((parent) => parent !== id);
-      const names =
-        /^(model|snapshot)\./.test(id) &&
-        this.naming.apartFromParents(
-          json,
-          parents.map((parent) => this.#entries.get(parent)?.json ?? {}),
-        );
-      put(id, { ...json, ...names, attached_node: attachedTo, depends_on: { nodes: [...new Set(parents)] } });
+      linked.set(id, { ...json, attached_node: attachedTo, depends_on: { nodes: [...new Set(parents)] } });
     }
+    const names = this.naming.keptApart(linked);
+    for (const [id, json] of linked) put(id, names.has(id) ? { ...json, ...names.get(id) } : json);
     const disabled = groupBy(
       this.parsed.filter(({ json }) => isDisabled(json)),
       ({ id }) => id,

@@ -1,9 +1,11 @@
 import { PLATFORMS } from "../../../model/platform.js";
 import { entriesOf, type JsonObject, objectOf, present, textOf } from "../../files/json.js";
 import { UNQUOTED_BY_DEFAULT } from "../project.js";
+import { partsOf } from "../relation.js";
 import { PATH_KEYS, writeName } from "../render/adapter.js";
 import { Context } from "../render/context.js";
 import type { Environment } from "../render/environment.js";
+import { findNamesakes } from "./namesakes.js";
 
 const NAME_SETTINGS = ["database", "schema", "alias", "target_database", "target_schema"];
 
@@ -80,22 +82,28 @@ export class Naming {
   }
 
   /**
-   * A model whose database is unknown would be taken for a source of its schema and name in any database. If it reads
-   * that source they are two tables, so the project's name stands for the model's database.
+   * New names for the models and sources that would be taken for one table for want of a database. The project's name
+   * stands for a model's unknown database, and the name of the environment variable for a source's.
    */
-  apartFromParents(model: JsonObject, parents: readonly JsonObject[]): JsonObject {
-    const nameOf = ({ schema, alias, identifier }: JsonObject): string =>
-      `${schema}.${alias ?? identifier}`.toLowerCase();
-    if (model.database || !parents.some((each) => each.database && nameOf(each) === nameOf(model))) return {};
-    const { name: database, settings } = this.environment;
-    const quoting = {
-      ...objectOf(settings.get(database)?.quoting),
-      ...objectOf(objectOf(model.config).quoting),
+  keptApart(nodes: ReadonlyMap<string, JsonObject>): Map<unknown, JsonObject> {
+    const { name: root, settings } = this.environment;
+    const names = new Map<unknown, JsonObject>();
+    const move = (node: JsonObject, database: string, quoting: JsonObject): void => {
+      const parts = [database, textOf(node.schema), textOf(node.alias ?? node.identifier)];
+      names.set(node.unique_id, { database, relation_name: this.#written(parts, quoting) });
     };
-    return {
-      database,
-      relation_name: this.#written([database, textOf(model.schema), textOf(model.alias)], quoting),
-    };
+    for (const { model, source, mayBeOne } of findNamesakes(nodes)) {
+      const standIn = textOf(source.unknown_database);
+      if (standIn) move(source, standIn, objectOf(source.quoting));
+      if (mayBeOne)
+        names.set(source.unique_id, { ...names.get(source.unique_id), may_be_model: model.unique_id });
+      if (!standIn || !model.database)
+        move(model, root, {
+          ...objectOf(settings.get(root)?.quoting),
+          ...objectOf(objectOf(model.config).quoting),
+        });
+    }
+    return names;
   }
 
   /** A setting that could not be rendered is `null`. */
@@ -112,12 +120,44 @@ export class Naming {
     const schema = followsTarget && named?.startsWith(prefix) ? named.slice(prefix.length) : named;
     const identifier = part("identifier", table.identifier, String(table.name));
     const quoting = { ...objectOf(source.quoting), ...objectOf(table.quoting) };
+    const declared = this.#written([database, schema, identifier], quoting);
+    const read = this.#nameAsRead(String(source.name), String(table.name), declared);
+    const isUnknown = [source.project, source.database].includes(null) && earlier.database === undefined;
+    const variable = /env_var\(\s*["'](\w+)/.exec(String(written.project ?? written.database))?.[1];
     return {
       database,
       schema,
       identifier,
-      relation_name: this.#written([database, schema, identifier], quoting),
+      quoting,
+      relation_name: read ?? declared,
+      ...(read && { declared_relation_name: declared }),
+      ...(isUnknown && { unknown_database: variable ?? source.name }),
     };
+  }
+
+  /**
+   * A project may replace dbt's `source` with a macro that reads from another database, say. Its models then read that
+   * table, so the source's columns, owner and tests belong there. A manifest's names stand, as a check may compare them.
+   */
+  #nameAsRead(source: string, table: string, declared: string): string | undefined {
+    const { environment } = this;
+    if (this.#earlierNodes.size > 0 || !environment.macros.find([environment.name], "source"))
+      return undefined;
+    const context = new Context(
+      environment,
+      {},
+      {
+        own: declared,
+        isIncremental: false,
+        warehouse: { isInProject: () => true, columnsOf: () => undefined },
+        parentFor: () => undefined,
+        graph: () => new Map(),
+        nameOf: ({ names }) => (names[0] === source && names[1] === table ? declared : ""),
+      },
+    );
+    const name = context.render(`{{ source(${JSON.stringify(source)}, ${JSON.stringify(table)}) }}`)?.trim();
+    const isTable = context.interpreter.failures.length === 0 && (partsOf(name ?? "")?.length ?? 0) > 1;
+    return isTable && name !== declared ? name : undefined;
   }
 
   #written(texts: readonly (string | undefined)[], quoting: JsonObject): string {

@@ -30,7 +30,7 @@ export const UNRESOLVED = "not_yet_resolved";
 
 /** With no profile, `{{ target.database }}.mart.orders` starts with a dot. The project's tables then have no database. */
 const DOT_BEFORE_NAME =
-  /(\b(?:from|join|into|update|table|view|function|procedure|exists|select|on)\s+)\.(?=[a-z_"`])/gi;
+  /(\b(?:from|join|into|update|table|view|function|procedure|exists|select|on|call|where|and|or|when|then|else)\s+|[,(=]\s*)\.(?=[a-z_"`])/gi;
 
 /** One rendering of one node's Jinja. */
 export class Context {

@@ -1,7 +1,7 @@
 import type { QualifiedName } from "../../../model/dataset.js";
 import { unique } from "../../../model/knowledge/collections.js";
 import type { Gap } from "../../../model/lineage.js";
-import { type JsonObject, present, textsOf } from "../../files/json.js";
+import { type JsonObject, present, textOf, textsOf } from "../../files/json.js";
 import type { Failure } from "../../jinja/interpreter.js";
 import type { Value } from "../../jinja/values.js";
 import { isProduction } from "../folder/settings.js";
@@ -220,7 +220,8 @@ export class Renderer {
       },
       nameOf: (reference) => {
         const meant = project.nodeMeantBy(reference, node);
-        if (meant) return project.sqlNameOf(meant);
+        // The project's own `source` macro is given the declared name, and changes it again.
+        if (meant) return textOf(meant.json.declared_relation_name) ?? project.sqlNameOf(meant);
         const [owner = "", model] = reference.names;
         if (
           reference.kind === "ref" &&
