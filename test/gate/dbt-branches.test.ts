@@ -27,3 +27,26 @@ test.each([
 ])("a model that %s", async (_, sql, edits, changes) => {
   expect(outline(await checkEdits(project(sql), edits)).changes).toEqual(changes);
 });
+
+const HOLED = `{{ config(tags=['x']) }}
+with early as (select id, x * 2 as twice, y from t),
+holed as (select id, y + 1 as next, y - 1 as given, {{ kit.f('given') }} as made from early where id > 0),
+late as (select id, next, made from holed where next > 5)
+select id, next * 10 as a, made from late {% if var('few', false) %} limit 1 {% endif %}`;
+
+// biome-ignore format: one case to a row
+test.each([
+  ["a later query's column", ["* 10", "* 20"], [CHANGED]],
+  ["a later query's filter", ["> 5", "> 6"], ["rows m"]],
+  ["a later query that loses a column", [", made from late", " from late"], ["drop m.made"]],
+  ["a later query that gains one", ["as a,", "as a, id + 1 as b,"], ["add m.b"]],
+  ["a column beside the macro", ["y + 1", "y + 2"], ["rows m", CHANGED]],
+  ["its tags", ["'x'", "'y'"], []],
+  ["a column that the macro is given", ["y - 1", "y - 2"], [UNREAD]],
+  ["a column that the macro could read", ["x * 2", "x * 3"], [UNREAD]],
+  ["the macro's argument", ["'given'", "'id'"], [UNREAD]],
+  ["a branch that is not taken", ["limit 1", "limit 2"], [UNREAD]],
+])("in a model that calls a missing macro, an edit to %s", async (_, edit, changes) => {
+  const files = { ...project(HOLED), "packages.yml": "packages: [{ package: acme/kit, version: 1.0.0 }]" };
+  expect(outline(await checkEdits(files, { [MODEL]: edit })).changes).toEqual(changes);
+});

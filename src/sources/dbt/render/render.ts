@@ -1,9 +1,11 @@
 import type { QualifiedName } from "../../../model/dataset.js";
 import { unique } from "../../../model/knowledge/collections.js";
 import type { Gap } from "../../../model/lineage.js";
+import { fingerprintOf } from "../../files/file.js";
 import { type JsonObject, present, textOf, textsOf } from "../../files/json.js";
 import type { Failure } from "../../jinja/interpreter.js";
 import type { Value } from "../../jinja/values.js";
+import { bareCode } from "../bare-code.js";
 import { isProduction } from "../folder/settings.js";
 import { hasHooks } from "../hooks.js";
 import { type DbtNode, type DbtProject, isUncompiled, type Rendering, rawCode } from "../project.js";
@@ -22,6 +24,7 @@ import { HookRenderer } from "./hooks.js";
 import { jinjaIn } from "./macros.js";
 import { describeReference, type Reference } from "./references.js";
 import { renderEachWay, Unknowns } from "./unknowns.js";
+import { jinjaWithBlocks, sqlSeenByHoles } from "./unread-code.js";
 import { unrunLineage } from "./unrun.js";
 
 const MOST_LISTED = 3;
@@ -45,6 +48,8 @@ interface Run {
   readonly shown: readonly Context[];
   readonly sql: string | undefined;
   readonly failures: readonly Failure[];
+  /** What `sql` was made from, with a mark where each failure left something out. */
+  readonly withHoles?: string | undefined;
   /** It uses the result of a query. */
   readonly hasQueries?: boolean;
 }
@@ -112,7 +117,7 @@ export class Renderer {
     };
     const [failure] = runs.flatMap((each) => each.failures);
     if (failure) {
-      const codeDigest = digestOfCode(template, environment, owner);
+      const codeDigest = this.#digestUnread(node, runs);
       return { ...rendered, gaps: [...gaps, this.#failed(node, failure, sql !== "")], codeDigest };
     }
 
@@ -145,6 +150,15 @@ export class Renderer {
     };
   }
 
+  /** A digest of the Jinja that could not be rendered, and of all that may change what it does. */
+  #digestUnread(node: DbtNode, runs: readonly Run[]): string {
+    const [template, owner] = [rawCode(node), node.json.package_name];
+    if (runs.some(({ sql }) => sql === undefined)) return digestOfCode(template, this.environment, owner);
+    const jinja = jinjaWithBlocks(template);
+    const seen = runs.map(({ withHoles = "" }) => bareCode(sqlSeenByHoles(withHoles, jinja)));
+    return fingerprintOf(digestOfCode(jinja, this.environment, owner), seen);
+  }
+
   #renderOnce(node: DbtNode, isIncremental: boolean, met: Met, unknowns?: Unknowns): Run {
     const { environment } = this;
     const context = new Context(environment, node.json, this.#execution(node, isIncremental, met, unknowns));
@@ -157,7 +171,7 @@ export class Renderer {
       text === undefined || hasQuery || failures.length === 0 ? undefined : withLiteralsFilled(text);
     if (filled !== undefined) return { contexts, shown: contexts, sql: filled, failures: [] };
     const sql = text === undefined ? text : withoutHoles(text, environment.dialect);
-    return { contexts, shown: contexts, sql, failures };
+    return { contexts, shown: contexts, sql, failures, withHoles: text };
   }
 
   /** Covers every answer that the warehouse could give the template. Where no one query does, the run has a gap. */
