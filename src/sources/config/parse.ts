@@ -1,12 +1,12 @@
 import { basename, dirname } from "node:path";
-import { type Document, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, LineCounter } from "yaml";
 import type { ZodType } from "zod";
 import { appAddress } from "../../model/app-links.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
 import { isObject, present } from "../files/json.js";
-import { offsetOf } from "../files/yaml.js";
+import { explainYamlError, offsetOf, parseYamlDocument } from "../files/yaml.js";
 import { notificationsOf } from "./notifications.js";
 import { observationsOf } from "./observations.js";
 import { type KeyPath, problemsOf } from "./problems.js";
@@ -14,21 +14,9 @@ import { type ConfigData, configSchema } from "./schema.js";
 import { sourcesOf } from "./sources.js";
 import type { Config } from "./types.js";
 
-const QUOTE_STARS = 'A value that starts with * needs quotes, as in "*.orders".';
-
 function dataOf(document: Document, fail: (offset: number, problem: string, fix: string) => never): unknown {
-  visit(document, {
-    Alias(_, alias) {
-      if (!alias.resolve(document))
-        fail(alias.range?.[0] ?? 0, `*${alias.source} names no anchor.`, QUOTE_STARS);
-    },
-  });
   const [error] = document.errors;
-  if (error) {
-    const fix =
-      error.code === "BAD_ALIAS" ? QUOTE_STARS : "Check the indentation (spaces, not tabs) and quotes.";
-    fail(error.pos[0], `this is not valid YAML: ${error.message}.`, fix);
-  }
+  if (error) fail(error.pos[0], ...explainYamlError(error));
   try {
     const data: unknown = document.toJS() ?? {};
     // A section whose entries are all commented out says nothing.
@@ -46,12 +34,7 @@ export function checkedYaml<Data>(
   schema: ZodType<Data>,
 ): { raw: unknown; data: Data; placeOf(path: KeyPath): Place } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(file.text(), {
-    lineCounter,
-    prettyErrors: false,
-    merge: true,
-    logLevel: "error",
-  });
+  const document = parseYamlDocument(file.text(), file.path, { lineCounter, merge: true });
   const fail = (offset: number, problem: string, fix: string): never => {
     throw new KnockonError("bad-config", `${file.path}:${lineCounter.linePos(offset).line}: ${problem}`, fix);
   };

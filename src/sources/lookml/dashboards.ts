@@ -1,4 +1,4 @@
-import { isMap, isSeq, type Node, parseDocument } from "yaml";
+import { isMap, isSeq, type Node } from "yaml";
 import { groupBy } from "../../model/knowledge/collections.js";
 import type { Place } from "../../model/lineage.js";
 import { Asset } from "../bi/asset.js";
@@ -6,6 +6,7 @@ import { type Input, usedAs } from "../bi/flow.js";
 import { distinguish, qualified } from "../bi/namesakes.js";
 import { malformed, placesIn } from "../bi/text.js";
 import { type JsonObject, objectOf, objectsOf, parseJson, textOf, textsOf } from "../files/json.js";
+import { parseYamlDocument } from "../files/yaml.js";
 import { ExploreQuery } from "./explore-query.js";
 import type { Model } from "./model.js";
 import { referencesIn } from "./references.js";
@@ -46,7 +47,7 @@ function withQuotesIndented(text: string): string {
 
 export function parseDashboards(text: string, file: string, isMended = false): Dashboard[] {
   const placeOf = placesIn(text, file);
-  const document = parseDocument(text, { uniqueKeys: false, strict: false, prettyErrors: false });
+  const document = parseYamlDocument(text, file, { uniqueKeys: false, strict: false });
   const error = document.errors.find(({ code }) => !TOLERATED.includes(code));
   if (error?.code === "MISSING_CHAR" && !isMended)
     return parseDashboards(withQuotesIndented(text), file, true);
@@ -61,15 +62,10 @@ export function parseDashboards(text: string, file: string, isMended = false): D
     at: placeOf(node.range?.[0] ?? 0),
   });
   const maps = (node: unknown) => (isSeq(node) ? node.items : [node]).filter(isMap);
-  try {
-    return maps(document.contents).map((node) => ({
-      ...placed(node),
-      elements: maps(node.get("elements")).map(placed),
-    }));
-  } catch (cause) {
-    if (!(cause instanceof ReferenceError)) throw cause;
-    throw malformed(placeOf(0), `its YAML aliases cannot be followed: ${cause.message}.`, "Write them out");
-  }
+  return maps(document.contents).map((node) => ({
+    ...placed(node),
+    elements: maps(node.get("elements")).map(placed),
+  }));
 }
 
 export function dashboardAssets(model: Model, dashboards: readonly Dashboard[]): Asset[] {

@@ -1,9 +1,9 @@
-import { isScalar, LineCounter, parseAllDocuments } from "yaml";
+import { isScalar, LineCounter } from "yaml";
 import { KnockonError } from "../../model/errors.js";
 import type { Observation } from "../../model/observation.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
 import { isObject, listOf, objectOf } from "../files/json.js";
-import { offsetOf } from "../files/yaml.js";
+import { explainYamlError, offsetOf, parseYamlDocuments } from "../files/yaml.js";
 import { observationsOf } from "./contract.js";
 import type { PlaceOf } from "./properties.js";
 
@@ -12,11 +12,10 @@ const STANDARD = "Correct it to follow the Open Data Contract Standard, version 
 /** A file may hold several contracts, as YAML documents. One that cannot be trusted in full is refused. */
 export function readContracts(file: SourceFile, shown: string, environment?: string): Observation[] {
   const lineCounter = new LineCounter();
-  const options = { lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
   const refuse = (line: number, problem: string, fix = STANDARD): never => {
     throw new KnockonError("bad-contract", `${file.path}:${line}: ${problem}`, fix);
   };
-  const documents = parseAllDocuments(file.text(), options).filter(
+  const documents = parseYamlDocuments(file.text(), file.path, { lineCounter, merge: true }).filter(
     ({ contents, errors }) => errors.length > 0 || !(isScalar(contents) && contents.value === null),
   );
   if (documents.length === 0) refuse(1, "it holds no contract.", "Write the contract, or remove the file.");
@@ -27,14 +26,10 @@ export function readContracts(file: SourceFile, shown: string, environment?: str
       return { file: shown, line, column: col };
     };
     const [error] = document.errors;
-    if (error) {
-      const fix = "Check the indentation (spaces, not tabs) and quotes.";
-      refuse(lineCounter.linePos(error.pos[0]).line, `this is not valid YAML: ${error.message}.`, fix);
-    }
+    if (error) refuse(lineCounter.linePos(error.pos[0]).line, ...explainYamlError(error));
     let json: unknown;
     try {
-      // An alias can make a value hold itself, which JSON refuses.
-      json = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 })));
+      json = JSON.parse(JSON.stringify(document.toJS()));
     } catch (cause) {
       refuse(1, `its anchors cannot be expanded (${reasonOf(cause)}).`, "Write the values out.");
     }

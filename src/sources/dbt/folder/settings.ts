@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { parseDocument, type ScalarTag } from "yaml";
+import { LineCounter, type ScalarTag } from "yaml";
 import { KnockonError } from "../../../model/errors.js";
 import { unique } from "../../../model/knowledge/collections.js";
 import { kindAt, reasonOf, SourceFile } from "../../files/file.js";
 import { entriesOf, isObject, type JsonObject, listOf, objectOf, present, textOf } from "../../files/json.js";
+import { explainYamlError, isPastLimit, parseYamlDocument } from "../../files/yaml.js";
 import { indentCutValue } from "./indentation.js";
 
 /** dbt's YAML reader takes these words for true and false, as YAML 1.2 does not. */
@@ -17,35 +18,34 @@ const YES_AND_NO: ScalarTag = {
 /** PyYAML takes a `#` straight after a closing quote or bracket for a comment, as our parser does after this error. */
 const TIGHT_COMMENT = /^Comments must be separated/;
 
-function parseLoosely(written: string): unknown {
-  let firstError: unknown;
+export function parseYaml(written: string, name = "The YAML"): unknown {
+  let firstError: Error | undefined;
   for (let text = written, last = ""; text !== last; [last, text] = [text, indentCutValue(text)]) {
-    const document = parseDocument(text, {
-      merge: true,
-      uniqueKeys: false,
-      logLevel: "error",
-      customTags: [YES_AND_NO],
-    });
+    const lineCounter = new LineCounter();
+    const options = { lineCounter, merge: true, uniqueKeys: false, customTags: [YES_AND_NO] };
+    const document = parseYamlDocument(text, name, options);
     const error = document.errors.find(({ message }) => !TIGHT_COMMENT.test(message));
-    if (!error) return document.toJS({ maxAliasCount: 10_000 });
-    firstError ??= error;
+    if (!error) return JSON.parse(JSON.stringify(document.toJS() ?? {}));
+    const { line, col } = lineCounter.linePos(error.pos[0]);
+    if (isPastLimit(error))
+      throw new KnockonError(
+        "bad-dbt-project",
+        `${name}:${line}: ${error.message}.`,
+        explainYamlError(error)[1],
+      );
+    firstError ??= new Error(`${error.message} at line ${line}, column ${col}`);
   }
   if (firstError) throw firstError;
-  return undefined;
-}
-
-export function parseYaml(text: string): unknown {
-  const json = parseLoosely(text);
-  // An alias can make a value hold itself, which this refuses.
-  return JSON.parse(JSON.stringify(json ?? {}));
+  return {};
 }
 
 export function readYaml(file: SourceFile): JsonObject {
   const text = file.text();
   try {
-    return objectOf(parseYaml(text));
+    return objectOf(parseYaml(text, file.path));
   } catch (cause) {
-    const problem = `${file.path} is not valid YAML: ${reasonOf(cause).replace(/: .*\^.*$/, "")}.`;
+    if (cause instanceof KnockonError) throw cause;
+    const problem = `${file.path} is not valid YAML: ${reasonOf(cause)}.`;
     throw new KnockonError("bad-dbt-project", problem, "Correct it: dbt cannot read it either.", { cause });
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { parse } from "yaml";
-import { spend, Unrenderable } from "../../jinja/budget.js";
+import { parseYamlDocument } from "../../files/yaml.js";
+import { ITEMS_A_STEP, spend, Unrenderable } from "../../jinja/budget.js";
 import { Return } from "../../jinja/interpreter.js";
 import { type Callable, fromJson, show, Thing, thingOf, type Value } from "../../jinja/values.js";
 
@@ -44,11 +44,12 @@ export const CONSTANTS: Readonly<Record<string, Value>> = {
   local_md5: ([text]) => createHash("md5").update(show(text)).digest("hex"),
   fromyaml: ([text, otherwise]) => {
     spend(show(text).length);
-    try {
-      return fromJson(parse(show(text), { logLevel: "error", uniqueKeys: false }));
-    } catch {
-      return otherwise ?? null;
-    }
+    const document = parseYamlDocument(show(text), "The text given to fromyaml", { uniqueKeys: false });
+    if (document.errors.length > 0) return otherwise ?? null;
+    const json: unknown = document.toJS();
+    // Aliases can make it far larger than its text.
+    spend(JSON.stringify(json).length / ITEMS_A_STEP);
+    return fromJson(json);
   },
   slug_of: ([text]) =>
     show(text).toLowerCase().replace(/[ -]+/g, "_").replace(/\W+/g, "").replace(/^\d/, "_$&"),
