@@ -1,6 +1,6 @@
-import picomatch from "picomatch";
 import { lastPart, namesOf, suffixesOf } from "../graph/names.js";
 import { dbtNameIn } from "../model/dbt-names.js";
+import { compileGlob } from "../model/glob.js";
 import type { DatasetRecord } from "../model/graph.js";
 import type { Suspect } from "../model/incident.js";
 import { ensure, groupBy, unique, withoutBlanks } from "../model/knowledge/collections.js";
@@ -176,12 +176,12 @@ export function isGlob(text: string): boolean {
 export function globMatcher(glob: string): (text: string) => boolean {
   const literal = glob.toLowerCase();
   if (!isGlob(glob)) return (text) => text.toLowerCase() === literal;
-  const pattern = picomatch.makeRe(glob.replace(/[()]/g, "\\$&"), {
+  const matches = compileGlob(glob.replace(/[()]/g, "\\$&"), {
     bash: true,
     dot: true,
     nocase: true,
     nonegate: true,
     windows: false,
   });
-  return (text) => text.toLowerCase() === literal || pattern.test(text);
+  return (text) => text.toLowerCase() === literal || matches(text);
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { suffixesOf } from "../../graph/names.js";
+import { pathMatcher } from "../../model/glob.js";
 import { withoutBlanks } from "../../model/knowledge/collections.js";
 import { withoutResultNumber } from "../../model/knowledge/names.js";
 import { ACCEPTED_GAPS, type Gap } from "../../model/lineage.js";
@@ -36,7 +36,7 @@ function acceptedBy({ accepts, at: rulePlace }: RuleObservation): (gap: Gap) => 
   const globs = files?.map((glob) => posix.normalize(glob).replace(/\/$/, ""));
   const matchesFile =
     globs &&
-    picomatch(
+    pathMatcher(
       globs.flatMap((glob) => [glob, `${glob}/**`]),
       { dot: true },
     );

@@ -1,4 +1,5 @@
 import type { QualifiedName } from "../../model/dataset.js";
+import { piecesMatcher } from "../../model/linear-pattern.js";
 import type { Catalog } from "./catalog.js";
 import { nodeId } from "./node-id.js";
 import { idOf } from "./shapes.js";
@@ -15,29 +16,13 @@ export interface SearchQuery {
 
 export const ALL = { limit: Number.MAX_SAFE_INTEGER };
 
-/** Whether a name holds this pattern of SQL's LIKE, in any letter case. */
-function likeMatcher(pattern: string): (name: string) => boolean {
-  // Piece by piece, since one expression with many `.*` can take exponential time.
-  const pieces = pattern
-    .split("%")
-    .map((piece) => new RegExp(piece.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll("_", "."), "gis"));
-  return (name) => {
-    let from = 0;
-    return pieces.every((piece) => {
-      piece.lastIndex = from;
-      const found = piece.test(name);
-      from = piece.lastIndex;
-      return found;
-    });
-  };
-}
-
 export async function searchNames(
   { context: { reader, history } }: Catalog,
   query: SearchQuery,
 ): Promise<object> {
   const { q = "", filter, sort, namespace, before, after, limit } = query;
-  const isLike = likeMatcher(q);
+  // Marquez looks for it as a pattern of SQL's LIKE, in any letter case.
+  const isLike = piecesMatcher(`%${q}%`.split("%"), "i", "_");
   const matches = (item: QualifiedName): boolean =>
     (namespace ?? item.namespace) === item.namespace && isLike(item.name);
   const datasets = filter === "job" ? [] : (await reader.graph.allDatasets()).filter(matches);

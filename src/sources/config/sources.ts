@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import picomatch from "picomatch";
+import { pathMatcher } from "../../model/glob.js";
 import type { Place } from "../../model/lineage.js";
 import { findDialect } from "../../model/platform.js";
 import { kindAt, pathWithin } from "../files/file.js";
@@ -30,7 +31,7 @@ function settingsOf(data: Omit<ConfigData, "sources">): SourceSettings {
 /** Matches the paths that globs name from `folder`, and all that is inside them. */
 function matcher(globs: readonly string[], folder: string): PathTest {
   if (globs.length === 0) return () => false;
-  const matches = picomatch(
+  const matches = pathMatcher(
     globs.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true },
   );

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
+import { pathMatcher } from "../../model/glob.js";
 import { ensure, groupBy, unique } from "../../model/knowledge/collections.js";
 import type { Place } from "../../model/lineage.js";
 import { reachable } from "../bi/joins.js";
@@ -48,7 +48,7 @@ export class Includes {
       const path = posix.resolve(posix.dirname(from.path), written);
       const spellings = [path, `${path}.lkml`, `${path}.lookml`];
       if (!/[*?[]/.test(path)) return spellings.flatMap((each) => byPath.get(project + each) ?? []);
-      const fits = picomatch(spellings, { posix: true });
+      const fits = pathMatcher(spellings, { posix: true });
       return (byProject.get(project) ?? []).filter((file) => fits(file.path));
     };
     const own = byProject.get("") ?? [];

@@ -1,3 +1,4 @@
+import { piecesMatcher } from "../../model/linear-pattern.js";
 import { PLACEHOLDER } from "../../model/placeholders.js";
 import { PSQL_DIALECTS } from "../../model/platform.js";
 import { computed, constant, Flow, Role } from "../flow/flow.js";
@@ -80,13 +81,9 @@ export function bindTemplatedName(name: ColumnExpression, scope: Scope): Column 
   // Of `address.{{ x }}`, where `address` is no table, the column is the first part.
   const [first = last] = parts;
   const written = qualified.length > 0 || isSubstituted(first.text) ? last : first;
-  const fixed = written.key.split(PLACEHOLDER).map((piece) => piece.replace(/\W/g, "\\$&"));
-  const pattern = new RegExp(`^${fixed.join(".*")}$`);
+  const fits = piecesMatcher(written.key.split(PLACEHOLDER));
   const text = parts.map((part) => part.text).join(".");
-  return new Column(
-    label,
-    anyColumn(text, bindings, (key) => pattern.test(key), name, scope),
-  );
+  return new Column(label, anyColumn(text, bindings, fits, name, scope));
 }
 
 function bindingsInScope(scope: Scope): Binding[] {

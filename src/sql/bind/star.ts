@@ -1,3 +1,4 @@
+import { linearPattern, piecesMatcher } from "../../model/linear-pattern.js";
 import { columnOf, knownFieldsOf, unknownColumns } from "../flow/fields.js";
 import { computed, copyOf, type Flow, possibly, Role, SiteRank, Veil } from "../flow/flow.js";
 import { Column, type Label, labelOf } from "../flow/relation.js";
@@ -133,7 +134,7 @@ function matching(
   if (!test) scope.script.report(dynamicColumns("this choice of columns", star));
   const matched = columns.flatMap((column) => {
     if (!test || column.open) return [column.withFlow(possibly(column.flow))];
-    return test.test(column.name) ? [column] : [];
+    return test(column.name) ? [column] : [];
   });
   const known = matched.filter(({ open }) => !open);
   scope.script.noteChosenByName(known);
@@ -142,18 +143,9 @@ function matching(
   return matched;
 }
 
-function nameTest({ syntax, text }: NonNullable<Star["pattern"]>): RegExp | undefined {
-  if (syntax === "like") {
-    const escaped = text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    return new RegExp(`^${escaped.replace(/%+/g, ".*").replaceAll("_", ".")}$`, "is");
-  }
-  // A repeated group can take exponential time here, though it does not in the warehouse's engine.
-  if (syntax === "unknown" || /\)[*+{]/.test(text)) return undefined;
-  try {
-    return new RegExp(text, "i");
-  } catch {
-    return undefined;
-  }
+function nameTest({ syntax, text }: NonNullable<Star["pattern"]>): ((name: string) => boolean) | undefined {
+  if (syntax === "like") return piecesMatcher(text.split("%"), "i", "_");
+  return syntax === "unknown" ? undefined : linearPattern(text, "i");
 }
 
 /** DuckDB's `unnest(struct)` is a star over the struct's fields. */

@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { extname, join, relative, resolve } from "node:path";
-import picomatch from "picomatch";
+import { pathMatcher } from "../../../model/glob.js";
 import { kindAt, pathWithin, SourceFile, withSlashes } from "../../files/file.js";
 import { entriesIn } from "../../files/walk.js";
 import { foldersFor, PROJECT_FILE, projectNameIn } from "../layout.js";
@@ -38,7 +38,9 @@ function ignoredIn(folder: string): (path: string) => boolean {
   const rules = (kindAt(file.path) === "file" ? file.text() : "").split("\n").flatMap((line) => {
     const [, negated, glob] = /^(!?)([^#].*?)\/?$/.exec(line.trim()) ?? [];
     const anchored = glob?.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`;
-    return glob && anchored ? [{ negated, matches: picomatch(anchored, { dot: true, nonegate: true }) }] : [];
+    return glob && anchored
+      ? [{ negated, matches: pathMatcher([anchored], { dot: true, nonegate: true }) }]
+      : [];
   });
   return (path) => rules.findLast(({ matches }) => matches(path))?.negated === "";
 }
