@@ -7,10 +7,10 @@ import type { Paging } from "../analysis/types.js";
 import type { Upstream, UpstreamFilters } from "../analysis/upstream.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { Page, RefusedEvent, RunRecord, RunState } from "../model/history.js";
-import type { Observation } from "../model/observation.js";
+import type { Observation, StandIn } from "../model/observation.js";
 import type { LogPart } from "../model/query-log.js";
 import type { UnreadFolder } from "../model/unread/types.js";
-import type { EventEntry, LogContents, Notice } from "../sources/types.js";
+import type { EventEntry, FormerCopy, LogContents, Notice } from "../sources/types.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "../sql/types.js";
 import type { AccessInputs, AccessResults } from "./access/operations.js";
 import type { CauseInputs, CauseResults } from "./cause/operations.js";
@@ -79,6 +79,7 @@ export interface ScanUpload {
   readonly documents: readonly (StoredDocument & {
     readonly fingerprint: string;
     readonly observations: readonly Observation[];
+    readonly ifEmptied?: StandIn;
   })[];
   readonly eventFiles: readonly {
     readonly file: string;
@@ -90,6 +91,9 @@ export interface ScanUpload {
   readonly sentQueries?: readonly string[];
   /** A stored document whose path starts with one of these, and that is not in `documents`, is gone. */
   readonly scopes: readonly string[];
+  /** So is one with exactly one of these paths. */
+  readonly gone?: readonly string[];
+  readonly formerCopies?: readonly FormerCopy[];
   readonly notices: readonly Notice[];
   readonly passedOver: number;
   /** The files that no reader took, as hashes of their identifiers. */

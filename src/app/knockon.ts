@@ -45,6 +45,8 @@ export interface OpenOptions extends ProjectOptions {
 export interface ScanOptions extends DbtOptions {
   /** For SQL files. It outranks the configured dialect, and the guess. */
   readonly dialect?: string;
+  /** Paths, addresses or repositories that are gone for good. The lineage that was kept for them is removed. */
+  readonly gone?: readonly string[];
   readonly onProgress?: (progress: ScanProgress) => void;
 }
 
@@ -174,11 +176,19 @@ async function onServer(server: string, { cwd, token }: OpenOptions): Promise<Ba
   const call = (await import("./remote.js")).remoteCall(server, token);
   return {
     call,
-    async scan(paths, { dialect, target, vars, onProgress }) {
+    async scan(paths, { dialect, target, vars, gone, onProgress }) {
       const { discover } = await import("../sources/discover.js");
       const { scanOnServer } = await import("./upload.js");
       const stored = await call("documents", {});
-      const discovery = await discover(paths, { dialect, target, vars, cwd, stored });
+      const discovery = await discover(paths, {
+        dialect,
+        target,
+        vars,
+        gone,
+        cwd,
+        stored,
+        keepsMissing: true,
+      });
       return scanOnServer(call, discovery, (done) => onProgress?.({ step: "reading logs", done }));
     },
     close: async () => {},

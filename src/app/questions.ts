@@ -85,7 +85,9 @@ async function stewardsOf(
   history: Pick<History, "suspects">,
   onDisk: ConfiguredStewardship | undefined,
 ): Promise<Stewards> {
-  const stored = (await graph.rules()).filter((rule) => rule.document !== onDisk?.document);
+  const stored = (await graph.rules()).filter(
+    ({ document }) => document !== onDisk?.document && document !== onDisk?.formerDocument,
+  );
   const rules = [...stored, ...(onDisk?.rules ?? [])];
   const owners = [...(await graph.owners()), ...(onDisk?.owners ?? [])];
   const suspects = await history.suspects();

@@ -8,7 +8,7 @@ import type { Refusal } from "../model/run.js";
 import type { UnreadFolder } from "../model/unread/types.js";
 import { discover } from "../sources/discover.js";
 import type { DiscoverOptions, Discovery, EventFile, LogContents, UnreadFiles } from "../sources/types.js";
-import { DocumentReader, standInFor } from "../sources/unreadable.js";
+import { DocumentReader, originalOf, standInFor } from "../sources/unreadable.js";
 import { ANALYSER_VERSION } from "../sql/index.js";
 import { homeOf, openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
@@ -18,12 +18,13 @@ import type { DocumentEdit, ReadDocument, StoredDocument } from "../store/write/
 import type { Preview } from "../store/write/preview.js";
 import type { Writer } from "../store/write/writer.js";
 import { apply } from "./apply.js";
+import { type Comparison, compareWithStored } from "./compare-documents.js";
 import type { ScanUpload } from "./contract.js";
 import { admit } from "./ingest.js";
 import { queryCounts, recordLogs } from "./logs.js";
 import type { ScanProgress, ScanResult } from "./scan-result.js";
 
-export interface ScanOptions extends Pick<DiscoverOptions, "dialect" | "cwd" | "target" | "vars"> {
+export interface ScanOptions extends Pick<DiscoverOptions, "dialect" | "cwd" | "target" | "vars" | "gone"> {
   readonly onProgress?: (progress: ScanProgress) => void;
 }
 
@@ -36,7 +37,12 @@ export async function scan(
   options: ScanOptions = {},
 ): Promise<ScanResult> {
   const { onProgress: _, ...where } = options;
-  const discovery = await discover(paths, { ...where, home: store.home, stored: await store.documents() });
+  const discovery = await discover(paths, {
+    ...where,
+    home: store.home,
+    stored: await store.documents(),
+    keepsMissing: true,
+  });
   return scanDiscovered(store, discovery, { ...options, checksRules: true });
 }
 
@@ -61,8 +67,7 @@ interface StoringOptions extends Pick<ScanOptions, "onProgress">, Pick<ScanUploa
   readonly checksRules?: boolean;
 }
 
-interface Prepared extends DocumentEdit {
-  readonly added: number;
+interface Prepared extends DocumentEdit, Omit<Comparison, keyof DocumentEdit> {
   readonly due: Changes;
 }
 
@@ -84,7 +89,7 @@ export async function scanDiscovered(
   const unreadEdit =
     unread && compareUnread(await store.preview((preview) => preview.unreadFolders()), unread);
   const prepare = async (preview: Preview): Promise<Prepared> => {
-    const compared = await compare(await preview.documents(), discovery, reader, onProgress);
+    const compared = await compareWithStored(preview, discovery, reader, onProgress);
     const changes = await preview.compareDocuments(compared.read, compared.gone);
     const removed = new Set(changes.removed);
     const outdated = (await preview.ledger.factsNotAnalysedBy(ANALYSER_VERSION)).filter(
@@ -111,7 +116,7 @@ export async function scanDiscovered(
     // If another writer has derived anything meanwhile, the work is done again, now that none can.
     const sighted = await writer.sightedSince(early.revision);
     const prepared = sighted ? early.prepared : await prepare(writer);
-    const { read, unchanged, gone, added, due } = prepared;
+    const { read, counts: documents, due } = prepared;
     await writer.replaceDocuments(prepared);
     if (unreadEdit) await writer.replaceUnreadFolders(unreadFolders ?? [], unreadEdit.gone);
     const { claims, stirred, ...events } = await recordFiles(writer, discovery.eventFiles, notices);
@@ -131,12 +136,7 @@ export async function scanDiscovered(
     );
     // A run in the meantime may have made another schema the latest.
     if (sighted && early.settled?.findings.size) await apply(writer, { facts: [], stirred: sighted });
-    const documents = {
-      added,
-      changed: read.length - added,
-      unchanged: unchanged.length,
-      removed: gone.length,
-    };
+    notices.push(...prepared.notices);
     return { documents, analysed, events, logged, read };
   });
   onProgress?.({ step: "storing", done: 1, total: 1 });
@@ -145,7 +145,9 @@ export async function scanDiscovered(
   if (checksRules) notices.push(...(await idleRulesIn(store, read)));
   const shapes = unique([...sentQueries, ...logged.ids]);
   const contents = await store.contentsOf(
-    discovery.documents.flatMap(({ path, salvage }) => (salvage ? [path, standInFor(path)] : path)),
+    discovery.documents.flatMap(({ path, salvage, ifEmptied }) =>
+      salvage || ifEmptied ? [path, standInFor(path)] : unique([path, originalOf(path)]),
+    ),
     shapes,
   );
   const queries = logs.length > 0 && { queries: queryCounts(logs, shapes.length, logged.duplicates) };
@@ -173,36 +175,6 @@ async function idleRulesIn(store: Store, read: readonly ReadDocument[]): Promise
     if (!(error instanceof KnockonError)) throw error;
     return [`The rules under \`assets\` were not checked. ${error.problem}`];
   }
-}
-
-/** Reads the documents that are new or have changed. */
-async function compare(
-  stored: readonly StoredDocument[],
-  { documents, scopes }: Discovery,
-  reader: DocumentReader,
-  onProgress: ScanOptions["onProgress"],
-): Promise<{ read: ReadDocument[]; unchanged: string[]; gone: string[]; added: number }> {
-  const missing = new Map(stored.map((document) => [document.path, document]));
-  const read: ReadDocument[] = [];
-  const unchanged: string[] = [];
-  let added = 0;
-  for (const [index, document] of documents.entries()) {
-    const { path, format, fingerprint } = document;
-    const before = missing.get(path);
-    const isSame = before?.fingerprint === fingerprint && before.format === format;
-    const contents = isSame ? undefined : await reader.read(document);
-    if (contents) read.push(contents);
-    else unchanged.push(path);
-    if (!missing.delete(contents?.path ?? path)) added++;
-    onProgress?.({ step: "reading", done: index + 1, total: documents.length });
-  }
-  const met = new Set([...unchanged, ...read.map(({ path }) => path)]);
-  const mended = new Set(Array.from(met, standInFor));
-  const gone = [...missing.keys()].filter(
-    (path) =>
-      mended.has(path) || (!met.has(standInFor(path)) && scopes.some((scope) => path.startsWith(scope))),
-  );
-  return { read, unchanged, gone, added };
 }
 
 /** Starts to read the folders whose unread files have changed. */

@@ -42,7 +42,8 @@ export async function scanOnServer(
 async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
   const documents = [];
   const reader = new DocumentReader(discovery);
-  for (const document of discovery.documents) documents.push(await reader.read(document));
+  for (const document of discovery.documents)
+    documents.push({ ...(await reader.read(document)), ifEmptied: document.ifEmptied });
   const notices = [...discovery.notices, ...reader.notices];
   const eventFiles = [];
   for (const eventFile of discovery.eventFiles) {
@@ -55,8 +56,8 @@ async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
     ...{ unread: found.unread, irrelevant: found.irrelevant, scopes: found.scopes },
     folders: await found.startReading()(),
   };
-  const { scopes, passedOver } = discovery;
-  return { documents, eventFiles, scopes, notices, passedOver, unreadFiles };
+  const { scopes, gone, formerCopies, passedOver } = discovery;
+  return { documents, eventFiles, scopes, gone, formerCopies, notices, passedOver, unreadFiles };
 }
 
 export function discoveryOf({ unreadFiles, ...upload }: ScanUpload): Discovery {

@@ -51,6 +51,11 @@ export function buildProgram(): Command {
     .option(...DIALECT)
     .option(...TARGET)
     .option(...VARS)
+    .option(
+      "--gone <source>",
+      "a path, address or repository that is gone for good: remove the lineage kept for it (may be repeated)",
+      (source: string, earlier: string[] = []) => [...earlier, source],
+    )
     .option(...FULL);
   add(
     "sql <file>",

@@ -199,7 +199,7 @@ export type Observation =
 export interface SourceDocument {
   /**
    * Its identity, with forward slashes: `shop:models/a.sql` in a named project, `./models/a.sql` in the
-   * store's own folder, and otherwise its absolute path.
+   * store's own project, `github.com/acme/shop:models/a.sql` in another repository, and otherwise its absolute path.
    */
   readonly path: string;
   /** With the dialect after a colon, where there is one: `sql:postgres`, `dbt:snowflake`, `config`. */
@@ -209,6 +209,13 @@ export interface SourceDocument {
   read(): Promise<readonly Observation[]>;
   /** What can be had after `read` has thrown this. Nothing, if the scan should stop. */
   salvage?(error: KnockonError): Promise<Salvage | undefined>;
+  /** If it made datasets before and now says nothing, the store keeps those, and this is stored beside them. */
+  readonly ifEmptied?: StandIn;
+}
+
+export interface StandIn {
+  readonly format: string;
+  readonly gap: Gap;
 }
 
 export interface Salvage {

@@ -1,15 +1,18 @@
-import { extname } from "node:path";
+import { realpathSync, statSync } from "node:fs";
+import { extname, resolve } from "node:path";
 import { KnockonError } from "../model/errors.js";
-import { unique } from "../model/knowledge/collections.js";
+import { unique, uniqueBy } from "../model/knowledge/collections.js";
 import { listFirst } from "../model/list-first.js";
 import { requireDialect } from "../model/platform.js";
 import type { Config } from "./config/types.js";
-import { kindAt, SourceFile } from "./files/file.js";
+import { kindAt, pathWithin, SourceFile } from "./files/file.js";
 import { type Format, mergeFindings } from "./format.js";
 import { FORMATS } from "./formats.js";
+import { findFormerCopies, withCurrentIdentities } from "./former-copies.js";
 import { Gatherer } from "./gather.js";
 import { isAddress, type LiveSource } from "./live/address.js";
 import { readLive } from "./live/read.js";
+import { type Absence, MissingSources } from "./missing.js";
 import { productionScriptsIn } from "./sql/test-folders.js";
 import type { DiscoverOptions, Discovery, Notice } from "./types.js";
 import { isProgram } from "./unread/kinds.js";
@@ -26,11 +29,15 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   if (options.dialect !== undefined) requireDialect(options.dialect);
   const workspace = new Workspace(options);
   const config = await workspace.loadConfigAbove(workspace.cwd);
-  const gatherer = new Gatherer(workspace, FORMATS);
+  const { stored = [], gone = [] } = options;
+  // A check compares two versions of the code, and there a source that has gone is the very change.
+  const missing = new MissingSources(workspace, config, options.keepsMissing ? stored : [], gone);
+  const gatherer = new Gatherer(workspace, FORMATS, (path) => missing.holds(path), options.isIgnored);
   for (const path of paths) if (!isAddress(path)) await gatherer.add(path);
   const servers = options.filesOnly ? [] : serversAmong(paths, config);
   const isWholeProject = paths.length === 0 || options.configured;
-  if (isWholeProject) await addConfiguredSources(gatherer, config);
+  if (isWholeProject && (config || gone.length === 0)) await addConfiguredSources(gatherer, config, missing);
+  if (options.keepsMissing) await gatherer.findDanglingInProjects();
 
   const testFolders = [...gatherer.testFolders].filter((folder) => !gatherer.roots.has(folder));
   const reliedOn = await productionScriptsIn(testFolders, [...gatherer.files.values()], workspace);
@@ -43,8 +50,15 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   const passedOver = leftovers.size;
   const scopes = [...gatherer.scopes].sort();
 
+  const emptied = isWholeProject && config ? emptiedSources(config, gatherer, leftovers) : [];
+  const absences = [...gatherer.absences, ...emptied];
+  const current = withCurrentIdentities(stored, workspace);
+
   // An emptied folder is still scanned, so that what it held goes.
-  const heldSomething = options.stored?.some(({ path }) => scopes.some((scope) => path.startsWith(scope)));
+  const heldSomething =
+    gone.length > 0 ||
+    absences.some(({ path }) => missing.holds(path)) ||
+    current.some(({ path }) => scopes.some((scope) => path.startsWith(scope)));
   // An application's code may be scanned for the tables that it names, which other scans have brought.
   const mayNameStored = !!options.stored?.length && [...leftovers].some((path) => isProgram(extname(path)));
   if (
@@ -54,17 +68,25 @@ export async function discover(paths: readonly string[], options: DiscoverOption
     !options.mayBeEmpty &&
     servers.length === 0
   )
-    throw nothingFound(
-      paths,
-      passedOver,
-      testFolders.map((folder) => workspace.shownPath(folder)),
+    throw (
+      absences.find(({ error }) => error)?.error ??
+      nothingFound(
+        paths,
+        passedOver,
+        testFolders.map((folder) => workspace.shownPath(folder)),
+      )
     );
 
   const formats = FORMATS.filter((format) => filesByFormat.has(format));
   let found = mergeFindings([]);
   for (const server of servers) found = mergeFindings([found, await readLive(server)]);
   for (const format of formats) {
-    const context = { workspace, options, formats, documents: found.documents };
+    const context = {
+      workspace,
+      options: { ...options, stored: current },
+      formats,
+      documents: found.documents,
+    };
     found = mergeFindings([found, await format.collect(filesByFormat.get(format) ?? [], context)]);
   }
   found = mergeFindings([
@@ -79,10 +101,20 @@ export async function discover(paths: readonly string[], options: DiscoverOption
   // A file that a template includes is read as a part of that template.
   const included = new Set(found.included);
   for (const path of included) leftovers.delete(path);
+  const documents = missing.keep(
+    uniqueBy(found.documents, ({ path }) => path),
+    absences,
+  );
+  const formerCopies = options.keepsMissing
+    ? await findFormerCopies(workspace, documents, [...gatherer.roots], stored)
+    : [];
   return {
     ...found,
-    documents: found.documents.toSorted(byPath),
+    notices: [...found.notices, ...ignoredLeftOut(gatherer, workspace, missing)],
+    documents: documents.toSorted(byPath),
     scopes,
+    gone: missing.gone(paths.length === 0),
+    formerCopies,
     stored: options.stored?.map(({ path }) => path),
     passedOver,
     describe: (path) => ({
@@ -93,14 +125,19 @@ export async function discover(paths: readonly string[], options: DiscoverOption
         (gatherer.isOwned(path) && READ_IN_PROJECTS.test(path)),
       isExcluded: workspace.isExcludedByConfig(path),
     }),
+    isIgnored: (path) => gatherer.isLeftOutAsIgnored(path),
     async unreadFiles() {
       const { accountFor } = await import("./unread/account.js");
       const project = isWholeProject && config?.sources.length ? config : undefined;
-      const stored = new Set([
-        ...(options.stored?.map(({ path }) => path) ?? []),
+      const read = new Set([
+        ...current.map(({ path }) => path),
         ...[...included].map((path) => workspace.documentPath(path)),
       ]);
-      return accountFor({ workspace, gatherer, paths: [...leftovers], project, stored });
+      const formerScopes = [
+        ...formerCopies.map(({ prefix }) => prefix),
+        ...gone.flatMap((given) => [`${given}:`, workspace.folderPath(resolve(workspace.cwd, given))]),
+      ];
+      return accountFor({ workspace, gatherer, paths: [...leftovers], project, stored: read, formerScopes });
     },
     projects: workspace.configs.map(({ folder, policy }) => ({ folder, policy })),
   };
@@ -119,19 +156,62 @@ function byPath(a: { readonly path: string }, b: { readonly path: string }): num
   return a.path < b.path ? -1 : 1;
 }
 
-async function addConfiguredSources(gatherer: Gatherer, config: Config | undefined): Promise<void> {
+async function addConfiguredSources(
+  gatherer: Gatherer,
+  config: Config | undefined,
+  missing: MissingSources,
+): Promise<void> {
   if (!config) {
     const fix = "Name a file or folder, as in `knockon scan .`, or run `knockon init`.";
     throw new KnockonError("nothing-to-scan", "No path was given, and there is no knockon.yml here.", fix);
   }
   if (config.sources.length + config.servers.length === 0) await gatherer.add(config.folder);
   for (const source of config.sources) {
-    if (!kindAt(source.path)) {
-      const problem = `${config.path}:${source.line}: there is no file or folder at ${source.path}.`;
-      throw new KnockonError("bad-config", problem, "Correct the path, or remove this source.");
-    }
-    await gatherer.add(source.path, (path) => config.sources.some((any) => any.holds(path)));
+    const { path } = source;
+    const kind = kindAt(path);
+    if (!kind) {
+      const problem = `${config.path}:${source.line}: there is no file or folder at ${path}.`;
+      const error = new KnockonError("bad-config", problem, "Correct the path, or remove this source.");
+      if (!missing.holds(path)) throw error;
+      gatherer.absences.push({ path, state: "is listed as a source, and is missing", source, error });
+    } else if (kind === "file" && !/\.sql$/i.test(path) && statSync(path).size === 0 && missing.holds(path)) {
+      // No reader would recognise it.
+      gatherer.absences.push({ path, state: "is empty now", source });
+    } else await gatherer.add(path, (file) => config.sources.some((any) => any.holds(file)));
   }
+}
+
+/** The listed folders and globs in which there is nothing to read. */
+function emptiedSources(config: Config, gatherer: Gatherer, leftovers: ReadonlySet<string>): Absence[] {
+  const read = [...gatherer.files.keys()].filter((path) => !leftovers.has(path) && path !== config.path);
+  return config.sources.flatMap((source) => {
+    const { path, holds } = source;
+    if (kindAt(path) !== "folder" || gatherer.isOwned(path) || read.some(holds)) return [];
+    // A listed link is read under the name of the folder that it leads to.
+    const target = realpathSync(path);
+    if (target !== path && read.some((file) => pathWithin(target, file))) return [];
+    if (gatherer.absences.some((absence) => absence.path === path)) return [];
+    return { path, state: "is listed as a source, and holds nothing to read", source };
+  });
+}
+
+/** Most of what git ignores is of no interest. SQL is, and so is whatever an earlier scan read. */
+function ignoredLeftOut(
+  { ignored, roots, files }: Gatherer,
+  workspace: Workspace,
+  missing: MissingSources,
+): Notice[] {
+  const telling = [...ignored]
+    .filter((path) => !roots.has(path) && !files.has(path))
+    .filter(
+      (path) =>
+        /\.sql$/i.test(path) ||
+        (missing.holds(path) && ![...files.keys()].some((file) => pathWithin(path, file))),
+    );
+  if (telling.length === 0) return [];
+  const shown = telling.map((path) => workspace.shownPath(path));
+  const message = `Left out because git ignores them: ${listFirst(shown, 3)}. To read one, name it, or list it under \`sources\` in knockon.yml.`;
+  return [{ code: "ignored-left-out", message }];
 }
 
 function byFormat(files: readonly SourceFile[]): Map<Format | undefined, SourceFile[]> {

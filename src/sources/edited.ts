@@ -1,14 +1,17 @@
 import { statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { unique } from "../model/knowledge/collections.js";
 import type { SourceDocument } from "../model/observation.js";
 import { CONFIG_NAMES, foldersAbove } from "./config/find.js";
-import { PROJECT_FILE } from "./dbt/layout.js";
+import { artifactsAt, PROJECT_FILE } from "./dbt/layout.js";
 import { kindAt, pathWithin, SourceFile } from "./files/file.js";
-import { type Visitor, walk } from "./files/walk.js";
+import { entriesIn, type Visitor, walk } from "./files/walk.js";
+import { withCurrentIdentities } from "./former-copies.js";
 import { isTestFixture, isTestName, mayBeCode, whyIrrelevant } from "./unread/kinds.js";
-import { isStored } from "./unreadable.js";
+import { isStored, originalOf } from "./unreadable.js";
 import { Workspace } from "./workspace.js";
+
+const IN_REPOSITORY = /^[^:./][^:]*\/[^:]*:/;
 
 export interface Scanned extends Pick<SourceDocument, "path" | "format" | "fingerprint"> {
   /** In milliseconds. */
@@ -40,9 +43,18 @@ export async function editedSince(
   scans: Scans,
   isProject: boolean,
 ): Promise<{ read: string[]; unread: TouchedFile[] }> {
-  const { documents: stored, home, lastScanAt } = scans;
+  const { home, lastScanAt } = scans;
   const workspace = new Workspace({ cwd: folder, home });
-  const { touched, isSource } = await touchedFiles(workspace, scans, isProject);
+  workspace.checkouts.enter(workspace.cwd);
+  // A repository's identity does not tell where it lies, so the store's neighbours are asked for theirs.
+  if (!isProject && folder === home && scans.documents.some(({ path }) => IN_REPOSITORY.test(path)))
+    for (const { name } of entriesIn(home)) workspace.checkouts.enter(join(workspace.cwd, name));
+  const stored = withCurrentIdentities(scans.documents, workspace);
+  const { touched, isSource, listed } = await touchedFiles(
+    workspace,
+    { ...scans, documents: stored },
+    isProject,
+  );
   if (touched.size === 0) return { read: [], unread: [] };
   // A checkout or a copy touches files that it does not change, so those are read to be sure.
   const [{ discover }, { FORMATS }, { logFormat }, { ignoredUnder }] = await Promise.all([
@@ -56,6 +68,11 @@ export async function editedSince(
     const file = new SourceFile(path);
     return FORMATS.some((format) => format.recognises(file));
   };
+  // What git ignores counts only if the user had it read.
+  const isIgnored = await ignoredUnder([workspace.cwd, ...listed]);
+  for (const path of touched.keys())
+    if (isIgnored(path) && !known.has(workspace.documentPath(path)) && artifactsAt(path).length === 0)
+      touched.delete(path);
   const readable = new Set(
     [...touched.keys()].filter(
       (path) => (known.has(workspace.documentPath(path)) || isSource(path)) && isRecognised(path),
@@ -93,16 +110,13 @@ export async function editedSince(
     ...parts.filter((path) => isNewer(path) && isHistory(path)).map((path) => workspace.shownPath(path)),
   ];
   const unread = others.filter((path) => !isRead(path) && mayBeCode(basename(path)));
-  const isIgnored = unread.length > 0 ? await ignoredUnder([workspace.cwd]) : () => false;
   return {
     read: unique(read),
-    unread: unread
-      .filter((path) => !isIgnored(path))
-      .map((path) => ({
-        path,
-        shown: workspace.shownPath(path),
-        folder: workspace.folderPath(dirname(path)),
-      })),
+    unread: unread.map((path) => ({
+      path,
+      shown: workspace.shownPath(path),
+      folder: workspace.folderPath(dirname(path)),
+    })),
   };
 }
 
@@ -118,9 +132,11 @@ async function touchedFiles(
   workspace: Workspace,
   { documents: stored, lastScanAt }: Scans,
   isProject: boolean,
-): Promise<{ touched: Map<string, number>; isSource(path: string): boolean }> {
+): Promise<{ touched: Map<string, number>; isSource(path: string): boolean; listed: string[] }> {
   const config = await workspace.loadConfigAbove(workspace.cwd);
-  const times = new Map(stored.map(({ path, scannedAt }) => [path, scannedAt]));
+  // A stand-in was stored after its document, by the scan that last looked at the file.
+  const inOrder = stored.toSorted((a, b) => a.scannedAt - b.scannedAt);
+  const times = new Map(inOrder.map(({ path, scannedAt }) => [originalOf(path), scannedAt]));
   // A later scan may have been of some other part, and so have missed a file that was already there.
   const earliest = stored.reduce((time, { scannedAt }) => Math.min(time, scannedAt), lastScanAt);
   const holdsStored = (folder: string): boolean => {
@@ -151,6 +167,7 @@ async function touchedFiles(
     await walk(root, visitor);
   return {
     touched,
+    listed: config?.sources.map(({ path }) => path) ?? [],
     isSource: (path) => !config?.sources.length || config.sources.some((source) => source.holds(path)),
   };
 }
@@ -166,7 +183,8 @@ function scannedFolders(workspace: Workspace, stored: readonly Scanned[]): strin
   for (const { path } of stored) {
     const scope = scopes.find((prefix) => path.startsWith(prefix));
     if (scope === undefined) continue;
-    const [top = "", ...deeper] = path.slice(scope.length).split("/");
+    const start = pathWithin(home, workspace.fileWithIdentity(scope) ?? home) ?? "";
+    const [top = "", ...deeper] = posix.join(start, path.slice(scope.length)).split("/");
     if (deeper.length === 0) return [home];
     const folder = dirname(join(home, top, ...deeper));
     const holds = (above: string): boolean => pathWithin(above, folder) !== undefined;

@@ -25,6 +25,8 @@ export interface Findings {
 export interface ToolProject {
   /** The files to read in their place. */
   readonly files: readonly string[];
+  /** The folders of the code that people write. */
+  readonly codeFolders: readonly string[];
   /** Whether a file or folder in the project belongs to the tool. */
   owns(path: string): boolean;
   /** Whether a file would only double `files`, in a scan of the whole project. */
@@ -38,6 +40,8 @@ export interface Format {
   readonly project?: { readonly marker: string; open(folder: string): ToolProject };
   /** Whether a file or folder met in a walk only repeats what another file says. */
   repeats?(path: string): boolean;
+  /** The files to read even so, of a file or folder that git ignores. */
+  generatedIn?(path: string): string[];
   recognises(file: SourceFile): boolean;
   /** Takes all of the scan's files of this format at once, since some only make sense together. */
   collect(files: readonly SourceFile[], context: ScanContext): Promise<Findings>;

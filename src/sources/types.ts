@@ -12,6 +12,8 @@ export interface DbtOptions {
   readonly vars?: string | Readonly<Record<string, unknown>>;
 }
 
+export type KnownDocument = Pick<SourceDocument, "path" | "format">;
+
 export interface DiscoverOptions extends DbtOptions {
   /** For SQL files, in any spelling. It outranks the configured dialect. */
   readonly dialect?: string;
@@ -22,6 +24,14 @@ export interface DiscoverOptions extends DbtOptions {
    * folder can move together with its store.
    */
   readonly home?: string;
+  /** Name documents by where they lie, and never by their repository, as the two sides of a check must be. */
+  readonly byLocation?: boolean;
+  /** Which paths git ignores, for a copy of which git cannot be asked. */
+  readonly isIgnored?: (path: string) => boolean;
+  /** Keep the `stored` documents of a source that is missing, empty or unreadable. */
+  readonly keepsMissing?: boolean;
+  /** The paths, addresses or repositories that the user says are gone for good. */
+  readonly gone?: readonly string[];
   /** Render dbt projects from their files even where a manifest is up to date, so that two copies are read alike. */
   readonly render?: boolean;
   /** An earlier dbt manifest, for the adapter, the names, and the compiled SQL of the models that have not changed. */
@@ -39,7 +49,7 @@ export interface DiscoverOptions extends DbtOptions {
   /** Leave out the configured databases and APIs. */
   readonly filesOnly?: boolean;
   /** What the store holds already, so that a file scanned with no dialect keeps the one that it had. */
-  readonly stored?: readonly Pick<SourceDocument, "path" | "format">[];
+  readonly stored?: readonly KnownDocument[];
 }
 
 /** Something that the user should hear about a scan, though nothing failed. */
@@ -93,6 +103,20 @@ export interface UnreadFiles {
   startReading(paths?: ReadonlySet<string>): () => Promise<UnreadFolder[]>;
 }
 
+/** Stored documents that may be the scanned repository's own, under an identity that it had before. */
+export interface FormerCopy {
+  /** With which their identities start. */
+  readonly prefix: string;
+  /** The prefix is the location of the checkout that is being scanned. */
+  readonly isHere: boolean;
+  /** Those that have the same path in the repository as a document of the scan. */
+  readonly pairs: readonly { readonly former: string; readonly current: string }[];
+  /** The others that lie in the scanned folders. */
+  readonly unmatched: readonly string[];
+  /** Those of the unmatched ones that the repository's history has held. */
+  readonly deleted: readonly string[];
+}
+
 export interface Discovery {
   /** Sorted by path. `read` throws a KnockonError when the whole document is unusable. */
   readonly documents: readonly SourceDocument[];
@@ -100,6 +124,9 @@ export interface Discovery {
   readonly logs?: readonly LogSource[];
   /** A stored document whose path starts with one of these, and that is not in `documents`, is gone. */
   readonly scopes: readonly string[];
+  /** So is one with exactly one of these paths. */
+  readonly gone?: readonly string[];
+  readonly formerCopies?: readonly FormerCopy[];
   /** The paths of the documents that the store held. */
   readonly stored?: readonly string[];
   readonly notices: readonly Notice[];
@@ -109,6 +136,8 @@ export interface Discovery {
   unreadFiles?(): Promise<UnreadFiles>;
   /** What the scan makes of the file at this absolute path. `shown` is its name in places. */
   describe?(path: string): { readonly shown: string; readonly isRead: boolean; readonly isExcluded: boolean };
+  /** Whether the scan left this absolute path out because git ignores it. */
+  isIgnored?(path: string): boolean;
   /** One for each knockon.yml that was met. */
   readonly projects?: readonly { readonly folder: string; readonly policy: Policy }[];
 }

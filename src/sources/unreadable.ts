@@ -15,6 +15,11 @@ export function standInFor(path: string): string {
   return path + STAND_IN;
 }
 
+/** The path of the document that this one stands in for, or else its own. */
+export function originalOf(path: string): string {
+  return path.endsWith(STAND_IN) ? path.slice(0, -STAND_IN.length) : path;
+}
+
 /** Whether a store holds this version of a document, whole or as damaged. `stored` gives fingerprints by path. */
 export function isStored(
   { path, fingerprint }: SourceDocument,

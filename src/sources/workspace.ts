@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { Checkouts } from "./checkouts.js";
 import { configIn, foldersAbove } from "./config/find.js";
 import type { Config, SourceSettings } from "./config/types.js";
 import { kindAt, pathWithin, SourceFile, withSlashes } from "./files/file.js";
@@ -12,13 +13,17 @@ function real(path: string): string {
 /** The projects that a scan has met, and so each file's identity, shown name and settings. */
 export class Workspace {
   readonly cwd: string;
+  readonly checkouts: Checkouts;
   readonly #home: string | undefined;
+  /** The path of each identity that has been given out. */
+  readonly #files = new Map<string, string>();
   /** By folder. */
   readonly #configs = new Map<string, Config>();
 
   constructor(private readonly options: DiscoverOptions) {
     this.cwd = real(resolve(options.cwd ?? "."));
     this.#home = options.home === undefined ? undefined : real(resolve(this.cwd, options.home));
+    this.checkouts = new Checkouts(this.#home, options.byLocation);
   }
 
   get configs(): Config[] {
@@ -60,8 +65,17 @@ export class Workspace {
   documentPath(given: string): string {
     const path = this.#meant(given);
     const config = this.#nearestConfig(path);
-    if (config?.project === undefined) return this.#unnamedPath(path);
-    return `${config.project}:${pathWithin(config.folder, path)}`;
+    const identity =
+      config?.project === undefined
+        ? this.#unnamedPath(path)
+        : `${config.project}:${pathWithin(config.folder, path)}`;
+    this.#files.set(identity, path);
+    return identity;
+  }
+
+  /** The path that `documentPath` gave this identity for. A server's document has none. */
+  fileWithIdentity(identity: string): string | undefined {
+    return this.#files.get(identity);
   }
 
   /** A folder's identity, with which those of the documents in it start. */
@@ -72,8 +86,9 @@ export class Workspace {
   /** The prefixes of all the identities that a document in this folder has, or had before its project got a name. */
   scopesOf(given: string): string[] {
     const folder = this.original(given);
-    const nested = this.configs.filter((config) => pathWithin(folder, config.folder) !== undefined);
-    const paths = [folder, ...nested.map((config) => config.folder)].map((path) => this.documentPath(path));
+    const starts = [...this.#configs.keys(), ...this.checkouts.entered, this.#home ?? []].flat();
+    const nested = starts.filter((start) => pathWithin(folder, start) !== undefined);
+    const paths = [folder, ...nested].map((path) => this.documentPath(path));
     return [this.#unnamedPath(folder), ...paths].map((path) => (/[:/]$/.test(path) ? path : `${path}/`));
   }
 
@@ -136,9 +151,7 @@ export class Workspace {
   }
 
   #unnamedPath(given: string): string {
-    const path = this.original(given);
-    const within = this.#home === undefined ? undefined : pathWithin(this.#home, path);
-    return within === undefined ? withSlashes(path) : `./${within}`;
+    return this.checkouts.identify(this.original(given));
   }
 
   #nearestConfig(path: string): Config | undefined {

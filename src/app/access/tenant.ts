@@ -51,7 +51,17 @@ export class Tenant {
       scopes: own(upload.unreadFiles.scopes),
       folders: upload.unreadFiles.folders.map((folder) => ({ ...folder, path: this.folder + folder.path })),
     };
-    return { ...upload, documents, notices, unreadFiles, scopes: own(upload.scopes) };
+    const formerCopies = upload.formerCopies?.map((copy) => ({
+      ...copy,
+      pairs: copy.pairs.map(({ former, current }) => ({
+        former: this.folder + former,
+        current: this.folder + current,
+      })),
+      unmatched: own(copy.unmatched),
+      deleted: own(copy.deleted),
+    }));
+    const [scopes, gone] = [own(upload.scopes), own(upload.gone ?? [])];
+    return { ...upload, documents, notices, unreadFiles, scopes, gone, formerCopies };
   }
 
   /**
@@ -63,6 +73,7 @@ export class Tenant {
     return only<Writer>({
       ledger: writer.ledger,
       documents: () => writer.documents(),
+      datasetsMadeBy: (paths) => writer.datasetsMadeBy(paths),
       replaceUnreadFolders: (folders, gone) => writer.replaceUnreadFolders(folders, gone),
       recordRefusals: (refusals) => writer.recordRefusals(refusals),
       markDissenters: (dissenters, agree) => writer.markDissenters(dissenters, agree),

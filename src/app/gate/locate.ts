@@ -1,5 +1,5 @@
 import { copyFileSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Check } from "../../analysis/gate/types.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Gap } from "../../model/lineage.js";
@@ -12,6 +12,7 @@ import { kindAt, pathWithin, SourceFile } from "../../sources/files/file.js";
 import { deletedSql, exportProject, isIgnored, sqlOutside, unseenChanges } from "../../sources/git/base.js";
 import { changedSince } from "../../sources/git/changed.js";
 import { findCommit, mergeBase, repositoryOf } from "../../sources/git/commits.js";
+import { type IgnoreTest, ignoredUnder } from "../../sources/git/ignored.js";
 import type { DiscoverOptions } from "../../sources/types.js";
 import { Workspace } from "../../sources/workspace.js";
 import type { CheckOptions } from "./operations.js";
@@ -39,6 +40,8 @@ export interface Located {
   readonly options?: DiscoverOptions;
   readonly unseen?: readonly Gap[];
   readonly notices?: readonly string[];
+  /** Whether a path of the base is left out as git-ignored, given those that the new code was read without. */
+  isIgnored?(path: string, inHead: IgnoreTest): boolean;
   changedFiles(): Promise<FileVersions[]>;
   /** Called if it holds nothing. */
   refuseEmpty(): Promise<void>;
@@ -56,7 +59,12 @@ export async function projectAt(
   const config = await workspace.loadConfigAbove(folder);
   const root =
     config?.folder ?? [...foldersAbove(folder)].find((each) => kindAt(join(each, PROJECT_FILE))) ?? folder;
-  return { path, root, config, options: { dialect, target, vars, cwd: root, home: root, render: true } };
+  return {
+    path,
+    root,
+    config,
+    options: { dialect, target, vars, cwd: root, home: root, render: true, byLocation: true },
+  };
 }
 
 export function folderOf(path: string): string {
@@ -119,11 +127,17 @@ export async function locate(cwd: string, name: string, project: Project, scratc
     }
     return { ...located, path, original: dirname(project.path), kind: "folder", options: { without: path } };
   }
+  const inBase = await ignoredUnder(kindAt(path) === "folder" ? [path] : []);
   return {
     ...located,
     path,
     kind: "folder",
     options: { without: path },
+    // A copy may lack the repository that says which files are tracked, so the new code decides wherever it can.
+    isIgnored(file, inHead) {
+      const counterpart = join(project.path, relative(path, file));
+      return kindAt(counterpart) ? inHead(counterpart) : inBase(file);
+    },
     changedFiles: () => changedBetween(path, project.path),
   };
 }
@@ -148,6 +162,15 @@ async function locateRef(name: string, project: Project, scratch: string): Promi
     path: join(scratch, pathWithin(repository, original) ?? ""),
     original,
     kind: "ref",
+    // All that the commit holds is tracked. The rest is lent from the working tree, by links.
+    isIgnored(file, inHead) {
+      const counterpart = join(repository, relative(scratch, file));
+      return (
+        inHead(counterpart) &&
+        kindAt(file) !== undefined &&
+        pathWithin(scratch, realpathSync(file)) === undefined
+      );
+    },
     unseen: await unseenChanges(checkout, scratch),
     notices: outside === undefined ? [] : [notice],
     changedFiles: () => changedSince(checkout, scratch),

@@ -9,6 +9,7 @@ import { type Policy, strictestOf } from "../../model/policy.js";
 import type { UnreadCode } from "../../model/unread/types.js";
 import type { Config } from "../../sources/config/types.js";
 import { kindAt, pathWithin } from "../../sources/files/file.js";
+import type { IgnoreTest } from "../../sources/git/ignored.js";
 import type { Discovery } from "../../sources/types.js";
 import { identifiersInFile, readCodeIfAllowed } from "../../sources/unread/text.js";
 import { Workspace } from "../../sources/workspace.js";
@@ -74,9 +75,13 @@ async function read(project: Project, located: Located, scratch: string): Promis
     ? { before: stated, policy: config.policy, notice: undefined }
     : await completed(project, located, found, stated, after);
   refuseNewDamage(before, after);
-  const told = head.notices.filter(({ code }) => code !== "tests-left-out").map(({ message }) => message);
+  const told = head.notices
+    .filter(({ code }) => code !== "tests-left-out" && code !== "ignored-left-out")
+    .map(({ message }) => message);
   // The base's events count too, or deleting a file of them would hide their consumers.
   const files = [...found.eventFiles, ...head.eventFiles].filter(({ format }) => format !== "dbt-results");
+  const isIgnored = ignoredInBase(located, head);
+  const changed = (await located.changedFiles()).filter(({ basePath }) => !isIgnored(basePath));
   let unreadCode: Promise<UnreadCode[]> | undefined;
   // Places are given from their own project's folder, which may be below the one that was asked for.
   const [inner, another] = project.config ? [] : (head.projects ?? []);
@@ -84,7 +89,7 @@ async function read(project: Project, located: Located, scratch: string): Promis
     ...{ base, before, after, policy },
     folder: pathWithin(located.top, inner && !another ? inner.folder : project.root) || undefined,
     unseen: located.unseen ?? [],
-    files: sortChangedFiles(await located.changedFiles(), project.root, found, head),
+    files: sortChangedFiles(changed, project.root, found, head),
     unreadCode() {
       unreadCode ??= readUnread(head).then((code) => [...code, ...newlyExcluded(before, head, project.root)]);
       return unreadCode;
@@ -111,6 +116,10 @@ function newlyExcluded(before: readonly ReadDocument[], head: Discovery, root: s
   });
 }
 
+function ignoredInBase({ isIgnored }: Located, head: Discovery): IgnoreTest {
+  return (path) => isIgnored?.(path, (counterpart) => head.isIgnored?.(counterpart) ?? false) ?? false;
+}
+
 function isCode({ format }: { readonly format: string }): boolean {
   return format !== "config";
 }
@@ -118,11 +127,13 @@ function isCode({ format }: { readonly format: string }): boolean {
 /** `config` is the base's own knockon.yml. Without one, the base is read as a part of the new code's project. */
 async function findBase(
   project: Project,
-  { path, original, kind }: Located,
+  located: Located,
   head: Discovery,
 ): Promise<{ found: Discovery; config?: Config }> {
+  const { path, original, kind } = located;
+  const isIgnored = ignoredInBase(located, head);
   const config = await new Workspace({}).loadConfigAbove(folderOf(path));
-  const options = { ...project.options, stored: head.documents, without: project.path };
+  const options = { ...project.options, stored: head.documents, without: project.path, isIgnored };
   if (config && config.path !== project.config?.path) {
     const asked = kind === "ref" ? join(path, pathWithin(original, project.path) ?? "") : path;
     const { folder } = config;

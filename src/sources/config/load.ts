@@ -6,6 +6,8 @@ export interface ConfiguredStewardship {
   readonly file: string;
   /** Its path as a scan stores it. */
   readonly document: string;
+  /** Its path in a store that still knows the project by its location. */
+  readonly formerDocument: string;
   readonly rules: RuleObservation[];
   readonly owners: OwnerObservation[];
   readonly thresholds: readonly string[];
@@ -24,6 +26,7 @@ export async function loadStewardship(
     file: config.path,
     thresholds: config.thresholds,
     document: workspace.documentPath(config.path),
+    formerDocument: workspace.checkouts.byLocation(config.path),
     rules: observations.filter((observation) => observation.type === "rule"),
     owners: observations.filter((observation) => observation.type === "owner"),
   };

@@ -6,7 +6,14 @@ import { type Findings, type Format, mergeFindings, type ScanContext } from "../
 import { artifactIn, artifactKind } from "./artifact.js";
 import { projectFindings } from "./findings.js";
 import { localPackagesOf } from "./folder/files.js";
-import { isCompiledOutput, manifestOfProject, openProject, PROJECT_FILE, projectFolderOf } from "./layout.js";
+import {
+  artifactsAt,
+  isCompiledOutput,
+  manifestOfProject,
+  openProject,
+  PROJECT_FILE,
+  projectFolderOf,
+} from "./layout.js";
 
 /** A manifest, with the artifacts that describe the same project. */
 interface Bundle {
@@ -78,6 +85,7 @@ function isOnlyPackage(file: SourceFile, projectFiles: readonly SourceFile[]): b
 export const dbtFormat: Format = {
   title: "dbt projects and artifacts",
   project: { marker: PROJECT_FILE, open: openProject },
+  generatedIn: artifactsAt,
   repeats: isCompiledOutput,
   recognises: (file) => file.name === PROJECT_FILE || artifactKind(file) !== undefined,
   async collect(files, context) {

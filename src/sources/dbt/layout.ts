@@ -71,6 +71,9 @@ export function openProject(folder: string): ToolProject {
 
   return {
     files: [projectFile, manifest, ...results].filter((path) => path !== undefined),
+    codeFolders: ["model", "seed", "snapshot", "macro"].flatMap((role) =>
+      foldersFor(`${role}-paths`, settings).map((path) => resolve(folder, path)),
+    ),
     owns: (path) => path === projectFile || owned.some((root) => pathWithin(root, path) !== undefined),
     // Such as production's state, kept for `--defer`.
     supersedes: (path) =>
@@ -83,6 +86,14 @@ export function projectFolderOf(artifact: string): string | undefined {
   const folder = dirname(artifact);
   for (const above of foldersAbove(folder)) if (kindAt(join(above, PROJECT_FILE))) return above;
   return basename(folder) === "target" ? dirname(folder) : undefined;
+}
+
+/** The artifacts that a path is, or holds as a target folder does. git ignores them in nearly every project. */
+export function artifactsAt(path: string): string[] {
+  const names = ["manifest.json", "catalog.json", "run_results.json", "sources.json"];
+  if (names.includes(basename(path).replace(/\.gz$/, ""))) return kindAt(path) === "file" ? [path] : [];
+  if (kindAt(path) !== "folder") return [];
+  return names.flatMap((name) => artifactIn(path, name) ?? []);
 }
 
 /** dbt's copies of the SQL that a manifest already holds, wherever the target folder has been put. */

@@ -1,5 +1,6 @@
 import { accessSync, constants, type Dirent, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import type { KnockonError } from "../../model/errors.js";
 import { kindAt, unreadable } from "./file.js";
 
 const TOOL_FOLDERS = new Set([
@@ -26,6 +27,10 @@ export interface Visitor {
   /** Called before a folder's contents are visited. Returns the test for those of them to leave out. */
   folder(path: string, names: ReadonlySet<string>): Promise<(path: string) => boolean>;
   file(path: string): void;
+  /** Told of each link that leads nowhere. */
+  dangling?(path: string): void;
+  /** Told of each folder that may not be listed, in place of the error that it is given. */
+  unlistable?(path: string, error: KnockonError): void;
   /** Pass over a folder that may not be listed, which is otherwise an error. */
   readonly skipsUnreadable?: boolean;
 }
@@ -59,6 +64,8 @@ export async function walk(root: string, visitor: Visitor): Promise<void> {
     if (kind !== "folder") return;
 
     if (visitor.skipsUnreadable && !canList(path)) return;
+    if (visitor.unlistable && !canList(path))
+      return visitor.unlistable(path, unreadable(path, "permission denied"));
     const entries = entriesIn(path);
     if (path !== root && entries.some(({ name }) => VIRTUALENV_MARKERS.has(name))) return;
     const leavesOut = await visitor.folder(path, new Set(entries.map(({ name }) => name)));
@@ -77,6 +84,7 @@ export async function walk(root: string, visitor: Visitor): Promise<void> {
   // Links go last, so that a file is known by its real path wherever that is in the tree.
   for (const link of links) {
     const kind = kindAt(link);
+    if (!kind) visitor.dangling?.(link);
     const target = kind && realpathSync(link);
     const leadsAbove = target !== undefined && realRoot.startsWith(join(target, "/"));
     if (target && !leadsAbove) await visit(link, target, kind);

@@ -6,7 +6,7 @@ import type { Config } from "../config/types.js";
 import { fingerprintOf } from "../files/file.js";
 import { walk } from "../files/walk.js";
 import type { Gatherer } from "../gather.js";
-import { ignoredUnder } from "../git/ignored.js";
+import { IgnoredFiles } from "../git/ignored.js";
 import type { UnreadFiles } from "../types.js";
 import type { Workspace } from "../workspace.js";
 import { isTestName, mayBeCode } from "./kinds.js";
@@ -21,16 +21,16 @@ export interface Leftovers {
   readonly project?: Config;
   /** The identities of the files that earlier scans read, or that this one read through a template. */
   readonly stored: ReadonlySet<string>;
+  /** Where unread files may be stored that are now gone, or have another identity. */
+  readonly formerScopes: readonly string[];
 }
 
 export async function accountFor(leftovers: Leftovers): Promise<UnreadFiles> {
-  const { workspace, gatherer, paths, project } = leftovers;
+  const { workspace, gatherer, paths, project, formerScopes } = leftovers;
   const roots = [...gatherer.roots, ...(project ? [project.folder] : [])];
   const isCandidate = (path: string): boolean => mayBeCode(basename(path));
-  const candidates = paths.filter(isCandidate);
-  const isIgnored = candidates.length > 0 || project ? await ignoredUnder(roots) : () => false;
-  const outside = project ? await filesOutsideSources(leftovers, project, isIgnored) : [];
-  const unread = [...candidates, ...outside.filter(isCandidate)].filter((path) => !isIgnored(path));
+  const outside = project ? await filesOutsideSources(leftovers, project) : [];
+  const unread = [...paths, ...outside].filter(isCandidate);
 
   const byFolder = new Map<string, string[]>();
   for (const path of unread) append(byFolder, dirname(path), basename(path));
@@ -38,7 +38,7 @@ export async function accountFor(leftovers: Leftovers): Promise<UnreadFiles> {
   return {
     unread: unread.length,
     irrelevant: paths.length + outside.length - unread.length,
-    scopes: roots.flatMap((root) => workspace.scopesOf(root)),
+    scopes: [...roots.flatMap((root) => workspace.scopesOf(root)), ...formerScopes],
     folders,
     startReading: (wanted) => startReading(folders.filter(({ path }) => wanted?.has(path) ?? true)),
   };
@@ -47,18 +47,21 @@ export async function accountFor(leftovers: Leftovers): Promise<UnreadFiles> {
 async function filesOutsideSources(
   { workspace, gatherer, stored }: Leftovers,
   project: Config,
-  isIgnored: (path: string) => boolean,
 ): Promise<string[]> {
+  const ignored = new IgnoredFiles();
   const paths: string[] = [];
   const leavesOut = (path: string): boolean =>
     gatherer.wholeRoots.has(path) ||
     gatherer.isOwned(path) ||
     workspace.isExcluded(path) ||
-    isIgnored(path) ||
+    ignored.has(path) ||
     isTestName(basename(path), true);
   if (gatherer.wholeRoots.has(project.folder)) return [];
   await walk(project.folder, {
-    folder: async () => leavesOut,
+    async folder(folder, names) {
+      await ignored.enter(folder, names, folder === project.folder);
+      return leavesOut;
+    },
     // Nobody asked for these folders to be read, so one that is private must not stop the scan.
     skipsUnreadable: true,
     file(path) {

@@ -11,6 +11,7 @@ import { type EdgeSet, edgeSetOf, type StoredRecipe } from "./edge-sets.js";
 interface OpenRow {
   readonly id: string;
   readonly fact_id: string;
+  readonly job_id: string;
   readonly output_id: string;
   readonly set_id: string;
   readonly hash: string;
@@ -29,12 +30,18 @@ export async function saveDerivations(
   at: number,
 ): Promise<void> {
   const open = await session.all<OpenRow>(
-    `select id, fact_id, output_id, set_id, hash, layout, revises, valid_from
+    `select id, fact_id, job_id, output_id, set_id, hash, layout, revises, valid_from
      from derivations where fact_id in ? and valid_to = ${FOREVER}`,
     [...findings.keys()],
   );
   const openByFact = groupBy(open, (row) => row.fact_id);
   const ended = new Set(open);
+  // A file keeps its history when its identity changes, as when its repository takes it over from a location.
+  const movable = groupBy(
+    open.filter((row) => row.valid_from > 0 && findings.get(row.fact_id)?.document === ""),
+    (row) => row.job_id + row.output_id,
+  );
+  const moved: string[] = [];
   const rows: Row[] = [];
   const sets = new Map<string, EdgeSet>();
   const jobs: QualifiedName[] = [];
@@ -48,7 +55,9 @@ export async function saveDerivations(
       const set = edgeSetOf(output, fact);
       const outputId = nameId(recipe.output);
       const { mode, traits, hashes, origin, gaps } = recipe;
-      const hash = digest([set.id, mode, traits, hashes, origin, gaps.map(({ code }) => code)]);
+      const hashWith = ({ id }: EdgeSet): string =>
+        digest([id, mode, traits, hashes, origin, gaps.map(({ code }) => code)]);
+      const hash = hashWith(set);
       const targets = unique(slices.flatMap(({ edges }) => edges.map(({ to }) => to)));
       const body = JSON.stringify({ ...recipe, targets } satisfies StoredRecipe);
       const layout = digestText(set.layout + body);
@@ -56,19 +65,28 @@ export async function saveDerivations(
       if (same) ended.delete(same);
       if (same?.layout === layout) continue;
 
-      const validFrom = same?.valid_from ?? (recipe.document ? at : 0);
+      const candidates = same || !recipe.document ? [] : movable.get(jobId(recipe.job) + outputId);
+      const former = candidates?.find(
+        (row) => ended.has(row) && row.hash === hashWith(edgeSetOf(output, row.fact_id)),
+      );
+      if (former) {
+        ended.delete(former);
+        moved.push(former.id);
+      }
+      const validFrom = (same ?? former)?.valid_from ?? (recipe.document ? at : 0);
       sets.set(set.id, set);
       jobs.push(recipe.job);
       rows.push({
         id: digest([fact, hash, validFrom]),
         ...{ fact_id: fact, document_id: documentId(recipe.document), job_id: jobId(recipe.job) },
         ...{ output_id: outputId, set_id: set.id, hash, layout },
-        revises: same?.revises ?? Number(before.has(outputId)),
+        revises: (same ?? former)?.revises ?? Number(before.has(outputId)),
         ...{ valid_from: validFrom, valid_to: FOREVER, output: JSON.stringify(recipe.output), body },
       });
     }
   }
 
+  await session.run("delete from derivations where id in ?", moved);
   await endRows(session, "derivations", [...ended], at);
   await session.upsert("derivations", rows);
   await saveEdgeSets(session, sets);

@@ -1,8 +1,10 @@
+import { append } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { Fact } from "../../model/knowledge/fact.js";
-import { jobId } from "../../model/knowledge/names.js";
+import { jobId, type Name } from "../../model/knowledge/names.js";
 import type { Observation, SourceDocument } from "../../model/observation.js";
 import { bodies, type Row, type Session } from "../database/database.js";
+import { FOREVER } from "../database/schema.js";
 
 export type StoredDocument = Pick<SourceDocument, "path" | "format" | "fingerprint">;
 
@@ -45,6 +47,27 @@ export async function listScannedDocuments(session: Session): Promise<ScannedDoc
     "select body, scanned_at from documents",
   );
   return rows.map(({ body, scanned_at }) => ({ ...JSON.parse(body), scannedAt: scanned_at }));
+}
+
+/** By path, the datasets that each of these documents writes or, if it writes none, defines or reads. */
+export async function datasetsMadeBy(
+  session: Session,
+  paths: readonly string[],
+): Promise<Map<string, Name[]>> {
+  type Found = { document_id: string; body: string };
+  const byId = new Map(paths.map((path) => [documentId(path), path]));
+  const outputs = await session.all<Found>(
+    `select f.document_id, d.output as body from facts f join derivations d on d.fact_id = f.id
+     where f.document_id in ? and d.valid_to = ${FOREVER}`,
+    [...byId.keys()],
+  );
+  const made = new Map<string, Name[]>();
+  for (const { document_id, body } of outputs) append(made, byId.get(document_id) ?? "", JSON.parse(body));
+  const rest = paths.filter((path) => !made.has(path)).map(documentId);
+  const sql = "select document_id, body from summaries where document_id in ?";
+  for (const { document_id, body } of await session.all<Found>(sql, rest))
+    for (const name of JSON.parse(body).names as Name[]) append(made, byId.get(document_id) ?? "", name);
+  return made;
 }
 
 /** The facts that differ, once these documents say this and those are gone. */

@@ -1,9 +1,11 @@
+import type { Name } from "../../model/knowledge/names.js";
 import type { UnreadCode } from "../../model/unread/types.js";
 import { bodies, type Session } from "../database/database.js";
 import { listUnreadFolders, type StoredFolder, unreadFilesIn } from "../unread.js";
 import {
   compareDocuments,
   type DocumentChanges,
+  datasetsMadeBy,
   listDocuments,
   type ReadDocument,
   type StoredDocument,
@@ -36,6 +38,10 @@ export class Preview {
 
   compareDocuments(read: readonly ReadDocument[], gone: readonly string[]): Promise<DocumentChanges> {
     return compareDocuments(this.session, read, gone);
+  }
+
+  datasetsMadeBy(paths: readonly string[]): Promise<Map<string, Name[]>> {
+    return datasetsMadeBy(this.session, paths);
   }
 
   unreadFolders(): Promise<StoredFolder[]> {
