@@ -1,9 +1,9 @@
 import { KnockonError } from "../model/errors.js";
 import { connectTo } from "./database/connect.js";
-import type { Row, Session } from "./database/database.js";
+import type { Session } from "./database/database.js";
+import { readPages } from "./database/pages.js";
 import { KEYS, type Table } from "./database/schema.js";
 
-const ROWS_AT_ONCE = 500;
 const PATIENCE_MS = 60_000;
 
 /** Copies one snapshot of a store, history included, into an empty one. Either all of it arrives, or none. */
@@ -21,7 +21,12 @@ export async function copyStore(from: string, to: string): Promise<{ readonly ro
       }
       return source.read(async (reading) => {
         let rows = 0;
-        for (const table of Object.keys(KEYS) as Table[]) rows += await copyTable(table, reading, writing);
+        for (const table of Object.keys(KEYS) as Table[]) {
+          for await (const page of readPages(reading, table)) {
+            await writing.upsert(table, page);
+            rows += page.length;
+          }
+        }
         return { rows };
       });
     };
@@ -38,21 +43,4 @@ async function holdsAnything(session: Session): Promise<boolean> {
     if ((await session.all(`select 1 from ${table} ${where} limit 1`)).length > 0) return true;
   }
   return false;
-}
-
-async function copyTable(table: Table, reading: Session, writing: Session): Promise<number> {
-  const key = KEYS[table];
-  const afterLast = `where (${key.join()}) > (${key.map(() => "?").join()})`;
-  let copied = 0;
-  let last: Row | undefined;
-  do {
-    const rows: Row[] = await reading.all<Row>(
-      `select * from ${table} ${last ? afterLast : ""} order by ${key.join()} limit ${ROWS_AT_ONCE}`,
-      ...(last ? key.map((column) => last?.[column] ?? "") : []),
-    );
-    await writing.upsert(table, rows);
-    copied += rows.length;
-    last = rows[ROWS_AT_ONCE - 1];
-  } while (last);
-  return copied;
 }

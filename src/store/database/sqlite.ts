@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ensure } from "../../model/knowledge/collections.js";
+import { compressRows, decompressRows } from "./compression.js";
 import {
   type Database,
   matchesNothing,
@@ -186,7 +187,8 @@ class SqliteSession implements Session {
   }
 
   async all<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
-    return matchesNothing(parameters) ? [] : (this.prepared(sql).all(...parameters.map(bound)) as Result[]);
+    if (matchesNothing(parameters)) return [];
+    return decompressRows(this.prepared(sql).all(...parameters.map(bound)) as Result[]);
   }
 
   async run(sql: string, ...parameters: Parameter[]): Promise<void> {
@@ -218,7 +220,9 @@ class SqliteSession implements Session {
     const columns = Object.keys(rows[0]);
     const values = `values (${columns.map(() => "?").join(", ")})`;
     const statement = this.prepared(insertStatement(table, columns, values, on));
-    return rows.filter((row) => statement.run(...columns.map((column) => row[column] ?? "")).changes > 0);
+    return compressRows(table, rows).filter(
+      (row) => statement.run(...columns.map((column) => row[column] ?? "")).changes > 0,
+    );
   }
 
   private prepared(sql: string): Statement {
