@@ -1,8 +1,9 @@
-import { withoutAiText } from "../model/ai-text.js";
 import { KnockonError } from "../model/errors.js";
 import { ensure } from "../model/knowledge/collections.js";
 import type { Refusal } from "../model/run.js";
+import { redactEvent } from "../redact/event.js";
 import { readEvent } from "../sources/openlineage/event.js";
+import { requireShallow } from "../sources/openlineage/fields.js";
 import type { Store } from "../store/store.js";
 import { type Arrival, arrivalOf } from "../store/write/arrival.js";
 import { IntakeQueue } from "./ingest-queue.js";
@@ -37,13 +38,14 @@ export async function refuse(store: Store, refusal: Refusal): Promise<void> {
   await queueOf(store).submit([], [refusal]);
 }
 
-export function admit(event: unknown): Arrival | Refusal {
+/** Every event passes through here, by whichever way it came. Nothing that follows sees its secrets. */
+export function admit(raw: unknown): Arrival | Refusal {
   try {
-    const arrival = arrivalOf(readEvent(event));
-    const scrubbed = withoutAiText(event, arrival.text);
-    return scrubbed ? arrivalOf(readEvent(scrubbed)) : arrival;
+    if (typeof raw === "object" && raw !== null) requireShallow(raw);
+    const { event, hasPrompts } = redactEvent(raw);
+    return { ...arrivalOf(readEvent(event)), hasPrompts };
   } catch (error) {
-    if (error instanceof KnockonError) return { reason: error.message, raw: event };
+    if (error instanceof KnockonError) return { reason: error.message, raw };
     throw error;
   }
 }

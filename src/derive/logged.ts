@@ -2,10 +2,11 @@ import { ensure, uniqueBy, withoutBlanks } from "../model/knowledge/collections.
 import { digest } from "../model/knowledge/digest.js";
 import type { Finding, Note, TableReading } from "../model/knowledge/fact.js";
 import type { Mention } from "../model/knowledge/mention.js";
-import { endingOf, type Name, nameIn, nameKey, nameOfLocation } from "../model/knowledge/names.js";
+import { endingOf, type Name, nameIn, nameKey } from "../model/knowledge/names.js";
 import { ANY_COLUMN, type Certainty, type Gap, type Place, type WriteMode } from "../model/lineage.js";
 import type { LoggedQuery } from "../model/query-log.js";
 import type { ColumnReading } from "../model/usage.js";
+import { nameOfLocation } from "../redact/names.js";
 import type { SchemaChange, ScriptAnalysis, ScriptOutput } from "../sql/types.js";
 import { withoutLiterals } from "./claim-sql.js";
 import { Draft, type Use } from "./draft.js";

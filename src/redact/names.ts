@@ -1,7 +1,9 @@
-import { redactText } from "./text.js";
+import type { QualifiedName } from "../model/dataset.js";
+import { namespaceKey } from "../model/knowledge/names.js";
+import { redactText, TOKEN_HINT } from "./text.js";
 
-/** A name with none of these characters holds no login and no parameters. */
-const MAY_HOLD_SECRET = /[@=]|hook/;
+/** Other names are left alone, so that a report called `Login token: daily` keeps its name. */
+const MAY_HOLD_SECRET = new RegExp(`[@=]|hook|${TOKEN_HINT.source}`);
 
 /** Elsewhere, what precedes the `@` may be part of the address, as the container is in `abfss://raw@shop…`. */
 const LOGIN_SCHEMES =
@@ -53,4 +55,17 @@ export function redactName(name: string): string {
     : redacted;
   // A name that was nothing but a secret must still be a name.
   return plain.replace(USER_ALONE, "$1") || redacted;
+}
+
+/** OpenLineage's name for a URL or a path, without its secrets. */
+export function nameOfLocation(written: string): QualifiedName {
+  const location = redactName(written);
+  const [, address, path = ""] = /^([a-z][a-z0-9+]+:\/\/[^/]*)(.*)$/is.exec(location) ?? [];
+  if (address === undefined) {
+    const [, scheme = "file", local = ""] = /^(?:(file|dbfs):)?(.*)$/s.exec(location) ?? [];
+    return { namespace: scheme, name: local };
+  }
+  const namespace = namespaceKey(address);
+  const keepsRoot = /^(file|hdfs|dbfs)\b/.test(namespace);
+  return { namespace, name: (keepsRoot ? path : path.slice(1)).replace(/\/$/, "") || "/" };
 }

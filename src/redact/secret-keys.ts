@@ -20,6 +20,7 @@ const SECRET_KEY = new RegExp(
  * `fs.s3a.secret.key`, `sasToken`. The end of the name decides, so `token_count` and `password_file` do not.
  */
 export function isSecretKey(key: string): boolean {
+  if (!SECRET_KEY_HINT.test(key)) return false;
   const words = key.replace(/([a-z\d])([A-Z])/g, "$1_$2").replace(/[^A-Za-z\d]+/g, "_");
   return SECRET_KEY.test(`_${words.toLowerCase()}`.replace(/_$/, ""));
 }

@@ -43,6 +43,7 @@ const SECRETS_BY_POSITION: readonly RegExp[] = [
 /** Tokens whose issuer gives them a shape of their own: AWS, GitHub, GitLab, Slack, Google, Databricks, a JWT, ... */
 const TOKEN =
   /(?<![\w-])((?:AKIA|ASIA)[A-Z\d]{16}\b|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|AIza[\w-]{35}|ya29\.[\w-]{20,}|dapi[a-f\d]{32}|sk-(?:proj|ant)-[\w-]{20,}|sk-[A-Za-z\d]{32,}|[sr]k_live_\w{16,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)/dg;
+export const TOKEN_HINT = /A[KS]IA|gh[pousr]_|_pat_|glpat-|xox|AIza|ya29|dapi|sk-|k_live_|eyJ/;
 const POSITION_HINT = /@|Bearer |Basic |curl|mysql|mariadb|hook|[?&](?:key|code)=|-----BEGIN/;
 
 /** `key=`, `key: `, `"key": `, `key => ` and a command's `--key `. The quotes may be escaped, as in nested JSON. */
@@ -99,7 +100,7 @@ function findSecretValues(text: string): SecretSpan[] {
     const before = text[match.index - 1] ?? "";
     // `arn:aws:secretsmanager:…:secret:name` names a secret, and `/token=eth/` is a partition of a table.
     if ((before === ":" && sign === ":") || (before === "/" && !/^(?:password|pwd)$/i.test(key))) continue;
-    if (!SECRET_KEY_HINT.test(key) || !isSecretKey(key)) continue;
+    if (!isSecretKey(key)) continue;
     const span = findValue(text, match.index + whole.length, key, before);
     spans.push(span);
     KEY.lastIndex = span.end;
@@ -112,7 +113,7 @@ function findSecretValues(text: string): SecretSpan[] {
  * by their position (`user:password@`), by their key (`password=…`) or by their shape (`ghp_…`).
  */
 export function findSecrets(text: string): SecretSpan[] {
-  const found = findMatches(text, TOKEN);
+  const found = TOKEN_HINT.test(text) ? findMatches(text, TOKEN) : [];
   if (POSITION_HINT.test(text)) {
     for (const span of findUrlPasswords(text)) found.push(span);
     for (const span of SECRETS_BY_POSITION.flatMap((pattern) => findMatches(text, pattern))) found.push(span);

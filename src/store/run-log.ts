@@ -85,6 +85,12 @@ export class RunLog {
     for (const output of report.outputs) setDataset("out", output);
   }
 
+  /** Changes what its events said of its error, as if they had said that from the start. */
+  replaceError(replace: (error: unknown) => unknown): void {
+    const [stamp, error] = this.registers.get("run error") ?? [];
+    if (stamp !== undefined) this.registers.set("run error", [stamp, replace(error)]);
+  }
+
   private addTime(at: number, started: number | undefined): void {
     const [first, last] = this.isDated ? [this.first, this.last] : [at, at];
     if (started !== undefined) this.started = Math.min(this.started ?? started, started);

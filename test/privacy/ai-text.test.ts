@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withoutAiText } from "../../src/model/ai-text.js";
+import { holdsPrompts } from "../../src/redact/prompts.js";
 import { jsonValues } from "../../src/sources/files/json-values.js";
 import { corpusPath, corpusText, hasCorpus } from "../support/corpus.js";
 import { copying, runEvent, scanned } from "../support/workspace.js";
@@ -111,11 +111,12 @@ test("hashes, classifications and lineage are kept, from a table to a tool call"
       (kind) => `${kind} pii`,
     ),
   );
-  expect(storedBytes(folder).includes(`{"text":"${HASH}","classification":"restricted"}`)).toBe(true);
+  expect(/\{"text":"sha256:\w{64}","classification":"restricted"\}/.test(storedBytes(folder))).toBe(true);
+  expect(storedBytes(folder).includes(HASH)).toBe(false);
   expect((await knockon.runs({ job: "p" })).items[0].outputs[0].version).toMatch(/^sha256:/);
 });
 
-test.skipIf(!hasCorpus)("no public event of an ordinary pipeline is altered", () => {
+test.skipIf(!hasCorpus)("no public event of an ordinary pipeline is taken to hold prompts", () => {
   const files = readdirSync(corpusPath("openlineage/events"), { recursive: true }).filter((file) =>
     /\.(nd)?jsonl?(\.gz)?$/.test(file),
   );
@@ -123,5 +124,5 @@ test.skipIf(!hasCorpus)("no public event of an ordinary pipeline is altered", ()
     ...jsonValues(corpusText(`openlineage/events/${file}`), (value) => !!value.eventTime),
   ]);
   expect(events.length).toBeGreaterThan(50);
-  expect(events.filter(({ value }) => value && withoutAiText(value, JSON.stringify(value))).length).toBe(0);
+  expect(events.filter(({ value }) => value && holdsPrompts(value)).length).toBe(0);
 });

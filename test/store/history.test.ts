@@ -186,7 +186,7 @@ onBothStores((newLocation) => {
     const store = await load([]);
     const result = await ingest(store, [{ eventTime: "soon" }, complete("a", day(1), ["x"], ["y"])]);
     expect(result).toMatchObject({ accepted: 1, refused: [{ index: 0 }] });
-    await refuse(store, { reason: "not JSON", raw: "x".repeat(100_000) });
+    await refuse(store, { reason: "not JSON", raw: JSON.stringify({ job: "x".repeat(100_000) }) });
     const refused = () => store.read({}, (_, history) => history.refusedEvents());
     expect((await refused()).items.map(({ text }) => text.length).sort()).toEqual([16_000, 20]);
     await ingest(

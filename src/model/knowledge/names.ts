@@ -152,18 +152,6 @@ export function kindOfType({
   return use !== "topic" && OTHER_TYPES.some(([each]) => each === use) ? use : kind;
 }
 
-/** OpenLineage's name for a URL or a path. */
-export function nameOfLocation(location: string): QualifiedName {
-  const [, address, path = ""] = /^([a-z][a-z0-9+]+:\/\/[^/]*)(.*)$/is.exec(location) ?? [];
-  if (address === undefined) {
-    const [, scheme = "file", local = ""] = /^(?:(file|dbfs):)?(.*)$/s.exec(location) ?? [];
-    return { namespace: scheme, name: local };
-  }
-  const namespace = namespaceKey(address);
-  const keepsRoot = /^(file|hdfs|dbfs)\b/.test(namespace);
-  return { namespace, name: (keepsRoot ? path : path.slice(1)).replace(/\/$/, "") || "/" };
-}
-
 /** Whether `name` is `suffix`, or ends with it after a dot, in any letter case. */
 export function hasSuffix(name: string, suffix: string): boolean {
   return `.${name}`.toLowerCase().endsWith(`.${suffix}`.toLowerCase());

@@ -1,9 +1,9 @@
 import type { QualifiedName } from "../../model/dataset.js";
 import { UNKNOWN_CONNECTION } from "../../model/knowledge/borrowed.js";
 import { withoutBlanks } from "../../model/knowledge/collections.js";
-import { nameOfLocation } from "../../model/knowledge/names.js";
 import type { SqlText } from "../../model/observation.js";
 import { type DialectName, findDialect, foldCase, PLATFORMS } from "../../model/platform.js";
+import { nameOfLocation } from "../../redact/names.js";
 import type { SourceSettings } from "../config/types.js";
 
 /** Where a BI tool sends its queries. */

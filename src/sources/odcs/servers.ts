@@ -1,5 +1,6 @@
 import type { QualifiedName } from "../../model/dataset.js";
-import { environmentKey, nameOfLocation } from "../../model/knowledge/names.js";
+import { environmentKey } from "../../model/knowledge/names.js";
+import { nameOfLocation } from "../../redact/names.js";
 import { type JsonObject, objectsOf, textOf, textsOf } from "../files/json.js";
 
 /** OpenLineage's schemes, where they are not the server's type. */

@@ -1,5 +1,4 @@
 import type { QualifiedName } from "../../model/dataset.js";
-import { digestText } from "../../model/knowledge/digest.js";
 import type { Gap } from "../../model/lineage.js";
 import { findDialect } from "../../model/platform.js";
 import type {
@@ -10,20 +9,11 @@ import type {
   ReportedLineage,
   ReportedRun,
 } from "../../model/run.js";
-import { findIdentifiersInText } from "../../model/unread/find-identifiers.js";
+import type { Identifiers } from "../../model/unread/types.js";
 import { type JsonObject, objectOf, objectsOf, present, textOf, textsOf } from "../files/json.js";
 import { tableOf } from "../stated.js";
 import { readDataset } from "./dataset.js";
-import {
-  badField,
-  facetIn,
-  nameIn,
-  oneOf,
-  requireName,
-  requireObject,
-  requireShallow,
-  timeOf,
-} from "./fields.js";
+import { badField, facetIn, nameIn, oneOf, requireName, requireObject, timeOf } from "./fields.js";
 import { columnLineage, explicitLineage, type JobInputs } from "./lineage.js";
 import { assertionOf } from "./measures.js";
 import { ownGaps, ownLineage } from "./own-facets.js";
@@ -57,15 +47,14 @@ function readRun(event: JsonObject, run: JsonObject, jobFacets: JsonObject): Rep
   const error = objectOf(facets.errorMessage);
   const message = textOf(error.message);
   const code = facetIn(jobFacets, "sourceCodeLocation");
-  const source = textOf(facetIn(jobFacets, "sourceCode")?.sourceCode);
+  const source = textOf(facetIn(jobFacets, "sourceCode")?.knockon_digest);
   const details = present({
     parentRunId: textOf(objectOf(parentIn(facets).run).runId),
     nominalStart: timeOf(nominal.nominalStartTime),
     nominalEnd: timeOf(nominal.nominalEndTime),
     error:
       message === undefined ? undefined : { message, ...present({ stackTrace: textOf(error.stackTrace) }) },
-    codeVersion:
-      textOf(code?.version) ?? textOf(code?.tag) ?? (source && `source ${digestText(source).slice(0, 8)}`),
+    codeVersion: textOf(code?.version) ?? textOf(code?.tag) ?? (source && `source ${source}`),
     queryId: textOf(objectOf(facets.externalQuery).externalQueryId),
     tests: objectsOf(objectOf(facets.test).tests).map(assertionOf),
   });
@@ -178,13 +167,20 @@ function gapsOf(job: ReportedJob, jobFacets: JsonObject, runFacets: JsonObject):
   ];
 }
 
+/** `redactEvent` leaves these in place of the job's code. */
+function readIdentifiers(jobFacets: JsonObject): Identifiers | undefined {
+  const { hashes, uses } = objectOf(facetIn(jobFacets, "sourceCode")?.knockon_identifiers);
+  const isPair = typeof hashes === "string" && typeof uses === "string" && hashes.length === uses.length;
+  return isPair ? { hashes, uses } : undefined;
+}
+
 /**
- * Reads one OpenLineage event. It is refused, with a KnockonError that names the field, only when its time,
+ * Reads one OpenLineage event that `redactEvent` has cleaned.
+ * It is refused, with a KnockonError that names the field, only when its time,
  * run, job or datasets cannot be told. A facet that cannot be read costs only that facet.
  */
 export function readEvent(raw: unknown): Report {
   const event = requireObject(raw, "The event");
-  requireShallow(event);
   const time = timeOf(event.eventTime);
   if (!time) throw badField("eventTime", event.eventTime, "a time such as 2024-05-01T06:00:00Z");
   if (isAbsent(event.job) && isAbsent(event.run) && !isAbsent(event.dataset)) {
@@ -206,9 +202,6 @@ export function readEvent(raw: unknown): Report {
   });
   const datasets = readDatasets(event, job, jobFacets);
   // Where no inputs are listed, the job's own code is all that can tell which tables it uses.
-  const code = facetIn(jobFacets, "sourceCode");
-  // The older facet class of OpenLineage's Python client calls the field `source`.
-  const source = datasets.inputs.length === 0 && textOf(code?.sourceCode ?? code?.source);
-  const identifiers = source ? findIdentifiersInText(source, "text") : undefined;
+  const identifiers = datasets.inputs.length === 0 ? readIdentifiers(jobFacets) : undefined;
   return { time, job: identifiers ? { ...job, identifiers } : job, ...datasets, ...extras, raw };
 }

@@ -65,7 +65,7 @@ function tooDeep(value: object, room: number): string[] | undefined {
   return undefined;
 }
 
-export function requireShallow(event: JsonObject): void {
+export function requireShallow(event: object): void {
   const path = tooDeep(event, NESTING_LIMIT);
   if (!path) return;
   const field = path.reverse().slice(0, 4).join(".").slice(0, 200);

@@ -24,6 +24,8 @@ export interface Arrival {
   readonly text: string;
   readonly partId: string;
   readonly partText: string;
+  /** Its free text has been hashed, and the hashes have yet to be salted. */
+  readonly hasPrompts?: boolean;
 }
 
 export function arrivalOf({ raw, ...report }: Report, receivedAt = Date.now()): Arrival {
@@ -36,7 +38,7 @@ export function arrivalOf({ raw, ...report }: Report, receivedAt = Date.now()): 
     isUndated && job && outputs.length > 0 ? [...(report.gaps ?? []), futureTimeGap(job)] : report.gaps;
   const part: Part = {
     type: "claim",
-    job: job && withoutDates(job),
+    job,
     ran: run !== undefined,
     inputs: inputs.map(claimed),
     outputs: outputs.map(claimed),
@@ -65,13 +67,6 @@ function futureTimeGap({ name }: ReportedJob): Gap {
 
 function claimed({ measures, ...dataset }: ReportedDataset): ClaimedDataset {
   return measures?.partitions?.length ? { ...dataset, partitioned: true } : dataset;
-}
-
-const DATE_LITERAL = /'\d{4}-?[01]\d-?[0-3]\d(?:[T ][\d:.+Z -]*)?'/g;
-
-/** Schedulers write each run's date into its SQL. Without it, all those runs make one claim. */
-function withoutDates(job: ReportedJob): ReportedJob {
-  return job.sql ? { ...job, sql: { ...job.sql, text: job.sql.text.replace(DATE_LITERAL, "'?'") } } : job;
 }
 
 /** A run's events add up: datasets accumulate, and what a later one says of the same thing replaces the earlier. */

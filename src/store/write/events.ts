@@ -8,6 +8,7 @@ import { claimIdOf, RunLog } from "../run-log.js";
 import { type Arrival, claimOf, type Part } from "./arrival.js";
 import { saveJobs } from "./derivations.js";
 import { factRow } from "./documents.js";
+import { markRunsWithPrompts, protectPrompts } from "./prompts.js";
 
 export interface EventChanges {
   /** The events that had not come before. Of equal ones in `arrivals`, the first. */
@@ -26,7 +27,8 @@ export interface Measurement extends Pick<Measures, "assertions" | "freshness" |
 
 /** A run that repeats a known claim costs its event, its run and its times: nothing is parsed or derived. */
 export async function recordEvents(session: Session, arrivals: readonly Arrival[]): Promise<EventChanges> {
-  const distinct = uniqueBy(arrivals, ({ id }) => id);
+  const given = uniqueBy(arrivals, ({ id }) => id);
+  const { protectedArrivals: distinct, runsWithPrompts } = await protectPrompts(session, given);
   const receivedAt = Date.now();
   const inserting = session.insertNew(
     "events",
@@ -46,6 +48,7 @@ export async function recordEvents(session: Session, arrivals: readonly Arrival[
   );
   const fresh = distinct.filter(({ id }) => newIds.has(id));
   const { made, withdrawn, revoked } = await recordRuns(session, fresh);
+  await markRunsWithPrompts(session, runsWithPrompts);
   await session.insert("measurements", fresh.flatMap(measurementsOf));
 
   const sighted = [...new Set([...made.keys(), ...withdrawn])];
@@ -58,7 +61,8 @@ export async function recordEvents(session: Session, arrivals: readonly Arrival[
   const stirred = known
     .filter(({ id, dissent }) => dissent !== null || revoked.has(id) || isReplacedByNew(id))
     .map(({ id }) => id);
-  return { fresh: new Set(fresh), claims: await recordClaims(session, made, fresh), stirred, sighted };
+  const claims = await recordClaims(session, made, fresh);
+  return { fresh: new Set(given.filter(({ id }) => newIds.has(id))), claims, stirred, sighted };
 }
 
 interface Claims {

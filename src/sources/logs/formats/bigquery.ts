@@ -1,6 +1,7 @@
 import type { QualifiedName } from "../../../model/dataset.js";
 import { uniqueBy } from "../../../model/knowledge/collections.js";
-import { nameKey, nameOfLocation } from "../../../model/knowledge/names.js";
+import { nameKey } from "../../../model/knowledge/names.js";
+import { nameOfLocation } from "../../../redact/names.js";
 import { type JsonObject, objectOf, objectsOf, textOf, textsOf } from "../../files/json.js";
 import type { Row } from "../../files/table/rows.js";
 import type { LogEntry, LogFormat, Stamp } from "../entry.js";

@@ -1,6 +1,6 @@
 import type { QualifiedName } from "../../../model/dataset.js";
 import { append, ensure } from "../../../model/knowledge/collections.js";
-import { nameOfLocation } from "../../../model/knowledge/names.js";
+import { nameOfLocation } from "../../../redact/names.js";
 import { objectOf, textOf } from "../../files/json.js";
 import type { Row } from "../../files/table/rows.js";
 import type { LogEntry, LogFormat, Stamp } from "../entry.js";

@@ -1,8 +1,8 @@
-import { hash } from "node:crypto";
-import type { DatasetKind } from "./dataset.js";
-import { kindOfNamespace, kindOfType } from "./knowledge/names.js";
-
-type Json = Readonly<Record<string, unknown>>;
+/** Text that people typed to a model, or that it wrote, is kept only as a hash. */
+import { createHmac, hash } from "node:crypto";
+import type { DatasetKind } from "../model/dataset.js";
+import { kindOfNamespace, kindOfType } from "../model/knowledge/names.js";
+import { isJson, type Json, objectAt } from "./json.js";
 
 /** Their content is text that people typed or documents that they wrote. */
 const TEXT_KINDS: readonly (DatasetKind | undefined)[] = ["prompt", "index", "tool_call"];
@@ -12,16 +12,15 @@ const AI_WORDS =
 const AI_NAME = new RegExp(`(^|[^a-z])(${AI_WORDS})($|[^a-z])`);
 const AI_JOB = /^(agent|chat|tool|langchain|langgraph|llama_?index|openai|anthropic)$/;
 const NOT_TEXT = /[^a-z](time|date|at|ms|count|tokens|status)$/;
-/** True of every event that could concern one, and quick, since every event is tried. */
-const HINT =
-  /prompt|completion|(?<![a-z])(llm|rag)|(llm|rag)["_]|gen.?ai|retriev|embedding|tool|function.?call|"role"|"agent"|"chat"|langchain|langgraph|llama|openai|anthropic|index"|vector|pinecone|qdrant|weaviate|milvus|chroma|mcp:/i;
+/** Quick to rule out, since every key of every event is tried. */
+const KEY_HINT = /prompt|completion|llm|rag|gen_?ai|retriev|embedding|tool|function|^sha256:/i;
 
-/** Facets that hold lineage, names and numbers. Only their free text is hashed. */
-const STRUCTURE = new Set(
+/** Facets that hold lineage, names and numbers. Only their free text is hashed. `sourceCode` has lost its code. */
+export const STRUCTURE_FACETS = new Set(
   (
     "schema columnLineage lineage symlinks ownership tags datasetType version lifecycleStateChange subset " +
     "dataSource storage catalog dataQualityMetrics dataQualityAssertions inputStatistics outputStatistics test " +
-    "parent parentRun nominalTime jobType processing_engine sourceCodeLocation externalQuery " +
+    "parent parentRun nominalTime jobType processing_engine sourceCode sourceCodeLocation externalQuery " +
     "knockon_lineage knockon_freshness knockon_dataset knockon_gaps"
   ).split(" "),
 );
@@ -34,16 +33,7 @@ const ENVELOPE = /^(eventType|eventTime|producer|schemaURL|runId)$/;
 const PROSE = /\s\S+\s\S+\s/;
 const HASHED = /^sha256:[0-9a-f]{64}$/;
 const PARTS = ["run", "job", "dataset", "inputs", "outputs"];
-const FACETS = ["facets", "inputFacets", "outputFacets"];
-
-function isJson(value: unknown): value is Json {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function objectAt(json: unknown, ...path: string[]): Json {
-  const found = path.reduce((value, key) => (isJson(value) ? value[key] : undefined), json);
-  return isJson(found) ? found : {};
-}
+export const FACET_LISTS = new Set(["facets", "inputFacets", "outputFacets"]);
 
 function mapEntries(json: Json, map: (value: unknown, key: string) => unknown): Json {
   return Object.fromEntries(Object.entries(json).map(([key, value]) => [key, map(value, key)]));
@@ -53,8 +43,12 @@ function snakeCase(name: unknown): string {
   return typeof name === "string" ? name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase() : "";
 }
 
+export function isHash(text: unknown): boolean {
+  return typeof text === "string" && HASHED.test(text);
+}
+
 function hashOf(text: string): string {
-  return HASHED.test(text) ? text : `sha256:${hash("sha256", text, "hex")}`;
+  return isHash(text) ? text : `sha256:${hash("sha256", text, "hex")}`;
 }
 
 function isEnvelope(value: unknown, key: string): boolean {
@@ -73,20 +67,22 @@ function holdsText(dataset: unknown): boolean {
 
 function namesText(value: unknown, key: string): boolean {
   if (typeof value !== "string" && (typeof value !== "object" || value === null)) return false;
-  const name = snakeCase(key);
-  if (AI_NAME.test(name) && !NOT_TEXT.test(name)) return true;
+  const name = KEY_HINT.test(key) && snakeCase(key);
+  if (name && (isHash(key) || (AI_NAME.test(name) && !NOT_TEXT.test(name)))) return true;
   if (typeof value === "string") return false;
   if (key === "datasetType" && TEXT_KINDS.includes(kindOfType(objectAt(value)))) return true;
   if ("role" in value && "content" in value) return true;
-  const isFacets = FACETS.includes(key);
-  return Object.entries(value).some(
-    ([inner, each]) => !(isFacets && STRUCTURE.has(inner)) && namesText(each, inner),
+  const isFacets = FACET_LISTS.has(key);
+  return Object.keys(value).some(
+    (inner) => !(isFacets && STRUCTURE_FACETS.has(inner)) && namesText((value as Json)[inner], inner),
   );
 }
 
-function concernsAi(event: Json): boolean {
+/** Whether an event is about a prompt, a retrieval index or a tool call, or has been hashed as such by its sender. */
+export function holdsPrompts(event: Json): boolean {
   const { jobType, integration } = objectAt(event, "job", "facets", "jobType");
   return (
+    isHash(objectAt(event, "run", "facets", "errorMessage").message) ||
     [event.dataset, event.inputs, event.outputs].flat().some(holdsText) ||
     [jobType, integration]
       .map(snakeCase)
@@ -119,22 +115,19 @@ function withoutFreeText(value: unknown, key: string): unknown {
   return isText && typeof value === "string" ? hashOf(value) : value;
 }
 
-/** SQL is lineage, and a prompt in it is a literal. */
-function withoutLiterals(sql: string): string {
-  if (!/^[\s(]*(select|with|insert|create|merge|update|delete|copy|--|\/\*)/i.test(sql)) return hashOf(sql);
-  return sql.replace(/'((?:[^']|'')*)'|\$\$(.*?)\$\$/gs, (whole, quoted, dollared) => {
-    const text: string = quoted ?? dollared;
-    return /[\s@]/.test(text) ? `'${hashOf(text)}'` : whole;
-  });
+/** SQL is lineage, and its literals are gone by now. Some producers send a prompt itself as the query. */
+function hashUnlessSql(query: string): string {
+  return /^[\s(]*(select|with|insert|create|merge|update|delete|copy)/i.test(query) ? query : hashOf(query);
 }
 
 function scrubFacets(facets: Json, isPlainDataset: boolean): Json {
   return mapEntries(facets, (facet, name) => {
-    if (isPlainDataset && isJson(facet) && (STRUCTURE.has(name) || name === "documentation")) return facet;
-    if (STRUCTURE.has(name) && isJson(facet)) return withoutFreeText(facet, name);
+    if (isPlainDataset && isJson(facet) && (STRUCTURE_FACETS.has(name) || name === "documentation"))
+      return facet;
+    if (STRUCTURE_FACETS.has(name) && isJson(facet)) return withoutFreeText(facet, name);
     if (name !== "sql" || !isJson(facet)) return hashed(facet, name);
     return mapEntries(facet, (value, key) => {
-      if (key === "query" && typeof value === "string") return withoutLiterals(value);
+      if (key === "query" && typeof value === "string") return hashUnlessSql(value);
       return key === "dialect" ? value : hashed(value, key);
     });
   });
@@ -146,7 +139,7 @@ function scrubPart(part: unknown, key: string): unknown {
   const isDataset = key !== "run" && key !== "job";
   const isPlain = isDataset && !holdsText(part);
   const scrubbed = mapEntries(part, (value, inner) => {
-    if (FACETS.includes(inner) && isJson(value)) return scrubFacets(value, isPlain);
+    if (FACET_LISTS.has(inner) && isJson(value)) return scrubFacets(value, isPlain);
     return isEnvelope(value, inner) ? value : hashed(value, inner);
   });
   const facets = objectAt(scrubbed, "facets");
@@ -161,31 +154,53 @@ function scrubPart(part: unknown, key: string): unknown {
 
 const VERSION_SCHEMA = "https://openlineage.io/spec/facets/1-0-1/DatasetVersionDatasetFacet.json";
 
-/**
- * An event about a prompt, a retrieval index or a tool call, with hashes in place of all its text but names and
- * lineage. Nothing for any other event. `text` is the event as JSON.
- */
-export function withoutAiText(event: unknown, text: string): Json | undefined {
-  if (!HINT.test(text) || !isJson(event) || !concernsAi(event)) return undefined;
+/** An event about a prompt, with hashes in place of all its text but names and lineage. */
+export function hashPrompts(event: Json): Json {
   return mapEntries(event, (value, key) => {
     if (PARTS.includes(key)) return scrubPart(value, key);
     return isEnvelope(value, key) ? value : hashed(value, key);
   });
 }
 
-/** What may be kept of a refused event. Text that is not even JSON has no shape to go by, so a hint is enough. */
-export function refusalWithoutAiText(reason: string, text: string): { reason: string; text: string } {
-  if (!HINT.test(text)) return { reason, text };
-  let kept = `(withheld, as it may hold a prompt or a tool call: ${text.length} characters, ${hashOf(text)})`;
-  try {
-    const event: unknown = JSON.parse(text);
-    if (isJson(event)) {
-      const scrubbed = withoutAiText(event, text);
-      if (!scrubbed) return { reason, text };
-      kept = JSON.stringify(scrubbed);
-    }
-  } catch {
-    // It is cut off, or nested too deeply to walk.
-  }
-  return { reason: reason.replace(/".*?(?=\. It must be)|".*"/s, '"…"'), text: kept };
+/** A hash inside JSON, unless it is a name or a part of one, or the producer's own label for a text. */
+const HASH_IN_JSON = /(?<!"(?:name|namespace|dataset|hash|sha256|digest)":")(?<=["= '])sha256:[0-9a-f]{64}/g;
+
+/**
+ * Mixes a store's secret salt into the hashes in a JSON text, so that a reader cannot confirm a guess at a prompt.
+ * It is a second step, since a client that hashes a prompt before it sends it does not know the salt.
+ */
+export function saltHashes(json: string, salt: string): string {
+  return json.replace(
+    HASH_IN_JSON,
+    (plain) => `sha256:${createHmac("sha256", salt).update(plain).digest("hex")}`,
+  );
+}
+
+/** The salted hash of each text in a value. */
+export function hashWithSalt<Value>(value: Value, key: string, salt: string): Value {
+  return JSON.parse(saltHashes(JSON.stringify(hashed(value, key)), salt));
+}
+
+/** These say what the job is and does, which is the same in runs that handle no prompts. */
+const JOB_FACETS = /^(sql|documentation|extractionError|datasetVersion)$/;
+
+/**
+ * An event that shows no sign of prompts, from a run that has them: a FAIL often holds nothing but the error, which
+ * quotes the prompt. Its error and its custom facets are hashed. Its lineage is untouched, so it makes no difference
+ * whether this is done when it comes or later.
+ */
+export function hashRunText(event: Json, salt: string): Json {
+  const hashPart = (part: unknown): unknown => {
+    if (Array.isArray(part)) return part.map(hashPart);
+    if (!isJson(part)) return part;
+    return mapEntries(part, (value, key) => {
+      if (PARTS.includes(key)) return hashPart(value);
+      if (isEnvelope(value, key) || value === undefined) return value;
+      if (!FACET_LISTS.has(key) || !isJson(value)) return hashWithSalt(value, key, salt);
+      return mapEntries(value, (facet, name) =>
+        STRUCTURE_FACETS.has(name) || JOB_FACETS.test(name) ? facet : hashWithSalt(facet, name, salt),
+      );
+    });
+  };
+  return objectAt(hashPart(event));
 }

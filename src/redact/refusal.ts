@@ -1,0 +1,56 @@
+import { redactEvent } from "./event.js";
+import { isJson } from "./json.js";
+import { redactName } from "./names.js";
+import { redactText } from "./text.js";
+
+/** JSON without any of these keys is no event. It may be a row that was sent to the wrong topic. */
+const EVENT_KEYS = ["eventTime", "eventType", "run", "job", "dataset", "inputs", "outputs"];
+const JSON_TOKEN = /(\s+|[{}[\],:]|true|false|null)|("(?:[^"\\\n]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/y;
+/** The values that tell whose event it was. */
+const TELLING_KEY = /^"(?:eventType|eventTime|producer|runId|namespace)"$/;
+const PLAIN_KEY = /^"[\w.-]{1,64}"$/;
+const LONGEST_OUTLINE = 16_000;
+
+/** `JSON.parse` quotes the text around the fault. */
+export function redactJsonError(message: string): string {
+  return message.replace(/(?:, )?(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON/s, "");
+}
+
+/** What may be kept of an event that was refused, given as text, and of the reason. */
+export function redactRefusal(reason: string, text: string): { reason: string; text: string } {
+  const safeReason = redactText(redactJsonError(reason));
+  try {
+    const raw: unknown = JSON.parse(text);
+    if (isJson(raw) && EVENT_KEYS.some((key) => key in raw)) {
+      const { event, hasPrompts } = redactEvent(raw);
+      const kept = hasPrompts ? safeReason.replace(/".*?(?=\. It must be)/s, '"…"') : safeReason;
+      return { reason: kept, text: JSON.stringify(event) };
+    }
+  } catch {
+    // It is cut off, or nested too deeply to walk.
+  }
+  return { reason: safeReason, text: outlineJson(text) };
+}
+
+/**
+ * Text that cannot be read as an event gives no way to tell which of its values are secret. So only its keys and
+ * brackets stay, as far as it is JSON, with the few values that tell who sent it.
+ */
+function outlineJson(text: string): string {
+  let outline = "";
+  let [key, keyBefore] = ["", ""];
+  let at = 0;
+  while (outline.length < LONGEST_OUTLINE) {
+    JSON_TOKEN.lastIndex = at;
+    const [token, punctuation, quoted, colon] = JSON_TOKEN.exec(text.slice(0, at + LONGEST_OUTLINE)) ?? [];
+    if (token === undefined) break;
+    at += token.length;
+    if (quoted && colon) {
+      [keyBefore, key] = [key, quoted];
+      outline += PLAIN_KEY.test(quoted) ? redactText(token) : '"…":';
+    } else if (quoted && (TELLING_KEY.test(key) || (key === '"name"' && keyBefore === '"namespace"'))) {
+      outline += /\s/.test(quoted) ? '"…"' : `"${redactName(quoted.slice(1, -1))}"`;
+    } else outline += punctuation ?? '"…"';
+  }
+  return at < text.length ? `${outline}… (${text.length - at} characters withheld)` : outline;
+}
