@@ -175,7 +175,11 @@ async function onStore(options: OpenOptions): Promise<Backend> {
 async function onServer(server: string, { cwd, token }: OpenOptions): Promise<Backend> {
   const call = (await import("./remote.js")).remoteCall(server, token);
   return {
-    call,
+    async call(name, input) {
+      if (!("events" in input && Array.isArray(input.events))) return call(name, input);
+      const { redactOutgoingEvent } = await import("./outgoing-events.js");
+      return call(name, { ...input, events: input.events.map(redactOutgoingEvent) });
+    },
     async scan(paths, { dialect, target, vars, gone, onProgress }) {
       const { discover } = await import("../sources/discover.js");
       const { scanOnServer } = await import("./upload.js");

@@ -48,7 +48,9 @@ async function uploadOf(discovery: Discovery): Promise<ScanUpload> {
   const eventFiles = [];
   for (const eventFile of discovery.eventFiles) {
     const read = await eventFile.read();
-    eventFiles.push({ file: eventFile.file, format: eventFile.format, entries: [...read.entries] });
+    const { redactOutgoingEntry } = await import("./outgoing-events.js");
+    const entries = Array.from(read.entries, redactOutgoingEntry);
+    eventFiles.push({ file: eventFile.file, format: eventFile.format, entries });
     notices.push(...read.notices);
   }
   const found = await discovery.unreadFiles?.();

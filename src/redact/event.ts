@@ -1,6 +1,15 @@
 import { findSecretSettings, trimEnvironment, withoutSourceCode } from "./event-environment.js";
 import { findEventDialect, maskEventSql } from "./event-sql.js";
-import { isJson, type Json, mapChildren, objectAt, redactCutLogin, redactJson, redactPair } from "./json.js";
+import {
+  isJson,
+  type Json,
+  mapChildren,
+  objectAt,
+  redactAll,
+  redactCutLogin,
+  redactJson,
+  redactPair,
+} from "./json.js";
 import { redactLiterals, redactMessage } from "./messages.js";
 import { redactName } from "./names.js";
 import { FACET_LISTS, hashPrompts, holdsPrompts, STRUCTURE_FACETS } from "./prompts.js";
@@ -31,7 +40,8 @@ const IDENTITY_KEYS = new Set(
  * It must not be cyclic, or nested deeply enough to overflow the stack.
  */
 export function redactEvent(raw: unknown): RedactedEvent {
-  if (!isJson(raw)) return { event: redactJson(raw), hasPrompts: false };
+  // It will be refused, and nothing tells what it holds.
+  if (!isJson(raw)) return { event: redactAll(raw, ""), hasPrompts: false };
   const event = new EventRedactor(raw).redactPart(raw);
   const hasPrompts = holdsPrompts(raw);
   return { event: hasPrompts && isJson(event) ? hashPrompts(event) : event, hasPrompts };

@@ -45,7 +45,8 @@ export function mapChildren(
 /** Any variable may hold a secret, whatever its name. */
 const ENVIRONMENT = /^(?:env|environ|environment)(?:[_-]?var(?:iable)?s)?$/i;
 
-function redactAll(value: unknown, key: string): unknown {
+/** The same shape, with `***` for every text and number. */
+export function redactAll(value: unknown, key: string): unknown {
   const isValue = typeof value === "number" || (typeof value === "string" && value !== "");
   return isValue ? REDACTED : mapChildren(value, key, redactAll);
 }
@@ -94,9 +95,10 @@ function redactKeys(json: Json): Json {
 /** In `s3://id:ab/cd@bucket/path`, a producer that cuts at the first slash leaves half of the password on each side. */
 const CUT_LOGIN = /:\/\/[^/:@[]*:(?!\d{1,5}(?:[,;]|$))[^/@]*$/;
 
-/** Mends an object whose `namespace` and `name` hold one login between them. */
+/** Mends an object whose `namespace` and `name` (or `dataset`) hold one login between them. */
 export function redactCutLogin(json: Json): Json {
-  const { namespace, name } = json;
-  if (typeof name !== "string" || typeof namespace !== "string" || !name.includes("@")) return json;
-  return CUT_LOGIN.test(namespace) ? { ...json, ...nameOfLocation(`${namespace}/${name}`) } : json;
+  const { namespace, name = json.dataset } = json;
+  if (typeof name !== "string" || !name.includes("@") || !CUT_LOGIN.test(String(namespace))) return json;
+  const whole = nameOfLocation(`${namespace}/${name}`);
+  return { ...json, namespace: whole.namespace, [json.name === undefined ? "dataset" : "name"]: whole.name };
 }

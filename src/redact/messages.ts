@@ -38,3 +38,8 @@ export function redactMessage(message: string): string {
   const start = text.search(STATEMENT);
   return start < 0 ? text : text.slice(0, start) + redactLiterals(text.slice(start));
 }
+
+/** `JSON.parse` quotes the text around the fault. */
+export function redactJsonError(message: string): string {
+  return message.replace(/(?:, )?(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON/s, "");
+}

@@ -1,5 +1,6 @@
 import { redactEvent } from "./event.js";
 import { isJson } from "./json.js";
+import { redactJsonError } from "./messages.js";
 import { redactName } from "./names.js";
 import { redactText } from "./text.js";
 
@@ -10,11 +11,6 @@ const JSON_TOKEN = /(\s+|[{}[\],:]|true|false|null)|("(?:[^"\\\n]|\\.)*")(\s*:)?
 const TELLING_KEY = /^"(?:eventType|eventTime|producer|runId|namespace)"$/;
 const PLAIN_KEY = /^"[\w.-]{1,64}"$/;
 const LONGEST_OUTLINE = 16_000;
-
-/** `JSON.parse` quotes the text around the fault. */
-export function redactJsonError(message: string): string {
-  return message.replace(/(?:, )?(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON/s, "");
-}
 
 /** What may be kept of an event that was refused, given as text, and of the reason. */
 export function redactRefusal(reason: string, text: string): { reason: string; text: string } {

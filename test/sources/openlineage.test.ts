@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { admit } from "../../src/app/ingest.js";
 import { KnockonError } from "../../src/model/errors.js";
 import { discover } from "../../src/sources/discover.js";
 import { readEvent } from "../../src/sources/openlineage/event.js";
@@ -39,7 +40,7 @@ test.each([
     "run.facets.plan.0 is nested more than",
   ],
 ])("a bad event is refused by field: %#", (raw, message) => {
-  expect(() => readEvent(raw)).toThrow(message);
+  expect(admit(raw).reason).toMatch(message);
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { redactJsonError } from "../../redact/messages.js";
 import { reasonOf } from "./file.js";
 import { parseJson } from "./json.js";
 
@@ -16,7 +17,8 @@ function parse({ text, line }: Piece): JsonValue {
   try {
     return { line, value: parseJson(text) };
   } catch (error) {
-    return { line, problem: `This is cut off or is not valid JSON (${reasonOf(error)}).`, text };
+    const cause = redactJsonError(reasonOf(error));
+    return { line, problem: `This is cut off or is not valid JSON (${cause}).`, text };
   }
 }
 
