@@ -6,7 +6,7 @@ import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
 import { nameKey } from "../../model/knowledge/names.js";
 import type { JobObservation } from "../../model/observation.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 
 function isDbtJob({ job }: JobObservation): boolean {
   return job.namespace.startsWith("dbt://");

@@ -20,8 +20,8 @@ import { withCatalogsOf, withoutGhosts } from "./catalogs.js";
 import { classifyFiles } from "./file-classes.js";
 import type { CheckOptions } from "./operations.js";
 import { withRecordedSignOffs } from "./recorded-sign-offs.js";
-import { type Derived, Rehearsal } from "./rehearsal.js";
 import { revisionOf } from "./revision.js";
+import { type Derived, ScratchStore } from "./scratch-store.js";
 import { type Sides, withSides } from "./sides.js";
 import { namesToLookUp, unreadableFiles, unreadCodeAround } from "./unread-files.js";
 
@@ -40,7 +40,7 @@ export async function check(call: Call, cwd: string, options: CheckOptions): Pro
   const unsigned = await withSides(cwd, options, async (sides) => {
     const store = await openStore(":memory:");
     try {
-      return await judge(new Rehearsal(store), sides, call);
+      return await judge(new ScratchStore(store), sides, call);
     } finally {
       await store.close();
     }
@@ -64,13 +64,13 @@ function breakingIn({ changes, affected }: Check): CheckRecord["breaking"] {
     .map(({ dataset, column }) => ({ dataset, column }));
 }
 
-async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Check> {
+async function judge(scratch: ScratchStore, sides: Sides, call: Call): Promise<Check> {
   const read = <T>(use: (version: Version) => Promise<T>): Promise<T> =>
-    rehearsal.store.read({}, async (graph) =>
-      use(await Version.load(new GraphReader(graph), rehearsal.code(), isOwnJob)),
+    scratch.store.read({}, async (graph) =>
+      use(await Version.load(new GraphReader(graph), scratch.code(), isOwnJob)),
     );
-  await rehearsal.become(withCatalogsOf(sides.before, sides.after));
-  const before = rehearsal.derived();
+  await scratch.become(withCatalogsOf(sides.before, sides.after));
+  const before = scratch.derived();
   refuseUnparsed([...before.values()], sides.base.name);
 
   // The base's snapshot stays open while the store moves on to the new code.
@@ -85,7 +85,7 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
       renamed = new Set((await renames.learn(compared)).map(stemOf));
       if (ghosts.length + renamed.size > 0) return undefined;
 
-      const revision = revisionOf(before, rehearsal.derived(), sides.unseen, compared);
+      const revision = revisionOf(before, scratch.derived(), sides.unseen, compared);
       if (!around) {
         around = await lookAround(compared, revision, call, sides.events, namesToLookUp(sides.files));
         const observations = around.flatMap((each) => observationsOf(each, compared.pairs));
@@ -105,7 +105,7 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
         policy: sides.policy,
         findUnreadCode: unreadCodeAround(sides, around),
       });
-      const facts = [...before.values(), ...rehearsal.derived().values()];
+      const facts = [...before.values(), ...scratch.derived().values()];
       return {
         verdict: "block",
         base: sides.base,
@@ -119,7 +119,7 @@ async function judge(rehearsal: Rehearsal, sides: Sides, call: Call): Promise<Ch
     };
     // Each round learns a rename or strikes a column from a catalog, and there are only so many of either.
     for (;;) {
-      await rehearsal.become(documents, renames, renamed);
+      await scratch.become(documents, renames, renamed);
       const result = await read(async (head) => advance(await compare(base, head, renames)));
       if (result) return result;
     }

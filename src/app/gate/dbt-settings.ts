@@ -2,7 +2,7 @@ import type { Unread } from "../../analysis/change/types.js";
 import { unique } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
 import type { UnreadSetting } from "../../model/project-review.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 
 type Facts = ReadonlyMap<string, Derived>;
 

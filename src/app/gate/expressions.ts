@@ -5,7 +5,7 @@ import { ensure, groupBy, uniqueBy } from "../../model/knowledge/collections.js"
 import { stemOf } from "../../model/knowledge/names.js";
 import type { SqlText } from "../../model/observation.js";
 import { type NamedExpression, namedExpressions, wordingOf } from "../../sql/index.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 
 /** `wording` is the same for two expressions that differ only in layout, comments or letter case. */
 type Step = NamedExpression & { readonly wording: string };

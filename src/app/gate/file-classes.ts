@@ -5,7 +5,7 @@ import type { Check } from "../../analysis/gate/types.js";
 import { append } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { SortedFile } from "./changed-files.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 
 /** `facts` are those of both sides. */
 export function classifyFiles(

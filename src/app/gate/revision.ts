@@ -9,7 +9,7 @@ import { parseScript } from "../../sql/index.js";
 import { templateEdits } from "./branches.js";
 import { changedDbtSettings } from "./dbt-settings.js";
 import { expressionFinder } from "./expressions.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 import { changedSettings } from "./settings/changes.js";
 import { lacking, namesIn, routinesOf, schemaRemovalsIn, unreadIn } from "./unread.js";
 

@@ -15,7 +15,7 @@ import { findIdentifiersInText } from "../../model/unread/find-identifiers.js";
 import { hashFinder } from "../../model/unread/hashes.js";
 import { type FindUnreadCode, IN_TABLE_POSITION, Use } from "../../model/unread/types.js";
 import type { SortedFile } from "./changed-files.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 import type { Sides } from "./sides.js";
 
 type Table = NamedTable & Name & { readonly isBuiltHere: boolean; readonly isNew: boolean };

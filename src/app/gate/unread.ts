@@ -5,7 +5,7 @@ import { digest } from "../../model/knowledge/digest.js";
 import { endingOf, type Name } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { wordingOf } from "../../sql/index.js";
-import type { Derived } from "./rehearsal.js";
+import type { Derived } from "./scratch-store.js";
 import { Script } from "./settings/scripts.js";
 
 /** The tables that the code names, by the last part of their names. */

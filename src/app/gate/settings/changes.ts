@@ -6,7 +6,7 @@ import { groupBy, uniqueBy } from "../../../model/knowledge/collections.js";
 import { digest } from "../../../model/knowledge/digest.js";
 import { migratesAfter } from "../../../model/knowledge/migration.js";
 import { endingOf, type Name, nameKey } from "../../../model/knowledge/names.js";
-import type { Derived } from "../rehearsal.js";
+import type { Derived } from "../scratch-store.js";
 import { lacking } from "../unread.js";
 import { type Entry, SettingJudge } from "./judge.js";
 import { isKept, mayBeSame, Reach, type Target } from "./reach.js";

@@ -9,7 +9,7 @@ import { Places } from "../../../sql/result/places.js";
 import { readSettings } from "../../../sql/settings/index.js";
 import type { ScriptSettings, Setting, Work } from "../../../sql/settings/types.js";
 import type { Span } from "../../../sql/tree/expression.js";
-import type { Derived } from "../rehearsal.js";
+import type { Derived } from "../scratch-store.js";
 
 /** A check compares its two sides several times, and most scripts are the same object on both. */
 const parsed = new WeakMap<SqlText, ScriptSettings & { readonly places: Places }>();

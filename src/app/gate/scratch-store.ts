@@ -13,7 +13,7 @@ export interface Derived {
 }
 
 /** A store that lasts for one check. It holds the base and is then edited, so only what differs is analysed twice. */
-export class Rehearsal {
+export class ScratchStore {
   #documents = new Map<string, ReadDocument>();
   readonly #derived = new Map<string, Derived>();
 
