@@ -3,33 +3,26 @@ import { Stewards } from "../analysis/stewardship.js";
 import { type Changes, settle } from "../derive/settle.js";
 import { KnockonError } from "../model/errors.js";
 import { unique, uniqueBy } from "../model/knowledge/collections.js";
-import type { Fact } from "../model/knowledge/fact.js";
-import type { Refusal } from "../model/run.js";
 import type { UnreadFolder } from "../model/unread/types.js";
 import { discover } from "../sources/discover.js";
-import type { DiscoverOptions, Discovery, EventFile, LogContents, UnreadFiles } from "../sources/types.js";
+import type { DiscoverOptions, Discovery, UnreadFiles } from "../sources/types.js";
 import { DocumentReader, originalOf, standInFor } from "../sources/unreadable.js";
 import { ANALYSER_VERSION } from "../sql/index.js";
 import { homeOf, openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import type { StoredFolder } from "../store/unread.js";
-import type { Arrival } from "../store/write/arrival.js";
 import type { DocumentEdit, ReadDocument, StoredDocument } from "../store/write/documents.js";
 import type { Preview } from "../store/write/preview.js";
-import type { Writer } from "../store/write/writer.js";
 import { apply } from "./apply.js";
 import { type Comparison, compareWithStored } from "./compare-documents.js";
 import type { ScanUpload } from "./contract.js";
-import { admit } from "./ingest.js";
-import { queryCounts, recordLogs } from "./logs.js";
+import { compareEventFiles, recordEventFiles } from "./event-files.js";
+import { queryCounts, readLogs, recordLogs } from "./logs.js";
 import type { ScanProgress, ScanResult } from "./scan-result.js";
 
 export interface ScanOptions extends Pick<DiscoverOptions, "dialect" | "cwd" | "target" | "vars" | "gone"> {
   readonly onProgress?: (progress: ScanProgress) => void;
 }
-
-const EVENTS_AT_ONCE = 1000;
-const REFUSALS_TOLD = 5;
 
 export async function scan(
   store: Store,
@@ -78,10 +71,8 @@ export async function scanDiscovered(
   { onProgress, sentQueries = [], checksRules = false }: StoringOptions = {},
 ): Promise<ScanResult> {
   // A long log is read before the store is locked.
-  const logs: LogContents[] = [];
-  for (const source of discovery.logs ?? [])
-    logs.push(await source.read((done) => onProgress?.({ step: "reading logs", done })));
-  const notices = [discovery, ...logs].flatMap((each) => each.notices.map(({ message }) => message));
+  const logs = await readLogs(store, discovery.logs ?? [], onProgress);
+  const notices = [...discovery.notices.map(({ message }) => message), ...logs.notices];
   const tellAnalysis = (done: number, total: number): void =>
     onProgress?.({ step: "analysing", done, total });
   const reader = new DocumentReader(discovery);
@@ -103,12 +94,13 @@ export async function scanDiscovered(
     };
     return { ...compared, changes, due };
   };
-  // Documents are read and analysed before the lock is taken too. Events and logs have to be stored first.
-  const isOnlyDocuments = discovery.eventFiles.length + logs.length === 0;
+  // Documents are read and analysed before the lock is taken too. New events and logs have to be stored first.
   const early = await store.preview(async (preview) => {
+    const eventFiles = await compareEventFiles(preview, discovery.eventFiles);
+    const isOnlyDocuments = logs.contents.length === 0 && eventFiles.every(({ known }) => known);
     const prepared = await prepare(preview);
     const settled = isOnlyDocuments ? await settle(preview.ledger, prepared.due) : undefined;
-    return { prepared, settled, revision: await preview.revision() };
+    return { eventFiles, prepared, settled, revision: await preview.revision() };
   });
   const unreadFolders = await unreadEdit?.read();
 
@@ -119,11 +111,8 @@ export async function scanDiscovered(
     const { read, counts: documents, due } = prepared;
     await writer.replaceDocuments(prepared);
     if (unreadEdit) await writer.replaceUnreadFolders(unreadFolders ?? [], unreadEdit.gone);
-    const { claims, stirred, ...events } = await recordFiles(writer, discovery.eventFiles, notices);
-    const logged = await recordLogs(
-      writer,
-      logs.map(({ parts }) => parts),
-    );
+    const { claims, stirred, ...events } = await recordEventFiles(writer, early.eventFiles, notices);
+    const logged = await recordLogs(writer, logs);
     const analysed = await apply(
       writer,
       {
@@ -150,7 +139,9 @@ export async function scanDiscovered(
     ),
     shapes,
   );
-  const queries = logs.length > 0 && { queries: queryCounts(logs, shapes.length, logged.duplicates) };
+  const queries = logs.counts.length > 0 && {
+    queries: queryCounts(logs.counts, shapes.length, logged.duplicates),
+  };
   const otherFiles = { unread: unread?.unread ?? 0, irrelevant: unread?.irrelevant ?? 0 };
   const rules = contents.gaps.length > 0 ? await store.read({}, (graph) => graph.rules()) : [];
   // An upload's sender may not see the reasons that other projects give.
@@ -187,40 +178,4 @@ function compareUnread(
   for (const { path } of folders) fingerprints.delete(path);
   const gone = [...fingerprints.keys()].filter((path) => scopes.some((scope) => path.startsWith(scope)));
   return { read: startReading(new Set(changed.map(({ path }) => path))), gone };
-}
-
-async function recordFiles(
-  writer: Writer,
-  files: readonly EventFile[],
-  notices: string[],
-): Promise<ScanResult["events"] & { claims: Fact[]; stirred: string[] }> {
-  const total = { accepted: 0, duplicates: 0, refused: 0, claims: [] as Fact[], stirred: [] as string[] };
-  const arrivals: Arrival[] = [];
-  const refusals: Refusal[] = [];
-  const flush = async (): Promise<void> => {
-    const { fresh, claims, stirred } = await writer.recordEvents(arrivals);
-    await writer.recordRefusals(refusals.splice(0));
-    total.accepted += arrivals.length;
-    total.duplicates += arrivals.splice(0).length - fresh.size;
-    total.claims.push(...claims);
-    total.stirred.push(...stirred);
-  };
-
-  for (const file of files) {
-    const content = await file.read();
-    for (const entry of content.entries) {
-      const outcome = "problem" in entry ? { reason: entry.problem, raw: entry.text } : admit(entry.event);
-      if ("reason" in outcome) {
-        const reason = `${entry.at.file ?? file.file}:${entry.at.line}: ${outcome.reason}`;
-        refusals.push({ ...outcome, reason });
-        if (++total.refused <= REFUSALS_TOLD) notices.push(reason);
-      } else arrivals.push(outcome);
-      if (arrivals.length + refusals.length >= EVENTS_AT_ONCE) await flush();
-    }
-    notices.push(...content.notices.map(({ message }) => message));
-  }
-  await flush();
-  if (total.refused > REFUSALS_TOLD)
-    notices.push(`${total.refused - REFUSALS_TOLD} more events were refused.`);
-  return total;
 }

@@ -77,8 +77,9 @@ export function discoveryOf({ unreadFiles, ...upload }: ScanUpload): Discovery {
       ...document,
       read: async () => observations,
     })),
-    eventFiles: upload.eventFiles.map(({ entries, ...file }) => ({
-      ...file,
+    eventFiles: upload.eventFiles.map(({ file, format, entries }) => ({
+      file,
+      format,
       read: async () => ({ entries, notices: [] }),
     })),
   };

@@ -69,6 +69,8 @@ export interface EventFile {
   /** As it is shown in places. */
   readonly file: string;
   readonly format: string;
+  /** Tells whether it has changed since an earlier scan. Without this, it is read every time. */
+  version?(): Pick<SourceDocument, "path" | "fingerprint">;
   /** The same file gives the same events each time. */
   read(): Promise<{ readonly entries: Iterable<EventEntry>; readonly notices: readonly Notice[] }>;
 }
@@ -88,6 +90,8 @@ export interface LogContents {
 
 /** Query logs. Like events they own nothing: what they tell of stays when they go. */
 export interface LogSource {
+  /** Tells whether it has changed since an earlier scan. Without this, it is read every time. */
+  version?(): Pick<SourceDocument, "path" | "fingerprint">;
   read(onRows?: (rows: number) => void): Promise<LogContents>;
 }
 

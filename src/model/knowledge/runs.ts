@@ -46,6 +46,10 @@ export function packRuns(runs: readonly QueryRun[]): PackedRuns {
   return { users: [...users.keys()], bytes: bytes.toString("base64") };
 }
 
+export function countRuns(packed: PackedRuns): number {
+  return Buffer.byteLength(packed.bytes, "base64") / RUN_BYTES;
+}
+
 export function unpackRuns(packed: PackedRuns): QueryRun[] {
   const bytes = Buffer.from(packed.bytes, "base64");
   const runs: QueryRun[] = [];

@@ -166,6 +166,10 @@ export async function projectFindings(met: Found, context: ScanContext): Promise
     return {
       file: shown,
       format: "dbt-results",
+      version: () => ({
+        path: workspace.documentPath(file.path),
+        fingerprint: fingerprintOf(file.stamp(), shown, document.fingerprint),
+      }),
       read: async () =>
         (await import("./results.js")).readResults(file, shown, async () => (await open()).project),
     };

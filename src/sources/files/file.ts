@@ -7,6 +7,7 @@ import { KnockonError } from "../../model/errors.js";
 import { decodeText, isGzip, unzipStart } from "./decode.js";
 
 const HEAD_BYTES = 16 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 /** A file that a scan has met. Its bytes are read once, so its fingerprint and its text always agree. */
 export class SourceFile {
@@ -44,6 +45,11 @@ export class SourceFile {
 
   hash(): string {
     return createHash("sha256").update(this.bytes()).digest("base64url");
+  }
+
+  /** Its time and the hash of its bytes, for a file that may be too large to keep in memory. */
+  stamp(): string {
+    return `${this.modifiedAt().getTime()} ${this.#attempt(() => hashInChunks(this.path))}`;
   }
 
   #unzipped(): Buffer {
@@ -96,6 +102,18 @@ function readStart(path: string): Buffer {
   try {
     const buffer = Buffer.allocUnsafe(HEAD_BYTES);
     return buffer.subarray(0, readSync(descriptor, buffer));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function hashInChunks(path: string): string {
+  const descriptor = openSync(path, "r");
+  try {
+    const [hash, chunk] = [createHash("sha256"), Buffer.allocUnsafe(CHUNK_BYTES)];
+    for (let size = readSync(descriptor, chunk); size > 0; size = readSync(descriptor, chunk))
+      hash.update(chunk.subarray(0, size));
+    return hash.digest("base64url");
   } finally {
     closeSync(descriptor);
   }

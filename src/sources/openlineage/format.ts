@@ -1,4 +1,4 @@
-import type { SourceFile } from "../files/file.js";
+import { fingerprintOf, type SourceFile } from "../files/file.js";
 import type { Format } from "../format.js";
 import type { EventFile } from "../types.js";
 
@@ -30,6 +30,10 @@ export const openLineageFormat: Format = {
       return {
         file: shown,
         format: "openlineage",
+        version: () => ({
+          path: workspace.documentPath(file.path),
+          fingerprint: fingerprintOf(file.stamp(), shown, settings),
+        }),
         read: async () => (await import("./file.js")).readEventFile(file, shown, settings),
       };
     });

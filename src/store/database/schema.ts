@@ -12,6 +12,8 @@ export const KEYS = {
   documents: ["id"],
   facts: ["id"],
   summaries: ["fact_id"],
+  // The last version of each event file and set of logs that a scan took in.
+  imports: ["id"],
   // The hashed identifiers of the files that no reader takes, by folder.
   unread_files: ["id"],
   // The questions that each analysis asked, and the same by stem.
@@ -186,6 +188,7 @@ export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
     create table unread_files (id text primary key, folder text, hashes text, body text);
     alter table state add column needs_vacuum int default 0;
     alter table runs add column private_text int default 0;
+    create table imports (id text primary key, fingerprint text, body text);
     alter table mentions add column planned int default 0;
     `,
     // Last, so that it also compresses what the other steps leave as it was.

@@ -10,6 +10,7 @@ import {
   type ReadDocument,
   type StoredDocument,
 } from "./documents.js";
+import { type FileVersion, findImport } from "./imports.js";
 import { StoredLedger } from "./ledger.js";
 
 /** One commit in the change log: where those who worked from an earlier revision have to look again. */
@@ -42,6 +43,10 @@ export class Preview {
 
   datasetsMadeBy(paths: readonly string[]): Promise<Map<string, Name[]>> {
     return datasetsMadeBy(this.session, paths);
+  }
+
+  findImport<Report>(version: FileVersion): Promise<Report | undefined> {
+    return findImport(this.session, version);
   }
 
   unreadFolders(): Promise<StoredFolder[]> {

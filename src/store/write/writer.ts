@@ -14,6 +14,7 @@ import { type DocumentEdit, documentId, replaceDocuments } from "./documents.js"
 import { type EventChanges, recordEvents } from "./events.js";
 import { exchangeExcerpt } from "./excerpts.js";
 import { saveFindings } from "./findings.js";
+import { type FileVersion, saveImport } from "./imports.js";
 import { type LogChanges, recordLog } from "./logs.js";
 import { type Change, Preview } from "./preview.js";
 import { recordRefusals } from "./refusals.js";
@@ -44,6 +45,10 @@ export class Writer extends Preview {
   /** No server holds these in memory, so they make no revision. `gone` are paths. */
   replaceUnreadFolders(folders: readonly UnreadFolder[], gone: readonly string[]): Promise<void> {
     return replaceUnreadFolders(this.session, folders, gone);
+  }
+
+  saveImport(version: FileVersion, report: object): Promise<void> {
+    return saveImport(this.session, version, report);
   }
 
   async runsWithIds(ids: readonly string[]): Promise<RunRecord[]> {
