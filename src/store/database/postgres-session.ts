@@ -1,5 +1,4 @@
 import type pg from "pg";
-import { compressRows, decompressRows } from "./compression.js";
 import { matchesNothing, type Parameter, type Row, type Session } from "./database.js";
 import { KEYS, type Table } from "./schema.js";
 import { insertStatement, type OnConflict } from "./statements.js";
@@ -21,9 +20,7 @@ export class PostgresSession implements Session {
   ) {}
 
   async all<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
-    return matchesNothing(parameters)
-      ? []
-      : decompressRows(await this.ask<Result>(numbered(sql), parameters));
+    return matchesNothing(parameters) ? [] : this.ask(numbered(sql), parameters);
   }
 
   async run(sql: string, ...parameters: Parameter[]): Promise<void> {
@@ -41,7 +38,7 @@ export class PostgresSession implements Session {
   async insertNew(table: Table, rows: readonly Row[]): Promise<Set<string>> {
     const columns = Object.keys(rows[0] ?? {});
     const ids = new Set<string>();
-    for (const { source, values } of chunks(compressRows(table, rows), columns)) {
+    for (const { source, values } of chunks(rows, columns)) {
       const sql = `${insertStatement(table, columns, source, "ignore")} returning id`;
       for (const { id } of await this.ask<{ id: string }>(sql, values)) ids.add(id);
     }
@@ -61,7 +58,7 @@ export class PostgresSession implements Session {
 
   private async put(table: Table, rows: readonly Row[], on: OnConflict): Promise<void> {
     const columns = Object.keys(rows[0] ?? {});
-    for (const { source, values } of chunks(compressRows(table, rows), columns))
+    for (const { source, values } of chunks(rows, columns))
       await this.tell(insertStatement(table, columns, source, on), values);
   }
 

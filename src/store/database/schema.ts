@@ -2,7 +2,7 @@ import type { Session } from "./database.js";
 
 /**
  * Each table, with the columns of its key. Times are milliseconds, ids are hashes, and users' text is JSON in `body`.
- * The session compresses that of the largest tables (`compression.ts`).
+ * Long ones may be stored compressed (`compression.ts`).
  */
 export const KEYS = {
   // The version and the revision; what each of the last 10,000 commits changed, in commit order.
@@ -189,7 +189,6 @@ export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
     alter table state add column needs_vacuum int default 0;
     alter table runs add column private_text int default 0;
     create table imports (id text primary key, fingerprint text, body text);
-    alter table mentions add column planned int default 0;
     `,
     // Last, so that it also compresses what the other steps leave as it was.
     async (...given) => (await import("../migrations/compress-bodies.js")).compressBodies(...given),

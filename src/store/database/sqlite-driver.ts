@@ -4,7 +4,7 @@ import type { Value } from "./database.js";
 
 export interface Statement {
   all(...values: Value[]): unknown[];
-  run(...values: Value[]): { changes: number | bigint };
+  run(...values: (Value | Uint8Array)[]): { changes: number | bigint };
 }
 
 /** What better-sqlite3 and Node's own SQLite have in common. */

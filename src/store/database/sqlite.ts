@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ensure } from "../../model/knowledge/collections.js";
-import { compressRows, decompressRows } from "./compression.js";
+import { COMPRESSED_TABLES, compress, decompressRows } from "./compression.js";
 import {
   type Database,
   matchesNothing,
@@ -220,9 +220,10 @@ class SqliteSession implements Session {
     const columns = Object.keys(rows[0]);
     const values = `values (${columns.map(() => "?").join(", ")})`;
     const statement = this.prepared(insertStatement(table, columns, values, on));
-    return compressRows(table, rows).filter(
-      (row) => statement.run(...columns.map((column) => row[column] ?? "")).changes > 0,
-    );
+    const compressed = COMPRESSED_TABLES.includes(table) ? "body" : undefined;
+    const stored = (row: Row, column: string): Value | Uint8Array =>
+      column === compressed ? compress(row[column] ?? "") : (row[column] ?? "");
+    return rows.filter((row) => statement.run(...columns.map((column) => stored(row, column))).changes > 0);
   }
 
   private prepared(sql: string): Statement {

@@ -40,7 +40,7 @@ function mentionsQuery(where: string, at: number | "@at"): string {
     select m.id, m.body,
       case when m.type in ('use', 'columns') then (select s.valid_from ${sayings} ${holds("s", at)} limit 1)
         else (select max(${seen}) ${sayings} ${isValid("s", at)}) end as seen,
-      case when m.type = 'link' or m.planned = 1
+      case when m.type = 'link' or (m.type = 'report' and m.body like '%"planned":true%')
         then (select max(${lastSighting("s.fact_id", "confirmed", at)}) ${sayings} ${isValid("s", at)}) end as confirmed
     from mentions m where ${where}`;
 }

@@ -71,9 +71,7 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
       if (mentions.has(id)) continue;
       made.set(id, mention);
       const { stem, ending } = filingOf(mention);
-      const { type } = mention;
-      const planned = Number(type === "report" && mention.planned === true);
-      mentions.set(id, { id, stem: indexKey(stem), ending: indexKey(ending), type, planned, body });
+      mentions.set(id, { id, stem: indexKey(stem), ending: indexKey(ending), type: mention.type, body });
     }
   }
   const unsaid = [...ended].filter((row) => row.valid_from === 0);
