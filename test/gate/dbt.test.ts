@@ -63,6 +63,7 @@ describe.each([
     ["a model that knockon.yml switches on", { ...SWITCHED_OFF, "knockon.yml": "vars: { extras: true }" }, LOSES_NOTE, /^block.*breaks extra/],
     ["a column lost that only production reads", { [REPORT]: `${SHOP[REPORT]} {% if target.name == 'prod' %} where note > '' {% endif %}` }, LOSES_NOTE, /^block.*breaks report/],
     ["a column lost that only another target reads", { [REPORT]: `${SHOP[REPORT]} {% if target.name == 'ci' %} where note > '' {% endif %}` }, LOSES_NOTE, /^warn.*still named by a branch of report/],
+    ["a column lost that only a nested condition has in quotes", { [REPORT]: `${SHOP[REPORT]} {% if target.name == 'ci' %}{% if var('mode', '') == 'note' %} limit 1 {% endif %}{% endif %}` }, LOSES_NOTE, /^(?!.*still named)(?!.*possible)/],
     ["a branch under a variable that a macro is given", { [MACROS]: "{% macro cut(on) %}{% if on %} / 2{% endif %}{% endmacro %}", [REPORT]: SHOP[REPORT].replace(")", "){{ cut(var('cuts', false)) }}") }, { [MACROS]: ["2", "3"] }, /^warn.*a Jinja branch changed/],
     ["a branch of a model that cannot be rendered", { "models/a.sql": "{{ kit.all() }} {% if var('few', false) %} limit 1 {% endif %}", "models/b.sql": "{{ kit.all() }}" }, { "models/a.sql": ["1", "2"] }, /^warn unreadable a: (?!.*unreadable b)/],
     ["another adapter's macro, with no profile", { "profiles.yml": "", [MACROS]: macro("default__n", "1") + macro("oracle__n", "2"), [REPORT]: "select {{ adapter.dispatch('n')() }} as n" }, { [MACROS]: ["2", "3"] }, /^warn.*a Jinja branch changed/],

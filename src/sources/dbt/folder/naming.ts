@@ -60,8 +60,9 @@ export class Naming {
     }
     const { target, settings, name: root } = this.environment;
     let isGuessed = false;
+    const model = { ...node, package_name: root };
     const generated = (part: string, otherwise: unknown): string | undefined => {
-      const context = new Context(this.environment, { ...node, package_name: root });
+      const context = new Context(this.environment, model);
       const name = context.render(`{{ generate_${part}_name(config.get('${part}'), model) }}`)?.trim();
       isGuessed ||= context.interpreter.failures.length > 0 || config[part] === null;
       return context.interpreter.failures.length > 0 ? textOf(config[part] ?? otherwise) : textOf(name);

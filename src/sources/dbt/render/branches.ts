@@ -33,11 +33,15 @@ export function contentsOf(
   node: unknown,
   found: BranchContents = { texts: [], names: [], references: [] },
 ): BranchContents {
-  const { type, value, args } = objectOf(node);
+  const { type, value, args, test, body, alternate } = objectOf(node);
   const callee = calleeOf(node);
   if (type === "StringLiteral") found.texts.push(String(value));
   else if (type === "Identifier") found.names.push(String(value));
-  else if (NAMES_NO_COLUMN.test(callee)) {
+  else if (type === "If") {
+    // The strings of a condition, such as a target's name, never reach the SQL.
+    contentsOf(test, { ...found, texts: [] });
+    contentsOf([body, alternate], found);
+  } else if (NAMES_NO_COLUMN.test(callee)) {
     const inner = contentsOf(args);
     found.names.push(callee, ...inner.names, ...inner.texts);
     if (callee === "ref" || callee === "source") found.references.push({ kind: callee, names: inner.texts });

@@ -1,5 +1,5 @@
 import type { Column, TableSchema } from "../../../model/dataset.js";
-import { uniqueBy } from "../../../model/knowledge/collections.js";
+import { ensure, uniqueBy } from "../../../model/knowledge/collections.js";
 import { parseScript } from "../../../sql/index.js";
 import { entriesOf, type JsonObject } from "../../files/json.js";
 import { compiledSql, type DbtNode, type DbtProject, isRelation } from "../project.js";
@@ -16,6 +16,7 @@ export class Tables {
   readonly #nodes = new Map<string, DbtNode[]>();
   readonly #catalogued: ReadonlyMap<string, JsonObject>;
   readonly #known = new Map<string, KnownColumns | undefined>();
+  readonly #named = new Map<string, KnownColumns | null>();
 
   constructor(
     private readonly project: DbtProject,
@@ -39,6 +40,15 @@ export class Tables {
     return this.#known.get(name);
   }
 
+  /** As `columnsOf`, where types do not matter. A model that names all its columns then needs no look at its ancestors. */
+  namesOf(name: string): KnownColumns | undefined {
+    if (this.#known.has(name)) return this.#known.get(name);
+    const [model, other] = this.#nodes.get(name) ?? [];
+    if (model?.type !== "model" || other || this.#catalogued.has(model.id)) return this.columnsOf(name);
+    const selected = ensure(this.#named, name, () => this.#selectedBy(model, () => undefined) ?? null);
+    return selected?.isDocumented === false ? selected : this.columnsOf(name);
+  }
+
   #find(name: string): KnownColumns | undefined {
     const { dialect } = this.project.setting;
     const nodes = this.#nodes.get(name) ?? [];
@@ -49,7 +59,7 @@ export class Tables {
       if (schema) return { columns: schema.columns, isDocumented: false };
     }
     const model = nodes.find(({ type }) => type === "model");
-    const selected = model && this.#selectedBy(model);
+    const selected = model && this.#selectedBy(model, (parent) => this.columnsOf(parent));
     if (selected && !selected.isDocumented) return selected;
     const columns = uniqueBy(
       [...(selected?.columns ?? []), ...nodes.flatMap((node) => documentedColumns(node, dialect))],
@@ -58,13 +68,16 @@ export class Tables {
     return columns.length > 0 ? { columns, isDocumented: true } : undefined;
   }
 
-  #selectedBy(model: DbtNode): KnownColumns | undefined {
+  #selectedBy(
+    model: DbtNode,
+    columnsOf: (name: string) => KnownColumns | undefined,
+  ): KnownColumns | undefined {
     this.render(model);
     const sql = compiledSql(model);
     if (!sql) return undefined;
     const { dialect, defaultDatabase } = this.project.sqlOf(sql, "");
     const table = (name: string): { name: string; schema: TableSchema } | undefined => {
-      const known = this.columnsOf(name);
+      const known = columnsOf(name);
       return known && { name, schema: { columns: known.columns, partial: known.isDocumented } };
     };
     const context = { target: model.id, defaultDatabase, catalog: { table } };

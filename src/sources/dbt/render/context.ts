@@ -1,7 +1,6 @@
 import { type JsonObject, objectOf, objectsOf, textOf, textsOf } from "../../files/json.js";
 import { Exhausted, Unrenderable, withOwnBudget } from "../../jinja/budget.js";
 import { Interpreter } from "../../jinja/interpreter.js";
-import { parseTemplate } from "../../jinja/parse.js";
 import { Scope } from "../../jinja/scope.js";
 import { isExpression } from "../../jinja/tree.js";
 import {
@@ -47,7 +46,9 @@ export class Context {
   /** The code of the macros that a dispatch would choose for another adapter, each with that of the one it chose. */
   readonly forOtherAdapters = new Map<string, string>();
   readonly #owner: string;
-  readonly #functions: Map<string, Value>;
+  /** Made when they are first named. A large project has tens of thousands of renderings, and most name few. */
+  readonly #functions = new Map<string, Value>();
+  #warehouse: Map<string, Value> | undefined;
   readonly #scopes = new Map<string, Scope>();
   /** How many of the macros being run have a stand-in. */
   #replaceableCalls = 0;
@@ -61,24 +62,14 @@ export class Context {
     private readonly execution?: Execution,
   ) {
     this.#owner = textOf(node.package_name) ?? environment.name;
-    const { dialect } = environment;
-    const dispatch = withParameters("macro_name macro_namespace packages", (name, namespace, packages) =>
-      this.#dispatch(show(name), namespace ?? packages),
-    );
-    const assume = (assumption: string): void => this.interpreter.assume(assumption);
-    const readSetting = (): void => this.interpreter.forks.readSetting();
-    const type = (): string => show(this.#target("type"));
-    const mayQuery = (): boolean => this.#replaceableCalls === 0;
-    this.#functions = new Map([
-      ...warehouseOf(dialect, { dispatch, type, assume, readSetting, mayQuery }, execution?.warehouse),
-      ...Object.entries(this.#dbtFunctions()),
-    ]);
   }
 
   render(template: string): string | undefined {
     try {
       const scope = new Scope(this.#scopeOf(this.#owner));
-      const text = withStarsPlaced(this.interpreter.render(parseTemplate(template, true), scope));
+      const text = withStarsPlaced(
+        this.interpreter.render(this.environment.macros.parse(template, true), scope),
+      );
       return this.environment.target.database === undefined ? text.replace(DOT_BEFORE_NAME, "$1") : text;
     } catch (error) {
       if (!(error instanceof Unrenderable)) throw error;
@@ -94,7 +85,7 @@ export class Context {
 
   #filledIn(text: string): Value {
     if (!/\{[{%]/.test(text)) return text;
-    const body = parseTemplate(text.trim());
+    const body = this.environment.macros.parse(text.trim(), false);
     const [only] = body;
     const scope = this.#scopeOf(this.#owner);
     if (only && body.length === 1 && isExpression(only)) return this.interpreter.evaluate(only, scope);
@@ -132,7 +123,29 @@ export class Context {
       });
     if (name === "model") return nodeValue(this.node);
     if (name === "graph") return this.execution?.graph() ?? new Map();
+    if (Object.hasOwn(CONSTANTS, name)) return CONSTANTS[name];
+    if (!this.#functions.has(name)) {
+      const own = this.#dbtFunction(name);
+      this.#functions.set(name, own === undefined ? this.#warehouseFunction(name) : own);
+    }
     return this.#functions.get(name);
+  }
+
+  #warehouseFunction(name: string): Value {
+    this.#warehouse ??= warehouseOf(
+      this.environment.dialect,
+      {
+        dispatch: withParameters("macro_name macro_namespace packages", (macro, namespace, packages) =>
+          this.#dispatch(show(macro), namespace ?? packages),
+        ),
+        type: () => show(this.#target("type")),
+        assume: (assumption) => this.interpreter.assume(assumption),
+        readSetting: () => this.interpreter.forks.readSetting(),
+        mayQuery: () => this.#replaceableCalls === 0,
+      },
+      this.execution?.warehouse,
+    );
+    return this.#warehouse.get(name);
   }
 
   #callable(macro: MacroSource | undefined): Callable | undefined {
@@ -232,64 +245,76 @@ export class Context {
     return thingOf({ get, require: get, meta_get: getMeta, meta_require: getMeta, set: nothing }, { call });
   }
 
-  #dbtFunctions(): Record<string, Value> {
-    const { execution, environment } = this;
-    const ref: Callable = (args, keywords) => {
-      const version = keywords.get("version") ?? keywords.get("v");
-      return this.#relation({
-        kind: "ref",
-        names: args.map((arg) => show(arg)),
-        version: isTrue(version) ? show(version) : undefined,
-      });
-    };
-    const source = withParameters("source_name table_name", (...names) =>
-      this.#relation({ kind: "source", names: names.map((name) => show(name)) }),
-    );
-    const config = this.#config();
+  #var(): Thing {
     // A default that is itself unknown, such as `target.database` with no profile, is still a default.
-    const variable: Callable = (args, keywords) =>
+    const call: Callable = (args, keywords) =>
       this.#variable(
         show(args[0] ?? keywords.get("name")),
         args.length > 1 ? args[1] : keywords.get("default"),
         args.length > 1 || keywords.has("default"),
       );
-    const own = relationNamed(execution?.own ?? UNRESOLVED, environment.dialect);
-    return {
-      ...CONSTANTS,
-      ref,
-      source,
-      config,
-      function: (args) => this.#relation({ kind: "function", names: args.map((arg) => show(arg)) }),
-      env_var: withParameters("var default", (name, otherwise) =>
-        this.#environmentVariable(show(name), otherwise),
-      ),
-      set_sql_header: (_, keywords) => {
-        const body = keywords.get("caller");
-        if (typeof body === "function") this.configs.push({ sql_header: show(body([], new Map())) });
-        return "";
-      },
-      builtins: thingOf({ ref, source, config }),
-      this: own,
-      schema: own.attribute("schema"),
-      database: own.attribute("database"),
-      execute: execution !== undefined,
-      project_name: environment.name,
-      context: new Thing((name) => this.#lookUp(name, this.#owner)),
-      target: new Thing((name) => this.#target(name)),
-      var: thingOf(
-        {
-          has_var: ([name]) => {
-            this.interpreter.forks.readSetting();
-            return variableIn(environment, this.#owner, show(name)) !== undefined;
-          },
-        },
-        { call: variable },
-      ),
-      is_incremental: () => {
-        this.askedIfIncremental = true;
-        if (execution?.isHook) this.interpreter.forks.readSetting();
-        return execution?.isIncremental ?? false;
-      },
+    const hasVar: Callable = ([name]) => {
+      this.interpreter.forks.readSetting();
+      return variableIn(this.environment, this.#owner, show(name)) !== undefined;
     };
+    return thingOf({ has_var: hasVar }, { call });
+  }
+
+  #dbtFunction(name: string): Value {
+    const { execution, environment } = this;
+    switch (name) {
+      case "ref":
+        return (args, keywords) => {
+          const version = keywords.get("version") ?? keywords.get("v");
+          return this.#relation({
+            kind: "ref",
+            names: args.map((arg) => show(arg)),
+            version: isTrue(version) ? show(version) : undefined,
+          });
+        };
+      case "source":
+        return withParameters("source_name table_name", (...names) =>
+          this.#relation({ kind: "source", names: names.map((each) => show(each)) }),
+        );
+      case "function":
+        return (args) => this.#relation({ kind: "function", names: args.map((arg) => show(arg)) });
+      case "config":
+        return this.#config();
+      case "var":
+        return this.#var();
+      case "env_var":
+        return withParameters("var default", (variable, otherwise) =>
+          this.#environmentVariable(show(variable), otherwise),
+        );
+      case "set_sql_header":
+        return (_, keywords) => {
+          const body = keywords.get("caller");
+          if (typeof body === "function") this.configs.push({ sql_header: show(body([], new Map())) });
+          return "";
+        };
+      case "builtins":
+        return new Thing((each) => (/^(ref|source|config)$/.test(each) ? this.#builtIn(each) : undefined));
+      case "this":
+        return relationNamed(execution?.own ?? UNRESOLVED, environment.dialect);
+      case "schema":
+      case "database":
+        return relationNamed(execution?.own ?? UNRESOLVED, environment.dialect).attribute(name);
+      case "execute":
+        return execution !== undefined;
+      case "project_name":
+        return environment.name;
+      case "context":
+        return new Thing((each) => this.#lookUp(each, this.#owner));
+      case "target":
+        return new Thing((each) => this.#target(each));
+      case "is_incremental":
+        return () => {
+          this.askedIfIncremental = true;
+          if (execution?.isHook) this.interpreter.forks.readSetting();
+          return execution?.isIncremental ?? false;
+        };
+      default:
+        return undefined;
+    }
   }
 }

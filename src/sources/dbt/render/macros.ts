@@ -2,7 +2,7 @@ import { append, ensure } from "../../../model/knowledge/collections.js";
 import { entriesOf, type JsonObject, textOf } from "../../files/json.js";
 import { Unrenderable } from "../../jinja/budget.js";
 import { parseTemplate, tagsIn } from "../../jinja/parse.js";
-import type { Macro } from "../../jinja/tree.js";
+import type { Block, Macro } from "../../jinja/tree.js";
 import { FALLBACK_MACROS, type MacroSource, PREFERRED_MACROS } from "./builtins.js";
 
 /** The adapter whose macros another one inherits. */
@@ -35,6 +35,8 @@ export class Macros {
   readonly #parsed = new Map<MacroSource, Macro>();
   /** The macros of the project and its packages, under the name that dispatches to them. */
   readonly #byPlainName = new Map<string, MacroSource[]>();
+  readonly #templates = new Map<string, Block>();
+  readonly #values = new Map<string, Block>();
   readonly #named = new Map<string, MacroSource[]>();
 
   /** `section` is a manifest's `macros`. */
@@ -85,6 +87,12 @@ export class Macros {
       if (!tree) throw new Unrenderable(`${macro.name} is not a macro`);
       return tree;
     });
+  }
+
+  /** A model is rendered several times, and one hook or variable may serve every model. */
+  parse(template: string, marksLines: boolean): Block {
+    if (!marksLines) return ensure(this.#values, template, () => parseTemplate(template));
+    return ensure(this.#templates, template, () => parseTemplate(template, true));
   }
 
   /** The template, and the text of every macro that it could call on any branch. */

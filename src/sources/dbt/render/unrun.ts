@@ -49,7 +49,7 @@ export function unrunLineage(
   const parents = project.parentsOf(node).filter(isRelation);
   const reads = (words.size > 0 ? parents : []).flatMap((parent): Read[] => {
     const table = project.datasetOf(parent);
-    const known = tables.columnsOf(table.name);
+    const known = tables.namesOf(table.name);
     const columns =
       known && !known.isDocumented
         ? known.columns.map(({ name }) => name).filter((name) => words.has(name.toLowerCase()))
