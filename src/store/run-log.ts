@@ -10,13 +10,33 @@ import type { Arrival } from "./write/arrival.js";
 type Stamp = string;
 type Registers = Map<string, readonly [Stamp, unknown]>;
 
-interface StoredRunLog {
+interface RunLogFields {
   readonly id: string;
   readonly first: number;
   readonly last: number;
   readonly started?: number;
   readonly undatedUntil?: number;
-  readonly registers: readonly (readonly [key: string, readonly [Stamp, unknown]])[];
+  readonly registers: Iterable<readonly [key: string, readonly [Stamp, unknown]]>;
+}
+
+/** One event sets most of the registers, so they are stored under their stamps. */
+type PackedRunLog = readonly [
+  id: string,
+  first: number,
+  duration: number,
+  started: number | null,
+  undatedUntil: number | null,
+  values: Record<Stamp, Record<string, unknown>>,
+];
+
+export function packRunLog({ id, first, last, started, undatedUntil, registers }: RunLogFields): string {
+  const values: PackedRunLog[5] = Object.create(null);
+  for (const [key, [stamp, value]] of registers) {
+    values[stamp] ??= Object.create(null) as Record<string, unknown>;
+    values[stamp][key] = value;
+  }
+  const packed: PackedRunLog = [id, first, last - first, started ?? null, undatedUntil ?? null, values];
+  return JSON.stringify(packed);
 }
 
 const RANKS: Record<EventType, number> = { START: 0, RUNNING: 1, OTHER: 2, COMPLETE: 3, ABORT: 4, FAIL: 5 };
@@ -42,20 +62,20 @@ export class RunLog {
   constructor(readonly id: string) {}
 
   static parse(body: string): RunLog {
-    const { id, registers, ...times }: StoredRunLog = JSON.parse(body);
-    return Object.assign(new RunLog(id), times, { registers: new Map(registers) });
+    const [id, first, duration, started, undatedUntil, values]: PackedRunLog = JSON.parse(body);
+    const log = new RunLog(id);
+    log.first = first;
+    log.last = first + duration;
+    log.started = started ?? undefined;
+    log.undatedUntil = undatedUntil ?? undefined;
+    for (const [stamp, own] of Object.entries(values))
+      for (const [key, value] of Object.entries(own)) log.registers.set(key, [stamp, value]);
+    return log;
   }
 
   serialise(): string {
-    const { id, first, last, started, undatedUntil } = this;
-    return JSON.stringify({
-      id,
-      first,
-      last,
-      started,
-      undatedUntil,
-      registers: [...this.registers],
-    } satisfies StoredRunLog);
+    const { id, first, last, started, undatedUntil, registers } = this;
+    return packRunLog({ id, first, last, started, undatedUntil, registers });
   }
 
   add({ report, id, happenedAt: at, undatedUntil, partId }: Arrival): void {

@@ -17,10 +17,26 @@ interface UserCounts {
   last?: number;
 }
 
-interface StoredCounts {
-  readonly users: [string, UserCounts][];
-  readonly days: [number, number][];
-  readonly hours: [number, number][];
+interface CountsFields {
+  readonly users: Iterable<readonly [string, UserCounts]>;
+  readonly days: Iterable<readonly [number, number]>;
+  readonly hours: Iterable<readonly [number, number]>;
+}
+
+type PackedUser = readonly [user: string, dated: number, undated: number, first?: number, duration?: number];
+type PackedCounts = readonly [
+  users: readonly PackedUser[],
+  days: readonly (readonly [number, number])[],
+  hours: readonly (readonly [number, number])[],
+];
+
+export function packCounts({ users, days, hours }: CountsFields): string {
+  const packed = Array.from(
+    users,
+    ([user, { dated, undated, first, last = 0 }]): PackedUser =>
+      first === undefined ? [user, dated, undated] : [user, dated, undated, first, last - first],
+  );
+  return JSON.stringify([packed, [...days], [...hours]] satisfies PackedCounts);
 }
 
 function increase(counts: Map<number, number>, key: number, by: number): void {
@@ -29,15 +45,21 @@ function increase(counts: Map<number, number>, key: number, by: number): void {
 
 /** The runs of logged queries, counted. The order in which they are added makes no difference. */
 export class Counts {
-  private readonly users: Map<string, UserCounts>;
+  private readonly users = new Map<string, UserCounts>();
   private readonly days: Map<number, number>;
   private readonly hours: Map<number, number>;
 
   constructor(body?: string) {
-    const stored: StoredCounts | undefined = body === undefined ? undefined : JSON.parse(body);
-    this.users = new Map(stored?.users);
-    this.days = new Map(stored?.days);
-    this.hours = new Map(stored?.hours);
+    const [users, days, hours]: PackedCounts = body === undefined ? [[], [], []] : JSON.parse(body);
+    for (const [user, dated, undated, first, duration = 0] of users)
+      this.users.set(user, {
+        dated,
+        undated,
+        first,
+        last: first === undefined ? undefined : first + duration,
+      });
+    this.days = new Map(days);
+    this.hours = new Map(hours);
   }
 
   add({ at, user }: QueryRun): void {
@@ -92,11 +114,10 @@ export class Counts {
   }
 
   serialise(): string {
-    const stored: StoredCounts = { users: [...this.users], days: [...this.days], hours: [...this.hours] };
-    return JSON.stringify(stored);
+    return packCounts({ users: this.users, days: this.days, hours: this.hours });
   }
 
   private of(user: string): UserCounts {
-    return ensure(this.users, user, () => ({ dated: 0, undated: 0 }));
+    return ensure(this.users, user, () => ({ dated: 0, undated: 0, first: undefined, last: undefined }));
   }
 }

@@ -190,7 +190,7 @@ export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
     alter table runs add column private_text int default 0;
     create table imports (id text primary key, fingerprint text, body text);
     `,
-    // Last, so that it also compresses what the other steps leave as it was.
-    async (...given) => (await import("../migrations/compress-bodies.js")).compressBodies(...given),
+    // Last, because the other steps read and write bodies as version 1 kept them.
+    async (...given) => (await import("../migrations/compact-rows.js")).compactRows(...given),
   ],
 ];

@@ -1,8 +1,7 @@
 import { compareText } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
-import { bodies } from "../database/database.js";
+import { unpackSummary } from "../packed-rows.js";
 import { documentId } from "../write/documents.js";
-import type { Summary } from "../write/findings.js";
 import { DatasetIndex } from "./datasets.js";
 import { exists } from "./describe.js";
 import { distinctGaps } from "./notes.js";
@@ -20,13 +19,13 @@ export async function contentsOf(
   paths: readonly string[],
   facts: readonly string[],
 ): Promise<Contents> {
-  const summaries = bodies<Summary>([
+  const summaries = [
     ...(await snapshot.ask<{ body: string }>(
       "select body from summaries where document_id in ?",
       paths.map(documentId),
     )),
     ...(await snapshot.ask<{ body: string }>("select body from summaries where fact_id in ?", facts)),
-  ]);
+  ].map(({ body }) => unpackSummary(body));
   const index = new DatasetIndex(snapshot);
   await index.load(summaries.flatMap(({ names }) => names));
   const meanings = summaries.flatMap(({ names }) => names.flatMap((name) => index.meaningOf(name) ?? []));

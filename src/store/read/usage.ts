@@ -7,7 +7,6 @@ import {
   unique,
   withoutBlanks,
 } from "../../model/knowledge/collections.js";
-import type { TableReading } from "../../model/knowledge/fact.js";
 import { ofType } from "../../model/knowledge/mention.js";
 import { environmentKey, nameId, namespaceKey } from "../../model/knowledge/names.js";
 import { unpackRuns } from "../../model/knowledge/runs.js";
@@ -17,6 +16,7 @@ import type { LogCoverage } from "../../model/query-log.js";
 import type { ColumnUsage, Reading, Usage, UsageLog, UsageWindow } from "../../model/usage.js";
 import { bodies } from "../database/database.js";
 import { NOW } from "../database/schema.js";
+import { unpackReading } from "../packed-rows.js";
 import { Counts, DAY, RECENT } from "../tally.js";
 import type { Dataset, DatasetIndex } from "./datasets.js";
 import { droppedAt } from "./describe.js";
@@ -106,7 +106,7 @@ export class StoredUsage implements UsageLog {
     for (const dataset of due) this.found.set(dataset, []);
     const ends = new Map<Dataset, number>();
     for (const { name_id, fact_id, body } of rows) {
-      const { name, columns, ...rest }: TableReading = JSON.parse(body);
+      const { name, columns, ...rest } = unpackReading(body);
       for (const dataset of unique(byName.get(name_id) ?? [])) {
         const end = ensure(ends, dataset, () => endOf(this.logsOf(dataset, true)));
         const tally = this.counts.get(fact_id)?.tally(end);

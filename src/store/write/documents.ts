@@ -5,6 +5,7 @@ import { jobId, type Name } from "../../model/knowledge/names.js";
 import type { Observation, SourceDocument } from "../../model/observation.js";
 import { bodies, type Row, type Session } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
+import { unpackSummary } from "../packed-rows.js";
 
 export type StoredDocument = Pick<SourceDocument, "path" | "format" | "fingerprint">;
 
@@ -66,7 +67,7 @@ export async function datasetsMadeBy(
   const rest = paths.filter((path) => !made.has(path)).map(documentId);
   const sql = "select document_id, body from summaries where document_id in ?";
   for (const { document_id, body } of await session.all<Found>(sql, rest))
-    for (const name of JSON.parse(body).names as Name[]) append(made, byId.get(document_id) ?? "", name);
+    for (const name of unpackSummary(body).names) append(made, byId.get(document_id) ?? "", name);
   return made;
 }
 

@@ -2,21 +2,13 @@ import { unique } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { AnalysedFact, Finding } from "../../model/knowledge/fact.js";
 import { encoded, filingOf, type Mention } from "../../model/knowledge/mention.js";
-import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
-import type { Gap } from "../../model/lineage.js";
+import { nameId, nameKey } from "../../model/knowledge/names.js";
 import { indexKey, type Row, type Session } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
+import { packAnalysis, packReading, packSummary, type Summary } from "../packed-rows.js";
 import { indexWords } from "../words.js";
 import { endRows, saveDerivations } from "./derivations.js";
 import { documentId } from "./documents.js";
-
-/** What a scan reports of a fact, without reading its edges. */
-export interface Summary {
-  readonly jobs: number;
-  readonly edges: number;
-  readonly names: readonly Name[];
-  readonly gaps: readonly Gap[];
-}
 
 type Findings = ReadonlyMap<string, Finding>;
 
@@ -38,7 +30,7 @@ export async function saveFindings(session: Session, findings: Findings, at: num
       .map(([id, finding]) => ({
         fact_id: id,
         document_id: documentId(finding.document),
-        body: JSON.stringify(summaryOf(finding)),
+        body: packSummary(summaryOf(finding)),
       })),
   );
   return unsaid;
@@ -121,7 +113,7 @@ async function saveReadings(session: Session, findings: Findings): Promise<void>
       readings.map((reading) => ({
         name_id: nameId(reading.name),
         fact_id: id,
-        body: JSON.stringify(reading),
+        body: packReading(reading),
       })),
     ),
   );
@@ -133,10 +125,7 @@ async function saveBases(session: Session, findings: Findings): Promise<void> {
   );
   await session.run("delete from analyses where fact_id in ?", [...findings.keys()]);
   await session.run("delete from uses where fact_id in ?", [...findings.keys()]);
-  await session.insert(
-    "analyses",
-    analysed.map((fact) => ({ fact_id: fact.id, analyser: fact.basis.analyser, body: JSON.stringify(fact) })),
-  );
+  await session.insert("analyses", analysed.map(packAnalysis));
   await session.insert(
     "uses",
     analysed.flatMap(({ id, basis }) => basis.uses.map((stem) => ({ stem: indexKey(stem), fact_id: id }))),

@@ -3,6 +3,7 @@ import type { AnalysedFact, Fact, Ledger, Saying } from "../../model/knowledge/f
 import type { Mention, Seen } from "../../model/knowledge/mention.js";
 import { bodies, indexKey, keysStartingWith, type Session } from "../database/database.js";
 import { FOREVER, NOW } from "../database/schema.js";
+import { type AnalysisRow, unpackAnalysis } from "../packed-rows.js";
 import { lastSighting } from "../sightings.js";
 
 interface SayingRow {
@@ -45,12 +46,13 @@ export class StoredLedger implements Ledger {
   }
 
   async analysedUsing(stems: readonly string[]): Promise<AnalysedFact[]> {
-    const sql = "select body from analyses where fact_id in (select fact_id from uses where stem in ?)";
-    return bodies(await this.session.all(sql, stems.map(indexKey)));
+    const sql = "select * from analyses where fact_id in (select fact_id from uses where stem in ?)";
+    return (await this.session.all<AnalysisRow>(sql, stems.map(indexKey))).map(unpackAnalysis);
   }
 
   async analysed(facts: readonly string[]): Promise<AnalysedFact[]> {
-    return bodies(await this.session.all("select body from analyses where fact_id in ?", facts));
+    const sql = "select * from analyses where fact_id in ?";
+    return (await this.session.all<AnalysisRow>(sql, facts)).map(unpackAnalysis);
   }
 
   async facts(ids: readonly string[]): Promise<Fact[]> {
