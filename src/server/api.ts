@@ -34,7 +34,10 @@ export function addApiRoutes(app: FastifyInstance, door: Door, metrics: Metrics)
 }
 
 function bodyOf(request: FastifyRequest, type: string | undefined): object {
-  const body = parseJson(bytesOf(request));
+  const body = parseJson(
+    bytesOf(request),
+    request.routeOptions.bodyLimit === SCAN_BYTES ? Infinity : undefined,
+  );
   const fix = "/openapi.json describes each request.";
   if (typeof body !== "object" || body === null || Array.isArray(body)) {
     throw new KnockonError("bad-request", "The body must be a JSON object.", fix);

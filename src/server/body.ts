@@ -2,10 +2,16 @@ import type { IncomingMessage } from "node:http";
 import { gunzipSync } from "node:zlib";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { KnockonError } from "../model/errors.js";
+import { measureJson } from "../model/json-size.js";
+import { ensureMemory } from "../model/memory.js";
 
 export const MEBIBYTE = 1 << 20;
 /** Above the limit for one event, so that a merely deep event spoils no other in its batch. */
 const MAX_NESTING = 1000;
+/** Real events have one for every 10 to 30 bytes. Each takes far more heap than that once it is parsed. */
+const MAX_VALUES = 3_000_000;
+/** It is cleaned and written out again while the parsed one is still held. */
+const COPIES_OF_A_BODY = 2;
 /** For all the requests under way together. One request alone may take up to its route's limit. */
 const MAX_BYTES_HELD = 128 * MEBIBYTE;
 
@@ -102,32 +108,21 @@ export function bytesOf(request: FastifyRequest): Buffer {
   return Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
 }
 
-export function parseJson(bytes: Buffer): unknown {
-  if (nestsTooDeep(bytes)) {
+/** `mostValues` is lifted for a scan, which is as large as its project. */
+export function parseJson(bytes: Buffer, mostValues = MAX_VALUES): unknown {
+  const { depth, values, heapBytes } = measureJson(bytes);
+  if (depth > MAX_NESTING) {
     throw new KnockonError("too-deep", `The body nests more than ${MAX_NESTING} levels deep.`, "Flatten it.");
   }
+  if (values > mostValues) {
+    const problem = `The body holds more than the limit of ${mostValues} JSON values.`;
+    throw new KnockonError("too-large", problem, "Send less at a time, or leave out the largest facets.");
+  }
+  ensureMemory(heapBytes * COPIES_OF_A_BODY, "The body", "Send less at a time");
   try {
     return JSON.parse(bytes.toString("utf8", bytes[0] === 0xef ? 3 : 0));
   } catch (cause) {
     const problem = `The body is not JSON (${cause instanceof Error ? cause.message : cause}).`;
     throw new KnockonError("bad-json", problem, "Send one JSON value, in UTF-8.", { cause });
   }
-}
-
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
-
-/** Before parsing, so that nothing deep is ever built. */
-function nestsTooDeep(bytes: Buffer): boolean {
-  const { length } = bytes;
-  let depth = 0;
-  for (let index = 0; index < length; index++) {
-    const byte = bytes[index];
-    if (byte === QUOTE) {
-      for (index++; index < length && bytes[index] !== QUOTE; index++)
-        if (bytes[index] === BACKSLASH) index++;
-    } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
-      if (++depth > MAX_NESTING) return true;
-    } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
-  }
-  return false;
 }

@@ -105,3 +105,9 @@ test("a proxy that adds no header is known by its HTTP/1.0", async () => {
   socket.write(`GET /healthz HTTP/1.0\r\nHost: ${host}\r\n\r\n`);
   expect(await text(socket)).toMatch(/^HTTP\/1.1 403[\s\S]*through a proxy[\s\S]*--auth/);
 });
+
+test("a batch of ten million empty objects is refused before it is parsed", async () => {
+  const { url } = await serving();
+  const reply = await post(`${url}/api/v1/lineage/batch`, `[${"{},".repeat(10_000_000)}{}]`);
+  expect([reply.status, await reply.text()]).toEqual([413, expect.stringContaining("3000000 JSON values")]);
+});

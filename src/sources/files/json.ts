@@ -1,3 +1,6 @@
+import { MOST_HEAP_A_CHARACTER, measureJson } from "../../model/json-size.js";
+import { ensureMemory, fitsInMemory } from "../../model/memory.js";
+
 /** Accessors for JSON that other tools wrote: whatever is absent or of another type counts as empty. */
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -5,6 +8,8 @@ const NOTHING: JsonObject = Object.freeze({});
 
 /** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
 export function parseJson(text: string): unknown {
+  if (!fitsInMemory(text.length * MOST_HEAP_A_CHARACTER))
+    ensureMemory(measureJson(text).heapBytes, "The JSON");
   try {
     return JSON.parse(text);
   } catch (error) {
