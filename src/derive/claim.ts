@@ -1,8 +1,9 @@
-import { uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
+import { unique, uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
 import type { Claim, ClaimedDataset, Finding, Note } from "../model/knowledge/fact.js";
 import type { Mention } from "../model/knowledge/mention.js";
 import { kindOfNamespace, type Name, nameIn, nameKey } from "../model/knowledge/names.js";
 import { findIdentifiersInText } from "../model/unread/find-identifiers.js";
+import { junctionName, needsJunction } from "../model/wide-jobs.js";
 import { analyseClaim } from "./claim-sql.js";
 import { ClaimedNames, claimedName } from "./claimed-names.js";
 import { Draft, labelMentions, linkMentions } from "./draft.js";
@@ -92,6 +93,9 @@ function readReported(claim: Claim, output: ClaimedDataset, draft: Draft, names:
   }
 }
 
+/** Each output lists the others, which costs the square of their number. */
+const MOST_SIBLINGS = 200;
+
 /** Where nothing finer is known, every input may reach every output. */
 function pairInputs(claim: Claim, written: readonly ClaimedDataset[], drafts: Map<string, Draft>): void {
   const inputs = claim.inputs.map((input) => claimedName(claim, input));
@@ -99,20 +103,49 @@ function pairInputs(claim: Claim, written: readonly ClaimedDataset[], drafts: Ma
     [...drafts.values()].flatMap((draft) => draft.inputs().map(({ name }) => nameKey(name))),
   );
   const outputs = written.map((output) => claimedName(claim, output));
-  for (const output of written) {
-    const name = claimedName(claim, output);
-    const draft = drafts.get(nameKey(name));
-    if (!draft || output.lineage?.complete) continue;
-    const isTraced = draft.inputs().length > 0;
-    for (const input of inputs) if (!isTraced || !cited.has(nameKey(input))) draft.addOpaque({ name: input });
-    if (draft.inputs().length === 0) draft.heading = { ...draft.heading, silent: true };
-    else if (!isTraced && outputs.length > 1) {
-      draft.heading = {
-        ...draft.heading,
-        siblings: outputs.filter((other) => nameKey(other) !== nameKey(name)),
-      };
+  const open = written.flatMap((output) =>
+    output.lineage?.complete ? [] : (drafts.get(nameKey(claimedName(claim, output))) ?? []),
+  );
+  const untraced = unique(open).filter((draft) => draft.inputs().length === 0);
+  const traced = unique(open).filter((draft) => draft.inputs().length > 0);
+  const connect = (sources: readonly Name[], targets: readonly Draft[]): Name | undefined => {
+    const junction = needsJunction(sources.length, targets.length)
+      ? startJunction(claim, targets)
+      : undefined;
+    for (const draft of junction ? [junction] : targets)
+      for (const name of sources) draft.addOpaque({ name });
+    if (!junction) return undefined;
+    drafts.set(nameKey(junction.output.name), junction);
+    for (const draft of targets) draft.addOpaque(junction.output);
+    return junction.output.name;
+  };
+  connect(
+    inputs.filter((input) => !cited.has(nameKey(input))),
+    traced,
+  );
+  const junction = connect(inputs, untraced);
+
+  for (const draft of untraced) {
+    if (inputs.length === 0) draft.heading = { ...draft.heading, silent: true };
+    else if (outputs.length > 1) {
+      const own = nameKey(draft.output.name);
+      // That there are any is what lets a child run's report explain its parent's.
+      const some = junction ? [junction] : outputs.length > MOST_SIBLINGS ? outputs.slice(0, 2) : outputs;
+      draft.heading = { ...draft.heading, siblings: some.filter((other) => nameKey(other) !== own) };
     }
   }
+}
+
+function startJunction(claim: Claim, targets: readonly Draft[]): Draft | undefined {
+  if (!claim.job) return undefined;
+  const name = nameIn(
+    junctionName(
+      claim.job,
+      targets.map(({ output }) => output.name),
+    ),
+    claim.environment,
+  );
+  return new Draft({ name, kind: "query" }, startDraft(claim, name).heading);
 }
 
 function mentionsOf(claim: Claim, dataset: ClaimedDataset, isOutput: boolean): Mention[] {

@@ -13,35 +13,42 @@ export function tableNamesOf(claim: Claim): QualifiedName[] {
   return names.filter(({ name }) => !name.includes("/")).sort((left, right) => rank(left) - rank(right));
 }
 
+function exactKey({ namespace, name }: QualifiedName): string {
+  return `${namespace}\n${name}`;
+}
+
+function foldedKey({ namespace, name }: QualifiedName): string {
+  return `${namespaceKey(namespace)}\n${dialectOfNamespace(namespace) ? name.toLowerCase() : name}`;
+}
+
 /** Matches the names in a claim's column lineage and SQL to the datasets that it lists. */
 export class ClaimedNames {
   private readonly spellings: { readonly spelling: QualifiedName; readonly dataset: ClaimedDataset }[];
+
+  readonly #exact = new Map<string, ClaimedDataset>();
+  readonly #folded = new Map<string, ClaimedDataset>();
 
   constructor(private readonly claim: Claim) {
     this.spellings = [...claim.inputs, ...claim.outputs].flatMap((dataset) =>
       [dataset, ...(dataset.symlinks ?? [])].map((spelling) => ({ spelling, dataset })),
     );
+    // Backwards, so that the first of equal spellings is kept.
+    for (const { spelling, dataset } of this.spellings.toReversed()) {
+      this.#exact.set(exactKey(spelling), dataset);
+      this.#folded.set(foldedKey(spelling), dataset);
+    }
   }
 
   cited(name: Name): Name {
-    const fold = (text: string): string => (dialectOfNamespace(name.namespace) ? text.toLowerCase() : text);
-    const match =
-      this.spellings.find(
-        ({ spelling }) => spelling.name === name.name && spelling.namespace === name.namespace,
-      ) ??
-      this.spellings.find(
-        ({ spelling }) =>
-          fold(spelling.name) === fold(name.name) &&
-          namespaceKey(spelling.namespace) === namespaceKey(name.namespace),
-      );
-    return match ? claimedName(this.claim, match.dataset) : name;
+    const match = this.#exact.get(exactKey(name)) ?? this.#folded.get(foldedKey(name));
+    return match ? claimedName(this.claim, match) : name;
   }
 
   /** The one dataset among `among` that SQL could mean by this name. */
   inSql(name: string, among: readonly ClaimedDataset[]): ClaimedDataset | undefined {
     const matches = this.spellings.filter(
       ({ spelling, dataset }) =>
-        among.includes(dataset) && (hasSuffix(spelling.name, name) || hasSuffix(name, spelling.name)),
+        (hasSuffix(spelling.name, name) || hasSuffix(name, spelling.name)) && among.includes(dataset),
     );
     const whole = matches.find(({ spelling }) => spelling.name.toLowerCase() === name.toLowerCase());
     return (

@@ -6,6 +6,7 @@ import { endingOf, type Name, nameIn, nameKey } from "../model/knowledge/names.j
 import { ANY_COLUMN, type Certainty, type Gap, type Place, type WriteMode } from "../model/lineage.js";
 import type { LoggedQuery } from "../model/query-log.js";
 import type { ColumnReading } from "../model/usage.js";
+import { junctionName, needsJunction } from "../model/wide-jobs.js";
 import { nameOfLocation } from "../redact/names.js";
 import type { SchemaChange, ScriptAnalysis, ScriptOutput } from "../sql/types.js";
 import { withoutLiterals } from "./claim-sql.js";
@@ -95,25 +96,43 @@ class Logged {
     const outputs = analysis.outputs.flatMap(({ dataset }) => dataset ?? []);
     if (views.length > 0) {
       const tables = referenced.filter((table) => !outputs.includes(table));
+      const sources = this.sourcesFor(tables, views);
       for (const view of tables.length > 0 ? views : [])
-        this.placeBeneath(view, tables, isExact ? "exact" : "possible");
+        this.placeBeneath(view, sources, isExact ? "exact" : "possible");
       return;
     }
     if (hidden.length === 0) return;
     const drafts = outputs.map((output) => this.write(this.useOf(output, analysis), "append"));
+    const sources = this.sourcesFor(hidden, outputs);
     for (const draft of drafts.length > 0 ? drafts : [this.results])
-      for (const table of hidden) draft.addOpaque({ name: this.table(table) });
+      for (const name of sources) draft.addOpaque({ name });
   }
 
-  private placeBeneath(view: string, tables: readonly string[], certainty: Certainty): void {
+  /** What each of `targets` is to read: the tables themselves or, where both are many, one junction that reads them. */
+  private sourcesFor(tables: readonly string[], targets: readonly string[]): Name[] {
+    const names = tables.map((table) => this.table(table));
+    if (!needsJunction(tables.length, targets.length)) return names;
+    const { job, environment } = this.query;
+    const name = nameIn(
+      junctionName(
+        job,
+        targets.map((target) => this.table(target)),
+      ),
+      environment,
+    );
+    const junction = this.write({ name, kind: "query" }, "append");
+    for (const input of names) junction.addOpaque({ name: input });
+    return [name];
+  }
+
+  private placeBeneath(view: string, tables: readonly Name[], certainty: Certainty): void {
     // All queries that show the same tables beneath a view share one job.
-    const job = `view ${view} #${digest([tables, certainty]).slice(0, 6)}`;
+    const job = `view ${view} #${digest([tables.map(({ name }) => name), certainty]).slice(0, 6)}`;
     const use: Use = { name: this.table(view), dialect: this.query.sql?.dialect };
     const draft = this.write(certainty === "exact" ? { ...use, kind: "view" } : use, "append", job);
     draft.heading = { ...draft.heading, modeKnown: undefined, beneathView: certainty };
     const edge = { from: ANY_COLUMN, to: ANY_COLUMN, type: "INDIRECT", subtype: "OPAQUE" } as const;
-    for (const table of tables)
-      draft.addEdge({ name: this.table(table) }, { ...edge, certainty, at: this.query.at });
+    for (const name of tables) draft.addEdge({ name }, { ...edge, certainty, at: this.query.at });
   }
 
   analyse(sql: NonNullable<LoggedQuery["sql"]>, { script, consultation }: Analyser): ScriptAnalysis {

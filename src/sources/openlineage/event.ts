@@ -14,6 +14,7 @@ import { type JsonObject, objectOf, objectsOf, present, textOf, textsOf } from "
 import { tableOf } from "../stated.js";
 import { readDataset } from "./dataset.js";
 import { badField, facetIn, nameIn, oneOf, requireName, requireObject, timeOf } from "./fields.js";
+import { JobLineage } from "./job-lineage.js";
 import { columnLineage, explicitLineage, type JobInputs } from "./lineage.js";
 import { assertionOf } from "./measures.js";
 import { ownGaps, ownLineage } from "./own-facets.js";
@@ -25,10 +26,6 @@ const EVENT_TYPES: readonly EventType[] = ["START", "RUNNING", "COMPLETE", "FAIL
 
 function isAbsent(value: unknown): value is null | undefined {
   return value === undefined || value === null;
-}
-
-function isSame(a: QualifiedName, b: QualifiedName | JsonObject): boolean {
-  return a.name === b.name && a.namespace === b.namespace;
 }
 
 /** Early Airflow integrations called it `parentRun`. */
@@ -107,49 +104,29 @@ function lineageOf(
   return objectOf(facets.lineage)._deleted === true ? { edges: [] } : undefined;
 }
 
-function readOutput(
-  json: JsonObject,
-  field: string,
-  entries: readonly JsonObject[],
-  inputsOf: JobInputs,
-): ReportedDataset {
+function readOutput(json: JsonObject, field: string, facet?: JobLineage): ReportedDataset {
   const dataset = readDataset(json, field);
-  const entry = entries.find((candidate) => isSame(dataset, candidate));
-  const lineage = lineageOf(dataset, objectOf(json.facets), entry, inputsOf);
+  const lineage = lineageOf(
+    dataset,
+    objectOf(json.facets),
+    facet?.entryFor(dataset),
+    facet?.inputsOf ?? (() => undefined),
+  );
   if (lineage) dataset.lineage = lineage;
   return dataset;
 }
 
-/** A job's `lineage` facet may name datasets that the event's own lists leave out. */
 function readDatasets(
   event: JsonObject,
   job: ReportedJob,
   jobFacets: JsonObject,
 ): Pick<Report, "inputs" | "outputs"> {
-  const inputs: ReportedDataset[] = datasetsIn(event, "inputs").map((json, index) =>
-    readDataset(json, `inputs[${index}]`),
-  );
-  const entries = objectsOf(facetIn(jobFacets, "lineage")?.entries);
-  const isJob = ({ type }: JsonObject): boolean => oneOf(["JOB"], type) !== undefined;
-  const targets = entries.filter((entry) => !isJob(entry) && nameIn(entry));
-  const listedFor = (wanted: QualifiedName): QualifiedName[] | undefined => {
-    const entry = entries.find((other) => isJob(other) && isSame(nameIn(other) ?? job, wanted));
-    return entry && objectsOf(entry.inputs).flatMap((input) => (isJob(input) ? [] : (nameIn(input) ?? [])));
-  };
-  for (const name of listedFor(job) ?? [])
-    if (!inputs.some((input) => isSame(input, name))) inputs.push(name);
-  const inputsOf: JobInputs = (source) => {
-    const name = nameIn(source) ?? job;
-    return listedFor(name) ?? (isSame(name, job) ? inputs : undefined);
-  };
-
-  const listed = datasetsIn(event, "outputs");
-  const unlisted = targets
-    .flatMap((target) => nameIn(target) ?? [])
-    .filter((name) => !listed.some((json) => isSame(name, json)));
-  const outputs = [...listed, ...unlisted].map((json, index) =>
-    readOutput({ ...json }, `outputs[${index}]`, targets, inputsOf),
-  );
+  const listed = datasetsIn(event, "inputs").map((json, index) => readDataset(json, `inputs[${index}]`));
+  const facet = new JobLineage(facetIn(jobFacets, "lineage"), job, listed, datasetsIn(event, "outputs"));
+  const { inputs } = facet;
+  const outputs = facet.outputs
+    .map((json, index) => readOutput(json, `outputs[${index}]`, facet))
+    .concat(facet.junctions);
   const isFromSpark = /spark/i.test(job.integration ?? textOf(event.producer) ?? "");
   const respell = (dataset: ReportedDataset): ReportedDataset => withSqlNames(dataset, isFromSpark);
   return asProducerMeans(job, { inputs: inputs.map(respell), outputs: outputs.map(respell) });
@@ -184,7 +161,7 @@ export function readEvent(raw: unknown): Report {
   const time = timeOf(event.eventTime);
   if (!time) throw badField("eventTime", event.eventTime, "a time such as 2024-05-01T06:00:00Z");
   if (isAbsent(event.job) && isAbsent(event.run) && !isAbsent(event.dataset)) {
-    const output = readOutput(requireObject(event.dataset, "dataset"), "dataset", [], () => undefined);
+    const output = readOutput(requireObject(event.dataset, "dataset"), "dataset");
     return { time, inputs: [], outputs: [withSqlNames(output, false)], raw };
   }
 

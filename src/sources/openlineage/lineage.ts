@@ -143,8 +143,12 @@ export function explicitLineage(
 ): ReportedLineage {
   const list = new EdgeList(output, "lineage");
   const isJob = (input: unknown): input is JsonObject => !!oneOf(["JOB"], objectOf(input).type);
+  const followed = new Set<unknown>();
   const add = (input: unknown, column: string | null): void => {
     const sources = isJob(input) ? inputsOf(input) : [input];
+    // A job gives the same table-level edges, however many fields name it.
+    if (sources && followed.has(sources)) return;
+    followed.add(sources);
     for (const source of sources ?? []) list.add(source, column);
     if (sources) return;
     const message = `${output.name} is fed by the job ${textOf(objectOf(input).name)}, whose datasets the event does not list.`;
@@ -152,7 +156,8 @@ export function explicitLineage(
   };
   list.addFields(entry.fields, "inputs", add);
   const wholeTables = listOf(entry.inputs).filter((input) => !isJob(input) && !textOf(objectOf(input).field));
-  for (const input of listOf(entry.inputs)) if (!wholeTables.includes(input)) add(input, null);
+  const isWhole = new Set(wholeTables);
+  for (const input of listOf(entry.inputs)) if (!isWhole.has(input)) add(input, null);
 
   // A table that is listed whole, and whose columns are listed too, is known beyond table level.
   const keyOf = ({ namespace, dataset }: Table): string => `${namespace}\n${dataset}`;
