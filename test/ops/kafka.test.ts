@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { compressionsAlgorithms } from "@platformatic/kafka";
+import { compressionsAlgorithms, FetchIsolationLevels } from "@platformatic/kafka";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { completeCodecs } from "../../src/server/kafka/codecs.js";
@@ -151,12 +151,19 @@ describe.skipIf(!hasKcat)("the mock cluster", () => {
       KNOCKON_KAFKA_TOKEN_FILE: token,
     });
     await expect.poll(log, PATIENTLY).toContain("cannot be decompressed");
-    expect(committed()).toBe(0);
-    rmSync(token);
-    await expect.poll(log, PATIENTLY).toContain("Check KNOCKON_KAFKA_TOKEN_FILE");
-    gateway.after = () => {};
-    writeFileSync(token, "ticket\n");
     await expect.poll(committed, PATIENTLY).toBe(20);
+    const { items } = await server.get("refused-events");
+    expect(items.map(({ reason }) => reason).join()).toMatch(/offset 19 was passed over/);
+    rmSync(token);
+    gateway.dropConnections();
+    await expect.poll(log, PATIENTLY).toContain("Check KNOCKON_KAFKA_TOKEN_FILE");
+    const isolations = new Set();
+    gateway.after = () => {};
+    gateway.before = async (api, { isolation }) => void (api === "Fetch" && isolations.add(isolation));
+    writeFileSync(token, "ticket\n");
+    await produce(events(20, 1));
+    await expect.poll(server.runs, PATIENTLY).toBe(1);
+    expect([...isolations]).toEqual([FetchIsolationLevels.READ_COMMITTED]);
     await new Promise((silenced) => {
       gateway.before = () => new Promise(() => silenced());
     });

@@ -18,14 +18,14 @@ const CODECS: Record<"gzip" | "snappy" | "lz4" | "zstd", Decompress> = {
   zstd: zstd.available ? zstd.decompressSync : (data) => Buffer.from(unzstd(data)),
 };
 
-/** Fills two holes in the client's table of codecs, each of which would stop a partition for good. */
+/** Fills two holes in the client's table of codecs, each of which would cost every batch of a producer. */
 export function completeCodecs(): void {
   for (const [name, decompress] of Object.entries(CODECS)) {
     const decompressSync: Decompress = (data) => {
       try {
         return decompress(data);
       } catch (error) {
-        throw new Error(`A batch cannot be decompressed as ${name} (${error})`);
+        throw new Error(`it cannot be decompressed as ${name} (${error})`);
       }
     };
     Object.assign(compressionsAlgorithms[name as keyof typeof CODECS], { decompressSync });

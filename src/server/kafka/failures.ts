@@ -1,7 +1,6 @@
 import { unique } from "../../model/knowledge/collections.js";
 
 const FIXES: readonly (readonly [RegExp, string])[] = [
-  [/decompressed/, "If it goes on, move the group's offset past it."],
   [/SASL|authentication/i, "Check KNOCKON_KAFKA_SASL and its credentials."],
   [/certificate|TLS|SSL/i, "Check KNOCKON_KAFKA_TLS and the certificate files."],
   [/authoriz/i, "Give this user Read on the topics and on the group."],

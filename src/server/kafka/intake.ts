@@ -4,8 +4,9 @@ import { Counter, Gauge } from "prom-client";
 import type { Project } from "../../app/questions.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Metrics } from "../metrics.js";
+import type { Message, Position, Slice } from "./batches.js";
 import { explainFailure } from "./failures.js";
-import { Member, type Message, type Position, type Slice } from "./member.js";
+import { Member } from "./member.js";
 import { portionsOf, storeMessages } from "./messages.js";
 import type { KafkaSettings } from "./settings.js";
 
@@ -68,7 +69,9 @@ export class KafkaIntake {
       }
       this.meters.connected.set(1);
       this.measureLag(slices, ({ messages, offset }) => messages[0]?.offset ?? offset);
-      for (const portion of portionsOf(slices.flatMap(({ messages }) => messages))) await this.store(portion);
+      const messages = slices.flatMap((slice) => slice.messages);
+      for (const portion of portionsOf(messages)) await this.store(portion);
+      for (const message of messages) if (message.damage) this.reportDamage(message);
       await member.commit(slices);
       this.measureLag(slices, ({ offset }) => offset);
       [this.failures, this.lastComplaint] = [0, ""];
@@ -113,6 +116,11 @@ export class KafkaIntake {
     );
   }
 
+  private reportDamage({ topic, partition, offset, damage }: Message): void {
+    this.meters.errors.inc({ source: "damaged" });
+    this.log.error(`Kafka ${topic}, partition ${partition}, offset ${offset}: ${damage}`);
+  }
+
   /** A fault that lasts is logged once. */
   private async backOff(source: "kafka" | "store", complaint: string): Promise<void> {
     const { signal } = this.stopping;
@@ -146,7 +154,7 @@ function metersIn({
   const messages = new Counter(named("messages_total", "Kafka messages taken, by outcome.", "outcome"));
   const errors = new Counter(named("errors_total", "Failures of Kafka intake, by source.", "source"));
   for (const outcome of ["stored", "duplicate", "refused"]) messages.inc({ outcome }, 0);
-  for (const source of ["kafka", "store", "expired"]) errors.inc({ source }, 0);
+  for (const source of ["kafka", "store", "expired", "damaged"]) errors.inc({ source }, 0);
   return {
     messages,
     errors,

@@ -4,34 +4,20 @@ import {
   type ClusterMetadata,
   Consumer,
   FetchIsolationLevels,
-  IS_CONTROL,
   ListOffsetTimestamps,
-  type RecordsBatch,
 } from "@platformatic/kafka";
 import { groupBy } from "../../model/knowledge/collections.js";
+import { type Position, readSlice, type Slice } from "./batches.js";
 import { completeCodecs } from "./codecs.js";
 import { needsRejoin } from "./failures.js";
+import { fetchPartitions } from "./fetch.js";
 import type { KafkaSettings } from "./settings.js";
-
-export interface Position {
-  readonly topic: string;
-  readonly partition: number;
-  readonly offset: bigint;
-}
-
-export interface Message extends Position {
-  readonly value: Buffer;
-}
-
-/** What one fetch found in one partition. `offset` is where the next one starts. */
-export interface Slice extends Position {
-  readonly messages: readonly Message[];
-  /** The offset after the partition's last message. */
-  readonly end: bigint;
-}
 
 const FETCH_BYTES = 2 ** 20;
 const FETCH_WAIT_MS = 500;
+const LEAST_BYTES = 1;
+/** The id and the epoch of a fetch that names all its partitions, and asks the broker to remember nothing. */
+const NO_SESSION = [0, -1] as const;
 const HEARTBEAT_MS = 3000;
 
 /**
@@ -59,6 +45,7 @@ export class Member {
       // A join is answered only when the whole group has joined.
       requestTimeout: sessionMs * 2 + 10_000,
       heartbeatInterval: Math.min(HEARTBEAT_MS, Math.floor(sessionMs / 4)),
+      // For listing offsets: a committed one may lie beyond a transaction that is still open.
       isolationLevel: FetchIsolationLevels.READ_UNCOMMITTED,
     });
     this.consumer.on("consumer:group:join", () => {
@@ -164,34 +151,28 @@ export class Member {
         ...{ currentLeaderEpoch: -1, lastFetchedEpoch: -1 },
       })),
     }));
-    const { responses } = await this.consumer.fetch({
-      ...{ node, topics },
-      ...{ maxBytes: FETCH_BYTES * 2, maxWaitTime: FETCH_WAIT_MS },
-    });
+    const connection = (await this.consumer.connectToBrokers([node])).get(node);
+    if (!connection) throw new Error("A partition has no leader");
+    const fetched = await fetchPartitions(
+      connection,
+      FETCH_WAIT_MS,
+      LEAST_BYTES,
+      FETCH_BYTES * 2,
+      FetchIsolationLevels.READ_COMMITTED,
+      ...NO_SESSION,
+      topics,
+      [],
+      "",
+    );
     return positions.map((position) => {
-      const found = responses
-        .find(({ topicId }) => topicId === idOf(position))
-        ?.partitions.find(({ partitionIndex }) => partitionIndex === position.partition);
-      return sliceOf(position, found?.records ?? [], found?.highWatermark ?? position.offset);
+      const found = fetched.find(
+        ({ topicId, partition }) => topicId === idOf(position) && partition === position.partition,
+      );
+      return found ? readSlice(position, found) : { ...position, messages: [], end: position.offset };
     });
   }
 }
 
 function isAt({ topic, partition }: Position): (other: Position) => boolean {
   return (other) => other.topic === topic && other.partition === partition;
-}
-
-function sliceOf(from: Position, batches: readonly RecordsBatch[], end: bigint): Slice {
-  const messages = batches
-    .filter(({ attributes }) => (attributes & IS_CONTROL) === 0)
-    .flatMap(({ firstOffset, records }) =>
-      // A message with no value only deletes its key from a compacted topic.
-      records.flatMap(({ offsetDelta, value }) =>
-        value?.length ? { ...from, offset: firstOffset + BigInt(offsetDelta), value } : [],
-      ),
-    )
-    .filter(({ offset }) => offset >= from.offset);
-  const last = batches.at(-1);
-  const offset = last ? last.firstOffset + BigInt(last.lastOffsetDelta) + 1n : from.offset;
-  return { ...from, offset, messages, end };
 }

@@ -5,7 +5,7 @@ import { KnockonError } from "../../model/errors.js";
 import type { Refusal } from "../../model/run.js";
 import { MEBIBYTE, parseJson } from "../body.js";
 import { EVENT_BYTES } from "../intake.js";
-import type { Message } from "./member.js";
+import type { Message } from "./batches.js";
 
 const EVENTS_AT_ONCE = 500;
 const BYTES_AT_ONCE = 4 * MEBIBYTE;
@@ -65,7 +65,10 @@ async function submit({ store }: Project, outcomes: readonly Outcome[]): Promise
 }
 
 function outcomeOf(message: Message): Outcome {
-  const { value } = message;
+  const { value, damage } = message;
+  // Its bytes are not kept: nobody could read them, nor take the secrets out of them.
+  if (damage)
+    return { ...refusalOf(message, damage), raw: `${message.topic}/${message.partition}@${message.offset}` };
   if (value.length > EVENT_BYTES) return refusalOf(message, `It is over ${EVENT_BYTES / MEBIBYTE} MiB.`);
   try {
     const outcome = admit(parseJson(value));
