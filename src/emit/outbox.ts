@@ -27,8 +27,16 @@ function endpointOf(address: string): URL | undefined {
   return url;
 }
 
+/** Straight to standard error: `process.emitWarning` is lost at `process.exit()`, and many programs switch it off. */
 function warn({ reason }: Undelivered): void {
-  process.emitWarning(`A lineage event was not delivered: ${reason}`, "KnockonWarning");
+  process.stderr.write(`KnockonWarning: A lineage event was not delivered: ${reason}\n`);
+}
+
+/** The outboxes that have events to send. They share one listener, since Node warns of more than ten. */
+const busy = new Set<Outbox>();
+
+function abandonAll(): void {
+  for (const outbox of busy) outbox.abandon();
 }
 
 /** Sends events one at a time and in order. Nothing here throws. */
@@ -36,6 +44,7 @@ export class Outbox {
   readonly #endpoint: URL | undefined;
   readonly #waiting: Letter[] = [];
   #sending: Promise<void> | undefined;
+  #inFlight: Letter | undefined;
   #stop = new AbortController();
   #delivered = 0;
   #undelivered = 0;
@@ -71,13 +80,24 @@ export class Outbox {
     return { delivered: this.#delivered, undelivered: this.#undelivered };
   }
 
+  /** Gives up all that is not yet delivered, as the process is ending. */
+  abandon(): void {
+    for (const { event } of [this.#inFlight ?? [], this.#waiting.splice(0)].flat())
+      this.#giveUp(event, "the process ended first. Await flush() before it exits");
+  }
+
   async #sendAll(): Promise<void> {
+    if (busy.size === 0) process.on("exit", abandonAll);
+    busy.add(this);
     for (let letter = this.#waiting.shift(); letter; letter = this.#waiting.shift()) {
+      this.#inFlight = letter;
       const failure = await this.#send(letter.body, this.#stop.signal);
       if (failure) this.#giveUp(letter.event, failure.reason);
       else this.#delivered++;
     }
-    this.#sending = undefined;
+    [this.#sending, this.#inFlight] = [undefined, undefined];
+    busy.delete(this);
+    if (busy.size === 0) process.off("exit", abandonAll);
   }
 
   async #send(body: string, stop: AbortSignal): Promise<Failure | undefined> {
