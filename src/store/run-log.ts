@@ -111,6 +111,19 @@ export class RunLog {
     if (stamp !== undefined) this.registers.set("run error", [stamp, replace(error)]);
   }
 
+  /** Takes its times afresh from its events, for a run that was stored when every time was believed. */
+  redate(events: readonly Pick<Arrival, "at" | "happenedAt" | "undatedUntil">[]): void {
+    const { started } = this;
+    [this.first, this.last, this.started] = [UNKNOWN_TIME, UNKNOWN_TIME, undefined];
+    const [stamp = "", end] = this.registers.get("end") ?? [];
+    const ending = end as RunLog["end"];
+    for (const { at, happenedAt, undatedUntil } of events) {
+      if (undatedUntil !== undefined) this.undatedUntil = Math.max(this.undatedUntil ?? 0, undatedUntil);
+      else this.addTime(happenedAt, at === started ? happenedAt : undefined);
+      if (at === ending?.at) this.registers.set("end", [stamp, { ...ending, at: happenedAt }]);
+    }
+  }
+
   private addTime(at: number, started: number | undefined): void {
     const [first, last] = this.isDated ? [this.first, this.last] : [at, at];
     if (started !== undefined) this.started = Math.min(this.started ?? started, started);

@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ingest } from "../../src/app/ingest.js";
-import { complete, day, event } from "../store/events.js";
-import { historyOf, open, picture } from "../store/support.js";
+import { connectTo } from "../../src/store/database/connect.js";
+import { redateFutureRuns } from "../../src/store/migrations/redate-future-runs.js";
+import { complete, day, event, table } from "../store/events.js";
+import { historyOf, onBothStores, open, picture } from "../store/support.js";
 import { scanned } from "../support/workspace.js";
 
 const HOUR = 3_600_000;
@@ -44,6 +46,29 @@ test("a run that only ends in the future is dated by its other events", async ()
   const events = [start, complete("load", FAR, [], ["out"], { run: "r" }), run("new", day(2))];
   for (const order of [events, events.toReversed()])
     expect((await picture(await storeWith(order))).tables).toEqual(["new -> out"]);
+});
+
+onBothStores((newLocation) => {
+  test("the upgrade corrects a run that an older store believed", async () => {
+    const [location, time] = [await newLocation(), Date.now()];
+    const store = await open(location);
+    // With the clock that far ahead, the event is believed, as every one used to be.
+    const clock = vi.spyOn(Date, "now").mockReturnValue(Date.parse(FAR));
+    const assertions = { dataQualityAssertions: { assertions: [{ assertion: "unique", success: false }] } };
+    const tested = table("wrong", { inputFacets: assertions });
+    await ingest(store, [complete("load", FAR, [tested], ["out"], { run: "wrong" })]);
+    clock.mockRestore();
+    const database = await connectTo(location, false);
+    const measured = await database.write(1000, async (session) => {
+      await session.run("update events set received_at = ?", time);
+      await redateFutureRuns(session, () => {});
+      return session.all("select at from measurements");
+    });
+    await database.close();
+    await ingest(store, [run("real", fromNow(1000))]);
+    expect([measured, (await picture(store)).tables]).toEqual([[{ at: 0 }], ["real -> out"]]);
+    expect(await statusIn(store)).toMatchObject({ lastRun: { id: "real" }, lastSuccess: { id: "real" } });
+  });
 });
 
 test("a log's row from the future replaces no lineage, and is not the last use", async () => {
