@@ -56,7 +56,7 @@ const OTHER_PATHS = {
   "/healthz": {
     get: {
       operationId: "checkHealth",
-      summary: "Whether the server and its database answer",
+      summary: "Whether the server answers, and its database takes writes",
       responses: { 200: json("They do.", { type: "object" }), default: FAILURE },
     },
   },

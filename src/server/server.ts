@@ -170,10 +170,11 @@ async function buildApp(
     ? (await import("./access/guarded-door.js")).guardedDoor(app, project, access)
     : openDoor(project);
   app.addHook("onClose", () => door.close());
-  app.get("/healthz", { config: { rule: PUBLIC } }, async () => ({
-    status: "ok",
-    revision: await project.store.revision(),
-  }));
+  app.get("/healthz", { config: { rule: PUBLIC } }, async () => {
+    const revision = await project.store.revision();
+    await project.store.checkWritable();
+    return { status: "ok", revision };
+  });
   app.get("/metrics", { config: { rule: reads("sql", "columns") } }, async (_, reply) => {
     reply.type(metrics.registry.contentType);
     return metrics.registry.metrics();

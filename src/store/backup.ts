@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { chmod, copyFile, mkdir, mkdtemp, open, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, writeFileSync } from "node:fs";
+import { chmod, copyFile, mkdir, mkdtemp, open, rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { KnockonError } from "../model/errors.js";
@@ -8,6 +7,7 @@ import { accessIn } from "./access.js";
 import { copyStore } from "./copy.js";
 import { connectTo } from "./database/connect.js";
 import { isTransient } from "./database/errors.js";
+import { withDraft } from "./drafts.js";
 
 /** It holds SQL, people's names and the hashes of tokens. */
 const OWNER_ONLY = 0o600;
@@ -18,23 +18,22 @@ export async function backUp(from: string, file: string): Promise<{ readonly row
     const fix = "Name a new file: a backup never replaces one.";
     throw new KnockonError("file-exists", `${file} is there already.`, fix);
   }
-  const draft = `${file}.${randomUUID().slice(0, 8)}.partial`;
   try {
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(draft, "", { mode: OWNER_ONLY });
-    const result = await copyStore(from, draft);
-    // Closing moves SQLite's log into the file, and says nothing if there was no room.
-    if (existsSync(`${draft}-wal`)) throw Object.assign(new Error(), { syscall: "write", code: "ENOSPC" });
-    await rename(draft, file);
+    const result = await withDraft(file, async (draft) => {
+      writeFileSync(draft, "", { mode: OWNER_ONLY });
+      const copied = await copyStore(from, draft);
+      // Closing moves SQLite's log into the file, and says nothing if there was no room.
+      if (existsSync(`${draft}-wal`)) throw Object.assign(new Error(), { syscall: "write", code: "ENOSPC" });
+      await rename(draft, file);
+      return copied;
+    });
     const folder = await open(dirname(file)).catch(() => undefined);
     await folder?.sync().catch(() => undefined);
     await folder?.close();
     return result;
   } catch (error) {
     throw fileError(error, `Cannot write ${file}`, "Check that its folder can be written to, and has room.");
-  } finally {
-    for (const ending of ["", "-wal", "-shm"])
-      await rm(draft + ending, { force: true }).catch(() => undefined);
   }
 }
 

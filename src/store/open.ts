@@ -16,6 +16,7 @@ import type { Store, StoreOptions } from "./store.js";
 import { listDocuments, listScannedDocuments } from "./write/documents.js";
 import { Preview } from "./write/preview.js";
 import { Writer } from "./write/writer.js";
+import { WriteProbe } from "./write-probe.js";
 
 const PATIENCE_MS = 120_000;
 
@@ -31,6 +32,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
     if (!closed) return database;
     throw new KnockonError("store-closed", `The store at ${database.location} is closed.`, "Open it again.");
   };
+  const probe = new WriteProbe(open);
   const keepOpenFor = <T>(work: Promise<T>): Promise<T> => {
     underWay.add(work);
     return work.finally(() => underWay.delete(work));
@@ -65,12 +67,14 @@ export async function openStore(location: string, { create = false }: StoreOptio
     ensureRoomForAllEdges: async () => open().read(ensureRoomForAllEdges),
     preview: async (use) => open().read((session) => use(new Preview(session))),
     write: async (change, { patience = PATIENCE_MS } = {}) =>
-      open().write(patience, async (session) => {
-        const writer = new Writer(session);
-        const result = await change(writer);
-        await writer.logChanges();
-        return result;
-      }),
+      probe.watch(
+        open().write(patience, async (session) => {
+          const writer = new Writer(session);
+          const result = await change(writer);
+          await writer.logChanges();
+          return result;
+        }),
+      ),
     records: recordsIn(open, PATIENCE_MS),
     access: accessIn(open, PATIENCE_MS),
     incidents: incidentsIn(open, PATIENCE_MS),
@@ -80,6 +84,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
       open().read((session) => contentsOf(new Snapshot(session, {}), paths, queries)),
     prune: async (options) => (await import("./prune.js")).prune(open(), options),
     revision: async () => open().read((session) => new Preview(session).revision()),
+    checkWritable: async () => probe.check(),
     keepOpenFor,
     close: () => {
       closing ??= close();

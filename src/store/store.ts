@@ -58,6 +58,8 @@ export interface Store {
   prune(options: PruneOptions): Promise<PruneCounts>;
   /** The number of the last commit that changed anything. It also shows that the database answers. */
   revision(): Promise<number>;
+  /** Throws if nothing can be written, as on a full disk or a replica. */
+  checkWritable(): Promise<void>;
   /** Makes `close` wait for work that has been promised and has not yet reached `write`. */
   keepOpenFor<T>(work: Promise<T>): Promise<T>;
   /** Waits for the writes under way. */

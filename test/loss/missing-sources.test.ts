@@ -1,10 +1,9 @@
-import { syncBuiltinESMExports } from "node:module";
-import fs, { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
-import { copies, tablesIn } from "./support.js";
+import { copies, denyAccess, tablesIn } from "./support.js";
 
 const listing = (...sources) => ({ "knockon.yml": `dialect: postgres\nsources: ${JSON.stringify(sources)}` });
 const model = { "ext/m.sql": copies("x", "x") };
@@ -30,19 +29,7 @@ const listedManifest = { ...listing("a.sql", "manifest.json"), ...manifest({ [no
 
 const remove = (path) => (folder) => rmSync(join(folder, path), { recursive: true });
 const write = (files) => (folder) => writeInto(folder, files);
-// Tests may run as root, whom no permission stops.
-const forbid = (path) => (folder) => {
-  const { accessSync } = fs;
-  const spy = vi.spyOn(fs, "accessSync").mockImplementation((asked, mode) => {
-    if (asked === join(folder, path)) throw new Error("EACCES: permission denied");
-    accessSync(asked, mode);
-  });
-  syncBuiltinESMExports();
-  onTestFinished(() => {
-    spy.mockRestore();
-    syncBuiltinESMExports();
-  });
-};
+const forbid = (path) => (folder) => denyAccess(join(folder, path));
 const dangle = (path) => (folder) => {
   remove(path)(folder);
   symlinkSync("unmounted", join(folder, path));

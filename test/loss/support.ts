@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import fs, { mkdirSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { open } from "../../src/index.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
 
@@ -46,4 +47,18 @@ export function sharedStore() {
 export async function tablesIn(knockon) {
   const { edges } = await knockon.export();
   return [...new Set(edges.map(({ from, to }) => `${from.dataset} -> ${to.dataset}`))].sort();
+}
+
+/** Makes `access` deny one path, since tests may run as root, whom no permission stops. */
+export function denyAccess(path: string) {
+  const { accessSync } = fs;
+  const spy = vi.spyOn(fs, "accessSync").mockImplementation((asked, mode) => {
+    if (asked === path) throw new Error("EACCES: permission denied");
+    accessSync(asked, mode);
+  });
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  });
 }

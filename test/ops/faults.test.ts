@@ -129,11 +129,14 @@ test.skipIf(!hasPrlimit)(
     await sending.moreFailures(20);
     expect(kindsOf(sending.failures)).toEqual(new Set(["503 store-unavailable"]));
     expect(sending.failures[0].fix).toContain("the disk has room");
+    const health = async () => (await fetch(`${server.url}/healthz`)).status;
+    expect(await health()).toBe(503);
     const promised = sending.acknowledged.length;
     expect(await runCount(server)).toBeGreaterThanOrEqual(promised);
     expect((await command(folder, ["impact", "d.s.in1", "--server", server.url])).stdout).toContain("out1");
 
     limit("unlimited");
+    await expect.poll(health, { timeout: 10_000 }).toBe(200);
     await sending.more(40);
     await sending.stop();
     await expectOnceEach(db, sending.acknowledged);

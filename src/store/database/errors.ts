@@ -36,6 +36,13 @@ export function storeUnavailable(
   });
 }
 
+export function storeReadOnly(location: string, remedy: string, cause?: unknown): KnockonError {
+  const problem = `The store at ${location} is read-only: it answers questions, and takes nothing in.`;
+  return new KnockonError("store-unavailable", problem, `${remedy}, or name another store with --db.`, {
+    cause,
+  });
+}
+
 /** Whether trying again later may succeed. */
 export function isTransient(error: unknown): boolean {
   return error instanceof KnockonError && (error.code === "overloaded" || error.code === "store-unavailable");

@@ -1,3 +1,4 @@
+import { giveWay } from "../pace.js";
 import type { Row, Session } from "./database.js";
 import { KEYS, type Table } from "./schema.js";
 
@@ -14,6 +15,8 @@ export async function* readPages(session: Session, table: Table): AsyncGenerator
       ...(last ? key.map((column) => last?.[column] ?? "") : []),
     );
     yield rows;
+    // SQLite never waits, so without this an interrupt would not be heard until the end.
+    await giveWay();
     last = rows[ROWS_AT_ONCE - 1];
   } while (last);
 }

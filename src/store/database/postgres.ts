@@ -1,7 +1,7 @@
 import pg from "pg";
 import { KnockonError } from "../../model/errors.js";
 import { type Database, type Session, Turns } from "./database.js";
-import { storeBusy, storeUnavailable } from "./errors.js";
+import { storeBusy, storeReadOnly, storeUnavailable } from "./errors.js";
 import { PostgresSession } from "./postgres-session.js";
 import { KEYS } from "./schema.js";
 
@@ -14,8 +14,9 @@ const WATCH_PEER =
   "set local tcp_keepalives_idle = 10; set local tcp_keepalives_interval = 5; " +
   "set local tcp_keepalives_count = 3; set local tcp_user_timeout = 25000";
 const LOCK_NOT_AVAILABLE = "55P03";
-/** Connection, authorisation, unknown database, resources, shutdown, I/O, a read-only standby, no rights. */
-const UNAVAILABLE = /^(08|28|3D|53|57|58|25006|42501)/;
+const READ_ONLY_TRANSACTION = "25006";
+/** Connection, authorisation, unknown database, resources, shutdown, I/O, no rights. */
+const UNAVAILABLE = /^(08|28|3D|53|57|58|42501)/;
 
 export function openPostgres(url: string): Database {
   return new PostgresDatabase(url);
@@ -120,6 +121,8 @@ class PostgresDatabase implements Database {
     if (!(error instanceof Error)) return error;
     if (error instanceof pg.DatabaseError) {
       if (error.code === LOCK_NOT_AVAILABLE) return storeBusy(this.location);
+      if (error.code === READ_ONLY_TRANSACTION)
+        return storeReadOnly(this.location, "Connect to the primary as a user who may write", error);
       if (!UNAVAILABLE.test(error.code ?? "")) return error;
     }
     const fix = "Check that PostgreSQL is running, that the database exists, and that this user may use it.";

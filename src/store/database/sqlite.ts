@@ -50,6 +50,11 @@ export function openSqlite(location: string, create: boolean): Database {
   return new SqliteDatabase(location, file, scratch);
 }
 
+/** Opens `lineage.db` in a scratch folder, which goes when it is closed. Errors name `location`. */
+export function openSqliteCopy(location: string, folder: string): Database {
+  return new SqliteDatabase(location, join(folder, "lineage.db"), folder);
+}
+
 class SqliteDatabase implements Database {
   readonly engine = "sqlite";
   private readonly idle: SqliteSession[] = [];
