@@ -115,6 +115,23 @@ test("a project's own store minds neither a new remote nor a scan from a worktre
   await knockon.close();
 });
 
+test("a check from another checkout knows its own jobs, and not another repository's of the same name", async () => {
+  const store = sharedStore();
+  const files = { "raw.sql": "create table raw.t (id int, v int);", "orders.sql": copies("t", "orders") };
+  await store.scan(repository(scratchFolder(), files, SHOP));
+  const finance = { "orders.sql": "create table finance.orders as select v from raw.t;" };
+  await store.scan(repository(scratchFolder(), finance, OTHER));
+  const laptop = repository(scratchFolder(), files, SHOP);
+  writeInto(laptop, {
+    "raw.sql": "create table raw.t (id int);",
+    "orders.sql": "create table mart.orders as select 1 as v from raw.t;",
+  });
+  const { affected } = await (await store.from(laptop)).check({ base: "main", dialect: "postgres" });
+  expect(affected.flatMap(({ dataset, effect }) => (effect === "breaks" ? dataset : []))).toEqual([
+    "finance.orders",
+  ]);
+});
+
 /** As the first release did, which knew a project only by where it lay. */
 async function scanByLocation({ db }, cwd) {
   const store = await openStore(db, { create: true });

@@ -11,7 +11,16 @@ const LIKELIEST_FIRST: readonly (readonly string[] | undefined)[] = [
   ["unscanned-edits", "hidden-by-access", "split-identity", "unmatched-table"],
   UNREAD_CODE,
   // Code that was not followed.
-  ["syntax", "unreadable-file", "dynamic-sql", "foreign-code", "unknown-routine", "call-limit", "jinja"],
+  [
+    "syntax",
+    "missing-source",
+    "unreadable-file",
+    "dynamic-sql",
+    "foreign-code",
+    "unknown-routine",
+    "call-limit",
+    "jinja",
+  ],
   undefined,
   // The answer lists every candidate, and only its certainty suffers.
   ["ambiguous-table", "ambiguous-column", "unknown-column", "unexpanded-star", "small-groups"],

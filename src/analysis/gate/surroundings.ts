@@ -19,11 +19,19 @@ import type { Context } from "../context.js";
 import { REJECTED_EDGE } from "../trust/reviewed-graph.js";
 import { hashesToFind } from "../unread/naming.js";
 
+export interface OwnJob {
+  readonly job: string;
+  /** The last part of the name of a dataset that it writes. */
+  readonly ending: string;
+  /** The whole name, for a script. Other repositories have files at the same path, which write other tables. */
+  readonly output?: string;
+}
+
 export interface SurroundingsRequest {
   /** The last parts of the names of the datasets that a change may reach. The client tells namesakes apart. */
   readonly endings: readonly string[];
   /** The client's own jobs, of which the store has only an earlier version. */
-  readonly own: readonly { readonly job: string; readonly ending: string }[];
+  readonly own: readonly OwnJob[];
   /** The columns of those datasets in the client's code, of which the store may know nothing. */
   readonly columns?: readonly string[];
 }
@@ -73,7 +81,13 @@ export async function surroundingsOf(
     if (!mayName(reader.dataset(output))) return false;
     const namesakes = known.get(lastPart(reader.dataset(output).name).toLowerCase()) ?? [];
     // A file goes by a longer path in a store that lives elsewhere.
-    return namesakes.some((each) => `/${job.name}`.endsWith(`/${each.job}`));
+    const name = `.${reader.dataset(output).name}`.toLowerCase();
+    const mayBe = (other: string): boolean => name.endsWith(other) || other.endsWith(name);
+    return namesakes.some(
+      (each) =>
+        `/${job.name}`.endsWith(`/${each.job}`) &&
+        (each.output === undefined || mayBe(`.${each.output.toLowerCase()}`)),
+    );
   };
   const reached = new Set<DatasetId>();
   for (const ending of unique(endings))

@@ -29,8 +29,10 @@ export async function lookAround(
   const own: SurroundingsRequest["own"][number][] = [];
   for (const version of [pairs.base, pairs.head]) {
     for (const shape of version.shapes) {
-      for (const { job, inputs } of shape.jobs) {
-        own.push({ job: job.name, ending: endingOf(shape.record.name) });
+      for (const { job, inputs, at } of shape.jobs) {
+        const { name } = shape.record;
+        // A dbt model is told by its job's name alone, since each target builds it in another schema.
+        own.push({ job: job.name, ending: endingOf(name), output: at?.file === job.name ? name : undefined });
         const sources = inputs.flatMap((id) => version.withId(id) ?? []).flatMap(endingsOf);
         for (const source of sources) for (const ending of endingsOf(shape)) append(onward, source, ending);
       }
