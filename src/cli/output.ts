@@ -79,13 +79,16 @@ export function progressMeter(): {
 /** Tells on standard error that an older store is being upgraded, which takes a while if it is large. */
 export function migrationMeter(): (progress: MigrationProgress) => void {
   let meter: ReturnType<typeof progressMeter> | undefined;
-  return ({ location, step, done }) => {
+  return ({ location, isCopy, step, done }) => {
     if (step === undefined) {
       meter?.clear();
       meter = undefined;
       return;
     }
-    if (!meter) warn(`Upgrading the store at ${location}. This happens once, and is safe to interrupt.`);
+    const news = isCopy
+      ? `The store at ${location} is older and read-only, so a temporary copy is upgraded each time.`
+      : `Upgrading the store at ${location}. This happens once, and is safe to interrupt.`;
+    if (!meter) warn(news);
     meter ??= progressMeter();
     meter.update({ step, done });
   };

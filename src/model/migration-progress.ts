@@ -2,6 +2,8 @@
 export interface MigrationProgress {
   /** The store's file or URL, without its password. */
   readonly location: string;
+  /** The store is read-only, and only a temporary copy of it is upgraded. */
+  readonly isCopy?: boolean;
   /** What is being done, such as "cleaning events". Absent once the store is up to date. */
   readonly step?: string;
   /** The rows that this step has dealt with so far. */

@@ -21,21 +21,21 @@ interface State {
  * Brings the store up to date, once, however many processes open it together. If the process is killed, the store is
  * either as it was or lacks only its vacuum, and the next one to open it does what is left.
  */
-export async function migrate(database: Database, create: boolean): Promise<void> {
+export async function migrate(database: Database, create: boolean, isCopy = false): Promise<void> {
   const { location } = database;
   const found = await database.read((session) => readState(database, session));
   if (found.version === MIGRATIONS.length && !found.needs_vacuum) return;
   if (found.version === 0 && !create) throw noStore(location);
   database.makePrivate?.();
-  const state = await database.write(PATIENCE_MS, (session) => runDueSteps(database, session));
+  const state = await database.write(PATIENCE_MS, (session) => runDueSteps(database, session, isCopy));
   if (!state.needs_vacuum) return;
-  reportMigrationProgress({ location, step: "erasing what was removed", done: 0 });
+  reportMigrationProgress({ location, isCopy, step: "erasing what was removed", done: 0 });
   await database.vacuum(PATIENCE_MS);
   await database.write(PATIENCE_MS, (session) => session.run("update state set needs_vacuum = 0"));
   reportMigrationProgress({ location, done: 0 });
 }
 
-async function runDueSteps(database: Database, session: Session): Promise<State> {
+async function runDueSteps(database: Database, session: Session, isCopy: boolean): Promise<State> {
   const { engine, location } = database;
   const state = await readState(database, session);
   if (state.version === MIGRATIONS.length) return state;
@@ -50,7 +50,7 @@ async function runDueSteps(database: Database, session: Session): Promise<State>
       for (const statement of step.split(";"))
         if (statement.trim()) await session.run(adapt(statement, engine));
     } else if (!isNew) {
-      await step(session, (what, done) => reportMigrationProgress({ location, step: what, done }));
+      await step(session, (what, done) => reportMigrationProgress({ location, isCopy, step: what, done }));
     }
   }
   if (engine === "postgres") await compressQuickly(session);

@@ -71,7 +71,7 @@ export class ReadOnlyStore implements Database {
     if (this.copy?.version === this.version()) return this.copy.database;
     const { version, folder } = this.copyFiles();
     const database = openSqliteCopy(this.location, folder);
-    await migrate(database, false).catch(async (error) => {
+    await migrate(database, false, true).catch(async (error) => {
       await database.close();
       throw error;
     });
