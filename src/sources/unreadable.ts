@@ -1,5 +1,7 @@
 import { KnockonError } from "../model/errors.js";
 import type { Observation, SourceDocument } from "../model/observation.js";
+import { redactObservation } from "../redact/observation.js";
+import type { Numbering } from "../redact/sql.js";
 import { fingerprintOf } from "./files/file.js";
 import { hasSameFiles } from "./fingerprint.js";
 import type { Discovery, Notice } from "./types.js";
@@ -30,17 +32,29 @@ export function isStored(
   return [true, false].some((isKept) => standIn === fingerprintOf(fingerprint, isKept));
 }
 
-/** Reads a scan's documents, so that a damaged one among others costs a gap and not the scan. */
+/**
+ * Reads a scan's documents, so that a damaged one among others costs a gap and not the scan. Scans, uploads and checks
+ * all read through here, and get no secrets and no rows.
+ */
 export class DocumentReader {
   readonly notices: Notice[] = [];
   readonly #contents = new Map<string, Contents>();
   #lost = 0;
 
-  constructor(private readonly discovery: Discovery) {}
+  constructor(
+    private readonly discovery: Discovery,
+    private readonly numbering?: Numbering,
+  ) {}
 
   /** Each document is read once. */
   async read(document: SourceDocument): Promise<Contents> {
-    const contents = this.#contents.get(document.path) ?? (await this.#read(document));
+    const known = this.#contents.get(document.path);
+    if (known) return known;
+    const { observations, ...identity } = await this.#read(document);
+    const contents = {
+      ...identity,
+      observations: observations.map((each) => redactObservation(each, this.numbering)),
+    };
     this.#contents.set(document.path, contents);
     return contents;
   }

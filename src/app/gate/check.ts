@@ -111,6 +111,7 @@ async function judge(scratch: ScratchStore, sides: Sides, call: Call): Promise<C
         base: sides.base,
         ...(sides.folder && { folder: sides.folder }),
         ...decided,
+        digest: sides.literals.bindDigest(decided.digest),
         files: classifyFiles(sides.files, decided, unread, facts),
         signOffs: [],
         awaiting: [],

@@ -1,5 +1,6 @@
 import { KnockonError } from "../../model/errors.js";
 import type { Gap } from "../../model/lineage.js";
+import type { Numbering } from "../../redact/sql.js";
 import type { Config } from "../../sources/config/types.js";
 import { discover } from "../../sources/discover.js";
 import { kindAt } from "../../sources/files/file.js";
@@ -26,9 +27,9 @@ export function discoverProject(
   return discoverAny(paths, { ...options, configured: config !== undefined });
 }
 
-export async function readAll(discovery: Discovery): Promise<ReadDocument[]> {
+export async function readAll(discovery: Discovery, numbering?: Numbering): Promise<ReadDocument[]> {
   // Each side stands alone, so a damaged file has no earlier lineage to keep.
-  const reader = new DocumentReader({ ...discovery, stored: [] });
+  const reader = new DocumentReader({ ...discovery, stored: [] }, numbering);
   const all: ReadDocument[] = [];
   for (const document of discovery.documents) all.push(await reader.read(document));
   return all;

@@ -15,6 +15,7 @@ import { identifiersInFile, readCodeIfAllowed } from "../../sources/unread/text.
 import { Workspace } from "../../sources/workspace.js";
 import type { ReadDocument } from "../../store/write/documents.js";
 import { type SortedFile, sortChangedFiles } from "./changed-files.js";
+import { HiddenLiterals } from "./hidden-literals.js";
 import { folderOf, type Located, locate, type Project, projectAt } from "./locate.js";
 import type { CheckOptions } from "./operations.js";
 import { asBase, discoverAny, discoverProject, readAll, refuseNewDamage } from "./reading.js";
@@ -26,6 +27,7 @@ export interface Sides {
   readonly before: readonly ReadDocument[];
   readonly after: readonly ReadDocument[];
   readonly policy: Policy;
+  readonly literals: HiddenLiterals;
   /** Changes that the base does not show. */
   readonly unseen: readonly Gap[];
   /** Every file that differs. */
@@ -69,8 +71,9 @@ async function read(project: Project, located: Located, scratch: string): Promis
   if (head.documents.some(({ path, format }) => (formats.get(path) ?? format) !== format))
     head = await findHead(found.documents);
 
-  const after = await readAll(head);
-  const stated = await asBase(base.name, scratch, () => readAll(found));
+  const literals = new HiddenLiterals();
+  const after = await readAll(head, literals.numbering("head"));
+  const stated = await asBase(base.name, scratch, () => readAll(found, literals.numbering("base")));
   const { before, policy, notice } = config
     ? { before: stated, policy: config.policy, notice: undefined }
     : await completed(project, located, found, stated, after);
@@ -86,7 +89,7 @@ async function read(project: Project, located: Located, scratch: string): Promis
   // Places are given from their own project's folder, which may be below the one that was asked for.
   const [inner, another] = project.config ? [] : (head.projects ?? []);
   return {
-    ...{ base, before, after, policy },
+    ...{ base, before, after, policy, literals },
     folder: pathWithin(located.top, inner && !another ? inner.folder : project.root) || undefined,
     unseen: located.unseen ?? [],
     files: sortChangedFiles(changed, project.root, found, head),

@@ -57,6 +57,17 @@ export function quotedEnd(text: string, start: number, syntax: Syntax): number {
   }
 }
 
+/** Where the content lies in the string or quoted name that runs from `start` to `end`. */
+export function contentRange(
+  text: string,
+  start: number,
+  end: number,
+  syntax: Syntax,
+): { start: number; end: number } {
+  const { contentStart, closer } = quotingAt(text, start, syntax);
+  return { start: contentStart, end: end - closer.length };
+}
+
 /** The content, without quotes or escapes. `offsets` is given the place of each character, and of the end. */
 export function unquote(
   text: string,
