@@ -3,9 +3,11 @@
  * See docs/stored-data.md.
  */
 import { digestText } from "../model/knowledge/digest.js";
-import type { Edge, Gap } from "../model/lineage.js";
+import type { Edge } from "../model/lineage.js";
 import type { DatasetObservation, JobObservation, Observation } from "../model/observation.js";
+import { redactFields } from "./fields.js";
 import { type Numbering, redactFormula, redactProse, redactSql } from "./sql.js";
+import { redactText } from "./text.js";
 
 /** The object itself if none of these fields differs, so that what is clean costs no copy. */
 function amend<T extends object>(object: T, fields: { [Key in keyof T]?: T[Key] | undefined }): T {
@@ -16,10 +18,6 @@ function amend<T extends object>(object: T, fields: { [Key in keyof T]?: T[Key] 
 function amendEach<T>(items: readonly T[], redact: (item: T) => T): readonly T[] {
   const redacted = items.map(redact);
   return redacted.every((item, index) => item === items[index]) ? items : redacted;
-}
-
-function redactGap(gap: Gap): Gap {
-  return amend(gap, { message: redactProse(gap.message), fix: gap.fix && redactProse(gap.fix) });
 }
 
 function redactJob(job: JobObservation, numbering: Numbering | undefined): JobObservation {
@@ -41,7 +39,6 @@ function redactJob(job: JobObservation, numbering: Numbering | undefined): JobOb
       amendEach(stated, (lineage) =>
         amend(lineage, {
           edges: amendEach(lineage.edges, redactEdge),
-          gaps: amendEach(lineage.gaps, redactGap),
         }),
       ),
     settings:
@@ -76,22 +73,8 @@ function redactDataset(dataset: DatasetObservation, numbering: Numbering | undef
  * that two different secrets stay different.
  */
 export function redactObservation(observation: Observation, numbering?: Numbering): Observation {
-  switch (observation.type) {
-    case "job":
-      return redactJob(observation, numbering);
-    case "dataset":
-      return redactDataset(observation, numbering);
-    case "gap":
-      return amend(observation, { gap: redactGap(observation.gap) });
-    case "review":
-      return amend(observation, {
-        refusals: amendEach(observation.refusals, (each) =>
-          amend(each, { message: redactProse(each.message) }),
-        ),
-      });
-    case "alias":
-    case "rule":
-    case "owner":
-      return observation;
-  }
+  let redacted = observation;
+  if (observation.type === "job") redacted = redactJob(observation, numbering);
+  else if (observation.type === "dataset") redacted = redactDataset(observation, numbering);
+  return redactFields(redacted, { prose: (text) => redactProse(redactText(text)) });
 }

@@ -8,6 +8,7 @@ import { present } from "../files/json.js";
 import type { Format } from "../format.js";
 import type { Workspace } from "../workspace.js";
 import { chooseDialects } from "./dialect.js";
+import { hashWithoutSecrets } from "./file-hash.js";
 import { includedSearchPaths } from "./includes.js";
 import { undoesMigration } from "./migrations.js";
 import { SqlTemplates } from "./templates/project.js";
@@ -82,7 +83,7 @@ function documentOf(
     path,
     format: `sql:${dialect}`,
     fingerprint: fingerprintOf(
-      file.hash(),
+      hashWithoutSecrets(file, dialect),
       shown,
       dialect,
       settings,
