@@ -8,6 +8,7 @@ const SECRETS: Partial<Record<DialectName, readonly string[]>> = {
     "select id, '§' as client_secret from app.users",
     "select md5(email || '§') as pseudonym from app.users",
     "-- psql postgres://etl:§@db.example.com/shop",
+    'load label l with broker b ("fs.s3a.secret.key" = "§")',
     "-- the password is §1",
     "/* create user etl\n   password '§' */",
     "-- create user etl\n-- identified by §",
@@ -217,6 +218,7 @@ const ROWS: Partial<Record<DialectName, readonly string[]>> = {
     "insert into app.people values (1, E'\\'§', '{§}'::text[], array['§']) on conflict do nothing",
     "with new (name) as (values ('§')) insert into app.people (name) select name from new",
     "do $$ begin insert into app.people values (1, '§'); end $$",
+    "insert into app.people values (1, address('Main Street', '§'))",
     "select pg_catalog.lowrite(0, '§')",
   ],
   snowflake: [

@@ -2,13 +2,14 @@ import { describe, expect, test } from "vitest";
 import { discover } from "../../src/sources/discover.js";
 import { DocumentReader } from "../../src/sources/unreadable.js";
 import { checkEdits, outline } from "../gate/support.js";
-import { scanned, scratchFolder } from "../support/workspace.js";
+import { scanned, scratchFolder, writeInto } from "../support/workspace.js";
 
 const POSTGRES = { dialect: "postgres" };
 const VIEW = "create view v as select pgp_sym_encrypt(card, 'first-key') as card, id from t";
 
-async function readDocuments(files: Record<string, string>) {
-  const discovery = await discover(["."], { cwd: scratchFolder(files), ...POSTGRES });
+async function readDocuments(files: Record<string, string>, cwd = scratchFolder()) {
+  writeInto(cwd, files);
+  const discovery = await discover(["."], { cwd, ...POSTGRES });
   const reader = new DocumentReader(discovery);
   return Promise.all(discovery.documents.map((document) => reader.read(document)));
 }
@@ -24,10 +25,9 @@ describe("a scan", () => {
   });
 
   test("keeps no hash that would confirm a guess at a secret", async () => {
-    const [[first], [second]] = await Promise.all([
-      readDocuments({ "v.sql": VIEW }),
-      readDocuments({ "v.sql": VIEW.replace("first", "other") }),
-    ]);
+    const folder = scratchFolder();
+    const [first] = await readDocuments({ "v.sql": VIEW }, folder);
+    const [second] = await readDocuments({ "v.sql": VIEW.replace("first", "other") }, folder);
     expect(second.fingerprint).toBe(first.fingerprint);
     expect(second.observations).toEqual(first.observations);
   });
@@ -36,7 +36,9 @@ describe("a scan", () => {
     const script = (table: string) => ({
       "v.sql": `\\set pass ${table}\ncreate view v as select a from :pass;`,
     });
-    const [[first], [second]] = await Promise.all([readDocuments(script("aa")), readDocuments(script("bb"))]);
+    const folder = scratchFolder();
+    const [first] = await readDocuments(script("aa"), folder);
+    const [second] = await readDocuments(script("bb"), folder);
     expect(second.fingerprint).not.toBe(first.fingerprint);
   });
 

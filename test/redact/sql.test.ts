@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { DIALECT_NAMES, type DialectName } from "../../src/model/platform.js";
 import { redactFormula, redactProse, redactSql } from "../../src/redact/sql.js";
-import { analyzeSql } from "../../src/sql/index.js";
+import { parseScript } from "../../src/sql/index.js";
 import { SQL_POSITIONS } from "./sql-positions.js";
 
 const MARKER = "Zq7marker";
 
 /** With every place, and without what quotes the text or hashes it. */
 function lineageIn(sql: string, dialect: DialectName): string {
-  return JSON.stringify(analyzeSql(sql, { dialect }), (key, value) =>
-    key === "expression" || key === "hashes" ? undefined : value,
+  return JSON.stringify(parseScript(sql, dialect).analyse(), (key, value) =>
+    ["expression", "text", "hashes"].includes(key) ? undefined : value,
   );
 }
 
@@ -30,10 +30,12 @@ describe("a secret or a row", () => {
 
   test("leaves the code after it on its line and in its column", () => {
     for (const [dialect, sql] of cases.filter(([, sql]) => !/cut off|stray|password '\w+$/.test(sql))) {
-      const script = `${sql}; create table mart.copy as select id from raw.source`;
-      // A signed address names a dataset, and that name loses its signature.
-      if (/sig=|Signature=|id:\w+@/.test(sql)) continue;
-      expect(lineageIn(redactSql(script, dialect), dialect), script).toBe(lineageIn(script, dialect));
+      const script = `${sql}${/^(--|#|\\|:|!|connect|define)/.test(sql) ? "\n" : "; "}create table mart.copy as select id from raw.source`;
+      // These name a dataset, and that name loses its secret.
+      if (/sig=|Signature=|PROGRAM|id:\w+@/i.test(sql)) continue;
+      const lineage = lineageIn(script, dialect);
+      expect(lineage).toContain('"line":');
+      expect(lineageIn(redactSql(script, dialect), dialect), script).toBe(lineage);
     }
   });
 });
@@ -54,6 +56,8 @@ describe("what is left as it is", () => {
     ["postgres", "do $$ begin execute format('alter role %I password ''%s''', a, b); end $$"],
     ["postgres", "insert into t values (nextval('ids'), (select id from u where name = 'admin'))"],
     ["postgres", "insert into t select id, 'web' from u join (values ('a', 1)) as m (k, v) using (k)"],
+    ["postgres", "insert into log values (refresh('orders')), (refresh('items'))"],
+    ["oracle", "connect etl/&password@shop"],
     ["postgres", "copy t from stdin;\ncreate view v as select a from t;"],
     ["mysql", "select token 'Token', secret as 'Secret' from t"],
     ["mysql", "insert into t select a from u on duplicate key update a = values(a), b = 'x'"],

@@ -3,7 +3,7 @@
  * can be mistaken for SQL, so they are sought in the text itself.
  */
 import { findSecrets } from "../text.js";
-import { isPlaceholder, isSqlSecretKey } from "./keys.js";
+import { BARE_VARIABLE, isPlaceholder, isSqlSecretKey } from "./keys.js";
 import type { Removal } from "./removal.js";
 
 /** It stops before the end of a comment or of a routine's body, and before a quote with its escape. */
@@ -38,7 +38,8 @@ export function findClientSecrets(text: string): Removal[] {
       const { single, double, bare } = indices?.groups ?? {};
       const [start = 0, end = 0] = single ?? double ?? bare ?? [];
       const isSecret = groups.key === undefined || isSqlSecretKey(groups.key, false);
-      if (isSecret && !isPlaceholder(text.slice(start, end)))
+      const value = text.slice(start, end);
+      if (isSecret && !isPlaceholder(value) && !(bare && BARE_VARIABLE.test(value)))
         found.push({ start, end, kind: bare ? "word" : "text" });
     }
   }

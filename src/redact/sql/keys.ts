@@ -29,6 +29,9 @@ export function isPlaceholder(content: string): boolean {
   return /^(?:%(?:\d\$)?[sIL]|\$\{[\w.:]+\}|\$\(\w+\)|\{\{ ?[\w.]+ ?\}\}|\?)$/.test(content);
 }
 
+/** A variable of a client or of a routine, where a value may stand without quotes. */
+export const BARE_VARIABLE = /^(?:[@:$%]|&&?)\w+\.?$/;
+
 export interface Key {
   /** With its dots, as in `fs.s3a.secret.key`. */
   readonly name: string;

@@ -7,6 +7,7 @@ import type { Syntax } from "../../sql/dialects/syntax.js";
 import { lineEnd, matchEnd, startsLine } from "../../sql/lexer/characters.js";
 import { copyDataEnd } from "../../sql/lexer/client-lines.js";
 import { quotedEnd } from "../../sql/lexer/quotes.js";
+import { isCallWithNames } from "./calls-with-names.js";
 import { blankOut } from "./removal.js";
 
 /** From the verb to the first row. */
@@ -51,7 +52,9 @@ function readRow(text: string, start: number, syntax: Syntax): Row | undefined {
     else if (matchEnd(WORD, text, at) >= 0) {
       end = WORD.lastIndex;
       const word = text.slice(at, end).toLowerCase();
-      if (word === "select" || (text[end] === "[" && word !== "array")) isPlain = false;
+      const mayRead =
+        text[end] === "(" ? isCallWithNames(word, text, end) : text[end] === "[" && word !== "array";
+      if (word === "select" || (mayRead && word !== "nextval")) isPlain = false;
       else if (text[end] !== "'" || !STRING_PREFIX.test(word)) traits.push(`${position} ${word}`);
     } else if (character === ";" || character === "-" || text.startsWith("/*", at)) return undefined;
     else if (character !== "[" && character !== "]") isPlain = false;

@@ -3,6 +3,7 @@ import { lineEnd } from "../../sql/lexer/characters.js";
 import { copyDataEnd } from "../../sql/lexer/client-lines.js";
 import { BATCH_VERB, INVALID, NUMBER, QUOTED, STRING, TERMINATOR } from "../../sql/lexer/token.js";
 import { wordSet } from "../../sql/lexer/words.js";
+import { isCallWithNames } from "./calls-with-names.js";
 import type { Removal } from "./removal.js";
 import type { ScriptTokens } from "./script-tokens.js";
 
@@ -12,8 +13,6 @@ type Write = "insert" | "merge" | "create" | "stdin" | undefined;
 const INSERTS = wordSet("insert replace upsert");
 /** After these, a verb names a privilege or the event of a trigger. */
 const BEFORE_EVENT = wordSet("or on , after before for of grant");
-/** Their literals name a sequence or a table, or are SQL. */
-const TAKES_NAME = /^(?:nextval|currval|identifier|dblink\w*|query_to_xml\w*)$/;
 const ENDS_LIST = wordSet("select from union where on returning )");
 
 class RowValues {
@@ -135,7 +134,8 @@ class RowValues {
         this.found.push({ start: tokens.end(at), end: lineEnd(text, tokens.end(at)), kind: "word" });
       } else if (
         opener === "(" &&
-        (TAKES_NAME.test(tokens.tag(at - 1)) || /^(?:select|with)$/.test(tokens.tag(at + 1)))
+        ((isCallWithNames(tokens.token(at - 1).text.toLowerCase(), text, tokens.start(at)) && at > first) ||
+          /^(?:select|with)$/.test(tokens.tag(at + 1)))
       )
         at = Math.max(at, tokens.closer(at));
     }

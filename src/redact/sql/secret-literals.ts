@@ -6,7 +6,7 @@ import { lineEnd, matchEnd } from "../../sql/lexer/characters.js";
 import { INVALID, NUMBER, QUOTED, STRING, TERMINATOR, VARIABLE, WORD } from "../../sql/lexer/token.js";
 import { wordSet } from "../../sql/lexer/words.js";
 import { startsAccessStatement } from "./access-statements.js";
-import { findKeyBefore, isPlaceholder, isSqlSecretKey, STARTS_LIKE_SQL } from "./keys.js";
+import { BARE_VARIABLE, findKeyBefore, isPlaceholder, isSqlSecretKey, STARTS_LIKE_SQL } from "./keys.js";
 import type { Removal } from "./removal.js";
 import type { ScriptTokens } from "./script-tokens.js";
 import {
@@ -177,10 +177,13 @@ class SecretLiterals {
   #readQuoted(index: number): void {
     const { tokens } = this;
     const { owner, clause } = this.#level;
+    const isProperty =
+      OPTION_LISTS.has(owner) ||
+      (tokens.token(index - 2) === QUOTED && tokens.content(index - 2).includes("."));
     const mayBeValue =
       this.#isAboutAccess ||
       tokens.tag(index - 3) === "pragma" ||
-      (!clause && OPTION_LISTS.has(owner) && tokens.text[tokens.start(index)] === '"');
+      (!clause && isProperty && tokens.text[tokens.start(index)] === '"');
     if (mayBeValue && this.#followsSecretKey(index)) this.#remove(index);
   }
 
@@ -204,7 +207,7 @@ class SecretLiterals {
     if (tokens.token(index) === QUOTED) this.#remove(index);
     if (tokens.isQuoted(index) || NO_PASSWORD.has(tokens.tag(index))) return;
     const end = matchEnd(BARE_VALUE, tokens.text, start);
-    if (end >= 0 && !/^[@:&$%]\w+$/.test(tokens.text.slice(start, end)))
+    if (end >= 0 && !BARE_VARIABLE.test(tokens.text.slice(start, end)))
       this.found.push({ start, end, kind: "word" });
   }
 
