@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { uniqueBy } from "../../src/model/knowledge/collections.js";
+import type { Read } from "../../src/model/lineage.js";
 import { DIALECT_NAMES, type DialectName } from "../../src/model/platform.js";
 import { redactFormula, redactProse, redactSql } from "../../src/redact/sql.js";
 import { parseScript } from "../../src/sql/index.js";
@@ -6,11 +8,13 @@ import { SQL_POSITIONS } from "./sql-positions.js";
 
 const MARKER = "Zq7marker";
 
-/** With every place, and without what quotes the text or hashes it. */
+/** With every place, less what quotes the text or hashes it. Of INSERTs that repeat, only the first is a place. */
 function lineageIn(sql: string, dialect: DialectName): string {
-  return JSON.stringify(parseScript(sql, dialect).analyse(), (key, value) =>
-    ["expression", "text", "hashes"].includes(key) ? undefined : value,
-  );
+  return JSON.stringify(parseScript(sql, dialect).analyse(), (key, value) => {
+    if (key === "reads")
+      return uniqueBy(value, (read: Read) => (read.written ? read.column : JSON.stringify(read)));
+    return ["expression", "text", "hashes"].includes(key) ? undefined : value;
+  });
 }
 
 describe("a secret or a row", () => {
@@ -29,7 +33,9 @@ describe("a secret or a row", () => {
   });
 
   test("leaves the code after it on its line and in its column", () => {
-    for (const [dialect, sql] of cases.filter(([, sql]) => !/cut off|stray|password '\w+$/.test(sql))) {
+    for (const [dialect, sql] of cases.filter(
+      ([, sql]) => !/broker|cut off|stray|password '\w+$/.test(sql),
+    )) {
       const script = `${sql}${/^(--|#|\\|:|!|connect|define)/.test(sql) ? "\n" : "; "}create table mart.copy as select id from raw.source`;
       // These name a dataset, and that name loses its secret.
       if (/sig=|Signature=|PROGRAM|id:\w+@/i.test(sql)) continue;

@@ -69,6 +69,10 @@ export class ScriptTokens {
   removal(index: number): Removal {
     const [start, end] = [this.start(index), this.end(index)];
     if (this.token(index) === NUMBER) return { start, end, kind: "number" };
-    return { ...contentRange(this.text, start, end, this.syntax), kind: "text" };
+    // To the analyser, text in double quotes may be a table's name, and a star in a name stands for anything.
+    return {
+      ...contentRange(this.text, start, end, this.syntax),
+      kind: this.token(index) === QUOTED ? "word" : "text",
+    };
   }
 }
