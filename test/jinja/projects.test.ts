@@ -46,6 +46,11 @@ describe("a project with no manifest", () => {
       ["(rows) <- base.amount FILTER", "(rows) <- m.id FILTER", "id <- base.id IDENTITY"],
     ],
     [
+      "a name in the adapter's quotes",
+      "select {{ adapter.quote_as_configured('id', 'identifier') }} as x from {{ ref('base') }}",
+      ["x <- base.id IDENTITY"],
+    ],
+    [
       "dbt_utils that is not installed",
       "select {{ dbt_utils.star(ref('base'), except=['METHOD', 'amount']) }}, {{ dbt_utils.safe_divide('amount', 2) }} as half from {{ ref('base') }}",
       ["half <- base.amount TRANSFORMATION", "id <- base.id IDENTITY"],

@@ -203,6 +203,7 @@ export function warehouseOf(
     dispatch,
     type,
     quote: ([name]) => quoteName(show(name), dialect),
+    quote_as_configured: ([name]) => (quoted ? quoteName(show(name), dialect) : name),
     get_columns_in_relation: columnsOf,
     get_relation: (args, keywords) => existing(create(args, keywords)),
   });

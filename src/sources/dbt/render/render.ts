@@ -24,7 +24,7 @@ import { HookRenderer } from "./hooks.js";
 import { jinjaIn } from "./macros.js";
 import { describeReference, type Reference } from "./references.js";
 import { renderEachWay, Unknowns } from "./unknowns.js";
-import { jinjaWithBlocks, sqlSeenByHoles } from "./unread-code.js";
+import { jinjaWithBlocks, namesLeftToHoles, sqlSeenByHoles } from "./unread-code.js";
 import { unrunLineage } from "./unrun.js";
 
 const MOST_LISTED = 3;
@@ -156,7 +156,8 @@ export class Renderer {
     if (runs.some(({ sql }) => sql === undefined)) return digestOfCode(template, this.environment, owner);
     const jinja = jinjaWithBlocks(template);
     const seen = runs.map(({ withHoles = "" }) => bareCode(sqlSeenByHoles(withHoles, jinja)));
-    return fingerprintOf(digestOfCode(jinja, this.environment, owner), seen);
+    const needed = runs.map(({ sql = "" }) => namesLeftToHoles(sql, this.environment.dialect));
+    return fingerprintOf(digestOfCode(jinja, this.environment, owner), seen, needed);
   }
 
   #renderOnce(node: DbtNode, isIncremental: boolean, met: Met, unknowns?: Unknowns): Run {

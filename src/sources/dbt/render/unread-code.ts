@@ -1,3 +1,6 @@
+import { unique } from "../../../model/knowledge/collections.js";
+import type { DialectName } from "../../../model/platform.js";
+import { parseScript } from "../../../sql/index.js";
 import { BLOCK_HOLE, HOLE } from "../../jinja/interpreter.js";
 import { tagsIn } from "../../jinja/parse.js";
 import { wordsOf } from "./macros.js";
@@ -83,4 +86,10 @@ export function sqlSeenByHoles(sql: string, jinja: string): string {
   const start = isInCte ? tokens.findLastIndex(({ depth }, at) => at < last && depth === 0) + 1 : main;
   const end = isInCte ? tokens.findIndex(({ depth }, at) => at > last && depth === 0) : tokens.length;
   return textOf([...tokens.slice(0, start), ...withoutPlainItems(tokens.slice(start, end), named)]);
+}
+
+/** The columns that a query names and that only a hole can give. Whether a new one exists is not known. */
+export function namesLeftToHoles(sql: string, dialect: DialectName): string[] {
+  const { gaps } = parseScript(sql, dialect).analyse({ target: "model" });
+  return unique(gaps.flatMap(({ code, message }) => (code === "unknown-column" ? message : []))).sort();
 }
