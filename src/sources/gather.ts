@@ -68,7 +68,7 @@ export class Gatherer {
     let [isWhole, taken] = [true, 0];
     const take = (path: string): void => {
       if (accepts?.(path) === false) isWhole = false;
-      else if (this.#addFile(path) && !basename(path).startsWith(".")) taken++;
+      else if (this.#addFile(path) && !/^(\.|readme)/i.test(basename(path))) taken++;
     };
     const leavesOut = (path: string): boolean => {
       if (this.workspace.isExcluded(path)) return true;
@@ -102,9 +102,13 @@ export class Gatherer {
       unlistable: (path, error) => this.absences.push({ path, state: FORBIDDEN, error }),
     });
     // Whoever names a folder in which git ignores every file, as with `generated/*`, means those files.
-    const isMeant = taken === 0 && root !== this.workspace.cwd && !kindAt(join(root, ".git"));
+    const isProject = root === this.workspace.cwd || !!kindAt(join(root, ".git"));
+    const areMeant = taken === 0 && !isProject && !this.isIgnored;
     for (const path of ignoredHere) {
-      if (isMeant && dirname(path) === root && kindAt(path) === "file") take(path);
+      const isToolsOwn = basename(path).startsWith(".") || kindAt(join(path, "pyvenv.cfg"));
+      const kind = areMeant && dirname(path) === root && !isToolsOwn ? kindAt(path) : undefined;
+      if (kind === "file") take(path);
+      else if (kind === "folder") await this.#addFolder(path, accepts);
       else this.ignored.add(path);
     }
     this.roots.add(root);

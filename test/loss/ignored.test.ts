@@ -46,6 +46,17 @@ test("what git ignores is left out, unless it is tracked, named or a dbt artifac
   expect(named).toEqual([".history/h.sql", "made/m.sql", "x.bak.sql"]);
 });
 
+test.each([
+  { ignore: "build/", named: "build/out/sql" },
+  { ignore: "build/*", named: "build" },
+  { ignore: "build/**", named: "build/out" },
+  { ignore: "*", named: "build/out" },
+])("all of the named folder $named is read, though git ignores $ignore", async ({ ignore, named }) => {
+  const folder = repository(scratchFolder(), scripts("a.sql", "build/.gitkeep"));
+  writeInto(folder, { ".gitignore": ignore, ...scripts("build/out/sql/a.sql", "build/out/sql/more/b.sql") });
+  expect(await documentsIn(folder, [named])).toEqual(["build/out/sql/a.sql", "build/out/sql/more/b.sql"]);
+});
+
 test("a .gitignore counts without a repository too", async () => {
   expect(
     await documentsIn(scratchFolder({ ".gitignore": "old/", ...scripts("a.sql", "old/a.sql") })),

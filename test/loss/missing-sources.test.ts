@@ -1,7 +1,9 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
+import { hasPostgres, startPostgres } from "../support/postgres.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
 import { copies, denyAccess, tablesIn } from "./support.js";
 
@@ -87,6 +89,22 @@ test("the gap goes when the source is back, and the lineage too when the source 
   writeInto(folder, listing("a.sql"));
   await knockon.scan();
   expect([await tablesIn(knockon), await gaps()]).toEqual([[], []]);
+});
+
+test.skipIf(!hasPostgres)("so does a database that shows no tables any more", async () => {
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.stop());
+  const url = await postgres.createDatabase();
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query("create schema raw; create table raw.x (v int); create view raw.y as table raw.x");
+  const { knockon, gaps } = await project(listing(url));
+  await client.query("drop schema raw cascade").finally(() => client.end());
+  await knockon.scan();
+  const [gap] = await gaps();
+  expect([(await tablesIn(knockon)).length, gap.code]).toEqual([1, "missing-source"]);
+  await knockon.scan([], { gone: [/--gone (\S+)\.$/.exec(gap.fix)[1]] });
+  expect(await knockon.export()).toMatchObject({ edges: [], gaps: [] });
 });
 
 test("a dbt model behind a dangling link is kept until the link is deleted", async () => {

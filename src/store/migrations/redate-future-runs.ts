@@ -1,7 +1,7 @@
 import { believableTime, isFarFuture } from "../../model/clock.js";
 import { groupBy } from "../../model/knowledge/collections.js";
 import type { Session } from "../database/database.js";
-import { type CodeStep, FOREVER } from "../database/schema.js";
+import type { CodeStep } from "../database/schema.js";
 import { RunLog } from "../run-log.js";
 
 interface EventTimes {
@@ -41,7 +41,10 @@ async function redateMeasurements(session: Session, events: readonly EventTimes[
 }
 
 async function redateRun(session: Session, key: string): Promise<void> {
-  const [run] = await session.all<{ fact_id: string; body: string }>("select * from runs where id = ?", key);
+  const [run] = await session.all<{ fact_id: string; ended_at: number; body: string }>(
+    "select * from runs where id = ?",
+    key,
+  );
   if (!run) return;
   const log = RunLog.parse(run.body);
   const sightings = () => log.sightings.map((each) => ({ ...each, fact_id: run.fact_id, witness: key }));
@@ -55,6 +58,6 @@ async function redateRun(session: Session, key: string): Promise<void> {
     })),
   );
   await session.insert("sightings", sightings());
-  const times = { created_at: log.first, updated_at: log.last, ended_at: log.end?.at ?? FOREVER };
+  const times = { created_at: log.first, updated_at: log.last, ended_at: log.end?.at ?? run.ended_at };
   await session.upsert("runs", [{ ...run, ...times, body: log.serialise() }]);
 }
