@@ -207,6 +207,8 @@ export interface SourceDocument {
   /** Changes whenever `read` could give something else, so an unchanged document need not be read. */
   readonly fingerprint: string;
   read(): Promise<readonly Observation[]>;
+  /** Given for a file that bears on no other document, so that a check can read its earlier version alone. */
+  readonly standalone?: StandaloneFile;
   /** What can be had after `read` has thrown this. Nothing, if the scan should stop. */
   salvage?(error: KnockonError): Promise<Salvage | undefined>;
   /** If it made datasets before and now says nothing, the store keeps those, and this is stored beside them. */
@@ -216,6 +218,13 @@ export interface SourceDocument {
 export interface StandIn {
   readonly format: string;
   readonly gap: Gap;
+}
+
+export interface StandaloneFile {
+  /** Absolute. */
+  readonly path: string;
+  /** The document as it is with these bytes. Nothing, if it would then bear on others. */
+  withBytes(bytes: Uint8Array): SourceDocument | undefined;
 }
 
 export interface Salvage {

@@ -1,4 +1,5 @@
 import type { DialectName } from "../model/platform.js";
+import { outlineScript } from "./outline.js";
 import { parse } from "./parser/index.js";
 import { describeOutputs, distinctGaps, schemaChangesOf } from "./result/analysis.js";
 import { Places } from "./result/places.js";
@@ -8,7 +9,7 @@ import { runScript } from "./script/statements.js";
 import type { Name } from "./tree/expression.js";
 import type { Statement } from "./tree/statement.js";
 import { tablesNamed } from "./tree/walk.js";
-import type { Script, ScriptAnalysis, ScriptOutput, SqlContext } from "./types.js";
+import type { Script, ScriptAnalysis, ScriptOutline, ScriptOutput, SqlContext } from "./types.js";
 
 function lastParts(names: readonly Name[]): string[] {
   return [...new Set(names.map((name) => name.at(-1)?.key ?? ""))];
@@ -27,6 +28,10 @@ export class ParsedScript implements Script {
   mentions(): { defines: string[]; uses: string[] } {
     const { read, written } = tablesNamed(this.statements);
     return { defines: lastParts(written), uses: lastParts(read) };
+  }
+
+  outline(context: SqlContext): ScriptOutline | undefined {
+    return outlineScript(this.statements, this.text, new ScriptState(this.dialect, context, this.statements));
   }
 
   analyse(context: SqlContext = {}): ScriptAnalysis {

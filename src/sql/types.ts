@@ -92,11 +92,30 @@ export interface ScriptAnalysis {
   readonly gaps: readonly Gap[];
 }
 
+/** What a script touches, told from its text alone. Tables have the names that an analysis would give them. */
+export interface ScriptOutline {
+  /** They may include temporary tables and aliases. */
+  readonly reads: readonly string[];
+  /** Those that it creates, fills, alters or drops. */
+  readonly writes: readonly string[];
+  /** The last parts of the functions' names. One that the project defines may touch further tables. */
+  readonly calls: ReadonlySet<string>;
+  /** It has a SELECT whose rows go to the caller. */
+  readonly returnsRows: boolean;
+  /** Given if all that it does is to create empty tables and drop tables: the statements about each table. */
+  readonly definitions?: ReadonlyMap<string, readonly string[]>;
+}
+
 /** A parsed script. It can be analysed many times, as more schemas become known. */
 export interface Script {
   readonly dialect: DialectName;
   /** The last parts, in lower case, of the tables that it creates and names: enough to order scripts. */
   mentions(): { readonly defines: readonly string[]; readonly uses: readonly string[] };
+  /**
+   * Costs a fraction of an analysis. Gives nothing if only an analysis can tell, as with routines, dynamic SQL,
+   * files or a syntax error. A script that has an outline has no gap that could concern a table outside it.
+   */
+  outline(context: SqlContext): ScriptOutline | undefined;
   analyse(context?: SqlContext): ScriptAnalysis;
 }
 

@@ -36,7 +36,7 @@ export class GuardedStewards extends Stewards {
   ) {
     // A change that takes a term out of the glossary is still told in it.
     super([...head.rules, ...base.termRules()], head.owners);
-    const named = [...base.rules, ...pairs.base.shapes.map(({ record }) => record)];
+    const named = [...base.rules, ...pairs.base.code.observations.filter((each) => each.type === "dataset")];
     this.#established = new Set([...approvers, ...named.flatMap(({ owners }) => owners ?? [])]);
     // A store may have scanned the change itself.
     const own = new Set([base, head].flatMap(({ rules, owners }) => [...rules, ...owners]).map(textOf));

@@ -6,7 +6,7 @@ import type { Gap } from "../../model/lineage.js";
 import type { UsageLog } from "../../model/usage.js";
 import { mayBeUnknownView, warehouseKey } from "./unknown-views.js";
 
-function viewNamesFor(table: string): string[] {
+export function viewNamesFor(table: string): string[] {
   return ["v", "vw", "view"].flatMap((mark) => [`${mark}_${table}`, `${table}_${mark}`]);
 }
 

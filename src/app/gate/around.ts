@@ -6,11 +6,14 @@ import type { Shape } from "../../analysis/change/version.js";
 import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
 import { append, unique } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
-import type { Discovery } from "../../sources/types.js";
-import { openStore } from "../../store/open.js";
+import type { Store } from "../../store/store.js";
 import type { Call } from "../contract.js";
 import { localCall } from "../local.js";
 import { scanDiscovered } from "../scan.js";
+import type { Activity } from "./scope/activity.js";
+import { ScratchStore } from "./scratch-store.js";
+
+type Source = (request: SurroundingsRequest) => Promise<Surroundings>;
 
 function endingsOf({ record }: Shape): string[] {
   return unique([record, ...record.aliases].map(({ name }) => endingOf(name)));
@@ -21,7 +24,8 @@ export async function lookAround(
   { pairs, differences }: Compared,
   { unread, emptied }: Revision,
   call: Call,
-  { eventFiles, logs = [] }: Pick<Discovery, "eventFiles" | "logs">,
+  /** Nothing if the code has no events or logs beside it. */
+  readActivity: (() => Promise<Activity>) | undefined,
   /** Words of changed files that may be the names of tables which only a store knows. */
   words: readonly string[],
 ): Promise<Surroundings[]> {
@@ -48,7 +52,7 @@ export async function lookAround(
     ...unread.flatMap(({ datasets }) => datasets.map(({ name }) => endingOf(name))),
   ]);
 
-  const ask = async (calls: readonly Call[]): Promise<Surroundings[]> => {
+  const ask = async (sources: readonly Source[]): Promise<Surroundings[]> => {
     for (;;) {
       for (const ending of reached) for (const next of onward.get(ending) ?? []) reached.add(next);
       const request = {
@@ -60,33 +64,61 @@ export async function lookAround(
             .flatMap(({ record }) => record.columns.map(({ name }) => name)),
         ),
       };
-      const around = await Promise.all(calls.map((each) => each("surroundings", request)));
+      const around = await Promise.all(sources.map((source) => source(request)));
       const written = around.flatMap(({ jobs }) =>
         jobs.flatMap(({ stated = [] }) => stated.map(({ output }) => endingOf(output.name))),
       );
       const further = written.filter(
-        (ending) => !reached.has(ending) && (onward.has(ending) || calls.length > 1),
+        (ending) => !reached.has(ending) && (onward.has(ending) || sources.length > 1),
       );
       if (further.length === 0) return around;
       for (const ending of further) reached.add(ending);
     }
   };
-  if (eventFiles.length + logs.length === 0 || reached.size === 0) return ask([call]);
+  const ofStore: Source = (request) => call("surroundings", request);
+  if (!readActivity || reached.size === 0) return ask([ofStore]);
+  const activity = await readActivity();
+  return ScratchStore.use(({ store }) => ask([ofStore, (request) => askActivity(activity, store, request)]));
+}
 
-  // Events and logs kept with the code tell of consumers as a store does.
-  const store = await openStore(":memory:");
-  try {
-    await scanDiscovered(store, {
-      documents: [],
-      eventFiles,
-      logs,
-      scopes: [],
-      notices: [],
-      passedOver: 0,
-    });
-    // From a folder with no knockon.yml, whose rules would be taken for the store's.
-    return await ask([call, localCall({ store, cwd: tmpdir() })]);
-  } finally {
-    await store.close();
+/** Stores the events and logged queries about the datasets asked for, and then those about any others in the answer. */
+async function askActivity(
+  activity: Activity,
+  store: Store,
+  request: SurroundingsRequest,
+): Promise<Surroundings> {
+  // From a folder with no knockon.yml, whose rules would be taken for the store's.
+  const call = localCall({ store, cwd: tmpdir() });
+  activity.reach(request.endings);
+  let answer: Surroundings | undefined;
+  for (;;) {
+    const chosen = activity.takeChosen();
+    if (answer && !chosen) return answer;
+    if (chosen)
+      await scanDiscovered(store, { ...chosen, documents: [], scopes: [], notices: [], passedOver: 0 });
+    answer = await call("surroundings", request);
+    const { downstream, upstream } = namesInAnswer([answer], request.endings);
+    activity.reach(downstream.map(endingOf));
+    activity.need(upstream.map(endingOf));
   }
+}
+
+/**
+ * The datasets that the jobs outside the repository fill and read. The other names of a dataset count as the dataset
+ * does, and those of one of the `reached` endings as downstream.
+ */
+export function namesInAnswer(
+  around: readonly Surroundings[],
+  reached: readonly string[],
+): { downstream: string[]; upstream: string[] } {
+  const stated = around.flatMap(({ jobs }) => jobs.flatMap((job) => job.stated ?? []));
+  const outputs = stated.map(({ output }) => output.name);
+  const endings = new Set([...reached, ...outputs.map(endingOf)]);
+  const names = { downstream: outputs, upstream: [] as string[] };
+  for (const dataset of around.flatMap(({ datasets }) => datasets)) {
+    const spellings = [dataset, ...dataset.aliases].map(({ name }) => name);
+    const isReached = spellings.some((name) => endings.has(endingOf(name)));
+    names[isReached ? "downstream" : "upstream"].push(...spellings);
+  }
+  return names;
 }

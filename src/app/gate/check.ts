@@ -1,26 +1,32 @@
 import { resolve } from "node:path";
 import { type Compared, compare, ghostsOf } from "../../analysis/change/compare.js";
 import { Renames } from "../../analysis/change/renames.js";
-import { Version } from "../../analysis/change/version.js";
+import type { Revision } from "../../analysis/change/types.js";
+import { jobKey, Version } from "../../analysis/change/version.js";
 import { decide } from "../../analysis/gate/decide.js";
 import { isOwnJob, observationsOf } from "../../analysis/gate/outside.js";
+import type { Surroundings } from "../../analysis/gate/surroundings.js";
 import type { Check } from "../../analysis/gate/types.js";
 import { Stewards } from "../../analysis/stewardship.js";
 import { isWithin } from "../../graph/names.js";
 import { GraphReader } from "../../graph/reader.js";
 import { KnockonError } from "../../model/errors.js";
+import type { DatasetRecord } from "../../model/graph.js";
 import { stemOf } from "../../model/knowledge/names.js";
 import type { CheckRecord } from "../../model/trust.js";
-import { openStore } from "../../store/open.js";
+import type { ReadDocument } from "../../store/write/documents.js";
 import { needed, text } from "../common-parameters.js";
 import type { Call } from "../contract.js";
 import { checkInput } from "../parameters.js";
-import { lookAround } from "./around.js";
+import { lookAround, namesInAnswer } from "./around.js";
 import { withCatalogsOf, withoutGhosts } from "./catalogs.js";
 import { classifyFiles } from "./file-classes.js";
 import type { CheckOptions } from "./operations.js";
 import { withRecordedSignOffs } from "./recorded-sign-offs.js";
 import { revisionOf } from "./revision.js";
+import { Activity } from "./scope/activity.js";
+import type { Footprint } from "./scope/footprints.js";
+import { Scope } from "./scope/scope.js";
 import { type Derived, ScratchStore } from "./scratch-store.js";
 import { type Sides, withSides } from "./sides.js";
 import { namesToLookUp, unreadableFiles, unreadCodeAround } from "./unread-files.js";
@@ -34,15 +40,32 @@ const PARAMETERS = {
   record: { type: "flag", description: "keep a record of it" },
 } as const;
 
-export async function check(call: Call, cwd: string, options: CheckOptions): Promise<Check> {
+/** Below this many jobs, to choose among them costs more than it saves. */
+const FEWEST_TO_NARROW = 60;
+/** A scope that turns out too narrow this often gives way to the whole project. */
+const MOST_ATTEMPTS = 3;
+
+export async function check(
+  call: Call,
+  cwd: string,
+  options: CheckOptions,
+  fewestToNarrow = FEWEST_TO_NARROW,
+): Promise<Check> {
   // The vars may be a mapping, and are checked where they are read.
   checkInput(PARAMETERS, { ...options, vars: undefined });
-  const unsigned = await withSides(cwd, options, async (sides) => {
-    const store = await openStore(":memory:");
-    try {
-      return await judge(new ScratchStore(store), sides, call);
-    } finally {
-      await store.close();
+  const unsigned = await withSides(cwd, options, async (read) => {
+    const [before, after] = [
+      withCatalogsOf(read.before, read.after),
+      withCatalogsOf(read.after, read.before),
+    ];
+    const sides = { ...read, before, after };
+    const narrow = await Scope.choose(sides, fewestToNarrow);
+    for (let attempt = 1; ; attempt++) {
+      const scope = attempt <= MOST_ATTEMPTS ? narrow : new Scope();
+      const result = await ScratchStore.use((scratch) =>
+        judge({ scratch, scope, sides, call, fewestToNarrow }),
+      );
+      if (result !== WIDENED) return result;
     }
   });
   if (options.record) await call("recordCheck", { digest: unsigned.digest, breaking: breakingIn(unsigned) });
@@ -64,33 +87,67 @@ function breakingIn({ changes, affected }: Check): CheckRecord["breaking"] {
     .map(({ dataset, column }) => ({ dataset, column }));
 }
 
-async function judge(scratch: ScratchStore, sides: Sides, call: Call): Promise<Check> {
-  const read = <T>(use: (version: Version) => Promise<T>): Promise<T> =>
+interface Attempt {
+  readonly scratch: ScratchStore;
+  readonly scope: Scope;
+  readonly sides: Sides;
+  readonly call: Call;
+  readonly fewestToNarrow: number;
+}
+
+/** The comparison has shown that code outside the scope matters. It is in the scope now, and the check starts again. */
+const WIDENED = "widened";
+
+async function judge({
+  scratch,
+  scope,
+  sides,
+  call,
+  fewestToNarrow,
+}: Attempt): Promise<Check | typeof WIDENED> {
+  const read = <T>(documents: readonly ReadDocument[], use: (version: Version) => Promise<T>): Promise<T> =>
     scratch.store.read({}, async (graph) =>
-      use(await Version.load(new GraphReader(graph), scratch.code(), isOwnJob)),
+      use(await Version.load(new GraphReader(graph), scratch.code(documents), isOwnJob)),
     );
-  await scratch.become(withCatalogsOf(sides.before, sides.after));
+  for (let left = -1; left !== scope.omittedCount; ) {
+    left = scope.omittedCount;
+    await scratch.become(scope.narrow(sides.before));
+    scope.includeReadersOfOpenTables(scratch.derived().values());
+  }
   const before = scratch.derived();
-  refuseUnparsed([...before.values()], sides.base.name);
+  const omitted = scope.omitted();
+  const unanalysed = omitted.map(({ derived }) => derived);
+  const hasReadableSql = omitted.some(({ outline, names }) => outline && names.length > 0);
+  if (!hasReadableSql) refuseUnparsed([...before.values(), ...unanalysed], sides.base.name);
+  const { eventFiles, logs = [] } = sides.events;
+  const readActivity =
+    eventFiles.length + logs.length > 0 ? () => Activity.read(sides.events, fewestToNarrow) : undefined;
 
   // The base's snapshot stays open while the store moves on to the new code.
-  return read(async (base) => {
+  return read(sides.before, async (base) => {
     const renames = new Renames();
-    let documents = withCatalogsOf(sides.after, sides.before);
+    const { omittedCount } = scope;
+    let documents = sides.after;
     let renamed = new Set<string>();
     let around: Awaited<ReturnType<typeof lookAround>> | undefined;
-    const advance = async (compared: Compared): Promise<Check | undefined> => {
+    const advance = async (compared: Compared): Promise<Check | typeof WIDENED | undefined> => {
       const ghosts = ghostsOf(compared);
       documents = withoutGhosts(documents, ghosts);
       renamed = new Set((await renames.learn(compared)).map(stemOf));
       if (ghosts.length + renamed.size > 0) return undefined;
 
-      const revision = revisionOf(before, scratch.derived(), sides.unseen, compared);
+      const head = scratch.derived();
+      const revision = revisionOf(
+        { base: before, head, omitted: unanalysed, unseen: sides.unseen },
+        compared,
+      );
       if (!around) {
-        around = await lookAround(compared, revision, call, sides.events, namesToLookUp(sides.files));
+        around = await lookAround(compared, revision, call, readActivity, namesToLookUp(sides.files));
+        widenScope(scope, compared, revision, around);
+        if (scope.omittedCount < omittedCount) return WIDENED;
         const observations = around.flatMap((each) => observationsOf(each, compared.pairs));
         if (observations.some(({ type }) => type !== "alias")) {
-          documents.push({ path: "\0outside", format: "outside", fingerprint: "", observations });
+          documents = [...documents, { path: "\0outside", format: "outside", fingerprint: "", observations }];
           return undefined;
         }
       }
@@ -105,32 +162,69 @@ async function judge(scratch: ScratchStore, sides: Sides, call: Call): Promise<C
         policy: sides.policy,
         findUnreadCode: unreadCodeAround(sides, around),
       });
-      const facts = [...before.values(), ...scratch.derived().values()];
       return {
         verdict: "block",
         base: sides.base,
         ...(sides.folder && { folder: sides.folder }),
         ...decided,
         digest: sides.literals.bindDigest(decided.digest),
-        files: classifyFiles(sides.files, decided, unread, facts),
+        files: classifyFiles(sides.files, decided, unread, [...before.values(), ...head.values()], omitted),
         signOffs: [],
         awaiting: [],
-        notices: [...sides.notices, ...unguarded(compared.pairs.head)],
+        notices: [...sides.notices, ...unguarded(compared.pairs.head, omitted)],
       };
     };
     // Each round learns a rename or strikes a column from a catalog, and there are only so many of either.
     for (;;) {
-      await scratch.become(documents, renames, renamed);
-      const result = await read(async (head) => advance(await compare(base, head, renames)));
+      await scratch.become(scope.narrow(documents), renames, renamed);
+      const result = await read(documents, async (head) => advance(await compare(base, head, renames)));
       if (result) return result;
     }
   });
 }
 
+/** Takes in the code that only a comparison shows to matter. */
+function widenScope(
+  scope: Scope,
+  { pairs }: Compared,
+  revision: Revision,
+  around: readonly Surroundings[],
+): void {
+  // A job outside the repository may read a changed table, and fill one that other code here reads.
+  const { downstream, upstream } = namesInAnswer(around, []);
+  scope.reach(downstream.map(stemOf));
+  scope.need(upstream.map(stemOf));
+  // An edit that names an unknown column is no fault if other code of the base names that column too.
+  const doubted = pairs.head.shapes
+    .flatMap(({ jobs }) => jobs)
+    .filter(
+      ({ job, gaps }) =>
+        gaps.some(({ code }) => code === "unknown-column") && revision.editedJobs.has(jobKey(job)),
+    )
+    .flatMap(({ inputs, output }) => [...inputs, output].flatMap((id) => pairs.head.withId(id) ?? []));
+  scope.includeReaders(doubted.map(({ record }) => stemOf(record.name)));
+}
+
 /** One idle rule may be for a consumer outside the repository. If all are idle, the gate guards nothing here. */
-function unguarded({ code, shapes }: Version): string[] {
+function unguarded({ code, shapes }: Version, omitted: readonly Footprint[]): string[] {
   const rules = code.observations.filter((each) => each.type === "rule").filter(({ tier }) => tier);
-  const idle = new Stewards(rules, []).idleRules(shapes.map(({ record }) => record));
+  if (rules.length === 0) return [];
+  const others = omitted.flatMap(({ names, derived: { fact } }) => {
+    const labels = (fact.subject.type === "dataset" && fact.subject.labels) || [];
+    return names.map(
+      ({ namespace, name }): DatasetRecord => ({
+        id: 0,
+        namespace,
+        name,
+        labels,
+        kind: "table",
+        aliases: [],
+        columns: [],
+        partial: true,
+      }),
+    );
+  });
+  const idle = new Stewards(rules, []).idleRules([...shapes.map(({ record }) => record), ...others]);
   return idle.length < rules.length ? [] : idle.map(({ message, fix }) => `${message} ${fix}`);
 }
 

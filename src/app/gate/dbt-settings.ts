@@ -1,14 +1,14 @@
 import type { Unread } from "../../analysis/change/types.js";
 import { unique } from "../../model/knowledge/collections.js";
 import { digest } from "../../model/knowledge/digest.js";
+import type { Fact } from "../../model/knowledge/fact.js";
 import type { UnreadSetting } from "../../model/project-review.js";
-import type { Derived } from "./scratch-store.js";
 
-type Facts = ReadonlyMap<string, Derived>;
+type Facts = readonly Pick<Fact, "document" | "subject">[];
 
 /** By project. Two projects of one repository may have the same name, and then their documents tell them apart. */
 function settingsIn(facts: Facts): Map<string, Map<string, UnreadSetting>> {
-  const reviews = [...facts.values()].flatMap(({ fact: { subject, document } }) =>
+  const reviews = facts.flatMap(({ subject, document }) =>
     subject.type === "review" ? { ...subject, document } : [],
   );
   return new Map(

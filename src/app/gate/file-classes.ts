@@ -5,16 +5,25 @@ import type { Check } from "../../analysis/gate/types.js";
 import { append } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { SortedFile } from "./changed-files.js";
+import type { Footprint } from "./scope/footprints.js";
 import type { Derived } from "./scratch-store.js";
 
-/** `facts` are those of both sides. */
+/** `facts` are those that were analysed, of both sides. `omitted` is the rest of the code, which no change is in. */
 export function classifyFiles(
   files: readonly SortedFile[],
   { changes, concerns }: Pick<Check, "changes" | "concerns">,
   unread: readonly Unread[],
   facts: readonly Derived[],
+  omitted: readonly Footprint[],
 ): ChangedFile[] {
   const made = new Map<string | undefined, string[]>();
+  for (const {
+    derived: {
+      fact: { subject },
+    },
+    names,
+  } of omitted)
+    if (subject.type === "job" && names.length > 0) made.set(subject.at?.file, []);
   for (const { finding } of facts) {
     for (const { recipe } of finding.outputs) append(made, recipe.at?.file, endingOf(recipe.output.name));
     for (const each of finding.mentions)

@@ -16,7 +16,7 @@ import { type IgnoreTest, ignoredUnder } from "../../sources/git/ignored.js";
 import type { DiscoverOptions } from "../../sources/types.js";
 import { Workspace } from "../../sources/workspace.js";
 import type { CheckOptions } from "./operations.js";
-import { asBase, discoverAny, readAll } from "./reading.js";
+import { asBase, DocumentsRead, discoverAny } from "./reading.js";
 
 /** The new code. */
 export interface Project {
@@ -38,11 +38,14 @@ export interface Located {
   readonly kind: "ref" | "folder" | "manifest";
   /** What the new code must be read without, and with. */
   readonly options?: DiscoverOptions;
-  readonly unseen?: readonly Gap[];
   readonly notices?: readonly string[];
   /** Whether a path of the base is left out as git-ignored, given those that the new code was read without. */
   isIgnored?(path: string, inHead: IgnoreTest): boolean;
   changedFiles(): Promise<FileVersions[]>;
+  /** Given where the changed files are all that differs, so that the rest of the base is in the working tree. */
+  readonly editedFiles?: readonly FileVersions[];
+  /** Writes a commit to `path`, which holds nothing until then. Gives the changes that it does not show. */
+  checkOut?(): Promise<Gap[]>;
   /** Called if it holds nothing. */
   refuseEmpty(): Promise<void>;
 }
@@ -116,7 +119,10 @@ export async function locate(cwd: string, name: string, project: Project, scratc
   if (kindAt(path) !== kindAt(project.path)) {
     const isFile = kindAt(path) === "file";
     // Reading it says best what is wrong with a damaged manifest.
-    if (isFile) await asBase(name, scratch, async () => readAll(await discoverAny([path], { cwd: scratch })));
+    if (isFile)
+      await asBase(name, scratch, async () =>
+        new DocumentsRead().readAll(await discoverAny([path], { cwd: scratch })),
+      );
     if (isFile || new SourceFile(project.path).extension !== ".json") {
       const problem = `The base ${name} is a ${kindAt(path)}, and the code to check is not.`;
       throw new KnockonError(
@@ -155,7 +161,7 @@ async function locateRef(name: string, project: Project, scratch: string): Promi
     const problem = `git ignores ${pathWithin(repository, original)}, so ${name} has no version of it.`;
     throw new KnockonError("empty-base", problem, "Give the earlier folder or manifest as the base.");
   }
-  await exportProject(checkout, scratch);
+  const { files, isOnlyFiles } = await changedSince(checkout, scratch);
   return {
     base: { name, commit },
     top: repository,
@@ -171,9 +177,13 @@ async function locateRef(name: string, project: Project, scratch: string): Promi
         pathWithin(scratch, realpathSync(file)) === undefined
       );
     },
-    unseen: await unseenChanges(checkout, scratch),
+    async checkOut() {
+      await exportProject(checkout, scratch);
+      return unseenChanges(checkout, scratch);
+    },
     notices: outside === undefined ? [] : [notice],
-    changedFiles: () => changedSince(checkout, scratch),
+    changedFiles: async () => files,
+    ...(isOnlyFiles && { editedFiles: files }),
     async refuseEmpty() {
       const [deleted] = await deletedSql(checkout);
       if (deleted === undefined) return;

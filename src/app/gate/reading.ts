@@ -1,5 +1,6 @@
 import { KnockonError } from "../../model/errors.js";
 import type { Gap } from "../../model/lineage.js";
+import type { SourceDocument } from "../../model/observation.js";
 import type { Numbering } from "../../redact/sql.js";
 import type { Config } from "../../sources/config/types.js";
 import { discover } from "../../sources/discover.js";
@@ -27,12 +28,32 @@ export function discoverProject(
   return discoverAny(paths, { ...options, configured: config !== undefined });
 }
 
-export async function readAll(discovery: Discovery, numbering?: Numbering): Promise<ReadDocument[]> {
-  // Each side stands alone, so a damaged file has no earlier lineage to keep.
-  const reader = new DocumentReader({ ...discovery, stored: [] }, numbering);
-  const all: ReadDocument[] = [];
-  for (const document of discovery.documents) all.push(await reader.read(document));
-  return all;
+/** What a check has read, so that a document that both sides share is read once. */
+export class DocumentsRead {
+  readonly #read = new Map<SourceDocument, { contents: ReadDocument; literals: Parameters<Numbering>[] }>();
+
+  async readAll(discovery: Discovery, numbering?: Numbering): Promise<ReadDocument[]> {
+    let literals: Parameters<Numbering>[] = [];
+    const noting: Numbering | undefined =
+      numbering &&
+      ((group, value) => {
+        literals.push([group, value]);
+        return numbering(group, value);
+      });
+    // Each side stands alone, so a damaged file has no earlier lineage to keep.
+    const reader = new DocumentReader({ ...discovery, stored: [] }, noting);
+    const all: ReadDocument[] = [];
+    for (const document of discovery.documents) {
+      const known = this.#read.get(document);
+      // This side has the document's secrets and rows too.
+      for (const literal of known?.literals ?? []) numbering?.(...literal);
+      literals = [];
+      const read = known ?? { contents: await reader.read(document), literals };
+      this.#read.set(document, read);
+      all.push(read.contents);
+    }
+    return all;
+  }
 }
 
 /** A file that was damaged already is only a gap. What a change has damaged cannot be judged. */

@@ -3,6 +3,7 @@ import type { Revision, Unread } from "../../analysis/change/types.js";
 import { jobKey } from "../../analysis/change/version.js";
 import { asWritten } from "../../derive/places.js";
 import { digest } from "../../model/knowledge/digest.js";
+import type { Fact } from "../../model/knowledge/fact.js";
 import { nameIn } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { parseScript } from "../../sql/index.js";
@@ -15,8 +16,18 @@ import { lacking, namesIn, routinesOf, schemaRemovalsIn, unreadIn } from "./unre
 
 type Facts = ReadonlyMap<string, Derived>;
 
-/** `unseen` are the folders and files that have changed in a way that the base does not show. */
-export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[], compared: Compared): Revision {
+export interface RevisionInput {
+  /** By id, what was analysed of each side. */
+  readonly base: Facts;
+  readonly head: Facts;
+  /** The rest, which is the same on both sides. Its text may still hold a setting of a table that was analysed. */
+  readonly omitted: readonly Derived[];
+  /** The folders and files that have changed in a way that the base does not show. */
+  readonly unseen: readonly Gap[];
+}
+
+export function revisionOf({ base, head, omitted, unseen }: RevisionInput, compared: Compared): Revision {
+  const factsIn = (side: Facts): Fact[] => [...side.values()].map(({ fact }) => fact);
   const differing = (own: Facts, other: Facts): Derived[] =>
     [...own].flatMap(([id, derived]) => (isSameCode(derived, other.get(id)) ? [] : derived));
   const [was, is] = [differing(base, head), differing(head, base)];
@@ -31,8 +42,8 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[], com
     detail: "SQL of the base that cannot be read is gone or changed",
   }));
   const settings = changedSettings(
-    { all: base.values(), edited: was },
-    { all: head.values(), edited: is },
+    { all: [...base.values(), ...omitted], edited: was },
+    { all: [...head.values(), ...omitted], edited: is },
     compared,
   );
   // The caller of an edited routine writes otherwise too, but nobody edited it.
@@ -50,7 +61,7 @@ export function revisionOf(base: Facts, head: Facts, unseen: readonly Gap[], com
       ...removed,
       ...lacking(losing, lost),
       ...settings.unread,
-      ...changedDbtSettings(base, head),
+      ...changedDbtSettings(factsIn(base), factsIn(head)),
       ...templateEdits(base.values(), head.values(), compared),
       ...unseen.map((gap) => unseenIn(head, gap)),
     ],

@@ -3,6 +3,7 @@ import { settle } from "../../derive/settle.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import type { Fact, Finding } from "../../model/knowledge/fact.js";
 import type { FormerNames } from "../../model/lineage.js";
+import { openStore } from "../../store/open.js";
 import type { Store } from "../../store/store.js";
 import type { ReadDocument } from "../../store/write/documents.js";
 
@@ -17,16 +18,26 @@ export class ScratchStore {
   #documents = new Map<string, ReadDocument>();
   readonly #derived = new Map<string, Derived>();
 
-  constructor(readonly store: Store) {}
+  private constructor(readonly store: Store) {}
+
+  static async use<T>(work: (scratch: ScratchStore) => Promise<T>): Promise<T> {
+    const store = await openStore(":memory:");
+    try {
+      return await work(new ScratchStore(store));
+    } finally {
+      await store.close();
+    }
+  }
 
   /** By fact. Later steps leave the copy as it is. */
   derived(): Map<string, Derived> {
     return new Map(this.#derived);
   }
 
-  code(): Code {
+  /** `documents` are all of the side's, of which the store may hold only a part. */
+  code(documents: readonly ReadDocument[]): Code {
     return {
-      observations: [...this.#documents.values()].flatMap(({ observations }) => observations),
+      observations: documents.flatMap(({ observations }) => observations),
       ddl: [...this.#derived.values()].flatMap(({ finding }) =>
         finding.mentions.filter((each) => each.type === "ddl"),
       ),

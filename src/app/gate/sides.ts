@@ -1,24 +1,26 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { Check } from "../../analysis/gate/types.js";
 import { KnockonError } from "../../model/errors.js";
 import { unique } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 import { type Policy, strictestOf } from "../../model/policy.js";
 import type { UnreadCode } from "../../model/unread/types.js";
+import { CONFIG_NAMES } from "../../sources/config/find.js";
 import type { Config } from "../../sources/config/types.js";
 import { kindAt, pathWithin } from "../../sources/files/file.js";
 import type { IgnoreTest } from "../../sources/git/ignored.js";
-import type { Discovery } from "../../sources/types.js";
+import type { Discovery, EventFile } from "../../sources/types.js";
 import { identifiersInFile, readCodeIfAllowed } from "../../sources/unread/text.js";
 import { Workspace } from "../../sources/workspace.js";
 import type { ReadDocument } from "../../store/write/documents.js";
+import { baseInPlace, withUnchangedFiles } from "./base-in-place.js";
 import { type SortedFile, sortChangedFiles } from "./changed-files.js";
 import { HiddenLiterals } from "./hidden-literals.js";
 import { folderOf, type Located, locate, type Project, projectAt } from "./locate.js";
 import type { CheckOptions } from "./operations.js";
-import { asBase, discoverAny, discoverProject, readAll, refuseNewDamage } from "./reading.js";
+import { asBase, DocumentsRead, discoverAny, discoverProject, refuseNewDamage } from "./reading.js";
 
 /** The two versions of the code, read alike and named alike. */
 export interface Sides {
@@ -59,7 +61,11 @@ async function read(project: Project, located: Located, scratch: string): Promis
   const findHead = (stored?: Discovery["documents"]): Promise<Discovery> =>
     discoverProject(project.path, project.config, { ...project.options, ...located.options, stored });
   let head = await findHead();
-  const { found, config } = await asBase(base.name, scratch, () => findBase(project, located, head));
+  const inPlace = located.editedFiles && baseInPlace(head, located.editedFiles);
+  const unseen = inPlace ? [] : ((await located.checkOut?.()) ?? []);
+  const { found, config } = inPlace
+    ? { found: inPlace, config: project.config }
+    : await asBase(base.name, scratch, () => findBase(project, located, head));
   if (!found.documents.some(isCode)) {
     await located.refuseEmpty();
     const problem = `Found nothing to read in ${project.path}, now or at ${base.name}.`;
@@ -71,9 +77,15 @@ async function read(project: Project, located: Located, scratch: string): Promis
   if (head.documents.some(({ path, format }) => (formats.get(path) ?? format) !== format))
     head = await findHead(found.documents);
 
+  const isIgnored = ignoredInBase(located, head);
+  const changed = (await located.changedFiles()).filter(({ basePath }) => !isIgnored(basePath));
   const literals = new HiddenLiterals();
-  const after = await readAll(head, literals.numbering("head"));
-  const stated = await asBase(base.name, scratch, () => readAll(found, literals.numbering("base")));
+  const documents = new DocumentsRead();
+  const after = await documents.readAll(head, literals.numbering("head"));
+  const shared = inPlace ?? withUnchangedFiles(found, head, changed);
+  const stated = await asBase(base.name, scratch, () =>
+    documents.readAll(shared, literals.numbering("base")),
+  );
   const { before, policy, notice } = config
     ? { before: stated, policy: config.policy, notice: undefined }
     : await completed(project, located, found, stated, after);
@@ -81,25 +93,32 @@ async function read(project: Project, located: Located, scratch: string): Promis
   const told = head.notices
     .filter(({ code }) => code !== "tests-left-out" && code !== "ignored-left-out")
     .map(({ message }) => message);
-  // The base's events count too, or deleting a file of them would hide their consumers.
-  const files = [...found.eventFiles, ...head.eventFiles].filter(({ format }) => format !== "dbt-results");
-  const isIgnored = ignoredInBase(located, head);
-  const changed = (await located.changedFiles()).filter(({ basePath }) => !isIgnored(basePath));
+  const files = sortChangedFiles(changed, project.root, found, head);
   let unreadCode: Promise<UnreadCode[]> | undefined;
   // Places are given from their own project's folder, which may be below the one that was asked for.
   const [inner, another] = project.config ? [] : (head.projects ?? []);
   return {
     ...{ base, before, after, policy, literals },
     folder: pathWithin(located.top, inner && !another ? inner.folder : project.root) || undefined,
-    unseen: located.unseen ?? [],
-    files: sortChangedFiles(changed, project.root, found, head),
+    unseen,
+    files,
     unreadCode() {
       unreadCode ??= readUnread(head).then((code) => [...code, ...newlyExcluded(before, head, project.root)]);
       return unreadCode;
     },
-    events: { eventFiles: files, logs: head.logs },
+    events: { eventFiles: eventFilesOfBoth(found, head, files), logs: head.logs },
     notices: unique([...(located.notices ?? []), ...told, ...(notice ? [notice] : [])]),
   };
+}
+
+/** The base's events count too, or deleting a file of them would hide their consumers. */
+function eventFilesOfBoth(base: Discovery, head: Discovery, changed: readonly SortedFile[]): EventFile[] {
+  const same = new Set(head.eventFiles.map(({ file }) => file));
+  for (const { file } of changed) same.delete(file);
+  // A source's settings fill in what its events leave out.
+  if (changed.some(({ file }) => CONFIG_NAMES.includes(basename(file)))) same.clear();
+  const all = [...base.eventFiles.filter(({ file }) => !same.has(file)), ...head.eventFiles];
+  return all.filter(({ format }) => format !== "dbt-results");
 }
 
 async function readUnread(discovery: Discovery): Promise<UnreadCode[]> {

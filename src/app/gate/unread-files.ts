@@ -47,7 +47,7 @@ const SQL_FILE_NAME = /[\w.-]+\.sql\b/g;
 const PLACEHOLDER = /\{\{|\{%|\$\{|\{\w+\}|%\(\w+\)s|(?<![:\w]):['"]?[a-z_]\w*|\$\(\w+\)/i;
 
 /** The texts in which a file may name tables. A file of rows or a bare query names the one that it is called after. */
-function textsOf({ before, after, tableName }: UnreadEdit): string[] {
+export function textsOf({ before, after, tableName }: UnreadEdit): string[] {
   return [after, before, tableName === undefined ? "" : `table ${tableName}`].filter(Boolean);
 }
 

@@ -111,6 +111,10 @@ function dottedNames(words: readonly string[]): string[] {
 
 const SCHEMA_REMOVAL = /\b(?:drop|alter|rename)\s+(?:schema|database)\b/gi;
 
+export function mayRemoveSchema(text: string): boolean {
+  return text.search(SCHEMA_REMOVAL) >= 0;
+}
+
 /** DROP SCHEMA and the like take tables away without naming them. Those that the same script makes again stay. */
 export function schemaRemovalsIn({ fact: { subject }, finding }: Derived, names: Names): Unread[] {
   if (subject.type !== "job" || !subject.sql) return [];

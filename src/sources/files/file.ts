@@ -23,7 +23,10 @@ export class SourceFile {
     readonly path: string,
     /** The user asked for this very file, and not just for its folder. */
     readonly named = false,
+    /** For a version of it that is not on disk. */
+    bytes?: Buffer,
   ) {
+    this.#stored = bytes;
     this.name = basename(path).toLowerCase().replace(/\.gz$/, "");
     this.extension = extname(this.name);
   }

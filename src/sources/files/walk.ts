@@ -23,6 +23,11 @@ export function isInToolFolder(path: string): boolean {
   return path.split("/").some((name) => TOOL_FOLDERS.has(name));
 }
 
+/** Of a path with forward slashes. No walk enters the folder that holds such a file or folder. */
+export function marksVirtualenv(path: string): boolean {
+  return path.split("/").some((name) => VIRTUALENV_MARKERS.has(name));
+}
+
 export interface Visitor {
   /** Called before a folder's contents are visited. Returns the test for those of them to leave out. */
   folder(path: string, names: ReadonlySet<string>): Promise<(path: string) => boolean>;

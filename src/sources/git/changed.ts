@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { contentAt, differs, type FileVersions } from "../changed-files.js";
 import { isInToolFolder } from "../files/walk.js";
@@ -7,26 +8,26 @@ import { gitText } from "./git.js";
 
 /**
  * The files of the whole repository that differ from a commit, with those that are not committed yet. `exported` is the
- * folder that the commit was written to.
+ * folder that the commit is written to. `isOnlyFiles` says that no link or submodule differs, as those are not listed.
  */
 export async function changedSince(
   { repository, commit }: Checkout,
   exported: string,
-): Promise<FileVersions[]> {
+): Promise<{ files: FileVersions[]; isOnlyFiles: boolean }> {
   // `git diff` would write to the index. This also lists files that were only touched, so their bytes are compared.
   const [tracked = "", untracked = ""] = await Promise.all([
     gitText(repository, "diff-index", "-z", "--no-renames", commit),
     gitText(repository, "ls-files", "-z", "--others", "--exclude-standard"),
   ]);
-  const entries = [...tracked.matchAll(/:(\d+) (\d+) (\w+) [^\0]*\0([^\0]+)/g)].flatMap(
-    ([, mode = "", newMode = "", id = "", path = ""]) =>
-      // What a link or a submodule leads to is compared where it is.
-      [mode, newMode].some((each) => each.startsWith("100")) ? { mode, id, path } : [],
+  const listed = [...tracked.matchAll(/:(\d+) (\d+) (\w+) [^\0]*\0([^\0]+)/g)];
+  const entries = listed.flatMap(([, mode = "", newMode = "", id = "", path = ""]) =>
+    // What a link or a submodule leads to is compared where it is.
+    [mode, newMode].some((each) => each.startsWith("100")) ? { mode, id, path } : [],
   );
   const inBase = entries.filter(({ mode }) => mode.startsWith("100"));
   const before = new Map((await contentsOf(repository, inBase)).map(([{ path }, bytes]) => [path, bytes]));
   const names = new Set([...entries.map(({ path }) => path), ...untracked.split("\0").filter(Boolean)]);
-  return [...names].sort().flatMap((name) => {
+  const files = [...names].sort().flatMap((name) => {
     if (isInToolFolder(name)) return [];
     const path = join(repository, name);
     const versions = {
@@ -37,4 +38,8 @@ export async function changedSince(
     };
     return differs(versions) ? versions : [];
   });
+  const isLink = (name: string): boolean =>
+    lstatSync(join(repository, name), { throwIfNoEntry: false })?.isFile() === false;
+  const hasOtherKinds = listed.some(([, mode = ""]) => /^1[26]/.test(mode)) || [...names].some(isLink);
+  return { files, isOnlyFiles: !hasOtherKinds };
 }

@@ -1,17 +1,17 @@
 import { basename, extname } from "node:path";
 import { listFirst } from "../../model/list-first.js";
-import type { Observation, SourceDocument } from "../../model/observation.js";
+import type { Observation, SourceDocument, StandaloneFile } from "../../model/observation.js";
 import { type DialectName, foldCase, PLATFORMS, PSQL_DIALECTS } from "../../model/platform.js";
 import type { SourceSettings } from "../config/types.js";
-import { fingerprintOf, type SourceFile, withSlashes } from "../files/file.js";
+import { fingerprintOf, SourceFile, withSlashes } from "../files/file.js";
 import { present } from "../files/json.js";
-import type { Format } from "../format.js";
+import type { Format, ScanContext } from "../format.js";
 import type { Workspace } from "../workspace.js";
 import { chooseDialects } from "./dialect.js";
 import { hashWithoutSecrets } from "./file-hash.js";
-import { includedSearchPaths } from "./includes.js";
-import { undoesMigration } from "./migrations.js";
-import { SqlTemplates } from "./templates/project.js";
+import { includedSearchPaths, includesOthers } from "./includes.js";
+import { mayUndoAnother, undoesMigration } from "./migrations.js";
+import { mayLoadFiles, SqlTemplates } from "./templates/project.js";
 import { isStrayTest } from "./tests.js";
 
 const EXTENSIONS = new Set(
@@ -95,6 +95,23 @@ function documentOf(
   };
 }
 
+function standaloneFile(
+  { path, named }: SourceFile,
+  dialect: DialectName,
+  context: ScanContext,
+): StandaloneFile {
+  return {
+    path,
+    withBytes(bytes) {
+      const file = new SourceFile(path, named, Buffer.from(bytes));
+      if (!recognises(file) || includesOthers(file) || mayLoadFiles(file)) return undefined;
+      // A script that includes this one would go on with its search path.
+      if (/search_path/i.test(file.bytes().toString("latin1"))) return undefined;
+      return documentOf(file, dialect, context.workspace, SqlTemplates.alone(file, dialect, context));
+    },
+  };
+}
+
 export const sqlFormat: Format = {
   title: "SQL files",
   recognises,
@@ -104,9 +121,13 @@ export const sqlFormat: Format = {
     const forPsql = files.filter((file) => PSQL_DIALECTS.has(dialects.get(file)));
     const searchPaths = includedSearchPaths(forPsql, workspace);
     const templates = await SqlTemplates.open(dialects, context);
-    const documents = [...dialects].map(([file, dialect]) =>
-      documentOf(file, dialect, workspace, templates, searchPaths.get(workspace.original(file.path))),
-    );
+    // One file bears on another if it includes it, or if it is the migration that the other undoes.
+    const areStandalone =
+      searchPaths.size === 0 && !templates.loadsFiles() && !files.some(({ path }) => mayUndoAnother(path));
+    const documents = [...dialects].map(([file, dialect]) => ({
+      ...documentOf(file, dialect, workspace, templates, searchPaths.get(workspace.original(file.path))),
+      standalone: areStandalone && !includesOthers(file) ? standaloneFile(file, dialect, context) : undefined,
+    }));
     const tests = files.filter(isStrayTest).map(({ path }) => workspace.shownPath(path));
     const message = `Left out as pgTAP or tSQLt tests: ${listFirst(tests, 1)}. To read such a file, name it.`;
     const leftOut = tests.length > 0 ? [{ code: "tests-left-out", message }] : [];

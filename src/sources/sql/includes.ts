@@ -71,7 +71,7 @@ function withNeighbours(
   return [...files, ...others.map((path): [string, SourceFile] => [path, new SourceFile(path)])];
 }
 
-function includesOthers(file: SourceFile): boolean {
+export function includesOthers(file: SourceFile): boolean {
   return quietly(() => INCLUDE.test(file.head())) ?? false;
 }
 

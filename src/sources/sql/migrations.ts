@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { isUndoScript } from "../../model/knowledge/migration.js";
-import { kindAt } from "../files/file.js";
+import { kindAt, withSlashes } from "../files/file.js";
 
 /** The comment lines with which a tool divides one file into the half that it applies and the half that undoes it. */
 interface Markers {
@@ -71,6 +71,11 @@ export function forwardHalf(text: string): string {
 
 const UNDO_WORD = /(^|[._-])(?:down|undo|rollback|revert)(?=[._-])/i;
 const UNDO_FOLDER = /^(.*[\\/])(down|undo|rollbacks?|revert|verify)([\\/].+)$/i;
+
+/** Whether `undoesMigration` depends on which other files there are. */
+export function mayUndoAnother(path: string): boolean {
+  return (UNDO_FOLDER.test(path) || UNDO_WORD.test(basename(path))) && !isUndoScript(withSlashes(path));
+}
 
 /**
  * Whether the file takes a migration back or, as in Sqitch's `verify`, only tests that it ran. A name such as

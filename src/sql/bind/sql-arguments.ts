@@ -10,7 +10,7 @@ import type { Scope } from "./scope.js";
 /** The few functions of pgRouting that take a table's name, or nothing, in place of a query of edges. */
 const ROUTING = /^pgr_(?!create|analyze|node|(full_)?version)/;
 
-function sqlArgument(call: Call): Expression | undefined {
+export function sqlArgument(call: Call): Expression | undefined {
   const { name, args } = call;
   if (name === "ts_stat" || name.startsWith("query_to_xml") || ROUTING.test(name)) return args[0];
   // A flag may follow the text.

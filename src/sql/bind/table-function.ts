@@ -46,6 +46,11 @@ const RESHAPES = /^(jsonb?_|xml|open(xml|json)$|(stack|nodes|values|skeys|svals|
 const HARMLESS =
   /^((ml|ai|sys|information_schema|pg_catalog|dbms_\w+|apex_\w+)\.|.*\binformation_schema\.|pg_|duckdb_|pragma_|fn_|st_|ts_|xml|jsonb?_|open(xml|json)$|(stack|nodes|values|repeat|glob|generate\w*|zeros|sequence|aclexplode|vector_search|gap_fill|appends|changes|tumble|hop|skeys|svals|parse_url_tuple|rows from|table)$)/;
 
+/** One whose columns we know, and which reads only its arguments. */
+export function isBuiltInTableFunction({ name }: Call): boolean {
+  return COLUMNS.has(name) || UNNESTS.test(name) || ONE_COLUMN.test(name);
+}
+
 export function bindTableFunction(source: FunctionSource, scope: Scope): Binding {
   const { call } = source;
   const { script } = scope;
@@ -57,7 +62,7 @@ export function bindTableFunction(source: FunctionSource, scope: Scope): Binding
   if (defined) return addRelation(defined, source, [call.name], scope);
   const queried = bindSqlArgument(call, scope);
   if (queried) args.push(queried);
-  const isBuiltIn = COLUMNS.has(call.name) || UNNESTS.test(call.name) || ONE_COLUMN.test(call.name);
+  const isBuiltIn = isBuiltInTableFunction(call);
   if (
     !isBuiltIn &&
     !queried &&

@@ -63,7 +63,7 @@ function likelyTables({ name, qualifier }: Call): string[] {
   ];
 }
 
-function isUsersFunction({ name, qualifier = [] }: Call, { semantics }: ScriptState): boolean {
+export function isUsersFunction({ name, qualifier = [] }: Call, { semantics }: ScriptState): boolean {
   if (qualifier.some(({ key }) => LIBRARIES.test(key))) return false;
   const isQualified = qualifier.length > 0;
   switch (semantics.builtInFunctions) {

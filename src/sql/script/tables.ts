@@ -15,7 +15,7 @@ import { TemporaryTable } from "./temporary-table.js";
 const TEMPORARY_SCHEMAS = new Set(["pg_temp", "temp", "tempdb", "_session", "global_temp", "session"]);
 
 const VARIABLE = /^(?:identifier\()?([@$:]\w+)\)?$/;
-const TEMPLATE = /\{|%\(|\$\(|^[&:$]|^identifier\(/i;
+export const TEMPLATE = /\{|%\(|\$\(|^[&:$]|^identifier\(/i;
 
 /** A glob for the schema and table of a name with placeholders in it. Nothing, if no letter of them is known. */
 function patternOf(name: Name): string | undefined {
@@ -230,7 +230,7 @@ export class Tables {
   }
 
   /** The full names that a name may stand for, in the order of the search path. */
-  private spellings(name: Name): string[] {
+  spellings(name: Name): string[] {
     const parts = this.fold(name);
     const { defaultSchema, nameParts } = this.script.semantics;
     const database = nameParts === 3 ? this.database : undefined;

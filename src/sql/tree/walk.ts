@@ -78,9 +78,10 @@ function written(node: Node): readonly Name[] {
 }
 
 /** Every table that these statements name, in no particular order and with repeats. */
-export function tablesNamed(statements: readonly Statement[]): TablesNamed {
+export function tablesNamed(statements: readonly Statement[], alsoVisit?: (node: Node) => void): TablesNamed {
   const named: TablesNamed = { read: [], written: [] };
   forEachNode(statements, (node) => {
+    alsoVisit?.(node);
     if (node.kind === "table") named.read.push(node.name);
     else if (node.kind === "unread") for (const name of node.tables) named.read.push(name);
     else if (node.kind === "create") for (const { name } of node.copies ?? []) named.read.push(name);

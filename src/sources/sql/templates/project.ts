@@ -9,7 +9,7 @@ import type { WrittenText } from "./parse.js";
 import type { RenderedSql } from "./render.js";
 
 /** Whether the file may load another, told without decoding it. A zero is a sign of UTF-16 or gzip. */
-function mayLoadFiles(file: SourceFile): boolean {
+export function mayLoadFiles(file: SourceFile): boolean {
   return (file.bytes().includes("{%") || file.start().includes(0)) && filesNamedIn(file.text()).length > 0;
 }
 
@@ -37,6 +37,16 @@ export class SqlTemplates {
     for (const file of dialects.keys())
       if (mayLoadFiles(file)) templates.#rendered.set(file, await templates.#render(file));
     return templates;
+  }
+
+  /** For a file that loads no other, and that no other loads. */
+  static alone(file: SourceFile, dialect: DialectName, context: ScanContext): SqlTemplates {
+    return new SqlTemplates(new Map([[file, dialect]]), context);
+  }
+
+  /** Whether any of the files asks for another. */
+  loadsFiles(): boolean {
+    return this.#rendered.size > 0;
   }
 
   includedPaths(): string[] {
