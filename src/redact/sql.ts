@@ -10,7 +10,7 @@ import { MAX_SCRIPT_LENGTH } from "../sql/parser/limits.js";
 import { findAccessStatements } from "./sql/access-statements.js";
 import { findInProse, findRemovals } from "./sql/find-removals.js";
 import { applyRemovals, type Numbering } from "./sql/removal.js";
-import { dropCutOffRows, dropRepeatedRows, measureCopiedRows } from "./sql/repeated-rows.js";
+import { cutOutCopiedRows, dropCutOffRows, dropRepeatedRows } from "./sql/repeated-rows.js";
 import { ScriptTokens } from "./sql/script-tokens.js";
 
 export type { Numbering };
@@ -31,11 +31,16 @@ export function redactSql(text: string, dialect: DialectName = "ansi", numbering
   const short = keepsRows ? text : dropRepeatedRows(text, syntax, numbering !== undefined);
   const whole = keepsRows ? short : dropCutOffRows(short);
   // The analyser refuses it for its length, and its tokens would fill the heap. So only its length is kept.
-  if (whole.length > MAX_SCRIPT_LENGTH && whole.length - measureCopiedRows(whole) > MAX_SCRIPT_LENGTH)
+  if (whole.length > MAX_SCRIPT_LENGTH && cutOutCopiedRows(whole).length > MAX_SCRIPT_LENGTH)
     return (numbering ? `'${digestText(whole)}'` : "").padEnd(whole.length);
   const tokens = new ScriptTokens(whole, syntax);
   const statements = numbering ? [] : findAccessStatements(tokens, dialect);
   return applyRemovals(whole, [...statements, ...findRemovals(tokens)], numbering);
+}
+
+/** The part of a script that has to be parsed, for telling how large that is. It may still hold secrets. */
+export function codeAmongRows(text: string, dialect: DialectName): string {
+  return cutOutCopiedRows(dropCutOffRows(dropRepeatedRows(text, SYNTAXES[dialect], false)));
 }
 
 /** For a BI tool's formula, which is shown and never analysed again. */

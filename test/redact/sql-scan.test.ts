@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { discover } from "../../src/sources/discover.js";
+import { ensureRoomForScript } from "../../src/sources/script-size.js";
 import { DocumentReader } from "../../src/sources/unreadable.js";
 import { checkEdits, outline } from "../gate/support.js";
 import { scanned, scratchFolder, writeInto } from "../support/workspace.js";
@@ -56,6 +57,15 @@ describe("a scan", () => {
   });
 });
 
+test("a script is refused if its code would not fit in the heap, however many rows it has", () => {
+  const fit = (text: string) => () =>
+    ensureRoomForScript({ text, dialect: "postgres", namespace: "postgres", file: "big.sql" }, 2 ** 20);
+  expect(fit("select a from t;\n".repeat(400))).not.toThrow();
+  expect(fit("select a from t;\n".repeat(410))).toThrow(/big\.sql holds too much SQL to analyse in the 1 MB/);
+  expect(fit("insert into t values (1, 'a');\n".repeat(5000))).not.toThrow();
+  expect(fit(`COPY t FROM stdin;\n${"1\ta\n".repeat(5000)}\\.\n`)).not.toThrow();
+});
+
 describe("a check", () => {
   const FILES = {
     "t.sql": "create table t (id int, card text); create table rates (code text, rate numeric);",
@@ -63,7 +73,7 @@ describe("a check", () => {
     "rates.sql": "insert into rates values ('EUR', 1.25), ('GBP', 1.50);",
     "user.sql": "create user etl password 'first-pw';",
   };
-  const LONG = `insert into rates values\n${"('some currency or other', 1.25),\n".repeat(32_000)}('GBP', 1.50);`;
+  const LONG = `insert into rates values\n${`('${"long ".repeat(200)}', 1.25),\n`.repeat(1000)}('GBP', 1.50);`;
   const COPY = "copy rates from stdin;\nEUR\t1.25\nGBP\t1.50\n\\.\n";
 
   test.each([

@@ -187,14 +187,15 @@ export function dropCutOffRows(text: string): string {
   return isCutOff ? text.slice(0, start) : text;
 }
 
-/** How many characters the rows of all `COPY ... FROM stdin` take. */
-export function measureCopiedRows(text: string): number {
-  let length = 0;
+/** For measuring a script: what follows these rows loses its place. */
+export function cutOutCopiedRows(text: string): string {
+  let [kept, copiedTo] = ["", 0];
   for (COPY_FROM_STDIN.lastIndex = 0; COPY_FROM_STDIN.test(text); ) {
     const end = copyDataEnd(text, COPY_FROM_STDIN.lastIndex);
     if (end < 0) break;
-    length += end - COPY_FROM_STDIN.lastIndex;
+    kept += text.slice(copiedTo, COPY_FROM_STDIN.lastIndex);
+    copiedTo = end;
     COPY_FROM_STDIN.lastIndex = end;
   }
-  return length;
+  return kept + text.slice(copiedTo);
 }
