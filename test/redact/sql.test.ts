@@ -63,6 +63,7 @@ describe("what is left as it is", () => {
     ["postgres", "insert into t values (nextval('ids'), (select id from u where name = 'admin'))"],
     ["postgres", "insert into t select id, 'web' from u join (values ('a', 1)) as m (k, v) using (k)"],
     ["postgres", "insert into log values (refresh('orders')), (refresh('items'))"],
+    ["oracle", "begin execute immediate 'insert into t values (:1), (:2)' using a, b; end"],
     ["oracle", "connect etl/&password@shop"],
     ["postgres", "copy t from stdin;\ncreate view v as select a from t;"],
     ["mysql", "select token 'Token', secret as 'Secret' from t"],
@@ -139,6 +140,12 @@ describe("what is kept", () => {
       "postgres",
       "COPY t (a) FROM stdin;\n1\ta\n2\t",
       "COPY t (a) FROM stdin;",
+    ],
+    [
+      "the placeholders of a format",
+      "postgres",
+      "select format('insert into t values (''ab%s''); drop table %I', a, b)",
+      "select format('insert into t values (''**%s''); drop table %I', a, b)",
     ],
     ["the end of a comment", "postgres", "/* pwd=abc*/ select 1", "/* pwd=xxx*/ select 1"],
     [

@@ -66,6 +66,14 @@ function isInForeignLanguage(tokens: ScriptTokens, body: number): boolean {
   });
 }
 
+/** `format()` fills its placeholders in order, so losing one would give each later one the wrong argument. */
+function splitAtPlaceholders(template: string, { start, end, kind }: Removal): Removal[] {
+  const parts = template.slice(start, end).matchAll(/(%(?:\d\$)?[%sILdtT])|[^%]+|%/g);
+  return [...parts].flatMap(({ 0: part, 1: placeholder, index }) =>
+    placeholder ? [] : { start: start + index, end: start + index + part.length, kind },
+  );
+}
+
 function findInString(tokens: ScriptTokens, index: number, nesting: number): Removal[] {
   const content = tokens.content(index);
   let found: Removal[];
@@ -76,6 +84,7 @@ function findInString(tokens: ScriptTokens, index: number, nesting: number): Rem
     found = [...plain, ...findNested(content, tokens.syntax, nesting)];
   }
   if (found.length === 0) return found;
+  if (tokens.tag(index - 2) === "format") found = found.flatMap((each) => splitAtPlaceholders(content, each));
   const offsets: number[] = [];
   tokens.content(index, offsets);
   return found.map(({ start, end, kind }) => ({ start: offsets[start] ?? 0, end: offsets[end] ?? 0, kind }));

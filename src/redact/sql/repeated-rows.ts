@@ -20,7 +20,7 @@ const TAIL =
 const BEFORE_NEXT_STATEMENT = /(?:\s+|--[^\n]*\n|go[ \t]*\r?\n|commit;){0,999}/iy;
 
 /** Blanks, numbers, and the constants that differ from row to row in one column. */
-const PLAIN = /(?:[\s|:+]|-(?!-)|0x[\da-f]*|[\d.]+(?:e[-+]?\d+)?|(?:null|true|false|default)\b){1,999}/iy;
+const PLAIN = /(?:[\s|+]|::|-(?!-)|0x[\da-f]*|[\d.]+(?:e[-+]?\d+)?|(?:null|true|false|default)\b){1,999}/iy;
 const WORD = /[a-z_][\w.]*/iy;
 const STRING_PREFIX = /^(?:[nebx]|_\w+)$/i;
 /** Seen from inside dynamic SQL, `' + @name + '` looks like a string. */

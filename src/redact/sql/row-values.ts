@@ -129,7 +129,10 @@ class RowValues {
         token === STRING
           ? !tokens.isName(at)
           : token === QUOTED && /^"[^"]+@/.test(text.slice(tokens.start(at), tokens.end(at)));
-      if (isText || token === NUMBER) this.found.push(tokens.removal(at));
+      // In `:1`, `?1` and `%1$s`, the number is a parameter's.
+      const isNumber =
+        token === NUMBER && !(tokens.touchesPrevious(at) && /^[:?%&]$/.test(tokens.tag(at - 1)));
+      if (isText || isNumber) this.found.push(tokens.removal(at));
       else if (token === INVALID && opener === "'") {
         this.found.push({ start: tokens.end(at), end: lineEnd(text, tokens.end(at)), kind: "word" });
       } else if (
