@@ -155,6 +155,7 @@ export class Draft {
       .map((input) => {
         const suffixes = this.suffixes.get(nameKey(input));
         const unconfirmed = this.unconfirmed.get(nameKey(input));
+        if (!suffixes && !unconfirmed) return input;
         return {
           ...input,
           ...(suffixes && { suffixes }),

@@ -95,10 +95,19 @@ export class Knowledge {
   async replace(fact: string, mentions: readonly Mention[], seen: Seen | undefined): Promise<void> {
     for (const mention of mentions) this.noteSchema(fact, mention);
     const deciding = seen ? mentions.filter((mention) => mention.type !== "columns") : [];
-    await this.load(deciding.flatMap(stemsTiedBy));
-    const next = deciding.map((mention) => ({ id: encoded(mention).id, mention, seen: 0, ...seen }));
-    const staying = new Set(next.map(({ id }) => id));
-    for (const old of this.saidBy(fact)) if (!staying.has(old.id)) this.leave(fact, old);
+    // Nearly always they are loaded, and finding that out costs less than asking for them.
+    const isAtHand = (stem: string): boolean => this.isLoaded(stem) && !isWildcard(stem);
+    if (!deciding.every((mention) => stemsTiedBy(mention).every(isAtHand)))
+      await this.load(deciding.flatMap(stemsTiedBy));
+    const next = deciding.map((mention) => ({
+      id: encoded(mention).id,
+      mention,
+      seen: seen?.seen ?? 0,
+      confirmed: seen?.confirmed,
+    }));
+    const before = this.saidBy(fact);
+    const staying = before.length > 0 ? new Set(next.map(({ id }) => id)) : undefined;
+    for (const old of before) if (!staying?.has(old.id)) this.leave(fact, old);
     for (const each of next) if (this.join(fact, each)) this.touch(each.mention);
     this.said.set(fact, next);
   }
@@ -122,8 +131,10 @@ export class Knowledge {
 
   /** These stems, all that are tied to them, and the wildcards that match any of those. */
   kin(stems: Iterable<string>): Set<string> {
-    const tied = [...new Set(stems)].flatMap((stem) => this.families.stemsWith(stem));
-    return new Set(tied.concat(tied.flatMap((stem) => this.wildcardStems.over(stem))));
+    const kin = new Set<string>();
+    for (const stem of new Set(stems)) for (const tied of this.families.stemsWith(stem)) kin.add(tied);
+    for (const stem of [...kin]) for (const wildcard of this.wildcardStems.over(stem)) kin.add(wildcard);
+    return kin;
   }
 
   answer(question: Question, dialect: DialectName): Answer {
@@ -210,7 +221,7 @@ export class Knowledge {
     // Only for events' descriptions does it matter when they were said.
     if (!isNew && each.mention.type !== "report") return false;
     this.forgetWildcardsOver(each.mention);
-    this.families.add({ id: each.id, mention: each.mention, ...latest(speakers.values()) });
+    this.families.add(withLatestTimes(each, speakers.values()));
     return true;
   }
 
@@ -219,7 +230,7 @@ export class Knowledge {
     if (!speakers?.delete(fact)) return;
     this.forgetWildcardsOver(each.mention);
     if (speakers.size === 0) this.families.remove(each);
-    else if (each.mention.type === "report") this.families.add({ ...each, ...latest(speakers.values()) });
+    else if (each.mention.type === "report") this.families.add(withLatestTimes(each, speakers.values()));
     else return;
     this.touch(each.mention);
     if (each.mention.type !== "use") this.shaken.add(filingOf(each.mention).stem);
@@ -230,14 +241,14 @@ function shapes(mention: Mention): boolean {
   return mention.type === "ddl" || mention.type === "report";
 }
 
-function latest(all: Iterable<Seen>): Seen {
+function withLatestTimes({ id, mention }: SeenMention, all: Iterable<Seen>): SeenMention {
   let seen = Number.MIN_SAFE_INTEGER;
   let confirmed: number | undefined;
   for (const each of all) {
     seen = Math.max(seen, each.seen);
     if (each.confirmed !== undefined) confirmed = Math.max(confirmed ?? each.confirmed, each.confirmed);
   }
-  return { seen, confirmed };
+  return { id, mention, seen, confirmed };
 }
 
 function meaningIn(family: KnownFamily, name: Name, dialect: DialectName): Meaning | undefined {

@@ -3,7 +3,11 @@ import type { Hidden } from "../analysis/types.js";
 import type { Edge, Place, Ref } from "../model/lineage.js";
 
 export function count(amount: number, one: string, many = `${one}s`): string {
-  return `${amount.toLocaleString("en-US")} ${amount === 1 ? one : many}`;
+  // `toLocaleString` takes a hundredth of a second on its first call, which a short command would notice.
+  const digits = Number.isSafeInteger(amount)
+    ? String(amount).replace(/\B(?=(\d{3})+$)/g, ",")
+    : amount.toLocaleString("en-US");
+  return `${digits} ${amount === 1 ? one : many}`;
 }
 
 export function someOf(names: readonly string[], most: number): string {

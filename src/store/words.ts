@@ -1,6 +1,6 @@
 // An index of the words in mentions, so that a search reads only the families that may match.
 // A term is a word and the word after it. Nothing is ever taken out, so the index also serves the past.
-import { ensure, unique } from "../model/knowledge/collections.js";
+import { append, ensure, unique } from "../model/knowledge/collections.js";
 import { filingOf, type Mention } from "../model/knowledge/mention.js";
 import { bodies, indexKey, type Session } from "./database/database.js";
 
@@ -33,11 +33,11 @@ function cut(word: string): string {
     : [...word.slice(0, 2 * LONGEST_PIECE)].slice(0, LONGEST_PIECE).join("");
 }
 
-function eachText(value: unknown, use: (text: string) => void): void {
-  if (typeof value === "string") use(value);
-  else if (Array.isArray(value)) for (const each of value) eachText(each, use);
-  else if (typeof value === "object" && value !== null)
-    for (const [key, each] of Object.entries(value)) if (!UNSEARCHED.has(key)) eachText(each, use);
+function collectTexts(value: unknown, texts: Set<string>): void {
+  if (typeof value === "string") texts.add(value);
+  else if (Array.isArray(value)) for (const each of value) collectTexts(each, texts);
+  else if (typeof value === "object")
+    for (const key in value) if (!UNSEARCHED.has(key)) collectTexts(value[key as keyof typeof value], texts);
 }
 
 /** `batch` tells these mentions, which must be new, from all others. */
@@ -47,11 +47,15 @@ export async function indexWords(
   batch: string,
 ): Promise<void> {
   if (mentions.length === 0) return;
-  const stemsByText = new Map<string, Set<string>>();
-  for (const mention of mentions.filter(({ type }) => type !== "routine")) {
-    const { stem } = filingOf(mention);
-    eachText(mention, (text) => ensure(stemsByText, text, () => new Set()).add(stem));
-  }
+  const textsByStem = new Map<string, Set<string>>();
+  for (const mention of mentions)
+    if (mention.type !== "routine")
+      collectTexts(
+        mention,
+        ensure(textsByStem, filingOf(mention).stem, () => new Set()),
+      );
+  const stemsByText = new Map<string, string[]>();
+  for (const [stem, texts] of textsByStem) for (const text of texts) append(stemsByText, text, stem);
   const keys = new Map<string, string>();
   const postings = new Map<string, Set<string>>();
   for (const [text, stems] of stemsByText) {

@@ -38,6 +38,28 @@ export interface KnownFamily extends Family {
   readonly mentions: readonly SeenMention[];
 }
 
+/** Mentions by the `schema.table` that they are confined to, for the stems that have many tables. */
+class Namesakes {
+  readonly confined = new Map<string, ConfinedTable>();
+  /** By stem, the ids of the other mentions. */
+  readonly unconfined = new Map<string, Set<string>>();
+
+  add(seen: SeenMention): void {
+    const { id, mention } = seen;
+    const table = confinedTo(mention);
+    if (table) {
+      const known = ensure(this.confined, table, () => ({ names: new Set<string>(), describing: new Map() }));
+      known.names.add(nameKey(mention.name));
+      if (mention.type !== "use" || mention.extra) known.describing.set(id, seen);
+    } else for (const stem of stemsTiedBy(mention)) ensure(this.unconfined, stem, () => new Set()).add(id);
+  }
+
+  remove({ id, mention }: SeenMention): void {
+    this.confined.get(confinedTo(mention) ?? "")?.describing.delete(id);
+    for (const stem of stemsTiedBy(mention)) this.unconfined.get(stem)?.delete(id);
+  }
+}
+
 /** Mentions in memory, by stem. A family is worked out when it is first needed, and again after it changes. */
 export class Families {
   private readonly mentions = new Map<string, Map<string, SeenMention>>();
@@ -46,9 +68,8 @@ export class Families {
   /** What `stemsWith` found, until a tie comes or goes. */
   private readonly tiedStems = new Map<string, readonly string[]>();
   private readonly families = new Map<string, KnownFamily>();
-  /** By `confinedTo`, and by stem the ids of the other mentions. */
-  private readonly confined = new Map<string, ConfinedTable>();
-  private readonly unconfined = new Map<string, Set<string>>();
+  /** Made when it is first needed, which for most projects is never. */
+  private namesakes?: Namesakes;
   private readonly loaded = new Set<string>();
 
   /** Calls `fetch`, which must `add` what it finds, until these stems and all that are tied to them are here. */
@@ -71,23 +92,17 @@ export class Families {
     ensure(this.mentions, stem, () => new Map()).set(seen.id, seen);
     if (tied.length > 1) ensure(this.ties, stem, () => new Map()).set(seen.id, tied);
     if (tied.length > 1 && this.tiedStems.size > 0) this.tiedStems.clear();
-    const table = confinedTo(seen.mention);
-    if (table) {
-      const known = ensure(this.confined, table, () => ({ names: new Set<string>(), describing: new Map() }));
-      known.names.add(nameKey(seen.mention.name));
-      if (seen.mention.type !== "use" || seen.mention.extra) known.describing.set(seen.id, seen);
-    } else for (const each of tied) ensure(this.unconfined, each, () => new Set()).add(seen.id);
+    this.namesakes?.add(seen);
     this.forget(tied);
   }
 
-  remove({ id, mention }: SeenMention): void {
+  remove(seen: SeenMention): void {
+    const { id, mention } = seen;
     const { stem } = filingOf(mention);
     this.mentions.get(stem)?.delete(id);
     if (this.ties.get(stem)?.delete(id)) this.tiedStems.clear();
-    this.confined.get(confinedTo(mention) ?? "")?.describing.delete(id);
-    const tied = stemsTiedBy(mention);
-    for (const each of tied) this.unconfined.get(each)?.delete(id);
-    this.forget(tied);
+    this.namesakes?.remove(seen);
+    this.forget(stemsTiedBy(mention));
   }
 
   /**
@@ -95,14 +110,20 @@ export class Families {
    * Their family changes with every script that is analysed, and working it out each time would take minutes.
    */
   apartFromNamesakes(name: Name): SeenMention[] | undefined {
-    const [stem, table] = [stemOf(name.name), schemaAndTable(name)];
-    if (!table || (this.mentions.get(stem)?.size ?? 0) <= SMALL_STEM || this.unconfined.get(stem)?.size)
-      return undefined;
-    const { names = [], describing } = this.confined.get(table) ?? {};
+    const stem = stemOf(name.name);
+    const table = (this.mentions.get(stem)?.size ?? 0) > SMALL_STEM && schemaAndTable(name);
+    if (!table) return undefined;
+    if (!this.namesakes) {
+      this.namesakes = new Namesakes();
+      for (const own of this.mentions.values()) for (const seen of own.values()) this.namesakes.add(seen);
+    }
+    const { confined, unconfined } = this.namesakes;
+    if (unconfined.get(stem)?.size) return undefined;
+    const { names = [], describing } = confined.get(table) ?? {};
     const mentions = [...(describing?.values() ?? [])];
     const isApart =
       [...names].every((each) => each === nameKey(name)) &&
-      mentions.every(({ mention }) => stemsTiedBy(mention).every((each) => !this.unconfined.get(each)?.size));
+      mentions.every(({ mention }) => stemsTiedBy(mention).every((each) => !unconfined.get(each)?.size));
     return isApart ? mentions.sort((left, right) => compareText(left.id, right.id)) : undefined;
   }
 
@@ -124,8 +145,10 @@ export class Families {
     const known = this.families.get(stem);
     if (known) return known;
     const stems = this.stemsWith(stem);
-    const mentions = stems.flatMap((each) => [...(this.mentions.get(each)?.values() ?? [])]);
-    const family = { ...identify(mentions), stems, mentions };
+    const mentions: SeenMention[] = [];
+    for (const each of stems) for (const seen of this.mentions.get(each)?.values() ?? []) mentions.push(seen);
+    const { identities, meaningOf } = identify(mentions);
+    const family = { identities, meaningOf, stems, mentions };
     for (const each of stems) this.families.set(each, family);
     return family;
   }

@@ -1,5 +1,5 @@
 import { constants } from "node:buffer";
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { basename, extname, sep } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -7,6 +7,8 @@ import { KnockonError } from "../../model/errors.js";
 import { decodeText, isGzip, unzipStart } from "./decode.js";
 
 const HEAD_BYTES = 16 * 1024;
+/** Shared, since most files are far shorter, and are copied out of it. */
+const headBuffer = Buffer.allocUnsafe(HEAD_BYTES);
 const CHUNK_BYTES = 256 * 1024;
 
 /** A file that a scan has met. Its bytes are read once, so its fingerprint and its text always agree. */
@@ -40,14 +42,14 @@ export class SourceFile {
   head(): string {
     if (this.#head === undefined) {
       const start = this.start();
-      if (start.length < HEAD_BYTES) this.#stored ??= Buffer.from(start);
+      if (start.length < HEAD_BYTES) this.#stored ??= start;
       this.#head = decodeText(isGzip(start) ? unzipStart(start).subarray(0, HEAD_BYTES) : start);
     }
     return this.#head;
   }
 
   hash(): string {
-    return createHash("sha256").update(this.bytes()).digest("base64url");
+    return hash("sha256", this.bytes(), "base64url");
   }
 
   /** Its time and the hash of its bytes, for a file that may be too large to keep in memory. */
@@ -103,8 +105,7 @@ export class SourceFile {
 function readStart(path: string): Buffer {
   const descriptor = openSync(path, "r");
   try {
-    const buffer = Buffer.allocUnsafe(HEAD_BYTES);
-    return buffer.subarray(0, readSync(descriptor, buffer));
+    return Buffer.from(headBuffer.subarray(0, readSync(descriptor, headBuffer)));
   } finally {
     closeSync(descriptor);
   }
@@ -113,10 +114,10 @@ function readStart(path: string): Buffer {
 function hashInChunks(path: string): string {
   const descriptor = openSync(path, "r");
   try {
-    const [hash, chunk] = [createHash("sha256"), Buffer.allocUnsafe(CHUNK_BYTES)];
+    const [sum, chunk] = [createHash("sha256"), Buffer.allocUnsafe(CHUNK_BYTES)];
     for (let size = readSync(descriptor, chunk); size > 0; size = readSync(descriptor, chunk))
-      hash.update(chunk.subarray(0, size));
-    return hash.digest("base64url");
+      sum.update(chunk.subarray(0, size));
+    return sum.digest("base64url");
   } finally {
     closeSync(descriptor);
   }
@@ -159,7 +160,5 @@ const READERS_VERSION = 2;
 
 /** Of everything, other than the readers' code, that decides what a document says. */
 export function fingerprintOf(...parts: readonly unknown[]): string {
-  return createHash("sha256")
-    .update(JSON.stringify([READERS_VERSION, parts]))
-    .digest("base64url");
+  return hash("sha256", JSON.stringify([READERS_VERSION, parts]), "base64url");
 }

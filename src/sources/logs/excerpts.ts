@@ -26,10 +26,11 @@ export function excerptsOf(
   const log = { warehouse, stated, from: timeOf(first), to: timeOf(last) };
 
   const start = new ExcerptWriter(journal);
+  const callsThatRead = journal.calls.map(onlyReads);
   let reads = 0;
   const firstLeftOut = rows.find((row) => {
     // Reads far outnumber writes, and losing one costs only a count.
-    const isRead = onlyReads(journal.callOf(row));
+    const isRead = callsThatRead[journal.call.get(row)];
     return !(isRead && ++reads > MOST_READS) && !start.add(row);
   });
   if (firstLeftOut === undefined) return [{ ...log, part: "whole", calls: start.calls, rows: start.rows }];

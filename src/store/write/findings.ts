@@ -43,13 +43,13 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
   );
   const standing = new Map(open.map((row) => [row.mention_id + row.fact_id, row]));
   const ended = new Set(open);
-  const mentions = new Map<string, Row>();
   const made = new Map<string, Mention>();
+  const mentions: Row[] = [];
   const sayings: Row[] = [];
   for (const [fact, finding] of findings) {
     for (const mention of finding.mentions) {
       const { id, body } = encoded(mention);
-      const same = standing.get(id + fact);
+      const same = standing.size > 0 && standing.get(id + fact);
       if (same) {
         ended.delete(same);
         continue;
@@ -60,10 +60,10 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
         valid_from: finding.document ? at : 0,
         valid_to: FOREVER,
       });
-      if (mentions.has(id)) continue;
+      if (made.has(id)) continue;
       made.set(id, mention);
       const { stem, ending } = filingOf(mention);
-      mentions.set(id, { id, stem: indexKey(stem), ending: indexKey(ending), type: mention.type, body });
+      mentions.push({ id, stem: indexKey(stem), ending: indexKey(ending), type: mention.type, body });
     }
   }
   const unsaid = [...ended].filter((row) => row.valid_from === 0);
@@ -72,7 +72,7 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
     "sayings",
     [...ended].filter((row) => row.valid_from > 0).map((row) => ({ ...row, valid_to: at })),
   );
-  const fresh = [...(await session.insertNew("mentions", [...mentions.values()]))];
+  const fresh = [...(await session.insertNew("mentions", mentions))];
   await session.insert("sayings", sayings);
   await indexWords(
     session,
