@@ -8,7 +8,7 @@ const SAME = [
   [13, 13],
   [5, 5],
   [22, 22],
-  [35, 35],
+  [35, 71],
   [91, 59],
 ];
 
@@ -16,8 +16,6 @@ const SAME = [
 const EXPLAINED = [
   // These take their range of dates from a query while dbt compiles, and the compiled SQL holds only its result.
   /^(int_quickbooks__general_ledger_date_spine|int_zendesk__calendar_spine) (extra|missing .* OPAQUE)/,
-  // QuickBooks was compiled with a list of schemas in a variable that its manifest does not hold.
-  /^stg_quickbooks__\w+ missing source_relation <- .*\._dbt_source_relation /,
   // A staging model takes these undocumented columns if its source has them, and that warehouse's did not.
   /^stg_\w+ extra (\w+) <- .*_tmp\.\1 IDENTITY/,
   // PostgreSQL's own datediff also uses its two columns in a CASE. Ours uses them once.

@@ -17,9 +17,10 @@ export const PUBLISHED = [
   "zendesk-postgres-v12/manifest.json.gz",
 ];
 
-/** The switches that these two were compiled with, as their enabled models show. */
+/** The variables that these two were compiled with, as their enabled models and compiled SQL show. */
 export const VARS = {
   "quickbooks-bigquery-v11/manifest.json.gz": {
+    quickbooks_union_schemas: ["quickbooks_usa", "quickbooks_canada"],
     using_credit_card_payment_txn: false,
     using_sales_receipt: true,
     using_invoice: true,
