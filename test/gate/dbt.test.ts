@@ -34,8 +34,10 @@ const SEED = {
   "seeds/rates.csv": "code,rate\n01,2\n",
   [PROJECT]: `${SHOP[PROJECT]}seeds: { +column_types: { code: text } }`,
 };
+const SCORE = "models/score.py";
+const BROKEN_YAML = `${SHOP[YAML]}models:\n  - name: base\n description: a\n`;
 const PYTHON = {
-  "models/score.py": 'def model(dbt, session):\n    dbt.config(alias="scores")\n    return dbt.ref("base")\n',
+  [SCORE]: 'def model(dbt, session):\n    dbt.config(alias="scores")\n    return dbt.ref("base")\n',
 };
 const tested = (column: string) => ({
   [YAML]: `${SHOP[YAML]}models: [{ name: base, columns: [${column}] }]`,
@@ -148,6 +150,18 @@ describe.each([
     ["SQL that this dialect refuses", {}, { [BASE]: ["') }}", "') }} qualify row_number() over () = 1"] }, /^block.*base uses QUALIFY, which postgres does not have/],
     ["SQL that only a stand-in for a macro writes", PACKAGES, { "models/new.sql": "select {{ dbt_utils.star(ref('base'), except=['id']) }}, id, {{ dbt.datediff('id', 'id', 'day') }} as n from {{ ref('base') }}" }, /^pass/],
     ["a test's meta, which is no argument", { [MACROS]: "{% test any(model, column_name) %}select 1{% endtest %}" }, tested("{ name: id, tests: [{ any: { meta: { a: 1 } } }] }"), /^pass$/],
+    ["invalid YAML", {}, { [YAML]: BROKEN_YAML }, /^block.*schema.yml is not valid YAML/],
+    ["invalid YAML mended", { [YAML]: BROKEN_YAML }, { [YAML]: SHOP[YAML] }, /^warn unreadable yml: the invalid YAML in models.schema.yml is removed(?!.*(base|report))/],
+    ["invalid YAML that the base had", { [YAML]: BROKEN_YAML }, { [REPORT]: ["as total", "as total, 1 as one"] }, /^pass/],
+    ["Python with a ref that is no literal", PYTHON, { [SCORE]: ['ref("base")', 'ref(f"{name}")'] }, /^block.*gives dbt.ref something that is not a literal/],
+    ["Python with a config that is no literal", PYTHON, { [SCORE]: ['"scores")', '"scores", schema=name)'] }, /^block.*gives dbt.config something/],
+    ["Python with no session", PYTHON, { [SCORE]: [", session", ""] }, /^block.*two parameters/],
+    ["Python that returns nothing", PYTHON, { [SCORE]: ["return ", ""] }, /^block.*returns no data frame/],
+    ["Python with Jinja", PYTHON, { [SCORE]: ["    return", "    # {{ x }}\n    return"] }, /^block.*no Jinja is allowed/],
+    ["Python that is no model", {}, { "models/tools.py": "x = 1" }, /^block.*one function named model/],
+    ["Python that is only a comment", {}, { "models/__init__.py": "# Empty." }, /^(?!block)/],
+    ["Python with a ref that is not dbt's", PYTHON, { [SCORE]: ["    return", `    session.ref("gone", "dbt.ref('lost')")\n    return`] }, /^(?!block)/],
+    ["Python with a second config", PYTHON, { [SCORE]: ["    return", '    dbt.config(enabled=False, meta={"k": (1e3, r"a", None)})\n    return'] }, /^(?!.*refuse).*drop scores/],
     ["a cycle", {}, { [BASE]: ["select", "-- {{ ref('report') }}\nselect"] }, /^block.*cycle: base → report → base/],
     ["a twin that may be disabled", {}, { "models/old/report.sql": `{{ config(enabled=kit.isOld()) }} ${SHOP[REPORT]}` }, /^(?!.*would refuse)/],
     ["a private model", {}, configured("access='private', group='ops'"), /^block.*private to the group ops/],

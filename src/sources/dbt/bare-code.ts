@@ -12,7 +12,7 @@ export function bareCode(code: string): string {
   return (code.match(TOKEN) ?? []).map(bare).join("");
 }
 
-const PYTHON_STRING_OR_COMMENT =
+export const PYTHON_STRING_OR_COMMENT =
   /("""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#.*/g;
 
 /** Python without its comments, blank lines, and the docstrings of its module and functions. */

@@ -111,6 +111,7 @@ export function projectFromFiles(
   const builder = new ManifestBuilder(
     environment,
     new Naming(environment, manifest, environment.isSchemaAssumed),
+    comparison === "files",
   );
   for (const each of packages) builder.addPackage(each);
   const carried = entriesOutside(packages, [

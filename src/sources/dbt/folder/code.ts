@@ -3,7 +3,6 @@ import { basename } from "node:path";
 import type { SourceFile } from "../../files/file.js";
 import type { JsonObject } from "../../files/json.js";
 import { tagsIn } from "../../jinja/parse.js";
-import { barePython } from "../bare-code.js";
 import type { ProjectFile } from "./files.js";
 
 interface NamedBlock {
@@ -96,21 +95,6 @@ export function docsIn(files: readonly SourceFile[]): { name: string; text: stri
   return files.flatMap((file) =>
     blocksIn(file.text(), "docs").map(({ name, body }) => ({ name, text: body.trim(), file })),
   );
-}
-
-/** A Python model's call of `dbt.config`, as Jinja would write it. dbt allows only literals there. */
-export function configCallIn(python: string): string {
-  const code = barePython(python);
-  const start = code.search(/\bdbt\.config\s*\(/);
-  let depth = 0;
-  for (const { 0: token, index } of start < 0
-    ? []
-    : code.slice(start).matchAll(/"[^"\n]*"|'[^'\n]*'|[()]/g)) {
-    if (token === "(") depth++;
-    if (token === ")" && --depth === 0)
-      return `{{ ${code.slice(start + "dbt.".length, start + index + 1)} }}`;
-  }
-  return "";
 }
 
 /** The nodes that a file holds: the fields that come from the file alone. */

@@ -8,12 +8,12 @@ import {
   textOf,
   textsOf,
 } from "../../files/json.js";
-import { barePython } from "../bare-code.js";
 import { hooksIn } from "../hooks.js";
+import { configCallsIn, pythonReferencesIn } from "../python.js";
 import { Context } from "../render/context.js";
 import type { Environment } from "../render/environment.js";
 import { type Reference, Referents, referencesIn } from "../render/references.js";
-import { codeIn, configCallIn } from "./code.js";
+import { codeIn } from "./code.js";
 import { filledIn, type Package } from "./environment.js";
 import type { ProjectFile } from "./files.js";
 import { semanticsOn } from "./model-semantics.js";
@@ -27,7 +27,7 @@ import {
   versionsOf,
   withFixtureFiles,
 } from "./properties.js";
-import { layersAlong, mergeConfigs, readYaml } from "./settings.js";
+import { InvalidYaml, layersAlong, mergeConfigs, readYaml } from "./settings.js";
 
 /** The key under which dbt_project.yml and the other YAML files describe each type of node. */
 const KEYS = new Map([
@@ -69,6 +69,8 @@ export interface PropertiesFile {
   readonly owner: string;
   readonly path: string;
   readonly json: JsonObject;
+  /** Given if it is not valid YAML. `json` is then what could be made of it. */
+  readonly fault?: InvalidYaml;
 }
 
 interface Declaration {
@@ -96,13 +98,15 @@ export class ManifestBuilder {
   constructor(
     private readonly environment: Environment,
     private readonly naming: Naming,
+    /** A check goes on past invalid YAML, or the change that mends it could never pass. */
+    private readonly isCompared: boolean,
   ) {}
 
   addPackage({ name: owner, files, settings }: Package): void {
     const documents = files
       .filter(({ path }) => /\.ya?ml$/.test(path))
-      .map((file) => ({ file, json: readYaml(file.file) }));
-    for (const { file, json } of documents) this.propertiesFiles.push({ owner, path: file.path, json });
+      .map((file) => ({ file, ...this.#readProperties(file) }));
+    for (const { file, ...read } of documents) this.propertiesFiles.push({ owner, path: file.path, ...read });
     const declared = (key: string): Declaration[] =>
       documents.flatMap(({ file, json }) =>
         objectsOf(json[key]).map((written) => ({
@@ -169,6 +173,16 @@ export class ManifestBuilder {
           sure: unconditionalReferences(code),
         });
       }
+    }
+  }
+
+  #readProperties({ file }: ProjectFile): Pick<PropertiesFile, "json" | "fault"> {
+    try {
+      return { json: readYaml(file) };
+    } catch (error) {
+      const fault = error instanceof Error && error.cause;
+      if (!this.isCompared || !(fault instanceof InvalidYaml)) throw error;
+      return { json: objectOf(fault.readRest()), fault };
     }
   }
 
@@ -281,13 +295,13 @@ export class ManifestBuilder {
     // As dbt does, run the template once with no warehouse, to learn its settings and its parents.
     const context = new Context(this.environment, { ...fields, config: configWith([]) });
     const isPython = code.language === "python";
-    if (template) context.render(isPython ? configCallIn(template) : template);
+    if (template) context.render(isPython ? configCallsIn(template) : template);
     const isUnsure = !isPython && context.interpreter.failures.length > 0;
     // As in YAML, a setting that could not be rendered is null.
     const unknown = isUnsure && /\benabled\b/.test(template) ? [{ enabled: null }] : [];
     const config = configWith([...unknown, ...context.configs]);
     const hooks = hooksIn(config).map((hook) => hook.template);
-    const sure = isPython ? referencesIn(barePython(template)) : context.references;
+    const sure = isPython ? pythonReferencesIn(template) : context.references;
     const unrun = [...hooks, ...(isUnsure ? this.environment.macros.textsReachedFrom(template) : [])];
     const branches = context.askedIfIncremental ? [template] : [];
     const references = [...sure, ...[...unrun, ...branches].flatMap(referencesIn)];

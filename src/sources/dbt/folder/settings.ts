@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { LineCounter, type ScalarTag } from "yaml";
+import { type Document, LineCounter, type ScalarTag } from "yaml";
 import { KnockonError } from "../../../model/errors.js";
 import { unique } from "../../../model/knowledge/collections.js";
 import { kindAt, reasonOf, SourceFile } from "../../files/file.js";
@@ -18,6 +18,27 @@ const YES_AND_NO: ScalarTag = {
 /** PyYAML takes a `#` straight after a closing quote or bracket for a comment, as our parser does after this error. */
 const TIGHT_COMMENT = /^Comments must be separated/;
 
+export class InvalidYaml extends Error {
+  constructor(
+    readonly reason: string,
+    readonly line: number,
+    readonly column: number,
+    private readonly document: Document,
+  ) {
+    super(`${reason} at line ${line}, column ${column}`);
+  }
+
+  /** What the parser made of the file, as it goes on after an error. */
+  readRest(): unknown {
+    if (this.document.errors.some(isPastLimit)) return {};
+    try {
+      return JSON.parse(JSON.stringify(this.document.toJS() ?? {}));
+    } catch {
+      return {};
+    }
+  }
+}
+
 export function parseYaml(written: string, name = "The YAML"): unknown {
   let firstError: Error | undefined;
   for (let text = written, last = ""; text !== last; [last, text] = [text, indentCutValue(text)]) {
@@ -33,7 +54,7 @@ export function parseYaml(written: string, name = "The YAML"): unknown {
         `${name}:${line}: ${error.message}.`,
         explainYamlError(error)[1],
       );
-    firstError ??= new Error(`${error.message} at line ${line}, column ${col}`);
+    firstError ??= new InvalidYaml(error.message, line, col, document);
   }
   if (firstError) throw firstError;
   return {};

@@ -85,8 +85,8 @@ export function invalidYaml(reviewed: Reviewed): Refusal[] {
   const { project, packages, propertiesFiles = [] } = reviewed;
   const fileNode = (path: string, owner = project.name) =>
     nodeFrom("file.", { original_file_path: path, package_name: owner });
-  const ofProperties = propertiesFiles.flatMap(({ owner, path, json }) =>
-    SECTIONS.flatMap((section): Refusal[] => {
+  const ofProperties = propertiesFiles.flatMap(({ owner, path, json, fault }) =>
+    (fault ? [] : SECTIONS).flatMap((section): Refusal[] => {
       const [given, file] = [json[section], fileNode(path, owner)];
       const refuse = (word: string, message: string): Refusal => ({
         message,
@@ -103,6 +103,11 @@ export function invalidYaml(reviewed: Reviewed): Refusal[] {
       );
     }),
   );
+  const ofSyntax = propertiesFiles.flatMap(({ owner, path, fault }): Refusal[] => {
+    if (!fault) return [];
+    const at = { ...project.placeOf(fileNode(path, owner)), line: fault.line, column: fault.column };
+    return [{ message: `${path} is not valid YAML: ${fault.reason}.`, at }];
+  });
   const ofDocs = (packages[0]?.docs ?? []).flatMap((file): Refusal[] => {
     const text = file.text().replace(/\{#[\s\S]*?#\}|\{%-?\s*raw\b[\s\S]*?endraw\s*-?%\}/g, "");
     const [, name] = /\{%-?\s*docs\s+(\w+)(?![\s\S]*\{%-?\s*enddocs\b)/.exec(text) ?? [];
@@ -117,5 +122,5 @@ export function invalidYaml(reviewed: Reviewed): Refusal[] {
     doubt,
     at: project.placeOfWord(fileNode(PROJECT_FILE), word),
   }));
-  return [...ofProperties, ...ofDocs, ...ofProject];
+  return [...ofSyntax, ...ofProperties, ...ofDocs, ...ofProject];
 }

@@ -125,6 +125,9 @@ export function projectSettings(
   return [
     ...keys.map(([key, value]) => setting(`the project's setting ${key}`, placeOf(key), value)),
     ...flags.map(([flag, value]) => setting(`the flag ${flag}`, placeOf(flag), value)),
+    ...(reviewed.propertiesFiles ?? []).flatMap(({ path, fault }) =>
+      fault ? setting(`the invalid YAML in ${path}`, placeOf(path, path), project.textOf(path)) : [],
+    ),
     ...listed,
     ...sections,
     ...variables,

@@ -7,6 +7,7 @@ import { wordsOf } from "../render/macros.js";
 import { buildNodes } from "./build-nodes.js";
 import { invalidConfigs } from "./invalid-config.js";
 import { invalidJinja } from "./invalid-jinja.js";
+import { invalidPython } from "./invalid-python.js";
 import { invalidSql } from "./invalid-sql.js";
 import { invalidTests } from "./invalid-tests.js";
 import { invalidYaml } from "./invalid-yaml.js";
@@ -77,6 +78,7 @@ export function reviewProject(reviewed: Reviewed): ProjectReview {
             ...invalidConfigs(reviewed, missing),
             ...invalidTests(reviewed, missing),
             ...invalidSql(reviewed),
+            ...invalidPython(reviewed),
             ...seeds.refusals,
           ]
         : []),
