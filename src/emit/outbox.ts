@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { redactEvent } from "../redact/event.js";
 import type { Delivery, EmitterOptions, Undelivered } from "./types.js";
 
 const LONGEST_WAIT_MS = 30_000;
@@ -55,7 +56,9 @@ export class Outbox {
 
   post(event: object): void {
     try {
-      this.#waiting.push({ event, body: JSON.stringify(event) });
+      // Writing it as JSON first finds a cycle, which the search for secrets would follow for ever.
+      const body = JSON.stringify(redactEvent(JSON.parse(JSON.stringify(event))).event);
+      this.#waiting.push({ event, body });
     } catch (error) {
       this.#giveUp(event, `it cannot be written as JSON (${reasonOf(error)})`);
       return;

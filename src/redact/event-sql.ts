@@ -11,6 +11,9 @@ const results = new Map<string, string>();
 const MOST_CHARACTERS_KEPT = 4_000_000;
 let charactersKept = 0;
 
+/** A string, a comment or a number. One digit, as in `where 1 = 1`, is nobody's data. */
+const MAY_HOLD_VALUE = /['"$#]|--|\/[*/]|\d[\d.xXeE]/;
+
 /** SQL that was run, without its values and comments, as a query log's is kept. */
 export function maskEventSql(text: string, statedDialect: DialectName | undefined): string {
   if (isHash(text)) return text;
@@ -18,7 +21,8 @@ export function maskEventSql(text: string, statedDialect: DialectName | undefine
   const known = results.get(key);
   if (known !== undefined) return known;
   const dialect = statedDialect ?? guessDialect(text);
-  const masked = mask(redactSql(text, dialect), dialect);
+  const redacted = redactSql(text, dialect);
+  const masked = MAY_HOLD_VALUE.test(redacted) ? mask(redacted, dialect) : { text: redacted, isOpen: false };
   // SQL that stops inside a quote must still be seen to be cut off, or what is left would pass for all of it.
   const result = masked.isOpen ? `${masked.text} '` : masked.text;
   charactersKept += key.length + result.length + 100;
@@ -35,15 +39,19 @@ export function findEventDialect(event: Json): DialectName | undefined {
   const { dialect } = objectAt(event, "job", "facets", "sql");
   const stated = typeof dialect === "string" ? findDialect(dialect) : undefined;
   if (stated) return stated;
-  const { integration } = objectAt(event, "job", "facets", "jobType");
+  const names = [event.outputs, event.inputs]
+    .flat()
+    .flatMap((dataset) => [dataset, objectAt(dataset, "facets", "symlinks").identifiers].flat());
+  return chooseDialect(objectAt(event, "job", "facets", "jobType").integration, names);
+}
+
+/** For SQL that states no dialect. `names` are those of the job's datasets, outputs first. */
+export function chooseDialect(integration: unknown, names: readonly unknown[]): DialectName | undefined {
   if (typeof integration === "string" && integration.toUpperCase() === "SPARK") return "spark";
-  for (const dataset of [event.outputs, event.inputs].flat()) {
-    const names = [dataset, objectAt(dataset, "facets", "symlinks").identifiers].flat();
-    for (const { namespace, name } of names.filter(isJson)) {
-      const isTable = typeof namespace === "string" && !String(name).includes("/");
-      const implied = isTable ? dialectOfNamespace(namespace) : undefined;
-      if (implied) return implied;
-    }
+  for (const { namespace, name } of names.filter(isJson)) {
+    const isTable = typeof namespace === "string" && !String(name).includes("/");
+    const implied = isTable ? dialectOfNamespace(namespace) : undefined;
+    if (implied) return implied;
   }
   return undefined;
 }

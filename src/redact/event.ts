@@ -28,7 +28,7 @@ const STARTS_AS_SQL =
   /^[\s(]*(?:select|with|insert|update|delete|merge|create|alter|copy|call|unload|--|\/\*)/i;
 const EXPRESSION_KEY = /(?:expression|predicate|filter|filter_?description|condition|where)s?$/i;
 /** In a facet of the specification, these hold prose. Other texts there are names, addresses, types and times. */
-const PROSE_KEY = /^(?:description|value|fix|actual|expected|uri|url|repoUrl)$/;
+const PROSE_KEY = /^(?:description|value|fix|actual|expected)$/;
 const ENVELOPE_KEYS = new Set(["run", "job", "dataset", "inputs", "outputs"]);
 const IDENTITY_KEYS = new Set(
   "namespace name runId eventType eventTime producer schemaURL _producer _schemaURL".split(" "),
@@ -41,10 +41,15 @@ const IDENTITY_KEYS = new Set(
  */
 export function redactEvent(raw: unknown): RedactedEvent {
   // It will be refused, and nothing tells what it holds.
-  if (!isJson(raw)) return { event: redactAll(raw, ""), hasPrompts: false };
+  if (!looksLikeEvent(raw)) return { event: redactAll(raw, ""), hasPrompts: false };
   const event = new EventRedactor(raw).redactPart(raw);
   const hasPrompts = holdsPrompts(raw);
   return { event: hasPrompts && isJson(event) ? hashPrompts(event) : event, hasPrompts };
+}
+
+/** Other JSON may be anything, such as a row that was sent to the wrong topic. */
+export function looksLikeEvent(json: unknown): json is Json {
+  return isJson(json) && ["eventTime", "eventType", ...ENVELOPE_KEYS].some((key) => key in json);
 }
 
 class EventRedactor {

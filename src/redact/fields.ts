@@ -14,7 +14,7 @@ const CODE = new Set(["text", "expression", "definition", "settings", "formula",
 export interface FieldRules {
   /** Cleans SQL or a formula. By default that is left as it is. */
   readonly code?: (text: string) => string;
-  readonly prose?: (text: string) => string;
+  readonly prose?: (text: string, key: string) => string;
 }
 
 /**
@@ -25,7 +25,7 @@ export function redactFields<Value>(whole: Value, { code, prose = redactText }: 
   const visit = (value: unknown, key: string): unknown => {
     if (typeof value === "string") {
       if (CODE.has(key)) return code ? code(value) : value;
-      return PROSE.has(key) ? prose(value) : redactName(value);
+      return PROSE.has(key) ? prose(value, key) : redactName(value);
     }
     if (!isJson(value)) return mapChildren(value, key, visit);
     if (key === "meta") return redactJson(value);

@@ -162,8 +162,8 @@ export function hashPrompts(event: Json): Json {
   });
 }
 
-/** A hash inside JSON, unless it is a name or a part of one, or the producer's own label for a text. */
-const HASH_IN_JSON = /(?<!"(?:name|namespace|dataset|hash|sha256|digest)":")(?<=["= '])sha256:[0-9a-f]{64}/g;
+/** A hash in a text or in JSON, unless it is a name or a part of one, or the producer's own label for a text. */
+const HASH_IN_JSON = /(?<!"(?:name|namespace|dataset|hash|sha256|digest)":")(?<![^"= '])sha256:[0-9a-f]{64}/g;
 
 /**
  * Mixes a store's secret salt into the hashes in a JSON text, so that a reader cannot confirm a guess at a prompt.

@@ -1,11 +1,8 @@
-import { redactEvent } from "./event.js";
-import { isJson } from "./json.js";
+import { looksLikeEvent, redactEvent } from "./event.js";
 import { redactJsonError } from "./messages.js";
 import { redactName } from "./names.js";
 import { redactText } from "./text.js";
 
-/** JSON without any of these keys is no event. It may be a row that was sent to the wrong topic. */
-const EVENT_KEYS = ["eventTime", "eventType", "run", "job", "dataset", "inputs", "outputs"];
 const JSON_TOKEN = /(\s+|[{}[\],:]|true|false|null)|("(?:[^"\\\n]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/y;
 /** The values that tell whose event it was. */
 const TELLING_KEY = /^"(?:eventType|eventTime|producer|runId|namespace)"$/;
@@ -15,17 +12,17 @@ const LONGEST_OUTLINE = 16_000;
 /** What may be kept of an event that was refused, given as text, and of the reason. */
 export function redactRefusal(reason: string, text: string): { reason: string; text: string } {
   const safeReason = redactText(redactJsonError(reason));
+  const withoutValue = safeReason.replace(/".*?(?=\. It must be)/s, '"…"');
   try {
     const raw: unknown = JSON.parse(text);
-    if (isJson(raw) && EVENT_KEYS.some((key) => key in raw)) {
+    if (looksLikeEvent(raw)) {
       const { event, hasPrompts } = redactEvent(raw);
-      const kept = hasPrompts ? safeReason.replace(/".*?(?=\. It must be)/s, '"…"') : safeReason;
-      return { reason: kept, text: JSON.stringify(event) };
+      return { reason: hasPrompts ? withoutValue : safeReason, text: JSON.stringify(event) };
     }
   } catch {
     // It is cut off, or nested too deeply to walk.
   }
-  return { reason: safeReason, text: outlineJson(text) };
+  return { reason: withoutValue, text: outlineJson(text) };
 }
 
 /**

@@ -174,7 +174,7 @@ onBothStores((newLocation) => {
     });
     await store.read({}, async (_, history) => {
       expect((await history.runFacets("load 2025-03-01")).run).toEqual({ ours: { c: 3 } });
-      expect(await history.jobFacets(job("load"))).toEqual({ sql: { query: "select 9" } });
+      expect(await history.jobFacets(job("load"))).toEqual({ sql: { query: "select 1" } });
       expect((await history.namespaces()).map(({ name }) => name)).toEqual(["jobs", WAREHOUSE]);
       expect((await history.events({ before: day(3) })).items).toMatchObject([
         { time: day(1), event: { eventType: "COMPLETE" } },

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { AuditEntry } from "../../model/access.js";
 import { withoutBlanks } from "../../model/knowledge/collections.js";
+import { redactText } from "../../redact/text.js";
 import { Turns } from "../../store/database/database.js";
 import type { Store } from "../../store/store.js";
 import { newId } from "./secrets.js";
@@ -73,9 +74,11 @@ export class AuditLog {
 /** Its plain values, and the length of each list of larger things. */
 export function detailsOf(input: object): NonNullable<AuditEntry["details"]> {
   const entries = Object.entries(input).flatMap(([key, value]) => {
-    const isPlain = [value].flat().every((item) => typeof item !== "object");
+    // What is sent as an event may be a text, and hold anything.
+    const isPlain = key !== "events" && [value].flat().every((item) => typeof item !== "object");
     if (typeof value === "number" || typeof value === "boolean") return [[key, value]];
-    if (isPlain) return String(value ?? "") ? [[key, String(value).slice(0, LONGEST_DETAIL)]] : [];
+    if (isPlain)
+      return String(value ?? "") ? [[key, redactText(String(value)).slice(0, LONGEST_DETAIL)]] : [];
     return Array.isArray(value) ? [[key, value.length]] : [];
   });
   return Object.fromEntries(entries);

@@ -4,6 +4,7 @@ import type { ZodType } from "zod";
 import { appAddress } from "../../model/app-links.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
+import { redactFields } from "../../redact/fields.js";
 import { reasonOf, type SourceFile } from "../files/file.js";
 import { isObject, present } from "../files/json.js";
 import { explainYamlError, offsetOf, parseYamlDocument } from "../files/yaml.js";
@@ -73,6 +74,7 @@ export function parseConfig(file: SourceFile): Config {
     policy: { ...verdicts, maxAffected, approvers: [approvers].flat() },
     thresholds: Object.entries(data.health?.thresholds ?? {}).map(([name, limit]) => `${name}=${limit}`),
     notifications: notificationsOf(data.notifications),
-    observations: () => observationsOf(data, placeOf),
+    // Questions read owners and rules straight from the file, with no scan to clean them.
+    observations: () => redactFields(observationsOf(data, placeOf)),
   };
 }

@@ -3,6 +3,7 @@ import { append, ensure } from "../../model/knowledge/collections.js";
 import { foldCase, PLATFORMS } from "../../model/platform.js";
 import type { LogExcerpt, Warehouse } from "../../model/query-log.js";
 import type { Omission } from "../../model/usage.js";
+import { redactSql } from "../../redact/sql.js";
 import { detached, type Shape, Shapes } from "../../sql/logged/shapes.js";
 import type { Notice } from "../types.js";
 import type { LogEntry, Sink, Stamp } from "./entry.js";
@@ -62,7 +63,7 @@ export class Intake implements Sink {
     private readonly isSummary: boolean,
     private readonly notices: Notice[],
   ) {
-    this.shapes = new Shapes(warehouse.dialect);
+    this.shapes = new Shapes(warehouse.dialect, (text) => redactSql(text, warehouse.dialect));
   }
 
   open(name: string, modifiedAt: number): void {

@@ -39,7 +39,11 @@ export class Shapes {
   private readonly byText = new Map<string, Shape>();
   private characters = 0;
 
-  constructor(private readonly dialect: DialectName) {
+  /** `redact` takes out the secrets that masking leaves, since they are not in quotes or pass for names. */
+  constructor(
+    private readonly dialect: DialectName,
+    private readonly redact = (text: string): string => text,
+  ) {
     this.literal = literalPattern(dialect);
   }
 
@@ -72,8 +76,12 @@ export class Shapes {
     return detached(key);
   }
 
-  private shapeOf({ text, isOpen }: Masked, isCut: boolean): Shape {
-    const cutOff = isCut || isOpen;
+  private shapeOf(masked: Masked, isCut: boolean): Shape {
+    const cutOff = isCut || masked.isOpen;
+    const known = this.byText.get(cutOff ? `${masked.text} '` : masked.text);
+    if (known) return known;
+    const redacted = this.redact(masked.text);
+    const text = redacted === masked.text ? redacted : mask(redacted, this.dialect).text;
     return ensure(this.byText, cutOff ? `${text} '` : text, () => ({
       text,
       statements: statementsOf(text, this.dialect, cutOff),

@@ -68,10 +68,10 @@ async function compressQuickly(session: Session): Promise<void> {
   }
 }
 
-function adapt(statement: string, engine: Database["engine"]): string {
+export function adapt(statement: string, engine: Database["engine"]): string {
   if (engine === "sqlite") return statement;
   return statement
-    .replace(" without rowid", "")
+    .replaceAll(" without rowid", "")
     .replace(/ int\b/g, " bigint")
     .replace(/ text\b/g, ' text collate "C"');
 }

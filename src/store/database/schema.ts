@@ -190,6 +190,7 @@ export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
     alter table runs add column private_text int default 0;
     create table imports (id text primary key, fingerprint text, body text);
     `,
+    async (...given) => (await import("../migrations/remove-secrets/index.js")).removeSecrets(...given),
     // The steps before this one read and write bodies as version 1 kept them, and those after it as they are now.
     async (...given) => (await import("../migrations/compact-rows.js")).compactRows(...given),
     async (...given) => (await import("../migrations/redate-future-runs.js")).redateFutureRuns(...given),
