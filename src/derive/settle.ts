@@ -3,6 +3,7 @@ import type { Basis, Fact, Finding, Ledger } from "../model/knowledge/fact.js";
 import { filingOf, type Mention, type Seen } from "../model/knowledge/mention.js";
 import { stemOf } from "../model/knowledge/names.js";
 import type { FormerNames } from "../model/lineage.js";
+import { watchMemory, withInputName } from "../model/memory.js";
 import type { DialectName } from "../model/platform.js";
 import { parseScript } from "../sql/index.js";
 import type { Script } from "../sql/types.js";
@@ -258,6 +259,7 @@ class Settling {
   }
 
   private async record(fact: Fact, finding: Finding): Promise<void> {
+    watchMemory(this.findings.size, 256);
     this.findings.set(fact.id, finding);
     const seen = isClaim(fact) ? this.sightings.get(fact.id) : { seen: 0 };
     await this.knowledge.replace(fact.id, finding.mentions, seen);
@@ -289,11 +291,15 @@ function byDocument(left: Task, right: Task): number {
   return compareText(left.document, right.document) || compareText(left.id, right.id);
 }
 
-function scriptOf({ subject }: Fact): Script | undefined {
+function scriptOf({ subject, document }: Fact): Script | undefined {
   let sql: { text: string; dialect: DialectName } | undefined;
   if (subject.type === "claim") sql = sqlOfClaim(subject);
   else if (subject.type === "job" || subject.type === "query") sql = subject.sql;
-  return sql && parseScript(sql.text, sql.dialect);
+  try {
+    return sql && parseScript(sql.text, sql.dialect);
+  } catch (error) {
+    throw withInputName(error, document);
+  }
 }
 
 function deriveFact({ id, document, subject }: Fact, analyser: Partial<Analyser> = {}): Finding {
@@ -302,6 +308,10 @@ function deriveFact({ id, document, subject }: Fact, analyser: Partial<Analyser>
     return deriveClaim(subject, script && consultation && { script, consultation });
   if (subject.type === "query")
     return deriveLogged(subject, script && consultation && { script, consultation });
-  if (subject.type === "job") return deriveJob(subject, document, analyser);
-  return deriveObservation(subject, document, id);
+  if (subject.type !== "job") return deriveObservation(subject, document, id);
+  try {
+    return deriveJob(subject, document, analyser);
+  } catch (error) {
+    throw withInputName(error, document);
+  }
 }

@@ -7,12 +7,20 @@ export interface JsonSize {
   readonly heapBytes: number;
 }
 
-const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [
-  ...'"\\,:[]{}',
-].map((sign) => sign.charCodeAt(0));
+const codeOf = (sign: string): number => sign.charCodeAt(0);
+const [QUOTE, BACKSLASH, COMMA, COLON] = [codeOf('"'), codeOf("\\"), codeOf(","), codeOf(":")];
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [
+  codeOf("["),
+  codeOf("]"),
+  codeOf("{"),
+  codeOf("}"),
+];
 const BYTES = { container: 56, item: 16, key: 24 };
-/** No text builds more than this for each of its characters, so a short one need not be measured. */
-export const MOST_HEAP_A_CHARACTER = 40;
+/**
+ * Far deeper JSON overflows the stack of whatever walks it. This is above the limit for one event, so that a merely
+ * deep event spoils no other in its batch.
+ */
+export const MAX_JSON_NESTING = 1000;
 
 /** Without building anything: 30 MB of `{},` would take most of a gigabyte. */
 export function measureJson(json: string | Uint8Array): JsonSize {
@@ -22,7 +30,12 @@ export function measureJson(json: string | Uint8Array): JsonSize {
   for (let at = 0; at < length; at++) {
     const code = codeAt(at);
     if (code === QUOTE) {
-      for (at++; at < length && codeAt(at) !== QUOTE; at++) if (codeAt(at) === BACKSLASH) at++;
+      let escapes: number;
+      do {
+        at = typeof json === "string" ? json.indexOf('"', at + 1) : json.indexOf(QUOTE, at + 1);
+        for (escapes = 0; codeAt(at - 1 - escapes) === BACKSLASH; ) escapes++;
+      } while (escapes % 2 === 1);
+      if (at < 0) break;
     } else if (code === COMMA) commas++;
     else if (code === COLON) keys++;
     else if (code === OPEN_LIST || code === OPEN_OBJECT) {

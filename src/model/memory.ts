@@ -1,25 +1,56 @@
-import { getHeapStatistics } from "node:v8";
+// Running out of heap ends the process, and nothing can catch it. So whatever reads an input refuses it first: from its
+// size where that tells enough, and otherwise by watching the heap as it works.
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { KnockonError } from "./errors.js";
 
 const MEBIBYTE = 2 ** 20;
-export const HEAP_LIMIT = getHeapStatistics().heap_size_limit;
+/** V8's limit includes its room for new objects, in which nothing stays. */
+const NEW_SPACE = 48 * MEBIBYTE;
+const HEAP_LIMIT = Math.max(getHeapStatistics().heap_size_limit - NEW_SPACE, NEW_SPACE);
 /** The rest is for what the process holds already, and for the collector. */
 const SHARE_FOR_ONE_INPUT = 0.7;
+/** With garbage, and without. They lie apart so that the heap is seldom collected for nothing. */
+const SEEMS_FULL = 0.85;
+const IS_FULL = 0.75;
+const CODE = "not-enough-memory";
+const UNNAMED = "The input";
 
-export function fitsInMemory(needed: number): boolean {
-  return needed <= HEAP_LIMIT * SHARE_FOR_ONE_INPUT;
-}
-
-/**
- * Running out of heap ends the process, and nothing can catch it. So a reader works out from the size of its input
- * about how many bytes it will need, and refuses first.
- */
-export function ensureMemory(needed: number, what: string, fix = "Split it"): void {
-  if (fitsInMemory(needed)) return;
+function tooLarge(needed: number, what: string, fix = "Split it"): KnockonError {
   const wanted = Math.ceil(needed / SHARE_FOR_ONE_INPUT / MEBIBYTE / 1024) * 1024;
-  throw new KnockonError(
-    "not-enough-memory",
+  return new KnockonError(
+    CODE,
     `${what} is too large for the memory limit of ${Math.round(HEAP_LIMIT / MEBIBYTE)} MB that Node has set.`,
     `${fix}, or set NODE_OPTIONS=--max-old-space-size=${wanted}.`,
   );
+}
+
+export function ensureMemory(bytes: number, what = UNNAMED, fix?: string): void {
+  if (bytes > HEAP_LIMIT * SHARE_FOR_ONE_INPUT) throw tooLarge(bytes, what, fix);
+}
+
+/**
+ * For a loop that keeps something for each item. It looks at the heap only when `count` is a multiple of `every`, so
+ * it costs next to nothing, and a small input is never blamed for what others hold. `bytesEach` is what the items may
+ * need at once, as when their list has to grow.
+ */
+export function watchMemory(count: number, every = 16_384, bytesEach = 0): void {
+  if (count === 0 || count % every !== 0) return;
+  const share = (): number => (getHeapStatistics().used_heap_size + count * bytesEach) / HEAP_LIMIT;
+  if (share() < SEEMS_FULL) return;
+  // Node has no other way to tell garbage from what is held.
+  setFlagsFromString("--expose-gc");
+  (runInNewContext("gc") as () => void)();
+  if (share() > IS_FULL) throw tooLarge(2 * HEAP_LIMIT, UNNAMED);
+}
+
+/** It says nothing about the input, so it must not be stored as a blind spot, or taken for bad syntax. */
+export function isOutOfMemory(error: unknown): error is KnockonError {
+  return error instanceof KnockonError && error.code === CODE;
+}
+
+/** The same error, but one for lack of memory says which file was being read. */
+export function withInputName(error: unknown, name: string): unknown {
+  if (!isOutOfMemory(error) || !error.problem.startsWith(UNNAMED) || name === "") return error;
+  return new KnockonError(CODE, name + error.problem.slice(UNNAMED.length), error.fix);
 }

@@ -2,12 +2,10 @@ import type { IncomingMessage } from "node:http";
 import { gunzipSync } from "node:zlib";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { KnockonError } from "../model/errors.js";
-import { measureJson } from "../model/json-size.js";
+import { MAX_JSON_NESTING, measureJson } from "../model/json-size.js";
 import { ensureMemory } from "../model/memory.js";
 
 export const MEBIBYTE = 1 << 20;
-/** Above the limit for one event, so that a merely deep event spoils no other in its batch. */
-const MAX_NESTING = 1000;
 /** Real events have one for every 10 to 30 bytes. Each takes far more heap than that once it is parsed. */
 const MAX_VALUES = 3_000_000;
 /** It is cleaned and written out again while the parsed one is still held. */
@@ -111,8 +109,12 @@ export function bytesOf(request: FastifyRequest): Buffer {
 /** `mostValues` is lifted for a scan, which is as large as its project. */
 export function parseJson(bytes: Buffer, mostValues = MAX_VALUES): unknown {
   const { depth, values, heapBytes } = measureJson(bytes);
-  if (depth > MAX_NESTING) {
-    throw new KnockonError("too-deep", `The body nests more than ${MAX_NESTING} levels deep.`, "Flatten it.");
+  if (depth > MAX_JSON_NESTING) {
+    throw new KnockonError(
+      "too-deep",
+      `The body nests more than ${MAX_JSON_NESTING} levels deep.`,
+      "Flatten it.",
+    );
   }
   if (values > mostValues) {
     const problem = `The body holds more than the limit of ${mostValues} JSON values.`;

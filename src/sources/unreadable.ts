@@ -1,4 +1,5 @@
 import { KnockonError } from "../model/errors.js";
+import { isOutOfMemory, withInputName } from "../model/memory.js";
 import type { Observation, SourceDocument } from "../model/observation.js";
 import { redactObservation } from "../redact/observation.js";
 import type { Numbering } from "../redact/sql.js";
@@ -66,7 +67,7 @@ export class DocumentReader {
     try {
       return { path, format, fingerprint, observations: await document.read() };
     } catch (error) {
-      if (!(error instanceof KnockonError)) throw error;
+      if (!(error instanceof KnockonError) || isOutOfMemory(error)) throw withInputName(error, path);
       const salvage = await document.salvage?.(error);
       if (!salvage) throw error;
       const { documents, eventFiles, logs = [], stored = [] } = this.discovery;

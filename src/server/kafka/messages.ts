@@ -2,6 +2,7 @@ import { admit, queueOf } from "../../app/ingest.js";
 import type { IngestResult } from "../../app/ingest-result.js";
 import type { Project } from "../../app/questions.js";
 import { KnockonError } from "../../model/errors.js";
+import { isOutOfMemory } from "../../model/memory.js";
 import type { Refusal } from "../../model/run.js";
 import { MEBIBYTE, parseJson } from "../body.js";
 import { EVENT_BYTES } from "../intake.js";
@@ -33,7 +34,7 @@ export async function storeMessages(project: Project, messages: readonly Message
   try {
     return await submit(project, messages.map(outcomeOf));
   } catch (error) {
-    if (error instanceof KnockonError) throw error;
+    if (error instanceof KnockonError && !isOutOfMemory(error)) throw error;
     const [only, ...others] = messages;
     if (only && others.length === 0)
       return submit(project, [refusalOf(only, `It cannot be stored: ${error}`)]);

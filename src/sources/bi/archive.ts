@@ -1,5 +1,6 @@
 import { type Entry, fromBuffer, type ZipFile } from "yauzl";
 import { KnockonError } from "../../model/errors.js";
+import { ensureMemory } from "../../model/memory.js";
 import { decodeText } from "../files/decode.js";
 import { reasonOf } from "../files/file.js";
 
@@ -62,8 +63,10 @@ export async function unzipPart(
   const found = await findEntry(archive, name).catch(damaged);
   if (!found) return undefined;
   const { compressedSize, uncompressedSize } = found.entry;
-  if (uncompressedSize > Math.min(MOST_BYTES, Math.max(ALWAYS_SAFE_BYTES, compressedSize * MOST_RATIO))) {
-    throw refuse(`would unzip from ${compressedSize} to ${uncompressedSize} bytes, as only a zip bomb does`);
-  }
+  if (uncompressedSize > MOST_BYTES)
+    throw refuse(`would unzip to more than the limit of ${MOST_BYTES / 2 ** 20} MiB`);
+  if (uncompressedSize > Math.max(ALWAYS_SAFE_BYTES, compressedSize * MOST_RATIO))
+    throw refuse(`would unzip to more than ${MOST_RATIO} times its size, as only a zip bomb does`);
+  ensureMemory(2 * Math.min(uncompressedSize, enough), file);
   return decodeText(await unzip(found.zip, found.entry, enough).catch(damaged));
 }

@@ -1,5 +1,6 @@
 import { KnockonError } from "../../model/errors.js";
 import type { Place } from "../../model/lineage.js";
+import { isOutOfMemory, watchMemory, withInputName } from "../../model/memory.js";
 import { reasonOf } from "../files/file.js";
 import { parseJson } from "../files/json.js";
 
@@ -9,8 +10,12 @@ export const MOST_NESTING = 200;
 /** Gives the place of each offset in a file's text. */
 export function placesIn(text: string, file: string): (offset: number) => Place {
   const starts = [0];
-  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
+  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1))
+    watchMemory(starts.push(end + 1), 2 ** 20, 12);
+  let placed = 0;
   return (offset) => {
+    // Every BI reader asks for the place of each thing that it keeps.
+    watchMemory(placed++);
     let [low, high] = [0, starts.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
@@ -36,6 +41,8 @@ export function jsonIn(text: string, file: string): unknown {
   try {
     return parseJson(text);
   } catch (cause) {
+    if (isOutOfMemory(cause)) throw withInputName(cause, file);
+    if (cause instanceof RangeError) throw malformed({ file, line: 1 }, `${cause.message}.`, "Save it again");
     const { line } = placesIn(text, file)(Number(/position (\d+)/.exec(reasonOf(cause))?.[1] ?? text.length));
     // The parser's own message quotes the text, which may hold a credential.
     throw malformed({ file, line }, "this is not valid JSON: it is cut off or damaged.", "Save it again");

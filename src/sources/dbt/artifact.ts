@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { KnockonError } from "../../model/errors.js";
+import { isOutOfMemory, withInputName } from "../../model/memory.js";
 import { type DialectName, findDialect } from "../../model/platform.js";
 import { kindAt, reasonOf, type SourceFile } from "../files/file.js";
 import { isObject, type JsonObject, parseJson } from "../files/json.js";
@@ -61,6 +62,7 @@ export function parseArtifact(file: SourceFile, kind: ArtifactKind): JsonObject 
   try {
     json = parseJson(text);
   } catch (cause) {
+    if (isOutOfMemory(cause)) throw withInputName(cause, file.path);
     throw badArtifact(file, kind, `is cut off or is not valid JSON (${reasonOf(cause)})`, cause);
   }
   const { holds } = ARTIFACTS[kind];

@@ -4,6 +4,7 @@ import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { basename, extname, sep } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { KnockonError } from "../../model/errors.js";
+import { ensureMemory } from "../../model/memory.js";
 import { decodeText, isGzip, unzipStart } from "./decode.js";
 
 const HEAD_BYTES = 16 * 1024;
@@ -71,6 +72,8 @@ export class SourceFile {
 
   text(): string {
     const bytes = this.#unzipped();
+    // The text, and one working copy of it.
+    ensureMemory(2 * bytes.length, this.path);
     try {
       return decodeText(bytes);
     } catch (cause) {

@@ -1,3 +1,4 @@
+import { isOutOfMemory } from "../../model/memory.js";
 import { redactJsonError } from "../../redact/messages.js";
 import { reasonOf } from "./file.js";
 import { parseJson } from "./json.js";
@@ -17,6 +18,7 @@ function parse({ text, line }: Piece): JsonValue {
   try {
     return { line, value: parseJson(text) };
   } catch (error) {
+    if (isOutOfMemory(error)) throw error;
     const cause = redactJsonError(reasonOf(error));
     return { line, problem: `This is cut off or is not valid JSON (${cause}).`, text };
   }

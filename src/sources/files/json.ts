@@ -1,5 +1,5 @@
-import { MOST_HEAP_A_CHARACTER, measureJson } from "../../model/json-size.js";
-import { ensureMemory, fitsInMemory } from "../../model/memory.js";
+import { MAX_JSON_NESTING, measureJson } from "../../model/json-size.js";
+import { ensureMemory } from "../../model/memory.js";
 
 /** Accessors for JSON that other tools wrote: whatever is absent or of another type counts as empty. */
 export type JsonObject = Readonly<Record<string, unknown>>;
@@ -8,8 +8,13 @@ const NOTHING: JsonObject = Object.freeze({});
 
 /** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
 export function parseJson(text: string): unknown {
-  if (!fitsInMemory(text.length * MOST_HEAP_A_CHARACTER))
-    ensureMemory(measureJson(text).heapBytes, "The JSON");
+  // Each level takes two characters, and most texts are one short row.
+  if (text.length > 2 * MAX_JSON_NESTING) {
+    const { depth, heapBytes } = measureJson(text);
+    if (depth > MAX_JSON_NESTING)
+      throw new RangeError(`it nests past the limit of ${MAX_JSON_NESTING} levels`);
+    ensureMemory(heapBytes);
+  }
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -24,7 +24,7 @@ const MOST_VALUES_ADDED = 1_000_000;
 const CHARACTERS_A_VALUE = 32;
 const MOST_NESTING = 256;
 /** What the parser holds for each sign that can start a value, and for each character. */
-const BYTES_A_SIGN = 500;
+const BYTES_A_SIGN = 1500;
 const BYTES_A_CHARACTER = 8;
 
 interface Extent {

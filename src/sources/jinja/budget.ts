@@ -15,7 +15,8 @@ let stepsLeft = Number.POSITIVE_INFINITY;
 /** Work is counted and not timed, so that a template gives the same result on any machine. */
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) throw new Exhausted("it loops or recurses for too long");
+  if (stepsLeft < 0)
+    throw new Exhausted(`it loops or recurses for too long, past the limit of ${MOST_STEPS} steps`);
 }
 
 export function withOwnBudget<Result>(work: () => Result): Result {

@@ -96,7 +96,8 @@ export class Interpreter {
         .set("kwargs", kwargs);
       if (kwargs.delete("caller")) scope.set("caller", keywords.get("caller"));
       try {
-        if (++this.#depth > MOST_DEPTH) throw new Exhausted("its macros call each other too deeply");
+        if (++this.#depth > MOST_DEPTH)
+          throw new Exhausted(`its macros call each other too deeply, past the limit of ${MOST_DEPTH} calls`);
         for (const [index, parameter] of parameters.entries()) {
           const isPlain = parameter.type === "Identifier";
           const name = isPlain ? parameter.value : parameter.key.value;

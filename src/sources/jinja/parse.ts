@@ -11,6 +11,9 @@ const IN_TAG = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\[\s\S])*'|%\}|[{}]/g;
 const TESTS_WITH_ARGUMENT = /^(sameas|divisibleby|equalto|eq|ne|lt|le|gt|ge|greaterthan|lessthan|in)$/;
 const LITERALS = /^(Identifier|StringLiteral|NumericLiteral)$/;
 
+/** The parser keeps some hundreds of bytes for each. */
+const MOST_CHARACTERS_IN_TAGS = 1_000_000;
+
 /** A tag, a comment or a raw block, with its offsets. */
 export interface Tag {
   readonly kind: "expression" | "statement" | "comment" | "raw";
@@ -121,7 +124,11 @@ export function parseTemplate(text: string, marksLines = false): Block {
   let plain = "";
   let offset = 0;
   let line = 1;
+  let inTags = 0;
   for (const { kind, start, end } of tagsIn(text)) {
+    inTags += kind === "comment" || kind === "raw" ? 1 : end - start;
+    if (inTags > MOST_CHARACTERS_IN_TAGS)
+      throw new Exhausted(`its tags are past the limit of ${MOST_CHARACTERS_IN_TAGS} characters`);
     const [before, tag] = [text.slice(offset, start), text.slice(start, end)];
     line += before.split("\n").length - 1;
     const mark = marksLines ? `{#${tag[2] === "-" ? "-" : ""}line ${line}#}` : "";

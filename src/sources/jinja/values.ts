@@ -43,8 +43,11 @@ const MOST_ITEMS = 100_000;
 const MOST_CHARACTERS = 5_000_000;
 
 export function checkSize(length: number, of: "text" | "list"): void {
-  if (length > (of === "text" ? MOST_CHARACTERS : MOST_ITEMS))
-    throw new Unrenderable(`it builds too large a ${of}`);
+  const most = of === "text" ? MOST_CHARACTERS : MOST_ITEMS;
+  if (length > most)
+    throw new Unrenderable(
+      `it builds too large a ${of}, past the limit of ${most} ${of === "text" ? "characters" : "items"}`,
+    );
 }
 
 /** Checks the size of a value that is about to be used, and pays for it. */

@@ -82,7 +82,7 @@ export function parseLookml(text: string, file: string): Entry[] {
   }
 
   function block(depth: number, opening?: number): Entry[] {
-    if (depth > MOST_NESTING) fail("it is nested too deeply");
+    if (depth > MOST_NESTING) fail(`it is nested too deeply, past the limit of ${MOST_NESTING} levels`);
     const entries: Entry[] = [];
     for (let next = peek(); next !== (opening === undefined ? undefined : "}"); next = peek()) {
       if (next === undefined) fail("this { is never closed", opening);

@@ -1,4 +1,5 @@
 import type { QualifiedName } from "../../model/dataset.js";
+import { KnockonError } from "../../model/errors.js";
 import type { Gap } from "../../model/lineage.js";
 import { findDialect } from "../../model/platform.js";
 import type {
@@ -127,9 +128,36 @@ function readDatasets(
   const outputs = facet.outputs
     .map((json, index) => readOutput(json, `outputs[${index}]`, facet))
     .concat(facet.junctions);
+  requireModest([...inputs, ...outputs]);
   const isFromSpark = /spark/i.test(job.integration ?? textOf(event.producer) ?? "");
   const respell = (dataset: ReportedDataset): ReportedDataset => withSqlNames(dataset, isFromSpark);
   return asProducerMeans(job, { inputs: inputs.map(respell), outputs: outputs.map(respell) });
+}
+
+const MOST_DATASETS = 20_000;
+const MOST_COLUMNS_AND_EDGES = 200_000;
+
+/** An event is stored in one transaction, for which all other senders wait. */
+function requireModest(datasets: readonly ReportedDataset[]): void {
+  const parts = datasets.reduce(
+    (sum, { columns, documentedColumns, symlinks, lineage }) =>
+      sum +
+      [columns, documentedColumns, symlinks, lineage?.edges].reduce(
+        (own, list) => own + (list?.length ?? 0),
+        0,
+      ),
+    0,
+  );
+  const limit =
+    datasets.length > MOST_DATASETS
+      ? `${MOST_DATASETS} datasets`
+      : parts > MOST_COLUMNS_AND_EDGES && `${MOST_COLUMNS_AND_EDGES} columns and edges`;
+  if (limit)
+    throw new KnockonError(
+      "bad-event",
+      `The event has more than the limit of ${limit}.`,
+      "Report the work as several jobs.",
+    );
 }
 
 function gapsOf(job: ReportedJob, jobFacets: JsonObject, runFacets: JsonObject): Gap[] {
@@ -162,6 +190,7 @@ export function readEvent(raw: unknown): Report {
   if (!time) throw badField("eventTime", event.eventTime, "a time such as 2024-05-01T06:00:00Z");
   if (isAbsent(event.job) && isAbsent(event.run) && !isAbsent(event.dataset)) {
     const output = readOutput(requireObject(event.dataset, "dataset"), "dataset");
+    requireModest([output]);
     return { time, inputs: [], outputs: [withSqlNames(output, false)], raw };
   }
 

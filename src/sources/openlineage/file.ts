@@ -1,4 +1,5 @@
 import { KnockonError } from "../../model/errors.js";
+import { watchMemory } from "../../model/memory.js";
 import type { SourceSettings } from "../config/types.js";
 import type { SourceFile } from "../files/file.js";
 import { isObject, listOf, objectOf } from "../files/json.js";
@@ -21,6 +22,7 @@ export function readEventFile(
   const entries: EventEntry[] = [];
   let untimed = 0;
   for (const found of jsonValues(file.text(), isEvent)) {
+    watchMemory(entries.length, 1024);
     const at = { file: shown, line: found.line, column: 1 };
     if (!("value" in found)) {
       entries.push({ at, problem: found.problem, text: found.text });

@@ -31,7 +31,8 @@ export function parseXml(text: string, file: string): Element {
     start = Math.max(0, parser.position - name.length - 2);
   });
   parser.on("opentag", (tag) => {
-    if (open.length > MOST_NESTING * 5) fail("its elements are nested too deeply.");
+    if (open.length > MOST_NESTING * 5)
+      fail(`its elements are nested too deeply, past the limit of ${MOST_NESTING * 5} levels.`);
     const attributes = Object.fromEntries(
       Object.entries(tag.attributes).flatMap(([name, value]) =>
         FEATURE.exec(name)?.[1] === "false" ? [] : [[name.replace(FEATURE, ""), value]],

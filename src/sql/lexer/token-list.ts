@@ -1,5 +1,9 @@
+import { watchMemory } from "../../model/memory.js";
 import { CLOSE, OPEN } from "./symbols.js";
 import { END, NAME, RESERVED, type Token, type Tokens, VARIABLE } from "./token.js";
+
+/** For each token: a full list is copied into one that is half as long again, and there are four. */
+const BYTES_TO_GROW = 48;
 
 /** The tokens read so far, with their brackets paired. */
 export class TokenList implements Tokens {
@@ -14,6 +18,7 @@ export class TokenList implements Tokens {
 
   /** Returns `end`, which is where reading goes on. */
   push(token: Token, start: number, end: number): number {
+    watchMemory(this.tokens.length, 65_536, BYTES_TO_GROW);
     this.tokens.push(token);
     this.starts.push(start);
     this.ends.push(end);

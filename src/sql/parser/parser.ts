@@ -1,3 +1,4 @@
+import { watchMemory } from "../../model/memory.js";
 import type { Syntax } from "../dialects/syntax.js";
 import { startsLine } from "../lexer/characters.js";
 import { tokenizeEitherWay } from "../lexer/lexer.js";
@@ -117,6 +118,7 @@ export class Parser {
 
   next(): void {
     if (this.token === END) return;
+    watchMemory(this.index);
     this.end = this.ends[this.index++] as number;
     this.start = this.starts[this.index] as number;
     this.token = this.tokens[this.index] as Token;

@@ -1,4 +1,5 @@
 import { ANY_COLUMN, type Edge, type EdgeSubtype, type Ref } from "../../model/lineage.js";
+import { watchMemory } from "../../model/memory.js";
 import { EXPOSURES, impliedExposure } from "../../model/privacy.js";
 import { type Problem, unexpandedStar } from "../bind/problems.js";
 import { fieldOf } from "../flow/fields.js";
@@ -29,6 +30,9 @@ const SUBTYPES: Readonly<Record<Role, EdgeSubtype>> = {
 
 // Structs nested deeper than this are treated as one value.
 const DEEPEST_FIELD = 6;
+
+/** What an edge needs later, as it is copied and written out. */
+const BYTES_TO_STORE = 1000;
 
 type Draft = { -readonly [Field in keyof Edge]: Edge[Field] };
 
@@ -129,6 +133,7 @@ export class EdgeMaker {
     if (exposure && exposure !== impliedExposure(edge)) edge.exposure = exposure;
     if (passed) edge.star = true;
     if (passed?.except?.length) edge.except = [...new Set(passed.except.map((label) => label.name))];
+    watchMemory(this.edges.length, 4096, BYTES_TO_STORE);
     this.edges.push(edge);
     return edge;
   }

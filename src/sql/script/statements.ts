@@ -1,4 +1,5 @@
 import { assertNever } from "../../model/errors.js";
+import { watchMemory } from "../../model/memory.js";
 import { LimitError, unreadSql } from "../bind/problems.js";
 import { Scope } from "../bind/scope.js";
 import type { Relation } from "../flow/relation.js";
@@ -19,10 +20,14 @@ import { linkUnread, runTransfer, runUnread } from "./transfer.js";
 import { runAssign, runCursor, runDeclare, runFetch, runQuery } from "./variables.js";
 import { emitResult } from "./write.js";
 
+/** What a statement's lineage needs later, as it is described and written out. */
+const BYTES_TO_STORE = 4000;
+
 export function runScript(statements: readonly Statement[], text: string, script: ScriptState): void {
   const scopes = new FailureScopes(text, script);
   findShortLived(statements, script.shortLived);
-  for (const statement of statements) {
+  for (const [index, statement] of statements.entries()) {
+    watchMemory(index, 256, BYTES_TO_STORE);
     script.startJob(undefined, scopes.jobFor(statement));
     script.control.reset();
     try {

@@ -10,6 +10,7 @@ export interface Punctuation {
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "", t: "\t", "\\": "\\" };
+const MOST_CELLS = 100_000;
 const OPEN_QUOTE = "A quote is never closed.";
 
 /**
@@ -53,6 +54,9 @@ export class DelimitedSplitter extends Splitter<string[]> {
         cells.push(quotes === "none" ? unescaped(text.slice(from, at)) : text.slice(from, at));
       }
       if (text[at] !== delimiter) break;
+      if (cells.length < MOST_CELLS) continue;
+      this.refuse(`It has more than the limit of ${MOST_CELLS} cells.`);
+      return lineEnd;
     }
     if (cells.some((cell) => cell.trim() !== "")) this.accept(cells);
     return lineEnd;

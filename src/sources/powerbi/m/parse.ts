@@ -167,7 +167,8 @@ export function parseM(code: string): Expression {
   }
 
   function expression(): Expression {
-    if (++depth > MOST_NESTING * 2) throw new MSyntaxError("it is nested too deeply");
+    if (++depth > MOST_NESTING * 2)
+      throw new MSyntaxError(`it is nested too deeply, past the limit of ${MOST_NESTING * 2} levels`);
     const first = operand();
     const [parts, operators]: [Expression[], string[]] = [[first], []];
     while (OPERATOR.test(look())) {
