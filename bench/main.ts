@@ -15,6 +15,7 @@ const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
   ["size", () => import("./size.js")],
   ["scale", () => import("./scale.js")],
   ["intake", () => import("./intake.js")],
+  ["limits", () => import("./limits.js")],
 ]);
 
 const asked = process.argv.slice(2);
