@@ -7,6 +7,7 @@ const { metafile } = await build({
   entryPoints: {
     index: "src/index.ts",
     cli: "src/cli/main.ts",
+    "event-worker": "src/server/event-worker.ts",
     "unread-worker": "src/sources/unread/unread-worker.ts",
   },
   outdir: "dist",

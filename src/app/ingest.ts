@@ -17,16 +17,23 @@ export function queueOf(store: Store): IntakeQueue {
 
 /** Takes OpenLineage events. Calls made together share one commit, and each resolves once that is durable. */
 export async function ingest(store: Store, events: readonly unknown[]): Promise<IngestResult> {
+  return ingestAdmitted(store, events.map(admit));
+}
+
+/** Takes what `admit` made of each event. */
+export async function ingestAdmitted(
+  store: Store,
+  outcomes: readonly (Arrival | Refusal)[],
+): Promise<IngestResult> {
   const arrivals: Arrival[] = [];
   const refusals: (Refusal & { index: number })[] = [];
-  for (const [index, event] of events.entries()) {
-    const outcome = admit(event);
+  for (const [index, outcome] of outcomes.entries()) {
     if ("reason" in outcome) refusals.push({ ...outcome, index });
     else arrivals.push(outcome);
   }
   const fresh = await queueOf(store).submit(arrivals, refusals);
   return {
-    received: events.length,
+    received: outcomes.length,
     accepted: arrivals.length,
     duplicates: arrivals.length - fresh,
     refused: refusals.map(({ index, reason }) => ({ index, reason })),

@@ -1,10 +1,11 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { INTAKE } from "../app/access/rules.js";
-import { ingest, refuse } from "../app/ingest.js";
+import { ingest, ingestAdmitted, refuse } from "../app/ingest.js";
 import type { IngestResult } from "../app/ingest-result.js";
 import { KnockonError } from "../model/errors.js";
 import type { Door } from "./access/door.js";
 import { bytesOf, MEBIBYTE, parseJson } from "./body.js";
+import { EventThread } from "./event-thread.js";
 import type { Metrics } from "./metrics.js";
 
 export const INTAKE_PATH = "/api/v1/lineage";
@@ -60,8 +61,21 @@ export function addIntakeRoutes(app: FastifyInstance, door: Door, metrics: Metri
     return result;
   }
 
+  const thread = new EventThread();
+  app.addHook("onClose", () => thread.stop());
+  let underWay = 0;
+  async function takeOne(request: FastifyRequest): Promise<IngestResult> {
+    const arrival = await thread.read(bytesOf(request), underWay);
+    if (!arrival) return take(request, oneEvent);
+    door.describe(request, { events: [arrival.report] });
+    const result = await ingestAdmitted(door.projectFor(request).store, [arrival]);
+    metrics.countEvents(result);
+    return result;
+  }
+
   app.post(INTAKE_PATH, { bodyLimit: EVENT_BYTES, config }, async (request, reply) => {
-    const [refusal] = (await take(request, oneEvent)).refused;
+    underWay++;
+    const [refusal] = (await takeOne(request).finally(() => underWay--)).refused;
     if (refusal) throw new KnockonError("bad-event", refusal.reason, "Mend the event and send it again.");
     reply.code(201).send();
     return reply;
