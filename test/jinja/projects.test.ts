@@ -46,6 +46,11 @@ describe("a project with no manifest", () => {
       ["(rows) <- base.amount FILTER", "(rows) <- m.id FILTER", "id <- base.id IDENTITY"],
     ],
     [
+      "an empty object, which is no placeholder",
+      "select coalesce(amount, {}) as x from {{ ref('base') }} where '{}' > ''",
+      ["x <- base.amount TRANSFORMATION"],
+    ],
+    [
       "a name in the adapter's quotes",
       "select {{ adapter.quote_as_configured('id', 'identifier') }} as x from {{ ref('base') }}",
       ["x <- base.id IDENTITY"],

@@ -8,6 +8,7 @@ import { compiledSql, type DbtNode, type DbtProject, rawCode } from "./project.j
 const INLINED_PREFIX = "__dbt__cte__";
 const CTE_NAME = /__dbt__cte__[\p{L}\p{N}_]+/gu;
 const CTE_DEFINITION = /__dbt__cte__[\p{L}\p{N}_]+(?=["`\]]?\s+(?:as|AS)\s*\()/gu;
+const EMPTY_OBJECT_OR_TEXT = /\{\}|'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\//g;
 
 /** What all of a project's jobs have in common. */
 export function jobFor(node: DbtNode, project: DbtProject, suffix = ""): JobObservation {
@@ -67,8 +68,12 @@ function ownLines(text: string, node: DbtNode): string[] {
 
 /** The node's compiled SQL, as the query that fills its dataset. `declaredAt` is for SQL that a macro wrote. */
 export function compiledQuery(node: DbtNode, project: DbtProject, declaredAt?: Place): SqlText | undefined {
-  const text = compiledSql(node);
-  if (text === undefined) return undefined;
+  const compiled = compiledSql(node);
+  if (compiled === undefined) return undefined;
+  // In other SQL `{}` may be a placeholder. dbt leaves none, so it is an empty object, which `{ }` is sure to be.
+  const text = compiled.includes("{}")
+    ? compiled.replace(EMPTY_OBJECT_OR_TEXT, (found) => (found === "{}" ? "{ }" : found))
+    : compiled;
   const source = project.fileOf(node);
   const usual = `target/compiled/${textOf(node.json.package_name) ?? project.name}/${node.json.original_file_path ?? node.id}`;
   const file = project.shown((textOf(node.json.compiled_path) ?? usual).replaceAll("\\", "/"));
