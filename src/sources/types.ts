@@ -3,6 +3,7 @@ import type { SourceDocument } from "../model/observation.js";
 import type { Policy } from "../model/policy.js";
 import type { LogPart } from "../model/query-log.js";
 import type { UnreadFolder } from "../model/unread/types.js";
+import type { RenderMemory } from "./dbt/render/memory.js";
 
 /** dbt's own options. They outrank `target` and `vars` in knockon.yml. */
 export interface DbtOptions {
@@ -34,6 +35,8 @@ export interface DiscoverOptions extends DbtOptions {
   readonly gone?: readonly string[];
   /** Render dbt projects from their files even where a manifest is up to date, so that two copies are read alike. */
   readonly render?: boolean;
+  /** By the path of a dbt project's document, what is kept of its rendering for the other side of a check. */
+  readonly renderMemory?: (document: string) => RenderMemory;
   /** An earlier dbt manifest, for the adapter, the names, and the compiled SQL of the models that have not changed. */
   readonly dbtState?: string;
   /** Read the configured sources as well as the paths. */

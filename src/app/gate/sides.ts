@@ -3,12 +3,13 @@ import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import type { Check } from "../../analysis/gate/types.js";
 import { KnockonError } from "../../model/errors.js";
-import { unique } from "../../model/knowledge/collections.js";
+import { ensure, unique } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 import { type Policy, strictestOf } from "../../model/policy.js";
 import type { UnreadCode } from "../../model/unread/types.js";
 import { CONFIG_NAMES } from "../../sources/config/find.js";
 import type { Config } from "../../sources/config/types.js";
+import { RenderMemory } from "../../sources/dbt/render/memory.js";
 import { kindAt, pathWithin } from "../../sources/files/file.js";
 import type { IgnoreTest } from "../../sources/git/ignored.js";
 import type { Discovery, EventFile } from "../../sources/types.js";
@@ -56,7 +57,11 @@ export async function withSides<T>(
   }
 }
 
-async function read(project: Project, located: Located, scratch: string): Promise<Sides> {
+async function read(given: Project, located: Located, scratch: string): Promise<Sides> {
+  const memories = new Map<string, RenderMemory>();
+  const renderMemory = (document: string): RenderMemory =>
+    ensure(memories, document, () => new RenderMemory());
+  const project = { ...given, options: { ...given.options, renderMemory } };
   const { base } = located;
   const findHead = (stored?: Discovery["documents"]): Promise<Discovery> =>
     discoverProject(project.path, project.config, { ...project.options, ...located.options, stored });
@@ -89,6 +94,8 @@ async function read(project: Project, located: Located, scratch: string): Promis
   const { before, policy, notice } = config
     ? { before: stated, policy: config.policy, notice: undefined }
     : await completed(project, located, found, stated, after);
+  // A large project's renderings take hundreds of megabytes, which the analysis can use.
+  memories.clear();
   refuseNewDamage(before, after);
   const told = head.notices
     .filter(({ code }) => code !== "tests-left-out" && code !== "ignored-left-out")

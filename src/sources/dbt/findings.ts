@@ -135,6 +135,7 @@ export async function projectFindings(met: Found, context: ScanContext): Promise
           newer,
           prefersFiles,
           isCompared,
+          memory: options.renderMemory?.(workspace.documentPath(path.replace(/\.gz$/i, ""))),
         },
         { ...setting, folder },
       ),

@@ -5,6 +5,7 @@ import { driftOf } from "./folder/drift.js";
 import type { PackageFiles } from "./folder/files.js";
 import { hasHooks } from "./hooks.js";
 import { DbtProject, isUncompiled, type ProjectSetting } from "./project.js";
+import type { RenderMemory } from "./render/memory.js";
 import type { RenderedProject } from "./templates.js";
 
 interface Artifacts {
@@ -24,6 +25,8 @@ export interface Materials extends Artifacts {
   readonly prefersFiles: boolean;
   /** It is one side of a check. */
   readonly isCompared: boolean;
+  /** Of the other side's rendering. */
+  readonly memory?: RenderMemory | undefined;
 }
 
 /** From the manifest while it agrees with the files, and otherwise from the files. */
@@ -38,7 +41,14 @@ export async function openMaterials(materials: Materials, setting: ProjectSettin
   if (drift && (prefersFiles || !materials.manifest || drift.hasNewCode || drift.hasNewSettings)) {
     const since = other ?? (materials.manifest && { ...own, hasSameSettings: !drift.hasNewSettings });
     const { projectFromFiles } = await import("./templates.js");
-    return projectFromFiles(packages, setting, earlier, prefersFiles ? undefined : since, comparison);
+    return projectFromFiles(
+      packages,
+      setting,
+      earlier,
+      prefersFiles ? undefined : since,
+      comparison,
+      materials.memory,
+    );
   }
   if (comparison || [...project.nodes.values()].some((node) => isUncompiled(node) || hasHooks(node)))
     return (await import("./templates.js")).renderManifest(project, packages, own.catalog, other, comparison);

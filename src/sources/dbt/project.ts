@@ -77,6 +77,8 @@ export interface DbtNode {
   readonly json: JsonObject;
   rendering?: Rendering;
   hooks?: readonly RenderedHook[];
+  /** The last parts, in lower case, of the names of all nodes and tables that its code and hooks asked for. */
+  consulted?: Set<string>;
   /** About compiled SQL that was taken from an earlier manifest. */
   readonly doubts?: readonly Gap[];
 }

@@ -9,6 +9,7 @@ import { entriesOutside, ManifestBuilder } from "./folder/manifest.js";
 import { Naming } from "./folder/naming.js";
 import { renderGenericTests } from "./generic-tests.js";
 import { DbtProject, isUncompiled, type ProjectSetting } from "./project.js";
+import type { RenderMemory } from "./render/memory.js";
 import { Renderer } from "./render/render.js";
 import { type Compilation, renderSince } from "./render/reuse.js";
 import { switchesShownBy } from "./render/switches.js";
@@ -95,23 +96,20 @@ export function projectFromFiles(
   { manifest, catalog }: Pick<Compilation, "manifest" | "catalog">,
   since: Compilation | undefined,
   comparison: Comparison,
+  memory?: RenderMemory,
 ): Promise<RenderedProject> {
   const packages = files.map(readPackage);
   const macros = [
     ...entriesOutside(packages, [manifest.macros]),
     ...packages.flatMap((each) => macrosIn(each.files, each.name)),
   ];
-  const environment = environmentOf(
-    packages[0]?.name ?? "",
-    packages,
-    Object.fromEntries(macros),
-    manifest,
-    setting,
-  );
+  const own = environmentOf(packages[0]?.name ?? "", packages, Object.fromEntries(macros), manifest, setting);
+  const environment = memory?.enter(own) ?? own;
   const builder = new ManifestBuilder(
     environment,
     new Naming(environment, manifest, environment.isSchemaAssumed),
     comparison === "files",
+    memory,
   );
   for (const each of packages) builder.addPackage(each);
   const carried = entriesOutside(packages, [
@@ -129,7 +127,10 @@ export function projectFromFiles(
 
   // The warehouse's columns would outrank those of the SQL, which may have been edited.
   const believed = since ? renderSince(project, environment, since) : { sources: catalog.sources };
-  if (!since) new Renderer(project, environment, believed).renderAll();
+  if (!since) {
+    memory?.carryOver(project, believed);
+    new Renderer(project, environment, believed).renderAll();
+  }
   renderGenericTests(project, environment, believed);
   const { parsed, propertiesFiles } = builder;
   return finished(

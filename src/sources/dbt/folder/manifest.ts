@@ -12,6 +12,7 @@ import { hooksIn } from "../hooks.js";
 import { configCallsIn, pythonReferencesIn } from "../python.js";
 import { Context } from "../render/context.js";
 import type { Environment } from "../render/environment.js";
+import type { RenderMemory } from "../render/memory.js";
 import { type Reference, Referents, referencesIn } from "../render/references.js";
 import { codeIn } from "./code.js";
 import { filledIn, type Package } from "./environment.js";
@@ -100,6 +101,7 @@ export class ManifestBuilder {
     private readonly naming: Naming,
     /** A check goes on past invalid YAML, or the change that mends it could never pass. */
     private readonly isCompared: boolean,
+    private readonly memory?: RenderMemory,
   ) {}
 
   addPackage({ name: owner, files, settings }: Package): void {
@@ -178,7 +180,7 @@ export class ManifestBuilder {
 
   #readProperties({ file }: ProjectFile): Pick<PropertiesFile, "json" | "fault"> {
     try {
-      return { json: readYaml(file) };
+      return { json: this.memory?.readYaml(file.text(), () => readYaml(file)) ?? readYaml(file) };
     } catch (error) {
       const fault = error instanceof Error && error.cause;
       if (!this.isCompared || !(fault instanceof InvalidYaml)) throw error;
@@ -293,10 +295,18 @@ export class ManifestBuilder {
     };
 
     // As dbt does, run the template once with no warehouse, to learn its settings and its parents.
-    const context = new Context(this.environment, { ...fields, config: configWith([]) });
+    const given = { ...fields, config: configWith([]) };
     const isPython = code.language === "python";
-    if (template) context.render(isPython ? configCallsIn(template) : template);
-    const isUnsure = !isPython && context.interpreter.failures.length > 0;
+    const parse = (): Pick<Context, "configs" | "references" | "askedIfIncremental"> & {
+      hasFailed: boolean;
+    } => {
+      const context = new Context(this.environment, given);
+      if (template) context.render(isPython ? configCallsIn(template) : template);
+      const { configs, references, askedIfIncremental, interpreter } = context;
+      return { configs, references, askedIfIncremental, hasFailed: interpreter.failures.length > 0 };
+    };
+    const context = this.memory?.remember(["parse", given], parse) ?? parse();
+    const isUnsure = !isPython && context.hasFailed;
     // As in YAML, a setting that could not be rendered is null.
     const unknown = isUnsure && /\benabled\b/.test(template) ? [{ enabled: null }] : [];
     const config = configWith([...unknown, ...context.configs]);

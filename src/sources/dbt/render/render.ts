@@ -22,6 +22,7 @@ import { graphValue } from "./graph.js";
 import { withLiteralsFilled, withoutHoles } from "./holes.js";
 import { HookRenderer } from "./hooks.js";
 import { jinjaIn } from "./macros.js";
+import { noteConsulted, WHOLE_PROJECT } from "./memory.js";
 import { describeReference, type Reference } from "./references.js";
 import { renderEachWay, Unknowns } from "./unknowns.js";
 import { jinjaWithBlocks, namesLeftToHoles, sqlSeenByHoles } from "./unread-code.js";
@@ -84,7 +85,7 @@ export class Renderer {
     const hooks = new HookRenderer(this.environment, (node) =>
       this.#execution(node, node.config.materialized === "incremental", new Met()),
     );
-    for (const node of this.project.nodes.values()) if (hasHooks(node)) node.hooks = hooks.render(node);
+    for (const node of this.project.nodes.values()) if (hasHooks(node)) node.hooks ??= hooks.render(node);
   }
 
   #renderingOf(node: DbtNode): Rendering {
@@ -211,7 +212,15 @@ export class Renderer {
     unknowns?: Unknowns,
   ): Execution {
     const { project } = this;
-    const folded = (name: string): string => project.relationNamed(partsOf(name) ?? []).name;
+    const folded = (name: string): string => {
+      const table = project.relationNamed(partsOf(name) ?? []).name;
+      noteConsulted(node, [table]);
+      return table;
+    };
+    noteConsulted(
+      node,
+      project.parentsOf(node).map(({ name }) => name),
+    );
     return {
       own: project.sqlNameOf(node),
       isIncremental,
@@ -230,10 +239,12 @@ export class Renderer {
         return parent && !other ? project.sqlNameOf(parent) : undefined;
       },
       graph: () => {
+        noteConsulted(node, [WHOLE_PROJECT]);
         this.#graph ??= graphValue(project.manifest);
         return this.#graph;
       },
       nameOf: (reference) => {
+        noteConsulted(node, reference.names);
         const meant = project.nodeMeantBy(reference, node);
         // The project's own `source` macro is given the declared name, and changes it again.
         if (meant) return textOf(meant.json.declared_relation_name) ?? project.sqlNameOf(meant);

@@ -8,6 +8,7 @@ import { foldColumn } from "../relation.js";
 import { contentsOf, tagNaming } from "./branches.js";
 import type { Tables } from "./columns.js";
 import type { Macros } from "./macros.js";
+import { noteConsulted } from "./memory.js";
 
 /** The unit of an interval, and the codes of a date format. */
 const NO_NAMES = /\binterval\s*'[^']*'\s*(year|month|week|day|hour|minute|second)s?\b|%[a-z](?![a-z])/gi;
@@ -63,6 +64,7 @@ export function unrunLineage(
   });
   const filters = (mayRun ? reads : []).map((read) => filterEdge(read, output));
   const others = (mayRun ? references : []).flatMap((reference): Edge[] => {
+    noteConsulted(node, reference.names);
     const table = project.nodeMeantBy(reference, node);
     if (!table || table === node || parents.includes(table)) return [];
     return [
