@@ -93,3 +93,11 @@ test("the matcher for many stars agrees with JavaScript's own", () => {
     }
   }
 });
+
+test("a long run of blank lines or of open tags is read at once", async () => {
+  const { knockon } = await scanned({
+    "a.sql": `${"\n".repeat(500_000)}create table b as select x from a`,
+    "a.view.lkml": `view: v { derived_table: { sql: select x from a -- ${"{{".repeat(200_000)} ;; } }`,
+  });
+  expect((await knockon.impact("a.x")).affected.map(({ dataset }) => dataset)).toContain("b");
+});

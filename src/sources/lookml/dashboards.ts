@@ -40,7 +40,7 @@ export interface Dashboard extends Placed {
 
 /** Looker continues a quoted text at the indentation of its key, where YAML wants more. Lines keep their numbers. */
 function withQuotesIndented(text: string): string {
-  return text.replace(/^([ -]*)[\w ]+: +"(?:[^"\\]|\\[\s\S])*"/gm, (scalar, indent: string) =>
+  return text.replace(/^([ -]*)\w[\w ]*: +"(?:[^"\\]|\\[\s\S])*"/gm, (scalar, indent: string) =>
     scalar.replaceAll("\n", `\n${" ".repeat(indent.length + 1)}`),
   );
 }

@@ -31,7 +31,7 @@ function rootOf(folder: string): string | undefined {
 
 function manifestIn(folder: string): string {
   const path = join(folder, "manifest.lkml");
-  return kindAt(path) === "file" ? new SourceFile(path).text().replace(/^\s*#.*/gm, "") : "";
+  return kindAt(path) === "file" ? new SourceFile(path).text().replace(/^[ \t]*#.*/gm, "") : "";
 }
 
 /** The base of a check is a copy in a folder of another name, so the name is taken from the original. */

@@ -1,7 +1,8 @@
 import { unique } from "../../model/knowledge/collections.js";
 import { lineEndsOf } from "../bi/text.js";
 
-const TAG = /\{%-?\s*(\w+)([\s\S]*?)-?%\}|\{\{-?([\s\S]*?)-?\}\}/g;
+/** A tag cannot run past the start of the next, or each one that is never closed would search all the rest. */
+const TAG = /\{%-?\s*(\w+)\b((?:(?!\{%)[\s\S])*?)-?%\}|\{\{-?((?:(?!\{\{)[\s\S])*?)-?\}\}/g;
 const MOST_READINGS = 24;
 
 /** What is put where a template gives text that we cannot know. */

@@ -17,7 +17,7 @@ function recognises(file: SourceFile): boolean {
   const isNamed = file.named && file.extension !== ".sql";
   if (!isNamed && !EXTENSIONS.has(file.extension)) return false;
   const head = file.head();
-  return /^\s*[{[]/m.test(head) && SIGNS.some((signs) => signs.every((sign) => sign.test(head)));
+  return /^[ \t]*[{[]/m.test(head) && SIGNS.some((signs) => signs.every((sign) => sign.test(head)));
 }
 
 export const openLineageFormat: Format = {

@@ -1,10 +1,10 @@
 import { type SourceFile, withSlashes } from "../files/file.js";
 import { isTestFixture } from "../unread/kinds.js";
 
-const PGTAP_PLAN = /^\s*select\s+(?:\*\s+from\s+)?(?:\w+\.)?(?:plan\s*\(\s*\d+\s*\)|no_plan\s*\(\s*\))/im;
-const PGTAP_FINISH = /^\s*select\s+\*\s+from\s+(?:\w+\.)?finish\s*\(/im;
+const PGTAP_PLAN = /^[ \t]*select\s+(?:\*\s+from\s+)?(?:\w+\.)?(?:plan\s*\(\s*\d+\s*\)|no_plan\s*\(\s*\))/im;
+const PGTAP_FINISH = /^[ \t]*select\s+\*\s+from\s+(?:\w+\.)?finish\s*\(/im;
 const TSQLT_CALL =
-  /^\s*exec(?:ute)?\s+\[?tsqlt\]?\.\[?(?:faketable|assert|expect|spyprocedure|newtestclass)/im;
+  /^[ \t]*exec(?:ute)?\s+\[?tsqlt\]?\.\[?(?:faketable|assert|expect|spyprocedure|newtestclass)/im;
 const CREATED = /\bcreate\s+(?:or\s+alter\s+)?(proc(?:edure)?|view|function|trigger|table)\s+(\S+)/gi;
 const TSQLT_PROCEDURE = /(?:^|\.)["[]?(?:test|setup)/i;
 const TSQLT_SCRATCH_TABLE = /^\[?#|expected|actual/i;
