@@ -43,6 +43,13 @@ describe("a scan", () => {
     expect(second.fingerprint).not.toBe(first.fingerprint);
   });
 
+  test("does not take Jinja in a dump's rows for a template", async () => {
+    const [{ observations }] = await readDocuments({
+      "dump.sql": "COPY mail FROM stdin;\nDear {{ name }}{% if %}\n\\.\n",
+    });
+    expect(observations.map(({ type }) => type)).toEqual(["job"]);
+  });
+
   test.each([
     ["many statements", "", "insert into t values (1, 'some text');\n", ""],
     ["one statement", "insert into t values (0, '')", ",\n(1, 'some text')", ";\n"],

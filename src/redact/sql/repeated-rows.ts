@@ -52,6 +52,8 @@ function readRow(text: string, start: number, syntax: Syntax): Row | undefined {
     else if (matchEnd(WORD, text, at) >= 0) {
       end = WORD.lastIndex;
       const word = text.slice(at, end).toLowerCase();
+      // The row was never closed, and this is the next statement.
+      if (word === "values" || word === "value") return undefined;
       const mayRead =
         text[end] === "(" ? isCallWithNames(word, text, end) : text[end] === "[" && word !== "array";
       if (word === "select" || (mayRead && word !== "nextval")) isPlain = false;
@@ -170,7 +172,7 @@ export function dropRepeatedRows(text: string, syntax: Syntax, summarises: boole
   return kept + text.slice(copiedTo);
 }
 
-const COPY_FROM_STDIN = /^copy\s[^;]*?\sfrom stdin;(?=\r?$)/gim;
+const COPY_FROM_STDIN = /^copy\s(?:(?!^copy\s)[^;])*?\sfrom stdin;(?=\r?$)/gim;
 const LINE_OF_DATA =
   /\r?\n(?![\s-]|\/\*|(?:alter|create|copy|insert|select|set|update|delete|with|drop)\s)/iy;
 

@@ -13,7 +13,7 @@ type Write = "insert" | "merge" | "create" | "stdin" | undefined;
 const INSERTS = wordSet("insert replace upsert");
 /** After these, a verb names a privilege or the event of a trigger. */
 const BEFORE_EVENT = wordSet("or on , after before for of grant");
-const ENDS_LIST = wordSet("select from union where on returning )");
+const ENDS_LIST = wordSet("select set values from union where on returning )");
 
 class RowValues {
   readonly found: Removal[] = [];

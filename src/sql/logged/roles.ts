@@ -41,6 +41,7 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
   const tag = (index: number): string => tokens[index]?.tag ?? "";
   let levels = [top()];
   let first = 0;
+  let lastSelect = -1;
   let isRoutine = false;
 
   const stringRole = (index: number, level: Level): Role => {
@@ -76,13 +77,11 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
     const isOption = previous === "=" && (verb === "export" || (verb === "create" && levels.length < 3));
     const lead = isOption ? tag(index - 2) : previous;
     const isPlace = BEFORE_LOCATION.has(lead) && !/^(distinct|similar)$/.test(tag(index - 2));
-    if (!isPlace || (isOption && hasQuery(index))) return "value";
+    if (!isPlace || (isOption && lastSelect >= first)) return "value";
     return isOption || level.owner === "" || level.owner === "as" || level.owner === "from"
       ? "location"
       : "value";
   };
-  const hasQuery = (index: number): boolean =>
-    tokens.slice(first, index).some((each) => each.tag === "select");
 
   const numberRole = (index: number, level: Level): Role => {
     const previous = tag(index - 1);
@@ -98,6 +97,7 @@ export function rolesOf(text: string, { tokens, starts, ends }: Tokens, syntax: 
 
   for (const [index, token] of tokens.entries()) {
     const level = levels.at(-1) ?? top();
+    if (token.tag === "select") lastSelect = index;
     if (token === STRING || token === NUMBER) {
       const role = token === STRING ? stringRole(index, level) : numberRole(index, level);
       if (role !== "value") roles.set(index, role);

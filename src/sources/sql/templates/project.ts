@@ -1,5 +1,6 @@
 import { append } from "../../../model/knowledge/collections.js";
 import type { DialectName } from "../../../model/platform.js";
+import { codeAmongRows, redactSql } from "../../../redact/sql.js";
 import type { SourceFile } from "../../files/file.js";
 import type { ScanContext } from "../../format.js";
 import { forwardHalf } from "../migrations.js";
@@ -11,6 +12,13 @@ import type { RenderedSql } from "./render.js";
 /** Whether the file may load another, told without decoding it. A zero is a sign of UTF-16 or gzip. */
 export function mayLoadFiles(file: SourceFile): boolean {
   return (file.bytes().includes("{%") || file.start().includes(0)) && filesNamedIn(file.text()).length > 0;
+}
+
+/** The rows of a dump may hold Jinja, as those of a table of emails do. That does not make the dump a template. */
+function isTemplate(text: string, dialect: DialectName): boolean {
+  if (!hasJinja(text)) return false;
+  const isDump = codeAmongRows(text, dialect).length < text.length;
+  return !isDump || hasJinja(redactSql(text, dialect));
 }
 
 /** The SQL files of a scan, as templates that may include each other. */
@@ -85,7 +93,7 @@ export class SqlTemplates {
       ...this.context.workspace.settingsOf(file.path).params,
       ...variablesSetIn(written.text),
     };
-    if (Object.keys(params).length === 0 && !hasJinja(written.text))
+    if (Object.keys(params).length === 0 && !isTemplate(written.text, this.#dialectOf(file)))
       return { variants: [{ text: written.text }], gaps: [] };
     const find = (name: string): WrittenText | undefined => {
       const found = this.#files.find(name, file);
