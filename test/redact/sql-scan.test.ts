@@ -113,6 +113,19 @@ describe("a check", () => {
     expect(JSON.stringify(check)).not.toMatch(/first-|other-|GBP|USD|1\.75/);
   });
 
+  test("of dbt's variables, macros, hooks and fixtures shows each edit and no secret", async () => {
+    const project = (secret: string) => ({
+      "dbt_project.yml": `name: shop\nvars: { key: ${secret} }`,
+      "macros/hide.sql": `{% macro hide(c) %}md5({{ c }} || '${secret}'){% endmacro %}`,
+      "models/a.sql": `{{ config(sql_header="set app.secret = '${secret}';", post_hook="{{ login('etl', '${secret}') }}") }}
+        select pgp_sym_encrypt(e, '{{ var("key") }}') as e, {{ hide('n') }} as n from raw.t`,
+      "models/a.yml": `unit_tests: [{ name: u, model: a, given: [], expect: { rows: [{ e: ${secret} }] } }]`,
+    });
+    const check = await checkEdits(project("first1"), project("other2"), POSTGRES);
+    expect(outline(check).changes).toEqual(expect.arrayContaining(["rows a", "values a.e", "values a.n"]));
+    expect(JSON.stringify(check)).not.toMatch(/first1|other2/);
+  });
+
   test("binds a sign-off to the new key, and is the same each time", async () => {
     const digests = [];
     for (const key of ["other", "other", "third"])

@@ -4,6 +4,7 @@ import { declaredSql, jobFor } from "./jobs.js";
 import { type DbtNode, type DbtProject, type RenderedHook, rawCode } from "./project.js";
 
 const MOST_QUOTED = 80;
+const STRINGS = /'[^']*'|"[^"]*"/g;
 
 /** The pre-hooks and post-hooks of a config, as they are written. */
 export function hooksIn(config: JsonObject): Pick<RenderedHook, "suffix" | "template">[] {
@@ -31,7 +32,8 @@ export function hookObservations(node: DbtNode, project: DbtProject): Observatio
     if (sql)
       return [{ ...jobFor(node, project, suffix), sql: declaredSql(sql, project, project.placeOf(node)) }];
     if (!failure) return [];
-    const excerpt = template.replace(/\s+/g, " ").trim().slice(0, MOST_QUOTED);
+    // With no rendered SQL, nothing tells which of its strings are secrets.
+    const excerpt = template.replace(STRINGS, "'…'").replace(/\s+/g, " ").trim().slice(0, MOST_QUOTED);
     const gap = {
       code: "dbt-hook",
       message: `It is not known what the hook ${excerpt} does: ${failure.replaceAll(project.sqlNameOf(node), "its table")}.`,

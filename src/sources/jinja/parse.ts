@@ -141,6 +141,10 @@ export function parseTemplate(text: string, marksLines = false): Block {
   } catch (cause) {
     if (cause instanceof RangeError) throw new Exhausted("it nests too deeply");
     const reason = cause instanceof TypeError ? "a tag or block is not closed" : (cause as Error).message;
-    throw new Unrenderable(`its Jinja does not parse (${reason})`, { cause });
+    // What follows `token:` would be taken for a secret.
+    throw new Unrenderable(
+      `its Jinja does not parse (${reason.replace("Unexpected token:", "unexpected")})`,
+      { cause },
+    );
   }
 }
