@@ -1,6 +1,7 @@
 import type { QualifiedName } from "../../model/dataset.js";
 import type { DerivationRecord } from "../../model/graph.js";
-import type { Observation } from "../../model/observation.js";
+import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
+import type { JobObservation, Observation } from "../../model/observation.js";
 import type { Pairs } from "../change/pairs.js";
 import type { Surroundings } from "./surroundings.js";
 
@@ -19,12 +20,15 @@ export function unmarked(job: DerivationRecord): DerivationRecord {
 }
 
 /** Owners, tiers and columns are left out: the store's may be older or newer than either side's. */
-export function observationsOf({ jobs, datasets, gaps }: Surroundings, { base, head }: Pairs): Observation[] {
+export function observationsOf({ jobs, datasets, gaps }: Surroundings, pairs: Pairs): Observation[] {
+  const { base, head } = pairs;
   const isOwnName = (name: QualifiedName): boolean => !!(base.named(name) ?? head.named(name));
   const isRemoved = (name: QualifiedName): boolean => !!base.named(name) && !head.named(name);
   const written = new Set(jobs.flatMap(({ stated = [] }) => stated.map(({ output }) => output.name)));
   return [
-    ...jobs.map((each) => ({ ...each, job: { ...each.job, namespace: MARK + each.job.namespace } })),
+    ...jobs
+      .filter((job) => !addsNothing(job, pairs))
+      .map((each) => ({ ...each, job: { ...each.job, namespace: MARK + each.job.namespace } })),
     ...datasets.flatMap(
       ({ namespace, name, aliases, kind, labels, environment, at, readings }): Observation[] => {
         const dataset = { namespace, name };
@@ -41,6 +45,26 @@ export function observationsOf({ jobs, datasets, gaps }: Surroundings, { base, h
     ),
     ...gaps.map((gap) => ({ type: "gap", gap }) as const),
   ];
+}
+
+/**
+ * An orchestrator reports a run of each model, with just the tables that the model's code reads. `isEcho` would hide every
+ * such job, and where there are no others, leaving them out saves a check from comparing its sides once more.
+ */
+function addsNothing({ origin, stated = [], environment }: JobObservation, { base, head }: Pairs): boolean {
+  const [lineage, other] = stated;
+  if (origin !== "run" || !lineage || other || lineage.gaps.length + lineage.alignments.length > 0)
+    return false;
+  if (lineage.edges.some(({ subtype }) => subtype !== "OPAQUE")) return false;
+  const sources = [...lineage.edges.map(({ from }) => from), ...lineage.reads];
+  if (sources.some(({ column }) => column !== null && column !== ANY_COLUMN)) return false;
+  return [base, head].every((side) => {
+    const made = side.named({ ...lineage.output, environment });
+    const inputs = made?.jobs.flatMap((job) => (job.origin === "code" ? job.inputs : [])) ?? [];
+    const isRead = ({ namespace = "", dataset }: Ref): boolean =>
+      inputs.includes(side.named({ namespace, name: dataset ?? "", environment })?.record.id ?? 0);
+    return made?.isDefined && made.record.aliases.length === 0 && inputs.length > 0 && sources.every(isRead);
+  });
 }
 
 /**
