@@ -16,7 +16,7 @@ const config = JSON.parse(MARKED_FILES["knockon.yml"]);
 delete config.sources[0].params;
 writeInto(cwd, { ...MARKED_FILES, "knockon.yml": JSON.stringify(config) });
 // It would double the size of the store, and its SQL is cleaned as that of any new event is.
-rmSync(join(cwd, "other/sql-events.jsonl"));
+rmSync(join(cwd, "dialects/ansi/events.jsonl"));
 const knockon = await open({ cwd, db: "lineage.db" });
 await knockon.scan();
 const events = markedEvents(200, "version 1");

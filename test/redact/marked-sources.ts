@@ -161,7 +161,7 @@ raw,keys,id,1,text,'§',Filled from ${LOGIN}\n`,
   ),
   "OpenLineage events": {
     "other/events.jsonl": [lines(markedEvents(100, "a file")), ...brokenEvents("a file")].join("\n"),
-    "other/sql-events.jsonl": lines(
+    "dialects/ansi/events.jsonl": lines(
       positions.map(({ dialect, index, sql }) => ({
         ...runEvent("any", [], [], { run: 1000 + index }),
         job: { namespace: "dialects", name: `${dialect} ${index}`, facets: { sql: { query: sql, dialect } } },

@@ -95,7 +95,15 @@ onBothStores((newLocation) => {
     config.notifications = { webhooks: { chat: { format: "slack", url: hook.url } } };
     const folder = scratchFolder();
     const cwd = join(folder, "shop");
-    writeInto(cwd, { ...MARKED_FILES, "knockon.yml": JSON.stringify(config) });
+    // The hundreds of files in every dialect come last, so that each route does not have to list them.
+    const isEarly = (path: string) => !path.startsWith("dialects/");
+    writeInto(cwd, {
+      ...Object.fromEntries(Object.entries(MARKED_FILES).filter(([path]) => isEarly(path))),
+      "knockon.yml": JSON.stringify({
+        ...config,
+        sources: config.sources.filter(({ path }) => isEarly(path)),
+      }),
+    });
     const direct = await open({ cwd, db });
     onTestFinished(() => direct.close());
     const tokens = await Promise.all(
@@ -107,9 +115,7 @@ onBothStores((newLocation) => {
 
     // What knockon itself sends must be clean already.
     const remote = await open({ cwd, server: server.url, token: admin });
-    const uploaded = await remote.scan();
-    expect(uploaded.documents.added).toBeGreaterThan(200);
-    search("a scan's result", [uploaded, await direct.scan()]);
+    search("a scan's result", [await remote.scan(), await direct.scan()]);
     search("the library's result", await remote.ingest(markedEvents(200, "the library, to a server")));
     const emitter = createEmitter({ url: server.url, apiKey: admin, onUndelivered() {} });
     for (const event of markedEvents(300, "the emitter")) emitter.emit(event);
@@ -158,6 +164,8 @@ onBothStores((newLocation) => {
     const questions = (await questionsAbout(server.url, admin)).map((each) => ({ ...common, ...each }));
     const { paths } = await (await fetch(`${server.url}/openapi.json`)).json();
     const unanswered = [];
+    // What a role may see does not depend on the database.
+    const otherCallers = db.includes("://") ? [] : [undefined, ...tokens.filter((token) => token !== admin)];
     for (const [method, pattern] of [...server.routes.keys()].map((route) => route.split(" "))) {
       if (method !== "GET") continue;
       const names =
@@ -172,7 +180,7 @@ onBothStores((newLocation) => {
       const answered = [];
       for (const url of urls) if (await ask(url, admin)) answered.push(url);
       if (answered.length === 0) unanswered.push(pattern);
-      else for (const token of [undefined, ...tokens]) if (token !== admin) await ask(answered[0], token);
+      else for (const token of otherCallers) await ask(answered[0], token);
     }
     search("the server's log", takeOutput());
 
@@ -190,6 +198,12 @@ onBothStores((newLocation) => {
       if (command.startsWith("backup")) search("a backup", readFileSync(join(folder, "backup.db"), "latin1"));
     }
     process.exitCode = 0;
+
+    writeInto(cwd, MARKED_FILES);
+    takeRequests();
+    const uploaded = await remote.scan("dialects");
+    expect(uploaded.documents.added).toBeGreaterThan(150);
+    search("a scan of every dialect", [uploaded, takeRequests(), takeOutput(), await direct.exportEvents()]);
 
     expect([...new Set([...(await findInStore(db)), ...leaks])]).toEqual([]);
     expect(unanswered).toEqual([]);
