@@ -5,11 +5,13 @@ import { isSecretKey, SECRET_KEY_HINT } from "../secret-keys.js";
 import type { ScriptTokens } from "./script-tokens.js";
 
 const SIGNS = wordSet("= == => := : <> != like default");
+const CONVERSION =
+  /^(?:cast|cast_to_raw|to_binary|to_utf8|unhex|hextoraw|from_hex|from_base64|decode|concat)$/;
 const TEXT_TYPE = /^(?:n?(?:var)?char(?:2|acter)?|text|string|sysname|raw|bytea|(?:var)?binary|bytes)$/;
 
 /** Secrets of SQL's own, which settings and variables elsewhere do not have. */
 const SQL_KEY =
-  /(?:^|[_.@$])(?:(?:aws_|s3_)?key_id|key_source|identity_value|(?:enc|crypt|cipher|hash|hmac|pgp|pii)_?key|encrypted_value|asbinary)$/i;
+  /(?:^|[_.@$])(?:(?:aws_|s3_)?key_id|key_source|identity_value|(?:enc|crypt|cipher|hash|hmac|pgp|pii)_?key|encrypted_value|asbinary|pw)$/i;
 /** Ordinary names for a column, but secrets as options: SQLCipher's `PRAGMA key`, `decrypt(src => x, key => 'k')`. */
 const OPTION_KEY = /^(?:(?:hex|text)?(?:re)?key|iv|k|app\.key)$/i;
 
@@ -51,7 +53,24 @@ function skipType(tokens: ScriptTokens, last: number): number {
   return /^(?:constant|as|in)$/.test(tokens.tag(at - 1)) ? at - 2 : at - 1;
 }
 
-export function findKeyBefore(tokens: ScriptTokens, value: number): Key | undefined {
+/** From a literal to the start of the conversion around it, such as `utl_raw.cast_to_raw(`. */
+function skipConversion(tokens: ScriptTokens, literal: number): number {
+  if (tokens.tag(literal - 1) !== "(" || !CONVERSION.test(tokens.tag(literal - 2))) return literal;
+  return tokens.tag(literal - 3) === "." ? literal - 4 : literal - 2;
+}
+
+/** The alias of a literal in a select list, after any cast. */
+export function findAliasAfter(tokens: ScriptTokens, literal: number): string {
+  let at = literal + 1;
+  if (tokens.tag(at) === "::") at += 2;
+  else if (tokens.tag(literal - 1) === "(" && CONVERSION.test(tokens.tag(literal - 2)))
+    at = tokens.closer(literal - 1) + 1;
+  if (tokens.tag(at) === "as") at++;
+  return tokens.token(at).flags & NAME ? tokens.content(at) : "";
+}
+
+export function findKeyBefore(tokens: ScriptTokens, literal: number): Key | undefined {
+  const value = skipConversion(tokens, literal);
   const before = tokens.tag(value - 1);
   const sign = SIGNS.has(before) || before === "to" ? before : "";
   const typeEnd = sign === "" ? value - 1 : value - 2;

@@ -37,7 +37,7 @@ const CALLS: readonly (readonly [names: string, secrets: SecretArguments])[] = [
   ["table_import_from_s3", (position) => position > 5],
   [
     "(?:try_?)?(?:(?:aes|des|sm4|deterministic|des3|pgp_sym|pgp_pub)_?)?(?:en|de)crypt(?:_(?:raw|iv|bytea|bytes|string|mysql))?|" +
-      "(?:en|de)cryptby\\w+|signby\\w+|crypt|hmac\\w*|mac|keyset_from_json|add_key_from_raw_bytes|\\w+hash\\d+keyed|" +
+      "(?:en|de)cryptby\\w+|signby\\w+|crypt|hmac\\w*|mac|keyset_(?:from_json|chain)|add_key_from_raw_bytes|\\w+hash\\d+keyed|" +
       "(?:old_)?password|pwdencrypt|pwdcompare|add_parquet_key|" +
       // PostgreSQL's large objects, which are rows.
       "lowrite|lo_put|lo_from_bytea",
@@ -57,7 +57,7 @@ export const SETS_CREDENTIAL =
 
 /** They give a secret that is kept elsewhere, so their arguments are only its name. */
 export const LOOKS_UP_SECRET =
-  /^(?:current_setting|(?:try_)?secret|getvariable|getenv|key_guid|key_id|cert_id|asymkey_id|sys_context|keyset_chain)$/;
+  /^(?:current_setting|(?:try_)?secret|getvariable|getenv|key_guid|key_id|cert_id|asymkey_id|sys_context)$/;
 
 /** They pass a salt on to the hash function around them. The literals of any other are formats or defaults. */
 export const JOINS_TEXT =

@@ -6,7 +6,14 @@ import { lineEnd, matchEnd } from "../../sql/lexer/characters.js";
 import { INVALID, NUMBER, QUOTED, STRING, TERMINATOR, VARIABLE, WORD } from "../../sql/lexer/token.js";
 import { wordSet } from "../../sql/lexer/words.js";
 import { startsAccessStatement } from "./access-statements.js";
-import { BARE_VARIABLE, findKeyBefore, isPlaceholder, isSqlSecretKey, STARTS_LIKE_SQL } from "./keys.js";
+import {
+  BARE_VARIABLE,
+  findAliasAfter,
+  findKeyBefore,
+  isPlaceholder,
+  isSqlSecretKey,
+  STARTS_LIKE_SQL,
+} from "./keys.js";
 import type { Removal } from "./removal.js";
 import type { ScriptTokens } from "./script-tokens.js";
 import {
@@ -37,6 +44,7 @@ const STARTS_STATEMENT = wordSet(
 const OPTION_LISTS = wordSet("options with properties tblproperties credentials credential");
 const TAKES_PAIRS =
   /^(?:set_config|map|named_struct|\w*_object|object_construct\w*|\w*header|sp_set_session_context|set_context|setvariable)$/;
+const JOINS = /^(?:\|\||\+)$/;
 const BEFORE_NO_SALT = /^(?:=|<>|!=|when|then|else|like|collate|zone)$/;
 const NO_PASSWORD = wordSet("null true false on off default random values password ( <template>");
 const BARE_VALUE = /(?:(?!\*\/|\$\$)[^\s;,()'"])+/y;
@@ -49,6 +57,7 @@ class SecretLiterals {
   #levels: Level[] = [];
   #level: Level = { owner: "", secrets: undefined, position: 0, clause: undefined };
   #isAboutAccess = false;
+  #lastSecret: number | undefined;
   /** The variables that are given to a cipher, and the strings that are assigned to each name. */
   readonly #keyVariables = new Set<string>();
   readonly #assigned: [name: string, index: number][] = [];
@@ -86,7 +95,8 @@ class SecretLiterals {
     const { tokens } = this;
     const outer = this.#level;
     const before = tokens.token(index - 1);
-    const owner = before.flags & WORD ? before.tag : "";
+    const isOptionList = before.tag === "=" && OPTION_LISTS.has(tokens.tag(index - 2));
+    const owner = isOptionList ? tokens.tag(index - 2) : before.flags & WORD ? before.tag : "";
     // `CREATE TABLE password (...)` and `INSERT INTO s3 (...)` call nothing.
     const isCall = !/^(?:table|exists|into|view|references)$/.test(tokens.tag(index - 2));
     let secrets = isCall ? secretArgumentsOf(owner, tokens.token(index + 1) === STRING) : undefined;
@@ -136,11 +146,14 @@ class SecretLiterals {
       this.#isAboutAccess ||
       this.#isSecretArgument(index) ||
       this.#followsSecretKey(index) ||
-      (tokens.tag(index + 1) === "as" && isSqlSecretKey(tokens.content(index + 2), false)) ||
+      (this.#level.clause !== undefined && isSqlSecretKey(findAliasAfter(tokens, index), false)) ||
+      (this.#lastSecret === index - 2 && JOINS.test(tokens.tag(index - 1))) ||
       // OPENROWSET's `'server';'user';'password'`.
       [1, 3].every((back) => tokens.tag(index - back) === ";" && tokens.token(index - back - 1) === STRING);
-    if (isSecret) this.#remove(index);
-    else this.#readContinuation(index);
+    if (isSecret) {
+      this.#lastSecret = index;
+      this.#remove(index);
+    } else this.#readContinuation(index);
   }
 
   #isSecretArgument(index: number): boolean {
@@ -159,7 +172,7 @@ class SecretLiterals {
 
   #readContinuation(index: number): void {
     const { tokens } = this;
-    const isJoined = /^(?:\|\||\+)$/.test(tokens.tag(index + 1)) && tokens.token(index + 2) === STRING;
+    const isJoined = JOINS.test(tokens.tag(index + 1)) && tokens.token(index + 2) === STRING;
     const isInsideOut = tokens.touchesPrevious(index + 1) && /\w/.test(tokens.text.charAt(tokens.end(index)));
     if (!(isJoined || isInsideOut) || !ENDS_BEFORE_SECRET.test(tokens.content(index).slice(-64))) return;
     if (isInsideOut) this.#removeUpToQuote(tokens.end(index));
