@@ -5,7 +5,7 @@ const layers = {
   redact: ["model", "sql"],
   sources: ["model", "sql", "redact"],
   derive: ["model", "sql", "redact"],
-  store: ["model", "redact"],
+  store: ["model", "graph", "redact"],
   graph: ["model"],
   analysis: ["model", "graph"],
   report: ["model"],

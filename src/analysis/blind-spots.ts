@@ -1,12 +1,11 @@
-import type { Direction } from "../graph/crossings.js";
+import type { Direction, LineageGraph } from "../graph/graph.js";
 import { hasSuffix } from "../graph/names.js";
-import type { GraphReader } from "../graph/reader.js";
+import { jobsOnward } from "../graph/order.js";
 import type { DatasetId, DatasetRecord } from "../model/graph.js";
-import { groupBy, unique } from "../model/knowledge/collections.js";
-import { endingOf } from "../model/knowledge/names.js";
 import type { Gap } from "../model/lineage.js";
 import { withAcceptances } from "./gaps/accepted.js";
 import { relevantGaps, type Subject } from "./gaps/relevance.js";
+import { pairWithNamesakes } from "./namesakes.js";
 import type { Stewards } from "./stewardship.js";
 import { unknownSchemaGaps } from "./unknown-schemas.js";
 
@@ -23,40 +22,38 @@ export interface Walked extends Pick<Subject, "datasets" | "derivations" | "colu
 }
 
 /** What could make an answer incomplete, the likeliest first. */
-export async function blindSpots(reader: GraphReader, stewards: Stewards, walked: Walked): Promise<Gap[]> {
+export function blindSpots(graph: LineageGraph, stewards: Stewards, walked: Walked): Gap[] {
   const { direction, derivations, columnsOf, alsoAbout = [], written = [], met = [] } = walked;
   const datasets = walked.datasets.concat(alsoAbout);
   const isDownstream = direction === "downstream";
   const subject = { datasets, derivations, columnsOf, readersMatter: isDownstream };
   return withAcceptances(
     [
-      ...(await relevantGaps(reader, { ...subject, written: isDownstream ? written : datasets })),
+      ...relevantGaps(graph, { ...subject, written: isDownstream ? written : datasets }),
       ...met,
-      ...(await splitIdentities(reader, stewards, walked.datasets, direction)),
-      ...(isDownstream ? await tablesOfQueries(reader, walked) : []),
+      ...splitIdentities(graph, stewards, walked.datasets, direction),
+      ...(isDownstream ? tablesOfQueries(graph, walked) : []),
     ],
     stewards.acceptances(),
   );
 }
 
 /** Where one table seems to go by two names, the walk stops at one and the lineage goes on from the other. */
-async function splitIdentities(
-  reader: GraphReader,
+function splitIdentities(
+  graph: LineageGraph,
   stewards: Stewards,
   reached: readonly DatasetId[],
   direction: Direction,
-): Promise<Gap[]> {
-  const namesakes = await (reader.graph.namesakesOf?.(reached) ?? namesakesOf(reader, reached));
+): Gap[] {
+  const namesakes = pairWithNamesakes(graph, reached);
   if (namesakes.length === 0) return [];
   const reachedIds = new Set(reached);
   const unreached = namesakes.filter(([, twin]) => !reachedIds.has(twin.id));
   const pairs = unreached
     .filter(([table, twin]) => mayBeOne(stewards, table, twin))
     .map(([table, twin]) => ({ table, twin }));
-  const onward = direction === "downstream" ? reader.readers : reader.writers;
-  await onward.load(pairs.map(({ twin }) => twin.id));
   const gaps = pairs
-    .filter(({ twin }) => onward.of(twin.id).length > 0)
+    .filter(({ twin }) => jobsOnward(graph, twin.id, direction).length > 0)
     .map(({ table, twin }) => ({
       code: "split-identity",
       message:
@@ -65,17 +62,13 @@ async function splitIdentities(
       fix: aliasFix(table, twin),
       dataset: table.name,
     }));
-  return [...gaps, ...(await unknownSchemaGaps(reader, unreached, direction))];
+  return [...gaps, ...unknownSchemaGaps(graph, unreached, direction)];
 }
 
 /** Many runners make the table `orders` from a bare SELECT in `orders.sql`, and nothing in the SQL says so. */
-async function tablesOfQueries(
-  reader: GraphReader,
-  { datasets, queries = datasets }: Walked,
-): Promise<Gap[]> {
-  await reader.datasets.load(queries);
+function tablesOfQueries(graph: LineageGraph, { datasets, queries = datasets }: Walked): Gap[] {
   const scripts = queries.flatMap((id) => {
-    const query = reader.dataset(id);
+    const query = graph.dataset(id);
     const stem = query.kind === "query" && /([^/.]+)\.sql$/i.exec(query.name)?.[1];
     return stem ? { query, stem } : [];
   });
@@ -83,16 +76,13 @@ async function tablesOfQueries(
   const reached = new Set(datasets);
   const gaps: Gap[] = [];
   for (const { query, stem } of scripts) {
-    const tables = (await reader.graph.datasetsEndingIn(stem)).filter(({ id }) => !reached.has(id));
+    const tables = graph.datasetsEndingIn(stem).filter(({ id }) => !reached.has(id));
     if (tables.length === 0) continue;
-    const ids = tables.map(({ id }) => id);
-    await reader.writers.load([query.id, ...ids]);
-    await reader.readers.load(ids);
-    const inputs = new Set(reader.writers.of(query.id).flatMap((job) => job.inputs));
+    const inputs = new Set(graph.writers(query.id).flatMap((job) => job.inputs));
     for (const { id, name, namespace, partial, at } of tables) {
-      const isUndefined = partial && !at && reader.writers.of(id).length === 0;
+      const isUndefined = partial && !at && graph.writers(id).length === 0;
       if (!isUndefined || namespace !== query.namespace || inputs.has(id)) continue;
-      if (reader.readers.of(id).length === 0) continue;
+      if (graph.readers(id).length === 0) continue;
       gaps.push({
         code: "split-identity",
         message: `${query.name} may be what makes ${name}, whose consumers are not in this answer.`,
@@ -120,16 +110,4 @@ export function mayBeOne(stewards: Stewards, a: DatasetRecord, b: DatasetRecord)
   if (!isStray && (a.namespace === b.namespace || !namesFit)) return false;
   const [first, second] = [a, b].map((dataset) => stewards.apply(dataset).environment);
   return first === undefined || second === undefined || first === second;
-}
-
-async function namesakesOf(
-  { graph }: GraphReader,
-  ids: readonly DatasetId[],
-): Promise<(readonly [DatasetRecord, DatasetRecord])[]> {
-  const pairs: (readonly [DatasetRecord, DatasetRecord])[] = [];
-  for (const [ending, tables] of groupBy(await graph.datasets(unique(ids)), ({ name }) => endingOf(name))) {
-    for (const twin of await graph.datasetsEndingIn(ending))
-      for (const table of tables) if (table.id !== twin.id) pairs.push([table, twin]);
-  }
-  return pairs;
 }

@@ -1,5 +1,6 @@
-import type { GraphReader } from "../graph/reader.js";
-import { edgeOf, refOf } from "../graph/trail.js";
+import type { LineageGraph } from "../graph/graph.js";
+import { relatives } from "../graph/order.js";
+import { edgeOf, refOf } from "../graph/path.js";
 import type { Column, DatasetKind, QualifiedName, Tier } from "../model/dataset.js";
 import type { DatasetId, DatasetRecord, GraphNode, Link } from "../model/graph.js";
 import { append, compareText, uniqueBy } from "../model/knowledge/collections.js";
@@ -47,55 +48,41 @@ export function compareNames(a: QualifiedName, b: QualifiedName): number {
 }
 
 /** The whole graph, or the part of it that is upstream or downstream of one dataset. */
-export async function exportGraph({ reader, stewards }: Context, around?: DatasetId): Promise<Graph> {
-  const records = around === undefined ? await reader.graph.allDatasets() : await relativesOf(reader, around);
+export function exportGraph({ graph, stewards }: Context, around?: DatasetId): Graph {
+  const records = around === undefined ? graph.allDatasets() : relativesOf(graph, around);
   const ids = new Set(records.map((record) => record.id));
-  await reader.nodes.load(ids);
-  await reader.writers.load(ids);
-  const nodes = records.flatMap((record) => reader.nodes.of(record.id)).map((node) => node.id);
-  await reader.linksFrom.load(nodes);
-  const links = nodes.flatMap((id) => reader.linksFrom.of(id)).filter((link) => ids.has(link.to.dataset));
-  const loose = await reader.graph.looseGaps();
+  const nodes = records.flatMap((record) => graph.nodes(record.id)).map((node) => node.id);
+  const links = nodes.flatMap((id) => graph.linksFrom(id)).filter((link) => ids.has(link.to.dataset));
+  const loose = graph.looseGaps();
   return {
     datasets: records
-      .map((record) => describeDataset(reader, stewards, record))
+      .map((record) => describeDataset(graph, stewards, record))
       .sort((a, b) => compareNames(a, b) || compareText(a.environment ?? "", b.environment ?? "")),
-    edges: await mergedEdges(reader, links),
+    edges: mergedEdges(graph, links),
     gaps: sortedGaps([
-      ...records.flatMap((record) => reader.writers.of(record.id)).flatMap((job) => job.gaps),
+      ...records.flatMap((record) => graph.writers(record.id)).flatMap((job) => job.gaps),
       ...loose.filter((gap) => around === undefined || gap.unbounded || gap.code === REJECTED_EDGE),
     ]),
   };
 }
 
-async function relativesOf(reader: GraphReader, dataset: DatasetId): Promise<DatasetRecord[]> {
-  const relatives = new Set<DatasetId>();
-  for (const jobs of [reader.readers, reader.writers]) {
-    const seen = new Set([dataset]);
-    for (let frontier = [dataset]; frontier.length > 0; ) {
-      await jobs.load(frontier);
-      const next = frontier
-        .flatMap((id) => jobs.of(id))
-        .flatMap((job) => (jobs === reader.readers ? job.output : job.inputs));
-      frontier = [...new Set(next)].filter((id) => !seen.has(id));
-      for (const id of frontier) seen.add(id);
-    }
-    for (const id of seen) relatives.add(id);
-  }
-  await reader.datasets.load(relatives);
-  return [...relatives].map((id) => reader.dataset(id));
+function relativesOf(graph: LineageGraph, dataset: DatasetId): DatasetRecord[] {
+  const ids = new Set([
+    ...relatives(graph, [dataset], "downstream"),
+    ...relatives(graph, [dataset], "upstream"),
+  ]);
+  return Array.from(ids, (id) => graph.dataset(id));
 }
 
-/** Load the dataset's nodes first. */
 export function describeDataset(
-  reader: GraphReader,
+  graph: LineageGraph,
   stewards: Stewards,
   record: DatasetRecord,
 ): ExportedDataset {
   const { dataset: name, namespace, ...summary } = stewards.summarise(record);
   const { description } = stewards.apply(record);
   const listed = new Map(record.columns.map((column) => [column.name, column]));
-  const names = record.partial ? columnNames(reader, record) : [...listed.keys()];
+  const names = record.partial ? columnNames(graph, record) : [...listed.keys()];
   return {
     namespace,
     name,
@@ -109,18 +96,17 @@ export function describeDataset(
 }
 
 /** One edge for all the sources that state it. */
-export async function mergedEdges(reader: GraphReader, links: readonly Link[]): Promise<ExportedEdge[]> {
-  await reader.derivations.load(links.map((link) => link.derivation));
+export function mergedEdges(graph: LineageGraph, links: readonly Link[]): ExportedEdge[] {
   const alike = new Map<string, Link[]>();
   for (const link of links) append(alike, `${link.from.id} ${link.to.id} ${link.subtype}`, link);
   const edges = [...alike.values()].map((group) => {
-    const best = group.reduce((a, b) => (compareEvidence(reader, a, b) <= 0 ? a : b));
-    const derivations = group.map((link) => reader.derivation(link.derivation));
+    const best = group.reduce((a, b) => (compareEvidence(graph, a, b) <= 0 ? a : b));
+    const derivations = group.map((link) => graph.derivation(link.derivation));
     const jobs = derivations.map(({ job }) => job);
     return {
-      ...edgeOf(reader, best),
-      from: endOf(reader, best.from),
-      to: endOf(reader, best.to),
+      ...edgeOf(graph, best),
+      from: endOf(graph, best.from),
+      to: endOf(graph, best.to),
       origins: [...new Set(derivations.flatMap(({ origins }) => origins))].sort(compareText),
       jobs: uniqueBy(jobs, ({ namespace, name }) => JSON.stringify([namespace, name])).sort(compareNames),
     };
@@ -130,13 +116,13 @@ export async function mergedEdges(reader: GraphReader, links: readonly Link[]): 
   );
 }
 
-function endOf(reader: GraphReader, node: GraphNode): ExportedEdge["from"] {
-  const { environment } = reader.dataset(node.dataset);
-  return { ...refOf(reader, node), ...(environment && { environment }) };
+function endOf(graph: LineageGraph, node: GraphNode): ExportedEdge["from"] {
+  const { environment } = graph.dataset(node.dataset);
+  return { ...refOf(graph, node), ...(environment && { environment }) };
 }
 
-function compareEvidence(reader: GraphReader, a: Link, b: Link): number {
-  const [first, second] = [reader.derivation(a.derivation), reader.derivation(b.derivation)];
+function compareEvidence(graph: LineageGraph, a: Link, b: Link): number {
+  const [first, second] = [graph.derivation(a.derivation), graph.derivation(b.derivation)];
   return (
     compareText(a.certainty, b.certainty) ||
     Number(a.inert ?? false) - Number(b.inert ?? false) ||

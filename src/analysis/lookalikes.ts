@@ -1,4 +1,5 @@
-import type { DatasetRecord, LineageGraph } from "../model/graph.js";
+import type { LineageGraph } from "../graph/graph.js";
+import type { DatasetRecord } from "../model/graph.js";
 import { uniqueBy } from "../model/knowledge/collections.js";
 
 const FEW_DATASETS = 1000;

@@ -1,5 +1,5 @@
+import type { LineageGraph } from "../graph/graph.js";
 import { hasSuffix, lastPart, namesOf } from "../graph/names.js";
-import type { GraphReader } from "../graph/reader.js";
 import { type DatasetKind, TIERS } from "../model/dataset.js";
 import type { DatasetRecord } from "../model/graph.js";
 import { compareText, unique } from "../model/knowledge/collections.js";
@@ -57,28 +57,27 @@ const BY_NAME = 6;
 
 /** Finds datasets and columns by name, and then by description, tag and owner. Every word must match. */
 export async function search(
-  { reader, stewards, history }: Context,
+  { graph, stewards, history }: Context,
   text: string,
   filters: SearchFilters = {},
 ): Promise<Search> {
   const wanted = text.trim().toLowerCase();
-  const entriesAmong = async (all: readonly DatasetRecord[]): Promise<Entry[]> => {
+  const entriesAmong = (all: readonly DatasetRecord[]): Entry[] => {
     const records = all.filter(
       ({ kind, namespace }) =>
         (!filters.kind?.length || filters.kind.includes(kind)) &&
         (filters.namespace ?? namespace) === namespace,
     );
-    await reader.nodes.load(records.filter((record) => record.partial).map((record) => record.id));
-    return records.flatMap((record) => entriesOf(reader, stewards.apply(record)));
+    return records.flatMap((record) => entriesOf(graph, stewards.apply(record)));
   };
   const suggest = async (): Promise<string[]> => {
-    const alike = await entriesAmong((await lookalikesOf(reader.graph, wanted)).records);
+    const alike = entriesAmong((await lookalikesOf(graph, wanted)).records);
     return nearest(
       wanted,
       alike.flatMap(({ names }) => names.slice(0, 1)),
     );
   };
-  const candidates = await candidatesFor(reader, stewards, wanted);
+  const candidates = await candidatesFor(graph, stewards, wanted);
   const words = wanted.split(/\s+/);
   const phrase = runOn(wanted);
   const needed = (filters.offset ?? 0) + (filters.limit ?? Number.POSITIVE_INFINITY);
@@ -86,7 +85,7 @@ export async function search(
   let total = 0;
   // One letter may match millions of columns, so only those that can still reach the page are kept.
   for (let start = 0; start < candidates.length; start += DATASETS_AT_ONCE) {
-    const matching = (await entriesAmong(candidates.slice(start, start + DATASETS_AT_ONCE)))
+    const matching = entriesAmong(candidates.slice(start, start + DATASETS_AT_ONCE))
       .map((entry) => ({ entry, cost: costOf(entry, wanted, words, phrase) }))
       .filter(({ cost }) => Number.isFinite(cost));
     const ids = unique(matching.map(({ entry }) => entry.record.id));
@@ -140,10 +139,10 @@ function byMerit(a: Found, b: Found): number {
 
 /** A rule may give a word to any dataset, so only the other words narrow the search. */
 async function candidatesFor(
-  { graph }: GraphReader,
+  graph: LineageGraph,
   { rules }: Stewards,
   wanted: string,
-): Promise<DatasetRecord[]> {
+): Promise<readonly DatasetRecord[]> {
   const ruled = rules
     .flatMap(({ description = "", tags = [], owners = [] }) => [description, ...tags, ...owners])
     .join(" ")
@@ -152,10 +151,10 @@ async function candidatesFor(
   return (await graph.datasetsHolding?.(words)) ?? graph.allDatasets();
 }
 
-function entriesOf(reader: GraphReader, record: DatasetRecord): Entry[] {
+function entriesOf(graph: LineageGraph, record: DatasetRecord): Entry[] {
   const { description, tags = [], owners = [] } = record;
   const listed = new Set(record.columns.map(({ name }) => name));
-  const named = (record.partial ? reader.nodes.of(record.id) : []).flatMap(({ column }) =>
+  const named = (record.partial ? graph.nodes(record.id) : []).flatMap(({ column }) =>
     column === null || column === ANY_COLUMN || listed.has(column) ? [] : [{ name: column }],
   );
   const columns: DatasetRecord["columns"] = record.kind === "test" ? [] : [...record.columns, ...named];

@@ -1,7 +1,7 @@
 import { nodesAround } from "../graph/crossings.js";
+import type { LineageGraph } from "../graph/graph.js";
 import { isWithin } from "../graph/names.js";
-import type { GraphReader } from "../graph/reader.js";
-import { refOf } from "../graph/trail.js";
+import { refOf } from "../graph/path.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { DerivationRecord } from "../model/graph.js";
 import type { History, Page, SchemaVersion } from "../model/history.js";
@@ -73,14 +73,12 @@ export async function showAsset(
   context: Context & { readonly history?: History },
   asset: Asset,
 ): Promise<AssetDetail> {
-  const { reader, stewards, history } = context;
-  const record = reader.dataset(asset.dataset);
-  await reader.writers.load([record.id]);
-  await reader.readers.load([record.id]);
-  const writers = reader.writers.of(record.id);
-  const described = describeDataset(reader, stewards, record);
+  const { graph, stewards, history } = context;
+  const record = graph.dataset(asset.dataset);
+  const writers = graph.writers(record.id);
+  const described = describeDataset(graph, stewards, record);
   const itself = [record.id];
-  const loose = await relevantGaps(reader, {
+  const loose = relevantGaps(graph, {
     datasets: itself,
     written: itself,
     readersMatter: true,
@@ -90,7 +88,7 @@ export async function showAsset(
   const [usage] = (await history?.usage.of([record.id])) ?? [];
   const schemaVersions = await history?.schemaVersions(record.id, { limit: MOST_SCHEMA_VERSIONS });
   return {
-    asset: refOf(reader, asset),
+    asset: refOf(graph, asset),
     ...described,
     labels: [...record.labels],
     terms: tiesOf(stewards, record)
@@ -99,9 +97,9 @@ export async function showAsset(
     contacts: described.owners.map((owner) => ({ owner, contacts: stewards.contactsOf(owner) })),
     ...(record.meta && { meta: record.meta }),
     ...(record.at && { at: record.at }),
-    writtenBy: await stepsOf(reader, writers),
-    readBy: await stepsOf(reader, reader.readers.of(record.id)),
-    ...(asset.column !== null && { column: await detailOf(reader, asset, asset.column) }),
+    writtenBy: stepsOf(graph, writers),
+    readBy: stepsOf(graph, graph.readers(record.id)),
+    ...(asset.column !== null && { column: detailOf(graph, asset, asset.column) }),
     ...(status && { status: judgeStatus(status, described, context.now) }),
     ...(usage && { usage }),
     ...(schemaVersions && { schemaVersions }),
@@ -117,10 +115,9 @@ export async function showAsset(
   };
 }
 
-async function stepsOf(reader: GraphReader, jobs: readonly DerivationRecord[]): Promise<Step[]> {
-  await reader.datasets.load(jobs.flatMap((job) => [job.output, ...job.inputs]));
+function stepsOf(graph: LineageGraph, jobs: readonly DerivationRecord[]): Step[] {
   const nameOf = (id: number): QualifiedName => {
-    const { namespace, name } = reader.dataset(id);
+    const { namespace, name } = graph.dataset(id);
     return { namespace, name };
   };
   // Each arm of a template's `if` is a derivation of its own, and together they are one job's step.
@@ -134,7 +131,7 @@ async function stepsOf(reader: GraphReader, jobs: readonly DerivationRecord[]): 
     .map(({ job, inputs, output, origin, mode, confirmed, firstSeen, lastSeen, at }) => ({
       job,
       inputs: inputs.map(nameOf).sort(compareNames),
-      output: { ...nameOf(output), kind: reader.dataset(output).kind },
+      output: { ...nameOf(output), kind: graph.dataset(output).kind },
       origin,
       mode,
       confirmed,
@@ -145,28 +142,26 @@ async function stepsOf(reader: GraphReader, jobs: readonly DerivationRecord[]): 
     .sort((a, b) => compareNames(a.output, b.output) || compareNames(a.job, b.job));
 }
 
-async function detailOf(reader: GraphReader, asset: Asset, name: string): Promise<ColumnDetail> {
-  const nodes = nodesAround(reader, asset);
+function detailOf(graph: LineageGraph, asset: Asset, name: string): ColumnDetail {
+  const nodes = nodesAround(graph, asset);
   const ids = nodes.map((node) => node.id);
-  for (const groups of [reader.linksFrom, reader.linksInto, reader.reads]) await groups.load(ids);
   const reads = nodes
     .filter((node) => isWithin(node.column ?? "", name))
-    .flatMap((node) => reader.reads.of(node.id));
-  await reader.derivations.load(reads.map((read) => read.derivation));
+    .flatMap((node) => graph.reads(node.id));
   return {
     name,
-    incoming: await mergedEdges(
-      reader,
-      ids.flatMap((id) => reader.linksInto.of(id)),
+    incoming: mergedEdges(
+      graph,
+      ids.flatMap((id) => graph.linksInto(id)),
     ),
-    outgoing: await mergedEdges(
-      reader,
-      ids.flatMap((id) => reader.linksFrom.of(id)),
+    outgoing: mergedEdges(
+      graph,
+      ids.flatMap((id) => graph.linksFrom(id)),
     ),
     reads: reads
       .map(({ node, derivation, ...read }) => ({
-        ...refOf(reader, node),
-        job: reader.derivation(derivation).job,
+        ...refOf(graph, node),
+        job: graph.derivation(derivation).job,
         ...read,
       }))
       .sort(

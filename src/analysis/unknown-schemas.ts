@@ -1,38 +1,33 @@
-import type { Direction } from "../graph/crossings.js";
-import type { GraphReader } from "../graph/reader.js";
-import type { DatasetId, DatasetRecord } from "../model/graph.js";
+import type { Direction, LineageGraph } from "../graph/graph.js";
+import { jobsOnward, relatives } from "../graph/order.js";
+import type { DatasetRecord } from "../model/graph.js";
 import type { Gap } from "../model/lineage.js";
 import { globOfTemplate } from "../model/placeholders.js";
+import type { Namesakes } from "./namesakes.js";
 import { globMatcher } from "./stewardship.js";
-
-type Namesakes = readonly [reached: DatasetRecord, twin: DatasetRecord];
 
 /**
  * Code may leave a table's schema to the session, as in `orders`, or to a template, as in `{{ schema }}.orders`.
  * That is too little to join it with a `mart.orders`, so the walk stops at one though the lineage may go on from the
  * other. `namesakes` pairs a table of the answer with one of the same last name that is not in it.
  */
-export async function unknownSchemaGaps(
-  reader: GraphReader,
+export function unknownSchemaGaps(
+  graph: LineageGraph,
   namesakes: readonly Namesakes[],
   direction: Direction,
-): Promise<Gap[]> {
+): Gap[] {
   const pairs = namesakes.filter(([table, twin]) => mayShareSchema(table, twin));
-  if (pairs.length === 0) return [];
-  const ids = pairs.flat().map(({ id }) => id);
-  await reader.writers.load(ids);
-  await reader.readers.load(ids);
   const isOnlyRead = ({ id, partial, at }: DatasetRecord): boolean =>
-    partial && !at && reader.writers.of(id).length === 0;
+    partial && !at && graph.writers(id).length === 0;
   const isDownstream = direction === "downstream";
   const gaps: Gap[] = [];
   for (const [table, twin] of pairs) {
     const [read, other] = isOnlyRead(twin) ? [twin, table] : [table, twin];
     const isTemplated = [table, twin].some(({ name }) => globOfTemplate(name) !== name);
-    if (!isOnlyRead(read) || (isDownstream ? reader.readers : reader.writers).of(twin.id).length === 0)
-      continue;
-    if (!isTemplated && (other.name.includes(".") || reader.writers.of(other.id).length === 0)) continue;
-    if (await isMadeFrom(reader, other.id, read.id)) continue;
+    if (!isOnlyRead(read) || jobsOnward(graph, twin.id, direction).length === 0) continue;
+    if (!isTemplated && (other.name.includes(".") || graph.writers(other.id).length === 0)) continue;
+    // A table is not the same as one that it is built from, as a staging `orders` is from `raw.orders`.
+    if (relatives(graph, [other.id], "upstream").has(read.id)) continue;
     const setting = isTemplated
       ? "give the placeholder's value under `params`"
       : "set `default_schema` for its source";
@@ -59,15 +54,4 @@ function mayShareSchema(a: DatasetRecord, b: DatasetRecord): boolean {
     const counterpart = other[index];
     return counterpart === undefined || globMatcher(part)(counterpart) || globMatcher(counterpart)(part);
   });
-}
-
-/** A table is not the same as one that it is built from, as a staging `orders` is from `raw.orders`. */
-async function isMadeFrom(reader: GraphReader, table: DatasetId, source: DatasetId): Promise<boolean> {
-  const seen = new Set([table]);
-  for (let level = [table]; level.length > 0 && !seen.has(source); ) {
-    await reader.writers.load(level);
-    const inputs = level.flatMap((id) => reader.writers.of(id)).flatMap(({ inputs }) => inputs);
-    level = inputs.filter((id) => seen.size < seen.add(id).size);
-  }
-  return seen.has(source);
 }

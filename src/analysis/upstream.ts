@@ -1,17 +1,16 @@
-import { crossingsOf, loadCrossings } from "../graph/crossings.js";
-import { upstreamReader } from "../graph/forward.js";
-import type { GraphReader } from "../graph/reader.js";
+import { crossingsOf } from "../graph/crossings.js";
+import type { LineageGraph } from "../graph/graph.js";
 import {
+  type ColumnRef,
   derivationsOn,
   extend,
   isBetter,
+  type Path,
   pathBuilder,
   refOf,
-  type Spot,
-  spread,
   startAt,
-  type Trail,
-} from "../graph/trail.js";
+} from "../graph/path.js";
+import { walk } from "../graph/walk.js";
 import type { DatasetId, Link } from "../model/graph.js";
 import { append, compareText } from "../model/knowledge/collections.js";
 import { ANY_COLUMN, type Certainty, type Edge, type Gap, type Ref } from "../model/lineage.js";
@@ -54,26 +53,24 @@ export async function upstreamOf(
   asset: Asset,
   filters: UpstreamFilters = {},
 ): Promise<Upstream> {
-  const { stewards } = context;
-  const reader = upstreamReader(context.reader);
-  const arrivals = await walkUpstream(reader, asset, filters);
-  const byDataset = new Map<DatasetId, Trail[]>();
-  for (const trail of arrivals) if (trail.dataset !== asset.dataset) append(byDataset, trail.dataset, trail);
+  const { graph, stewards } = context;
+  const arrivals = walkUpstream(graph, asset, filters);
+  const byDataset = new Map<DatasetId, Path[]>();
+  for (const path of arrivals) if (path.dataset !== asset.dataset) append(byDataset, path.dataset, path);
   const datasets = [asset.dataset, ...byDataset.keys()];
-  await reader.writers.load(datasets);
 
-  const found = [...byDataset].map(([id, trails]) => ({
-    summary: stewards.summarise(reader.dataset(id)),
-    best: trails.reduce((best, trail) => (isBetter(trail, best) ? trail : best)),
-    trails,
+  const found = [...byDataset].map(([id, paths]) => ({
+    summary: stewards.summarise(graph.dataset(id)),
+    best: paths.reduce((best, path) => (isBetter(path, best) ? path : best)),
+    paths,
   }));
   const listed = found
     .filter(({ summary, best }) => passes(filters, summary, best.depth, best.certain))
     .sort((a, b) => a.best.depth - b.best.depth || compareText(a.summary.dataset, b.summary.dataset));
   const page = pageOf(listed, filters);
-  const pathTo = pathBuilder(reader, "upstream");
+  const pathTo = pathBuilder(graph, "upstream");
   // A job that could not be read has no link to meet, and is just where a source may hide.
-  const writers = datasets.flatMap((id) => reader.writers.of(id).map((job) => job.id));
+  const writers = datasets.flatMap((id) => graph.writers(id).map((job) => job.id));
   const derivations = new Set([...derivationsOn(arrivals), ...writers]);
   const columnsOf = (id: DatasetId): string[] | undefined =>
     asset.column === null || id === asset.dataset
@@ -83,71 +80,66 @@ export async function upstreamOf(
   const decidingRows =
     asset.column === null || filters.direct
       ? []
-      : arrivals.flatMap(({ dataset, column }) => (column === null ? reader.writers.of(dataset) : []));
-  const met = await unknownFiltersUpstream(reader, decidingRows);
+      : arrivals.flatMap(({ dataset, column }) => (column === null ? graph.writers(dataset) : []));
+  const met = unknownFiltersUpstream(graph, decidingRows);
   return {
-    asset: refOf(reader, asset),
-    upstream: page.map(({ summary, best, trails }) => ({
+    asset: refOf(graph, asset),
+    upstream: page.map(({ summary, best, paths }) => ({
       ...summary,
-      columns: [...new Set(trails.flatMap(({ column }) => column ?? []))].sort(compareText),
-      rows: trails.some(({ column }) => column === null),
+      columns: [...new Set(paths.flatMap(({ column }) => column ?? []))].sort(compareText),
+      rows: paths.some(({ column }) => column === null),
       certainty: best.certain ? "exact" : "possible",
-      source: reader.writers.of(best.dataset).every((job) => job.inputs.every((id) => id === best.dataset)),
+      source: graph.writers(best.dataset).every((job) => job.inputs.every((id) => id === best.dataset)),
       depth: best.depth,
       path: pathTo(best),
     })),
     hidden: { byFilters: found.length - listed.length, byPaging: listed.length - page.length },
     gaps: [
       ...asset.gaps,
-      ...(await staleWarnings({ ...context, reader }, datasets)),
-      ...(await blindSpots(reader, stewards, {
+      ...(await staleWarnings(context, datasets)),
+      ...blindSpots(graph, stewards, {
         direction: "upstream",
         datasets,
         derivations,
         columnsOf,
         met,
-      })),
+      }),
     ],
   };
 }
 
 export function walkUpstream(
-  reader: GraphReader,
-  asset: Spot,
+  graph: LineageGraph,
+  asset: ColumnRef,
   { direct, rows }: UpstreamFilters,
-): Promise<Trail[]> {
+): Path[] {
   const follows = (link: Link): boolean => !direct || link.type === "DIRECT" || link.subtype === "OPAQUE";
   const seeds = [startAt(asset)];
   if (asset.column === null)
-    return spread(
-      seeds,
-      (frontier) => wholeTables(reader, frontier, follows),
-      (trail) => trail.dataset,
-    );
+    return walk(graph, seeds, { byTable: true, follow: (from) => wholeTable(graph, from, follows) }).arrivals;
   if (rows) seeds.push(startAt({ dataset: asset.dataset, column: null }));
-  return walkColumnsUpstream(reader, seeds, follows);
+  return walkColumnsUpstream(graph, seeds, follows);
 }
 
 export function walkColumnsUpstream(
-  reader: GraphReader,
-  seeds: readonly Trail[],
+  graph: LineageGraph,
+  seeds: readonly Path[],
   follows: (link: Link) => boolean = () => true,
-): Promise<Trail[]> {
-  return spread(seeds, async (frontier) => {
-    await loadCrossings(reader, frontier, "upstream");
+): Path[] {
+  const follow = (from: Path): Path[] => {
+    if (from.column !== ANY_COLUMN) return sourcesOf(graph, from, follows);
     // Any column may be among those that a star or a table-level link stands for.
-    const unnamed = frontier.filter((trail) => trail.column === ANY_COLUMN);
-    const named = frontier
-      .filter((trail) => trail.column !== ANY_COLUMN)
-      .flatMap((trail) => sourcesOf(reader, trail, follows));
-    const guessed = await wholeTables(reader, unnamed, (link) => follows(link) && !link.inert);
-    return [...named, ...guessed.map((trail) => ({ ...trail, certain: false }))];
-  });
+    return wholeTable(graph, from, (link) => follows(link) && !link.inert).map((path) => ({
+      ...path,
+      certain: false,
+    }));
+  };
+  return walk(graph, seeds, { follow }).arrivals;
 }
 
-function sourcesOf(reader: GraphReader, trail: Trail, follows: (link: Link) => boolean): Trail[] {
-  const crossings = crossingsOf(reader, trail, "upstream").filter(
-    ({ link }) => follows(link) && !link.inert && !isOverruled(reader, trail, link),
+function sourcesOf(graph: LineageGraph, path: Path, follows: (link: Link) => boolean): Path[] {
+  const crossings = crossingsOf(graph, path, "upstream").filter(
+    ({ link }) => follows(link) && !link.inert && !isOverruled(graph, path, link),
   );
   // When one job has stars over several tables with unknown columns, the column is in just one of them.
   const stars = crossings
@@ -156,31 +148,20 @@ function sourcesOf(reader: GraphReader, trail: Trail, follows: (link: Link) => b
   const isShared = (link: Link): boolean =>
     stars.includes(link) &&
     stars.some((other) => other.derivation === link.derivation && other.from.dataset !== link.from.dataset);
-  return crossings.map(({ link, trail: next }) => (isShared(link) ? { ...next, certain: false } : next));
+  return crossings.map(({ link, path: next }) => (isShared(link) ? { ...next, certain: false } : next));
 }
 
-async function wholeTables(
-  reader: GraphReader,
-  frontier: readonly Trail[],
-  follows: (link: Link) => boolean,
-): Promise<Trail[]> {
-  await reader.open(frontier.map((trail) => trail.dataset));
-  await reader.linksInto.load(
-    frontier.flatMap((trail) => reader.nodes.of(trail.dataset)).map(({ id }) => id),
-  );
-  return frontier.flatMap((trail) =>
-    reader.nodes
-      .of(trail.dataset)
-      .flatMap((node) => reader.linksInto.of(node.id))
-      .filter(follows)
-      .map((link) => extend(trail, link, link.from, link.certainty === "exact")),
-  );
+function wholeTable(graph: LineageGraph, from: Path, follows: (link: Link) => boolean): Path[] {
+  return graph
+    .linksIntoDataset(from.dataset)
+    .filter(follows)
+    .map((link) => extend(from, link, link.from, link.certainty === "exact"));
 }
 
 /** A column that a job makes by name does not also come through its star. */
-function isOverruled(reader: GraphReader, { dataset, column }: Trail, link: Link): boolean {
+function isOverruled(graph: LineageGraph, { dataset, column }: Path, link: Link): boolean {
   if (link.to.column !== ANY_COLUMN || link.subtype === "OPAQUE") return false;
-  return reader
-    .nodesAt(dataset, column)
-    .some((node) => reader.linksInto.of(node.id).some(({ derivation }) => derivation === link.derivation));
+  return graph
+    .nodesAt(dataset, column, "upstream")
+    .some((node) => graph.linksInto(node.id).some(({ derivation }) => derivation === link.derivation));
 }

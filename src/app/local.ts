@@ -19,7 +19,7 @@ import { type Handlers, lazily } from "./operation.js";
 import { timeOf } from "./parameters.js";
 import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
-import { ask, askAboutAll, askGraph, narrowedView, type Project } from "./questions.js";
+import { ask, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
 import { discoveryOf } from "./upload.js";
 import { USAGE_OPERATIONS } from "./usage/operations.js";
@@ -29,7 +29,7 @@ const SEARCH_PAGE = 50;
 // What writes is imported when it is needed, so that a question loads neither the analyser nor the sources.
 const HANDLERS: Handlers<OperationName> = {
   impact: (project, input) =>
-    askGraph(project, input, async (context) => {
+    ask(project, input, async (context) => {
       const { gaps, others = [], ...asset } = await resolveAsset(context, input.asset, input);
       const changes = [asset, ...others].map((spot) => ({ ...spot, kind: input.change ?? "values" }));
       const impact = await impactOf(context, changes, input);
@@ -41,7 +41,7 @@ const HANDLERS: Handlers<OperationName> = {
       return { ...impact, gaps: [...doubts, ...stale, ...impact.gaps, ...narrowedView(input)] };
     }),
   upstream: (project, input) =>
-    askGraph(project, input, async (context) => {
+    ask(project, input, async (context) => {
       const upstream = await upstreamOf(context, await resolveAsset(context, input.asset, input), input);
       return { ...upstream, gaps: [...upstream.gaps, ...narrowedView(input)] };
     }),
@@ -54,18 +54,18 @@ const HANDLERS: Handlers<OperationName> = {
         showAsset(context, await resolveAsset(context, input.asset, input)),
     ),
   search: (project, input) =>
-    askGraph(project, input, (context) =>
+    ask(project, input, (context) =>
       search(context, input.text, { ...input, limit: input.limit ?? SEARCH_PAGE }),
     ),
   export: (project, input) =>
-    (input.asset === undefined ? askAboutAll : ask)(project, input, async (context) => {
+    ask(project, input, async (context) => {
       const around = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
       return exportGraph(context, around?.dataset);
     }),
   exportEvents: async (project, input) => {
     const { graphToEvents } = await import("../sources/openlineage/write.js");
-    return askAboutAll(project, input, ({ reader, stewards }) =>
-      graphToEvents(reader.graph, (record) => stewards.apply(record)),
+    return ask(project, input, ({ graph, stewards }) =>
+      graphToEvents(graph, (record) => stewards.apply(record)),
     );
   },
   runs: (project, input) => ask(project, input, (context) => listRuns(context, input)),
@@ -107,7 +107,7 @@ async function retireNamed(project: Project, options: RetireOptions): Promise<Re
   }
   const found = await ask(project, {}, async (context) => {
     const asset = await resolveAsset(context, dataset, options);
-    if (asset.column === null) return context.reader.dataset(asset.dataset);
+    if (asset.column === null) return context.graph.dataset(asset.dataset);
     throw new KnockonError("bad-option", `"${dataset}" is a column.`, "Only a whole dataset can be retired.");
   });
   await retire(project.store, { dataset: found }, at);

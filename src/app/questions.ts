@@ -1,11 +1,12 @@
 import type { Context } from "../analysis/context.js";
 import { Stewards } from "../analysis/stewardship.js";
-import { withLastingReviews } from "../analysis/trust/lasting.js";
-import { staleJobWarner } from "../analysis/trust/stale.js";
-import { GraphReader } from "../graph/reader.js";
+import { withReviews } from "../analysis/trust/reviewed-graph.js";
+import { withStaleWarnings } from "../analysis/trust/stale.js";
+import type { LineageGraph } from "../graph/graph.js";
 import type { Caller } from "../model/access.js";
-import type { GraphView, LineageGraph } from "../model/graph.js";
-import type { History, Standing } from "../model/history.js";
+import type { GraphView } from "../model/graph.js";
+import type { History } from "../model/history.js";
+import type { Suspect } from "../model/incident.js";
 import type { Gap } from "../model/lineage.js";
 import { type ConfiguredStewardship, loadStewardship } from "../sources/config/load.js";
 import type { Store } from "../store/store.js";
@@ -19,7 +20,10 @@ export interface Project {
   /** Absent where no credential is asked for. */
   readonly caller?: Caller;
   /** Answers every question in place of the store, for a caller who may not see all of it. */
-  readonly ask?: <T>(options: ViewOptions, question: (context: StoredContext) => Promise<T>) => Promise<T>;
+  readonly ask?: <T>(
+    options: ViewOptions,
+    question: (context: StoredContext) => T | Promise<T>,
+  ) => Promise<T>;
 }
 
 export type StoredContext = Context & {
@@ -33,65 +37,30 @@ export type StoredContext = Context & {
 export async function ask<T>(
   { store, cwd, ask: restricted }: Project,
   options: ViewOptions,
-  question: (context: StoredContext) => Promise<T>,
+  question: (context: StoredContext) => T | Promise<T>,
 ): Promise<T> {
   if (restricted) return restricted(options, question);
   const onDisk = await stewardshipOnDisk(cwd, store.home);
-  return store.read(viewOf(options), async (graph, history) =>
-    question({ ...(await contextOf(graph, history, options, onDisk)), history, unreviewed: graph }),
-  );
-}
-
-/** As `ask`, for a question that reads every edge. A restricted caller may see few of them, so is let try. */
-export async function askAboutAll<T>(
-  project: Project,
-  options: ViewOptions,
-  question: (context: StoredContext) => Promise<T>,
-): Promise<T> {
-  if (!project.ask) await project.store.ensureRoomForAllEdges();
-  return ask(project, options, question);
-}
-
-/** As `ask`, for a question that needs little of history and no logic hashes. A server answers it from memory. */
-export async function askGraph<T>(
-  { store, cwd, ask: restricted }: Project,
-  options: ViewOptions,
-  question: (context: Required<Context>) => Promise<T>,
-): Promise<T> {
-  if (restricted) return restricted(options, question);
-  const onDisk = await stewardshipOnDisk(cwd, store.home);
-  return store.readGraph(viewOf(options), async (graph, history) =>
-    question({ ...(await contextOf(graph, history, options, onDisk)), history }),
-  );
-}
-
-async function contextOf(
-  graph: LineageGraph,
-  history: Standing,
-  { asOf }: ViewOptions,
-  onDisk: ConfiguredStewardship | undefined,
-): Promise<Omit<Required<Context>, "history">> {
-  const stewards = await stewardsOf(graph, history, onDisk);
-  const now = timeOf(asOf ?? new Date()) ?? "";
-  const reviewed = await withLastingReviews(graph, await history.edgeReviews());
-  return { reader: new GraphReader(reviewed, staleJobWarner(stewards.rules, history, now)), stewards, now };
+  return store.read(viewOf(options), async (stored, history) => {
+    const stewards = stewardsOf(stored, await history.suspects(), onDisk);
+    const now = timeOf(options.asOf ?? new Date()) ?? "";
+    const reviewed = withReviews(stored, await history.edgeReviews());
+    const graph = await withStaleWarnings(reviewed, stewards.rules, history, now);
+    return question({ graph, stewards, history, now, unreviewed: stored });
+  });
 }
 
 const lastStewards = new WeakMap<LineageGraph, { readonly basis: string; readonly stewards: Stewards }>();
 
-/** A graph that lasts gets the same stewards until a rule changes, and so keeps what they have worked out. */
-async function stewardsOf(
+/** A graph gets the same stewards until a rule changes, so that what follows from them can be kept. */
+function stewardsOf(
   graph: LineageGraph,
-  history: Pick<History, "suspects">,
+  suspects: readonly Suspect[],
   onDisk: ConfiguredStewardship | undefined,
-): Promise<Stewards> {
-  const stored = (await graph.rules()).filter(
-    ({ document }) => document !== onDisk?.document && document !== onDisk?.formerDocument,
-  );
+): Stewards {
+  const stored = graph.rules().filter((rule) => rule.document !== onDisk?.document);
   const rules = [...stored, ...(onDisk?.rules ?? [])];
-  const owners = [...(await graph.owners()), ...(onDisk?.owners ?? [])];
-  const suspects = await history.suspects();
-  if (!graph.lasting) return new Stewards(rules, owners, suspects);
+  const owners = [...graph.owners(), ...(onDisk?.owners ?? [])];
   const basis = JSON.stringify([rules, owners, suspects]);
   const last = lastStewards.get(graph);
   const stewards = last?.basis === basis ? last.stewards : new Stewards(rules, owners, suspects);

@@ -86,7 +86,7 @@ async function namingTables(store: Store, touched: readonly TouchedFile[]): Prom
   const tables = await store.read({}, async (graph) => {
     const found = [];
     for (const word of unique(edited.flatMap(({ text, identifiers }) => likelyTableNames(text, identifiers))))
-      found.push(...(await graph.datasetsEndingIn(word)));
+      found.push(...graph.datasetsEndingIn(word));
     return new KnownTables(found);
   });
   return edited.flatMap(({ shown, identifiers }) => (tables.namedBy(identifiers).length > 0 ? shown : []));

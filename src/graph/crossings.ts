@@ -1,64 +1,57 @@
 import type { GraphNode, Link } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
+import type { Direction, LineageGraph } from "./graph.js";
 import { isWithin } from "./names.js";
-import type { GraphReader } from "./reader.js";
-import { extend, type Hop, type Spot, type Trail } from "./trail.js";
+import { type ColumnRef, extend, isCertain, type Path, type Step } from "./path.js";
 
 /** A cycle that wraps a column in a struct would otherwise make its field's name grow for ever. */
 const MAX_FIELD_DEPTH = 12;
 
-export type Direction = "downstream" | "upstream";
-
-/** A link that leaves a spot, and where it leads. */
+/** A link that leaves a column, and where it leads. */
 export interface Crossing {
   readonly link: Link;
-  readonly trail: Trail;
-  /** The link carries a whole struct, of which the spot is one field. */
+  readonly path: Path;
+  /** The link carries a whole struct, of which that column is one field. */
   readonly ofParent: boolean;
 }
 
-/** The nodes whose links may concern a spot. */
-export function nodesAround(reader: GraphReader, { dataset, column }: Spot): readonly GraphNode[] {
-  const unknown = reader.nodesAt(dataset, ANY_COLUMN);
-  return column === ANY_COLUMN ? unknown : [...reader.nodesAt(dataset, column), ...unknown];
+/** The nodes whose links may concern a column. */
+export function nodesAround(
+  graph: LineageGraph,
+  { dataset, column }: ColumnRef,
+  direction?: Direction,
+): readonly GraphNode[] {
+  const unknown = graph.nodesAt(dataset, ANY_COLUMN, direction);
+  if (column === ANY_COLUMN) return unknown;
+  const named = graph.nodesAt(dataset, column, direction);
+  return unknown.length > 0 ? [...named, ...unknown] : named;
 }
 
-/** Call before `crossingsOf`. */
-export async function loadCrossings(
-  reader: GraphReader,
-  spots: readonly Spot[],
-  direction: Direction,
-): Promise<void> {
-  await reader.open(spots.map((spot) => spot.dataset));
-  const nodes = spots.flatMap((spot) => nodesAround(reader, spot).map((node) => node.id));
-  await (direction === "downstream" ? reader.linksFrom : reader.linksInto).load(nodes);
-}
-
-export function crossingsOf(reader: GraphReader, trail: Trail, direction: Direction): Crossing[] {
-  const links = direction === "downstream" ? reader.linksFrom : reader.linksInto;
+/** Each way to go one link further from the end of a path. */
+export function crossingsOf(graph: LineageGraph, path: Path, direction: Direction): Crossing[] {
   const crossings: Crossing[] = [];
-  for (const node of nodesAround(reader, trail)) {
-    for (const link of links.of(node.id)) {
-      const crossing = cross(trail, link, direction);
+  for (const { id } of nodesAround(graph, path, direction)) {
+    for (const link of direction === "downstream" ? graph.linksFrom(id) : graph.linksInto(id)) {
+      const crossing = cross(path, link, direction);
       if (crossing) crossings.push(crossing);
     }
   }
   return crossings;
 }
 
-export function excludes(link: Hop, column: string): boolean {
+export function excludes(link: Step, column: string): boolean {
   return link.except?.some((name) => isWithin(column, name)) ?? false;
 }
 
 /** It stands for a copy of each unknown column, under that column's own name. */
-export function keepsNames({ from, to, subtype }: Hop): boolean {
+export function keepsNames({ from, to, subtype }: Step): boolean {
   return from.column === ANY_COLUMN && to.column === ANY_COLUMN && subtype === "IDENTITY";
 }
 
-function cross(trail: Trail, link: Link, direction: Direction): Crossing | undefined {
+function cross(path: Path, link: Link, direction: Direction): Crossing | undefined {
   const [near, far] = direction === "downstream" ? [link.from, link.to] : [link.to, link.from];
-  const { column } = trail;
-  const certain = link.certainty === "exact" && link.subtype !== "OPAQUE";
+  const { column } = path;
+  const certain = isCertain(link);
   if (near.column === ANY_COLUMN && link.subtype !== "OPAQUE") {
     if (column === null || excludes(link, column)) return undefined;
     if (keepsNames(link)) {
@@ -67,7 +60,7 @@ function cross(trail: Trail, link: Link, direction: Direction): Crossing | undef
       const end = direction === "downstream" ? to : from;
       return {
         link,
-        trail: extend(trail, { ...link, from, to }, end, certain),
+        path: extend(path, { ...link, from, to }, end, certain),
         ofParent: column.includes("."),
       };
     }
@@ -77,7 +70,7 @@ function cross(trail: Trail, link: Link, direction: Direction): Crossing | undef
     return undefined;
   const field = fieldInside(near.column, column);
   const end = field && keepsFields(link, far, field) ? { ...far, column: `${far.column}${field}` } : far;
-  return { link, trail: extend(trail, link, end, certain), ofParent: field !== "" };
+  return { link, path: extend(path, link, end, certain), ofParent: field !== "" };
 }
 
 /** `.b` for `a.b` inside `a`. */
@@ -86,7 +79,7 @@ function fieldInside(parent: string | null, column: string | null): string {
 }
 
 /** A plain copy of a struct keeps its fields apart. */
-function keepsFields(link: Link, far: Spot, field: string): boolean {
+function keepsFields(link: Link, far: ColumnRef, field: string): boolean {
   if (link.subtype !== "IDENTITY" || far.column === null || far.column === ANY_COLUMN) return false;
   return `${far.column}${field}`.split(".").length <= MAX_FIELD_DEPTH;
 }

@@ -1,3 +1,47 @@
+/** Walks over whole datasets, which need no paths. */
+import type { DatasetId, DerivationRecord } from "../model/graph.js";
+import type { Direction, LineageGraph } from "./graph.js";
+
+/** The jobs that read the dataset, or those that write it. */
+export function jobsOnward(
+  graph: LineageGraph,
+  dataset: DatasetId,
+  direction: Direction,
+): readonly DerivationRecord[] {
+  return direction === "downstream" ? graph.readers(dataset) : graph.writers(dataset);
+}
+
+/** The datasets that are one job away from this one. They may repeat. */
+export function neighbours(graph: LineageGraph, dataset: DatasetId, direction: Direction): DatasetId[] {
+  return direction === "downstream"
+    ? graph.readers(dataset).map(({ output }) => output)
+    : graph.writers(dataset).flatMap(({ inputs }) => inputs);
+}
+
+/** The seeds, and all that `next` leads to from them, nearest first. It stops once it has `most`. */
+export function reachable<T>(
+  seeds: Iterable<T>,
+  next: (item: T) => Iterable<T>,
+  most = Number.POSITIVE_INFINITY,
+): Set<T> {
+  const reached = new Set(seeds);
+  for (const item of reached) {
+    if (reached.size >= most) break;
+    for (const other of next(item)) if (reached.size < most) reached.add(other);
+  }
+  return reached;
+}
+
+/** These datasets, and all that are made from them or that they are made from. */
+export function relatives(
+  graph: LineageGraph,
+  seeds: Iterable<DatasetId>,
+  direction: Direction,
+  most?: number,
+): Set<DatasetId> {
+  return reachable(seeds, (dataset) => neighbours(graph, dataset, direction), most);
+}
+
 /** Each item before those that follow it, as far as cycles allow. */
 export function dependencyOrder<T>(items: Iterable<T>, followersOf: (item: T) => Iterable<T>): T[] {
   const seen = new Set<T>();

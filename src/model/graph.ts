@@ -1,8 +1,7 @@
 import type { Contract, SeenSchema } from "./contract.js";
 import type { Column, DatasetKind, QualifiedName } from "./dataset.js";
 import type { Certainty, Edge, Gap, LogicHashes, Place, WriteMode } from "./lineage.js";
-import type { Origin, OutputTraits, OwnerObservation, RuleObservation, Stewardship } from "./observation.js";
-import type { FindUnreadCode } from "./unread/types.js";
+import type { Origin, OutputTraits, Stewardship } from "./observation.js";
 
 export type DatasetId = number;
 export type NodeId = number;
@@ -90,44 +89,4 @@ export interface GraphView {
   readonly since?: string;
   /** Only lineage that a successful run confirmed. */
   readonly confirmedOnly?: boolean;
-}
-
-/** One consistent view of the graph. Every call takes a whole frontier, of any size. */
-export interface LineageGraph {
-  /** Datasets with a name, alias or label whose last dotted part is this, in any letter case. */
-  datasetsEndingIn(lastPart: string): Promise<DatasetRecord[]>;
-  datasets(ids: readonly DatasetId[]): Promise<DatasetRecord[]>;
-  /** For export, search and suggestions. */
-  allDatasets(): Promise<DatasetRecord[]>;
-  /** The nodes that links, reads and alignments use. A column that nothing touches may have none. */
-  nodesOf(datasets: readonly DatasetId[]): Promise<GraphNode[]>;
-  linksFrom(nodes: readonly NodeId[]): Promise<Link[]>;
-  linksInto(nodes: readonly NodeId[]): Promise<Link[]>;
-  readsOf(nodes: readonly NodeId[]): Promise<ReadLink[]>;
-  derivations(ids: readonly DerivationId[]): Promise<DerivationRecord[]>;
-  derivationsReading(datasets: readonly DatasetId[]): Promise<DerivationRecord[]>;
-  derivationsWriting(datasets: readonly DatasetId[]): Promise<DerivationRecord[]>;
-  /** Gaps that no walk would meet: those of no derivation, and all unbounded ones. */
-  looseGaps(): Promise<Gap[]>;
-  /** In the order in which they apply, each with the path of the document that gave it. */
-  rules(): Promise<(RuleObservation & { readonly document: string })[]>;
-  owners(): Promise<OwnerObservation[]>;
-
-  /** A graph that is limited to what a caller may see has none, since nothing tells whose a file is. */
-  readonly findUnreadCode?: FindUnreadCode;
-
-  // Short cuts that a graph may offer. A wrapper that hides or alters something leaves them out.
-  /** As `datasets`, from a graph that has them at hand. */
-  datasetWith?(id: DatasetId): DatasetRecord | undefined;
-  /** Of `nodesOf`, those that links may enter. Finding them reads nothing about a dataset's readers. */
-  targetsOf?(datasets: readonly DatasetId[]): Promise<GraphNode[]>;
-  /** Each of these datasets, paired with each other one that `datasetsEndingIn` gives for its name. */
-  namesakesOf?(ids: readonly DatasetId[]): Promise<(readonly [DatasetRecord, DatasetRecord])[]>;
-  /**
-   * At least the datasets whose names, columns, descriptions, tags or owners hold every one of these texts, in
-   * any case. Nothing, if the texts are too common or too odd to look up, or if over `most` might hold them.
-   */
-  datasetsHolding?(texts: readonly string[], most?: number): Promise<DatasetRecord[] | undefined>;
-  /** The graph keeps its ids from question to question, and lists the datasets whose records or links changed. */
-  readonly lasting?: { readonly graph: LineageGraph; readonly changed: Set<DatasetId> };
 }

@@ -101,9 +101,6 @@ export interface QualityResult extends Assertion {
 /** How a dataset is doing. */
 export interface DatasetStatus {
   readonly dataset: DatasetId;
-  /** When a source first and last described it. */
-  readonly createdAt?: string;
-  readonly updatedAt?: string;
   /** Of the runs that write it. */
   readonly lastRun?: RunRecord;
   readonly lastSuccess?: RunRecord;
@@ -111,6 +108,12 @@ export interface DatasetStatus {
   readonly quality: readonly QualityResult[];
   readonly freshness?: Freshness & { readonly at: string };
   readonly schemaVersion?: number;
+}
+
+/** When a source first and last described a dataset. */
+export interface DescribedAt {
+  readonly createdAt?: string;
+  readonly updatedAt?: string;
 }
 
 export interface EventRecord {
@@ -180,6 +183,8 @@ export interface History {
   run(id: string): Promise<RunRecord | undefined>;
   /** One for each id, in order. */
   statusOf(datasets: readonly DatasetId[]): Promise<DatasetStatus[]>;
+  /** Likewise. */
+  describedAt(datasets: readonly DatasetId[]): Promise<DescribedAt[]>;
   schemaVersions(dataset: DatasetId, paging?: Paging): Promise<Page<SchemaVersion>>;
   /** Oldest first, by events and catalogs: a dropped column is gone even if the scanned code still has it. */
   observedSchemas(id: DatasetId): Promise<readonly SchemaVersion[]>;
@@ -195,8 +200,8 @@ export interface History {
   suspects(): Promise<Suspect[]>;
   /** Oldest first. */
   edgeReviews(): Promise<EdgeReview[]>;
-  /** When the latest run of a job in this namespace last sent an event. */
-  lastHeardFrom(namespace: string): Promise<string | undefined>;
+  /** For each chosen namespace of jobs, when the latest run in it last sent an event. */
+  lastHeardFrom(isWanted: (namespace: string) => boolean): Promise<Map<string, string>>;
   intake(): Promise<Intake>;
   /** OpenLineage facets, known to us or not: the latest under each key. */
   runFacets(id: string): Promise<{ readonly run: Facets; readonly job: Facets }>;
@@ -206,8 +211,5 @@ export interface History {
   refusedEvents(paging?: Paging): Promise<Page<RefusedEvent>>;
 }
 
-/** The part of history that lists show, and that a server keeps in memory. */
-export type Vitals = Pick<History, "statusOf" | "usage">;
-
-/** The part of history that bears on every answer. */
-export type Standing = Pick<History, "suspects" | "edgeReviews" | "lastHeardFrom">;
+/** The part of history that lists show beside each dataset. */
+export type StatusAndUsage = Pick<History, "statusOf" | "usage">;

@@ -2,7 +2,7 @@ import { KnockonError } from "../model/errors.js";
 import { connectTo } from "./database/connect.js";
 import type { Session } from "./database/database.js";
 import { readPages } from "./database/pages.js";
-import { KEYS, type Table } from "./database/schema.js";
+import { TABLES } from "./database/schema.js";
 
 const PATIENCE_MS = 60_000;
 
@@ -21,7 +21,7 @@ export async function copyStore(from: string, to: string): Promise<{ readonly ro
       }
       return source.read(async (reading) => {
         let rows = 0;
-        for (const table of Object.keys(KEYS) as Table[]) {
+        for (const table of TABLES) {
           for await (const page of readPages(reading, table)) {
             await writing.upsert(table, page);
             rows += page.length;
@@ -38,7 +38,7 @@ export async function copyStore(from: string, to: string): Promise<{ readonly ro
 
 /** Tokens, plans and incidents count too, though they make no revision. */
 async function holdsAnything(session: Session): Promise<boolean> {
-  for (const table of Object.keys(KEYS)) {
+  for (const table of TABLES) {
     const where = table === "state" ? "where revision > 0" : "";
     if ((await session.all(`select 1 from ${table} ${where} limit 1`)).length > 0) return true;
   }

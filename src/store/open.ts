@@ -4,14 +4,12 @@ import { accessIn } from "./access.js";
 import { connectTo } from "./database/connect.js";
 import type { Database } from "./database/database.js";
 import { IN_MEMORY, isProjectStore } from "./database/sqlite.js";
-import { Appetite, ensureRoomForAllEdges } from "./headroom.js";
 import { incidentsIn } from "./incidents.js";
+import { IndexKeeper } from "./index/keeper.js";
+import { SharedGraph } from "./index/shared-graph.js";
 import { contentsOf } from "./read/contents.js";
-import { StoredGraph } from "./read/graph.js";
-import { StoredHistory } from "./read/history.js";
 import { Snapshot } from "./read/snapshot.js";
 import { recordsIn } from "./records.js";
-import type { Resident } from "./resident/resident.js";
 import type { Store, StoreOptions } from "./store.js";
 import { listDocuments, listScannedDocuments } from "./write/documents.js";
 import { Preview } from "./write/preview.js";
@@ -26,7 +24,12 @@ export async function openStore(location: string, { create = false }: StoreOptio
   const underWay = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
   let closed = false;
-  let resident: Promise<Resident> | undefined;
+  const shared = new SharedGraph(database);
+  const index = new IndexKeeper(database);
+  await index.buildIfOutdated().catch(async (error) => {
+    await database.close();
+    throw error;
+  });
 
   const open = (): Database => {
     if (!closed) return database;
@@ -39,32 +42,20 @@ export async function openStore(location: string, { create = false }: StoreOptio
   };
   const close = async (): Promise<void> => {
     while (underWay.size > 0) await Promise.allSettled(underWay);
-    await (await resident)?.stop();
+    await shared.stop();
+    await index.flush();
     closed = true;
     await database.close();
   };
 
-  const read: Store["read"] = async (view, use) =>
-    open().read((session) => {
-      const snapshot = new Snapshot(session, view, new Appetite());
-      const graph = new StoredGraph(snapshot);
-      return use(graph, new StoredHistory(snapshot, graph.datasetIndex, graph.writers));
-    });
-
   return {
     location: database.location,
     home: database.engine === "sqlite" && location !== IN_MEMORY ? homeOf(location) : undefined,
-    read,
-    async readGraph(view, question) {
-      const isCurrent = view.asOf === undefined && view.since === undefined && !view.confirmedOnly;
-      const fromMemory = isCurrent && !closed ? await (await resident)?.read(question) : undefined;
-      return fromMemory ? fromMemory.answer : read(view, question);
+    async read(view, question) {
+      open();
+      return shared.read(view, question);
     },
-    async keepInMemory(onError) {
-      resident ??= import("./resident/resident.js").then(({ Resident }) => new Resident(open(), onError));
-      return (await resident).ready;
-    },
-    ensureRoomForAllEdges: async () => open().read(ensureRoomForAllEdges),
+    keepInMemory: (onError) => shared.keepInMemory(onError),
     preview: async (use) => open().read((session) => use(new Preview(session))),
     write: async (change, { patience = PATIENCE_MS } = {}) =>
       probe.watch(
@@ -72,6 +63,7 @@ export async function openStore(location: string, { create = false }: StoreOptio
           const writer = new Writer(session);
           const result = await change(writer);
           await writer.logChanges();
+          await index.afterWrite(session, writer.isOnlyRepeats);
           return result;
         }),
       ),

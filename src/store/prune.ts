@@ -51,7 +51,7 @@ export async function prune(database: Database, options: PruneOptions): Promise<
   if (!dryRun && counts.runs + counts.events + counts.measurements > 0) {
     await transact((session) => {
       const writer = new Writer(session);
-      writer.touchAll();
+      writer.notePruning();
       return writer.logChanges();
     });
   }

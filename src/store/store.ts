@@ -1,6 +1,7 @@
+import type { LineageGraph } from "../graph/graph.js";
 import type { AccessRecords } from "../model/access.js";
-import type { GraphView, LineageGraph } from "../model/graph.js";
-import type { History, Standing, Vitals } from "../model/history.js";
+import type { GraphView } from "../model/graph.js";
+import type { History } from "../model/history.js";
 import type { Incidents } from "../model/incident.js";
 import type { Records } from "../model/records.js";
 import type { PruneCounts, PruneOptions } from "./prune.js";
@@ -17,7 +18,7 @@ export interface StoreOptions {
   readonly create?: boolean;
 }
 
-export type GraphQuestion<Result> = (graph: LineageGraph, history: Vitals & Standing) => Promise<Result>;
+export type Question<Result> = (graph: LineageGraph, history: History) => Result | Promise<Result>;
 
 export interface WriteOptions {
   /** How long to wait for other writers, in milliseconds. */
@@ -33,14 +34,10 @@ export interface Store {
   readonly location: string;
   /** The folder that a file store belongs to: the one above `.knockon`, or else its own. */
   readonly home?: string;
-  /** Runs `use` on one snapshot. Dataset, node and derivation ids mean nothing outside that call. */
-  read<T>(view: GraphView, use: (graph: LineageGraph, history: History) => Promise<T>): Promise<T>;
-  /** As `read`, and with the same answers, but from memory where `keepInMemory` has made that possible. */
-  readGraph<T>(view: GraphView, question: GraphQuestion<T>): Promise<T>;
-  /** Starts to keep the current graph in memory. It resolves once all is read. After `onError`, nothing is kept. */
+  /** Asks a question of one snapshot. The graph, and its ids, must not be used outside that call. */
+  read<T>(view: GraphView, question: Question<T>): Promise<T>;
+  /** Reads the whole current graph ahead of the questions, and keeps it up to date. It resolves once all is read. */
   keepInMemory(onError: (error: unknown) => void): Promise<void>;
-  /** Throws if a question that reads every edge would run out of memory. */
-  ensureRoomForAllEdges(): Promise<void>;
   /** Runs `use` on one snapshot, with what a writer would read. */
   preview<T>(use: (preview: Preview) => Promise<T>): Promise<T>;
   /** Runs `change` as one transaction, alone among all processes. It is durable when this resolves. */

@@ -212,7 +212,7 @@ test("a long chain is walked to its end", async () => {
   const { knockon } = await scanned({});
   await knockon.ingest(steps);
   const { summary, affected, hidden } = await knockon.impact("t0", { change: "late", offset: 2999 });
-  expect([summary.possible, hidden.byPaging, affected[0].path.length]).toEqual([3000, 2999, 3000]);
+  expect([summary.possible, hidden.byPaging, affected[0].depth]).toEqual([3000, 2999, 3000]);
 });
 
 describe("lineage from runs", () => {

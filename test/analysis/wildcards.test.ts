@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { impactOf } from "../../src/analysis/impact/impact.js";
-import { askGraph } from "../../src/app/questions.js";
+import { ask } from "../../src/app/questions.js";
 import { isInRanges } from "../../src/model/knowledge/wildcards.js";
 import { parseScript } from "../../src/sql/index.js";
 import { openStore } from "../../src/store/open.js";
@@ -85,9 +85,8 @@ test("a server's memory follows shards that events add and drop", async () => {
   const store = await openStore(`${folder}/.knockon/lineage.db`);
   const table = (name, facets = {}) => ({ namespace: "bigquery", name, facets });
   const reached = () =>
-    askGraph({ store, cwd: folder }, {}, async (context) => {
-      expect(context.reader.graph.lasting).toBeDefined();
-      const [{ id }] = await context.reader.graph.datasetsEndingIn("feed");
+    ask({ store, cwd: folder }, {}, async (context) => {
+      const [{ id }] = context.graph.datasetsEndingIn("feed");
       return effects(await impactOf(context, [{ dataset: id, column: null, kind: "late" }]));
     });
   try {

@@ -57,11 +57,7 @@ test("places move to the file that people edit, where the line is known", async 
 onBothStores((newLocation) => {
   test("moved code keeps its first sighting, and its places are current", async () => {
     const store = await open(await newLocation());
-    const derivation = () =>
-      store.read(
-        {},
-        async (graph) => (await graph.derivationsWriting([(await graph.datasetsEndingIn("c"))[0].id]))[0],
-      );
+    const derivation = () => store.read({}, (graph) => graph.writers(graph.datasetsEndingIn("c")[0].id)[0]);
     await scanTexts(store, project);
     const before = await derivation();
     await scanTexts(store, { c: `\n\n${project.c}` });

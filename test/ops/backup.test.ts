@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { ingest } from "../../src/app/ingest.js";
 import { backUp, restore } from "../../src/store/backup.js";
 import { connectTo } from "../../src/store/database/connect.js";
-import { KEYS } from "../../src/store/database/schema.js";
+import { TABLES } from "../../src/store/database/schema.js";
 import { complete, day } from "../store/events.js";
 import { onBothStores, open, picture, scanTexts, scratchFolder } from "../store/support.js";
 import { command, serveCommand } from "../support/command.js";
@@ -55,7 +55,7 @@ onBothStores((newLocation) => {
       join(scratchFolder(), "new", "backup.db"),
     ];
     await withTables(from, async (session, names, columns) => {
-      expect(names).toEqual(Object.keys(KEYS).sort());
+      expect(names).toEqual(TABLES.toSorted());
       for (const table of names.filter((name) => name !== "state")) {
         const cell = ({ name, type }, row) => [
           name,

@@ -22,7 +22,7 @@ const daily = (days) =>
 async function answers(store) {
   const details = await store.read({}, async (graph, history) => {
     const ids = (await graph.allDatasets()).map(({ id }) => id);
-    return { derivations: await graph.derivationsWriting(ids), statuses: await history.statusOf(ids) };
+    return { derivations: ids.flatMap((id) => graph.writers(id)), statuses: await history.statusOf(ids) };
   });
   const views = [{}, { confirmedOnly: true }, { asOf: day(4) }];
   return { details, pictures: await Promise.all(views.map((view) => picture(store, view))) };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import pg from "pg";
 import { connectTo } from "../../src/store/database/connect.js";
 import { readPages } from "../../src/store/database/pages.js";
-import { KEYS } from "../../src/store/database/schema.js";
+import { TABLES } from "../../src/store/database/schema.js";
 
 /** Where each marker was planted, so that a failure names the position that leaked. */
 const places: string[] = [];
@@ -56,7 +56,7 @@ export async function findInStore(location: string, { bytes = true } = {}): Prom
   const database = await connectTo(location, false);
   const found = [];
   await database.read(async (session) => {
-    for (const table of Object.keys(KEYS))
+    for (const table of TABLES)
       for await (const rows of readPages(session, table))
         found.push(...findMarkers(table, JSON.stringify(rows)));
   });

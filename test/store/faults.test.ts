@@ -125,7 +125,7 @@ onBothStores((newLocation) => {
     };
     const sizes = () =>
       Promise.all(
-        ["edges", "derivations", "mentions"].map((name) =>
+        ["edge_sets", "derivations", "mentions"].map((name) =>
           query(location, `select count(*) as n from ${name}`),
         ),
       );

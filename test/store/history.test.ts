@@ -68,7 +68,7 @@ onBothStores((newLocation) => {
       direct: ["inbox.a -> letters.a"],
     });
     const [parcels] = await store.read({}, async (graph) =>
-      graph.derivationsWriting((await graph.datasetsEndingIn("parcels")).map(({ id }) => id)),
+      graph.datasetsEndingIn("parcels").flatMap(({ id }) => graph.writers(id)),
     );
     expect(parcels).toMatchObject({ firstSeen: day(1), lastSeen: day(1), confirmed: true });
   });

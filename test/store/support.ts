@@ -64,22 +64,25 @@ export function scanTexts(store, files, { dialect = "postgres", ...context } = {
 /** The whole graph in words. It also checks that links are the same whichever end they are asked from. */
 export function picture(store, view = {}) {
   return store.read(view, async (graph) => {
-    const records = await graph.allDatasets();
+    const records = graph.allDatasets();
     const ids = records.map(({ id }) => id);
     const names = new Map(
       records.map((each) => [each.id, each.name + (each.environment ? `@${each.environment}` : "")]),
     );
-    const nodes = (await graph.nodesOf(ids)).map(({ id }) => id);
+    const nodes = ids.flatMap((id) => graph.nodes(id)).map(({ id }) => id);
     const label = ({ dataset, column }) => names.get(dataset) + (column === null ? "" : `.${column}`);
     const line = ({ from, to, certainty }) =>
       `${label(from)} -> ${label(to)}${certainty === "exact" ? "" : " ?"}`;
     const full = (link) => `${line(link)} ${link.subtype} ${JSON.stringify([link.at, link.expression])}`;
-    const links = await graph.linksFrom(nodes);
+    const links = nodes.flatMap((id) => graph.linksFrom(id));
     const edges = links.map(full).sort();
-    const backwards = (await graph.linksInto(nodes)).map(full).sort();
+    const backwards = nodes
+      .flatMap((id) => graph.linksInto(id))
+      .map(full)
+      .sort();
     if (edges.join() !== backwards.join())
       throw new Error(`Links differ by direction:\n${edges}\n${backwards}`);
-    const derivations = await graph.derivationsWriting(ids);
+    const derivations = ids.flatMap((id) => graph.writers(id));
     const sorted = (lines) => [...new Set(lines)].sort();
     const table = ({ dataset }) => ({ dataset, column: null });
     return {
@@ -96,12 +99,12 @@ export function picture(store, view = {}) {
       direct: sorted(links.filter(({ type }) => type === "DIRECT").map(line)),
       opaque: sorted(links.filter(({ subtype }) => subtype === "OPAQUE").map(line)),
       joins: sorted(links.filter(({ subtype, to }) => subtype === "JOIN" && to.column === null).map(line)),
-      reads: sorted((await graph.readsOf(nodes)).map(({ node }) => label(node))),
+      reads: sorted(nodes.flatMap((id) => graph.reads(id)).map(({ node }) => label(node))),
       jobs: sorted(
         derivations.map(({ job, output, origins }) => `${job.name} -> ${names.get(output)} (${origins})`),
       ),
       gaps: sorted(
-        [...derivations.flatMap(({ gaps }) => gaps), ...(await graph.looseGaps())].map(({ code }) => code),
+        [...derivations.flatMap(({ gaps }) => gaps), ...graph.looseGaps()].map(({ code }) => code),
       ),
     };
   });
@@ -109,7 +112,7 @@ export function picture(store, view = {}) {
 
 export function historyOf(store, name, ask, view = {}) {
   return store.read(view, async (graph, history) => {
-    const [dataset] = await graph.datasetsEndingIn(name);
+    const [dataset] = graph.datasetsEndingIn(name);
     return ask(history, dataset.id);
   });
 }

@@ -1,118 +1,173 @@
+import { FilteredGraph } from "../../graph/filtered-graph.js";
+import type { StoredRule } from "../../graph/graph.js";
 import { lastPart } from "../../graph/names.js";
-import type { AmendJobs } from "../../graph/reader.js";
-import type { DatasetRecord, DerivationId, DerivationRecord, LineageGraph, Link } from "../../model/graph.js";
-import { unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import type {
+  DatasetId,
+  DatasetRecord,
+  DerivationRecord,
+  GraphNode,
+  Link,
+  ReadLink,
+} from "../../model/graph.js";
+import { compareText, ensure, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
+import type { OwnerObservation } from "../../model/observation.js";
+import type { FindUnreadCode } from "../../model/unread/types.js";
 import { bareGap, type Sight } from "./sight.js";
 
 /** These list tables of any namespace that a name could mean. */
 const NAMES_STRANGERS = new Set(["ambiguous-table", "unmatched-table"]);
 
 /**
- * The graph without what is hidden. It is written out member by member, so that nothing new passes unseen.
+ * The graph without what is hidden. Whatever `LineageGraph` gives has to be filtered here, new members too.
  * The code of a job that touches anything hidden is withheld, since it spells out those names.
  */
-export function restrictedGraph(sight: Sight, amend: AmendJobs): LineageGraph {
-  const { whole, lens } = sight;
-  const jobs = new Map<DerivationId, DerivationRecord>();
+export class RestrictedGraph extends FilteredGraph {
+  override readonly recordChanges: readonly DatasetId[] = [];
+  override readonly findUnreadCode: FindUnreadCode | undefined;
+  readonly #records = new Map<DatasetId, DatasetRecord>();
+  readonly #nodes = new WeakMap<readonly GraphNode[], readonly GraphNode[]>();
+  readonly #filtered = new Map<DatasetId, boolean>();
 
-  const learnJobs = async (records: readonly DerivationRecord[]): Promise<void> => {
-    for (const record of records) jobs.set(record.id, record);
-    await sight.learn(records.flatMap(({ inputs, output }) => [...inputs, output]));
-  };
-  const loadJobs = async (items: readonly { derivation: DerivationId }[]): Promise<void> => {
-    const ids = unique(items.map(({ derivation }) => derivation)).filter((id) => !jobs.has(id));
-    if (ids.length > 0) await learnJobs(await whole.derivations(ids));
-  };
-  const isNamed = (job?: DerivationRecord): boolean => job !== undefined && sight.seesName(job.job);
-  const isOpen = (job?: DerivationRecord): boolean => isNamed(job) && job?.inputs.every(sight.sees) === true;
+  constructor(private readonly sight: Sight) {
+    super(sight.whole);
+    // Nothing tells which namespace an unread file belongs to.
+    this.findUnreadCode = sight.lens.allows("") ? sight.whole.findUnreadCode : undefined;
+  }
 
-  const datasets = (records: readonly DatasetRecord[]): DatasetRecord[] =>
-    lens.show(
-      records
-        .filter(sight.seesName)
-        .map((record) => ({ ...record, aliases: record.aliases.filter(sight.seesName) })),
-    );
+  override dataset(id: DatasetId): DatasetRecord {
+    const [record] = this.#show([this.base.dataset(id)]);
+    if (!record) throw new Error(`Dataset ${id} is hidden, and yet something in view refers to it.`);
+    return record;
+  }
 
-  const links = async (found: readonly Link[]): Promise<Link[]> => {
-    await sight.learn(found.flatMap(({ from, to }) => [from.dataset, to.dataset]));
-    const kept = found.filter(({ from, to }) => sight.reaches(from.dataset) && sight.reaches(to.dataset));
-    await loadJobs(kept);
-    return lens.show(
-      kept.map((link) => {
-        const job = jobs.get(link.derivation);
-        if (isOpen(job)) return link;
-        return withoutBlanks({ ...link, expression: undefined, at: isNamed(job) ? link.at : undefined });
-      }),
-    );
-  };
+  override allDatasets(): readonly DatasetRecord[] {
+    return this.#show(this.base.allDatasets());
+  }
 
-  const derivations = async (found: readonly DerivationRecord[]): Promise<DerivationRecord[]> => {
-    await learnJobs(found);
-    return lens.show(
-      (await amend([...found]))
-        .filter(({ output }) => sight.reaches(output))
-        .map((job) =>
-          withoutBlanks({
-            ...job,
-            job: sight.job(job.job),
-            inputs: job.inputs.filter(sight.reaches),
-            alignments: (isNamed(job) ? job.alignments : []).map((alignment) => ({
-              ...alignment,
-              sides: alignment.sides.map((side) => side.filter(({ dataset }) => sight.sees(dataset))),
-            })),
-            // A scope names columns that may be masked. Without it the gap is shown wherever its job is met.
-            gaps: job.gaps.map(({ scope: _, ...gap }) =>
-              isOpen(job) && !NAMES_STRANGERS.has(gap.code) ? gap : bareGap(gap),
-            ),
-            at: isNamed(job) ? job.at : undefined,
-          }),
-        ),
-    );
-  };
+  override datasetsEndingIn(ending: string): readonly DatasetRecord[] {
+    return this.#show(this.base.datasetsEndingIn(ending));
+  }
+
+  override namesakes(id: DatasetId): readonly DatasetRecord[] {
+    return this.#show(this.base.namesakes(id));
+  }
+
+  /** The index of words has the real names of masked columns, and how full it is would tell of what is hidden. */
+  override async datasetsHolding(): Promise<readonly DatasetRecord[]> {
+    return this.allDatasets();
+  }
+
+  override nodes(dataset: DatasetId): readonly GraphNode[] {
+    return this.sight.sees(dataset) ? this.#showNodes(this.base.nodes(dataset)) : [];
+  }
+
+  override targets(dataset: DatasetId): readonly GraphNode[] {
+    return this.sight.sees(dataset) ? this.#showNodes(this.base.targets(dataset)) : [];
+  }
+
+  override isFiltered(dataset: DatasetId): boolean {
+    const { lens, sees } = this.sight;
+    const isCut = (): boolean => ![dataset, ...this.adjacency.connect(dataset)].every(sees);
+    return lens.masksColumns || super.isFiltered(dataset) || ensure(this.#filtered, dataset, isCut);
+  }
 
   /** Nothing tells whose a loose gap is, so its words are never shown. */
-  const looseGaps = async (): Promise<Gap[]> => {
-    const kept: Gap[] = [];
-    for (const gap of await whole.looseGaps()) {
+  override looseGaps(): readonly Gap[] {
+    const { lens, seesName } = this.sight;
+    const kept = this.base.looseGaps().flatMap((gap) => {
       const { dataset } = gap;
-      const namesakes = dataset === undefined ? [] : await whole.datasetsEndingIn(lastPart(dataset));
-      if (namesakes.some((each) => each.name === dataset && sight.seesName(each)))
-        kept.push({ ...bareGap(gap), dataset });
-      else if (gap.unbounded || lens.allows("")) kept.push(bareGap(gap));
-    }
+      const namesakes = dataset === undefined ? [] : this.base.datasetsEndingIn(lastPart(dataset));
+      if (namesakes.some((each) => each.name === dataset && seesName(each)))
+        return { ...bareGap(gap), dataset };
+      return gap.unbounded || lens.allows("") ? bareGap(gap) : [];
+    });
     return uniqueBy(kept, (gap) => JSON.stringify(gap));
-  };
+  }
 
-  return {
-    datasetsEndingIn: async (ending) => datasets(await whole.datasetsEndingIn(ending)),
-    datasets: async (ids) => datasets(await whole.datasets(ids)),
-    allDatasets: async () => datasets(await whole.allDatasets()),
-    async nodesOf(ids) {
-      await sight.learn(ids);
-      return lens.show(await whole.nodesOf(ids.filter(sight.sees)));
-    },
-    linksFrom: async (nodes) => links(await whole.linksFrom(nodes)),
-    linksInto: async (nodes) => links(await whole.linksInto(nodes)),
-    async readsOf(nodes) {
-      const reads = await whole.readsOf(nodes);
-      await loadJobs(reads);
-      return lens.show(
-        reads.flatMap((read) => {
-          const job = jobs.get(read.derivation);
-          if (!job || !sight.reaches(job.output)) return [];
-          return isNamed(job) ? read : withoutBlanks({ ...read, at: undefined });
+  /** They may name anything. The context's stewards apply them. */
+  override rules(): readonly StoredRule[] {
+    return [];
+  }
+
+  override owners(): readonly OwnerObservation[] {
+    return [];
+  }
+
+  protected override filterLinks(links: readonly Link[]): readonly Link[] {
+    const { lens, reaches } = this.sight;
+    return lens.show(
+      links
+        .filter(({ from, to }) => reaches(from.dataset) && reaches(to.dataset))
+        .map((link) => {
+          const job = this.base.derivation(link.derivation);
+          if (this.#isOpen(job)) return link;
+          return withoutBlanks({
+            ...link,
+            expression: undefined,
+            at: this.#isNamed(job) ? link.at : undefined,
+          });
         }),
+    );
+  }
+
+  protected override filterReads(reads: readonly ReadLink[]): readonly ReadLink[] {
+    return this.sight.lens.show(
+      reads.flatMap((read) => {
+        const job = this.base.derivation(read.derivation);
+        if (!this.sight.reaches(job.output)) return [];
+        return this.#isNamed(job) ? read : withoutBlanks({ ...read, at: undefined });
+      }),
+    );
+  }
+
+  protected override filterJob(job: DerivationRecord): DerivationRecord | undefined {
+    const { sight } = this;
+    if (!sight.reaches(job.output)) return undefined;
+    const isNamed = this.#isNamed(job);
+    return sight.lens.show(
+      withoutBlanks({
+        ...job,
+        job: sight.job(job.job),
+        inputs: job.inputs.filter(sight.reaches),
+        alignments: (isNamed ? job.alignments : []).map((alignment) => ({
+          ...alignment,
+          sides: alignment.sides.map((side) => side.filter(({ dataset }) => sight.sees(dataset))),
+        })),
+        // A scope names columns that may be masked. Without it the gap is shown wherever its job is met.
+        gaps: job.gaps.map(({ scope: _, ...gap }) =>
+          this.#isOpen(job) && !NAMES_STRANGERS.has(gap.code) ? gap : bareGap(gap),
+        ),
+        at: isNamed ? job.at : undefined,
+      }),
+    );
+  }
+
+  #isNamed(job: DerivationRecord): boolean {
+    return this.sight.seesName(job.job);
+  }
+
+  #isOpen(job: DerivationRecord): boolean {
+    return this.#isNamed(job) && job.inputs.every(this.sight.sees);
+  }
+
+  #show(records: readonly DatasetRecord[]): DatasetRecord[] {
+    const { lens, seesName } = this.sight;
+    return records
+      .filter(seesName)
+      .map((record) =>
+        ensure(this.#records, record.id, () =>
+          lens.show({ ...record, aliases: record.aliases.filter(seesName) }),
+        ),
       );
-    },
-    derivations: async (ids) => derivations(await whole.derivations(ids)),
-    derivationsReading: async (ids) => derivations(await whole.derivationsReading(ids)),
-    derivationsWriting: async (ids) => derivations(await whole.derivationsWriting(ids)),
-    looseGaps,
-    // Nothing tells which namespace an unread file belongs to.
-    findUnreadCode: lens.allows("") ? whole.findUnreadCode : undefined,
-    // They may name anything. The context's stewards apply them.
-    rules: async () => [],
-    owners: async () => [],
-  };
+  }
+
+  /** In the order of the names that are shown, since that of the real ones would hint at them. */
+  #showNodes(nodes: readonly GraphNode[]): readonly GraphNode[] {
+    const { lens } = this.sight;
+    if (!lens.masksColumns) return nodes;
+    return ensure(this.#nodes, nodes, () =>
+      lens.show(nodes).toSorted((a, b) => compareText(a.column ?? "", b.column ?? "")),
+    );
+  }
 }

@@ -42,8 +42,7 @@ export function restrictedHistory(whole: History, sight: Sight): History {
   const reported = <Job extends ReportedJob>(job: Job, open: boolean): Job =>
     withoutBlanks({ ...job, sql: open ? job.sql : undefined, parent: job.parent && sight.job(job.parent) });
 
-  const jobs = async (records: readonly JobRecord[]): Promise<JobRecord[]> => {
-    await sight.learn(records.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]));
+  const jobs = (records: readonly JobRecord[]): JobRecord[] => {
     return records.filter(seesName).map((job) =>
       withoutBlanks({
         ...reported(job, [...job.inputs, ...job.outputs].every(sight.sees)),
@@ -63,14 +62,13 @@ export function restrictedHistory(whole: History, sight: Sight): History {
     namespaces,
     async jobs(filter) {
       const { items, total } = await whole.jobs({ ...filter, ...(await inView()) });
-      return { items: show(await jobs(items)), total };
+      return { items: show(jobs(items)), total };
     },
-    jobsNamed: async (names) => show(await jobs(await whole.jobsNamed(names))),
+    jobsNamed: async (names) => show(jobs(await whole.jobsNamed(names))),
     async sqlOf(name) {
       if (lens.masksSql || !seesName(name)) return undefined;
       const [job] = await whole.jobsNamed([name]);
       const touched = job ? [...job.inputs, ...job.outputs] : [];
-      await sight.learn(touched);
       return job && touched.every(sight.sees) ? whole.sqlOf(name) : undefined;
     },
     async jobVersions(name, paging) {
@@ -132,7 +130,9 @@ export function restrictedHistory(whole: History, sight: Sight): History {
     },
     lastEventTime: () => whole.lastEventTime(),
     prunedBefore: () => whole.prunedBefore(),
-    lastHeardFrom: async (namespace) => (lens.allows(namespace) ? whole.lastHeardFrom(namespace) : undefined),
+    lastHeardFrom: (isWanted) =>
+      whole.lastHeardFrom((namespace) => lens.allows(namespace) && isWanted(namespace)),
+    describedAt: (ids) => whole.describedAt(ids),
     async intake() {
       const { sources, lagSeconds } = await whole.intake();
       return { sources: sources.filter(({ namespace }) => lens.allows(namespace)), lagSeconds };

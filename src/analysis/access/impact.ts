@@ -24,7 +24,6 @@ export async function restrictedImpact(
 ): Promise<Impact> {
   const { lens } = sight;
   const impact = await impactOf(seen, [change]);
-  await whole.reader.open([change.dataset]);
   const truth = await impactOf(whole, [
     { ...change, column: change.column && lens.realColumn(change.column) },
   ]);

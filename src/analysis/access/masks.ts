@@ -22,12 +22,11 @@ const PLAIN_KEYS = new Set(
 const TEST_NAME = /(^|\.)(test\.|(source_)?(not_null|unique|accepted_values|relationships|dbt_[a-z]+)_)/i;
 
 /** In lower case: the names of the columns that are classified or whose name suggests it, and of their copies. */
-export async function sensitiveNames({ reader, stewards }: Context): Promise<string[]> {
+export function sensitiveNames({ graph, stewards }: Context): string[] {
   const labels = new Labels(stewards);
-  const records = await reader.graph.allDatasets();
+  const records = graph.allDatasets();
   const seeds = records.flatMap((record) => seedsIn(record, labels));
-  await reader.open(seeds.map(({ dataset }) => dataset));
-  const copies = await followDown(reader, seeds, { valuesOnly: true, nameOf: () => "" });
+  const copies = followDown(graph, seeds, { valuesOnly: true, nameOf: () => "" });
   const columns = [
     ...seeds.map(({ column }) => column),
     ...records.flatMap((record) => labels.named(record)),

@@ -1,6 +1,7 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import type { QualifiedName } from "../../model/dataset.js";
-import type { DatasetId, LineageGraph } from "../../model/graph.js";
-import { unique, withoutBlanks } from "../../model/knowledge/collections.js";
+import type { DatasetId } from "../../model/graph.js";
+import { withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 
 export const HIDDEN = "(hidden)";
@@ -19,21 +20,13 @@ export interface Lens {
 /** Which datasets of one snapshot are in view, and which hidden ones a question ran into. */
 export class Sight {
   readonly met = new Set<DatasetId>();
-  readonly #visible = new Map<DatasetId, boolean>();
 
   constructor(
     readonly whole: LineageGraph,
     readonly lens: Lens,
   ) {}
 
-  async learn(ids: readonly DatasetId[]): Promise<void> {
-    const unknown = unique(ids).filter((id) => !this.#visible.has(id));
-    if (unknown.length === 0) return;
-    for (const { id, namespace } of await this.whole.datasets(unknown))
-      this.#visible.set(id, this.lens.allows(namespace));
-  }
-
-  readonly sees = (id: DatasetId): boolean => this.#visible.get(id) === true;
+  readonly sees = (id: DatasetId): boolean => this.seesName(this.whole.dataset(id));
 
   /** As `sees`, where a hidden one means that lineage goes on out of view. */
   readonly reaches = (id: DatasetId): boolean => {

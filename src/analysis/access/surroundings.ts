@@ -23,8 +23,8 @@ export async function restrictedSurroundings(
     .map(({ name }) => endingOf(name));
   const endings = [...request.endings, ...behindHidden];
   const { unreadCode: _, ...visible } = await surroundingsOf(seen, { ...request, endings });
-  const { graph } = whole.reader;
-  const unread = await unreadCodeNaming(graph, graph.findUnreadCode, async () =>
+  const { graph } = whole;
+  const unread = await unreadCodeNaming(graph, graph.findUnreadCode, () =>
     visible.datasets.map((table) => ({ table })),
   );
   const withheld = uniqueBy(unread, ({ code }) => code).map((gap) => bareGap({ ...gap, unbounded: true }));

@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { hasSuffix, isWithin, lastPart, namesOf } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import type { Spot } from "../../graph/trail.js";
+import type { ColumnRef } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import type { Context } from "../context.js";
@@ -10,10 +10,10 @@ import { ambiguous, unknownAsset, unknownColumn, unlistedColumn } from "./proble
 import { isIn, type Reading, type Spelling, spellingsOf } from "./spelling.js";
 
 /** A whole dataset has a `null` column. */
-export interface Asset extends Spot {
+export interface Asset extends ColumnRef {
   readonly gaps: Gap[];
   /** For a term of the glossary, the other places that hold it. */
-  readonly others?: readonly Spot[];
+  readonly others?: readonly ColumnRef[];
 }
 
 export interface AssetOptions {
@@ -32,20 +32,20 @@ export async function resolveAsset(
   text: string,
   options: AssetOptions = {},
 ): Promise<Asset> {
-  const { reader, stewards } = context;
+  const { graph, stewards } = context;
   const { namespace, environment } = options;
   const forced = /^term:(.+)/is.exec(text)?.[1];
   const spellings = spellingsOf(text, namespace);
   let readings: Reading[] = [];
   for (const spelling of spellings) {
-    if (readings.length === 0) readings = closest(await readingsOf(reader, spelling));
+    if (readings.length === 0) readings = closest(readingsOf(graph, spelling));
   }
   const plainest = spellings.at(-1) ?? { name: text, namespace };
   if (readings.length === 0) {
-    const configured = await termAsset(context, forced ?? text, options, "config");
+    const configured = termAsset(context, forced ?? text, options, "config");
     if (configured) return configured;
-    readings = await bareColumns(reader, plainest);
-    const stated = readings.length === 0 && (await termAsset(context, forced ?? text, options, "source"));
+    readings = await bareColumns(graph, plainest);
+    const stated = readings.length === 0 && termAsset(context, forced ?? text, options, "source");
     if (stated) return stated;
   }
 
@@ -57,30 +57,30 @@ export async function resolveAsset(
   if (inEnvironment.length > 0 && (wanted || sameName)) readings = inEnvironment;
 
   const [reading] = readings;
-  if (!reading) throw unknownAsset(text, plainest, await lookalikesOf(reader.graph, plainest.name));
+  if (!reading) throw unknownAsset(text, plainest, await lookalikesOf(graph, plainest.name));
   if (reading.presence === "missing") throw unknownColumn(readings);
   if (readings.length > 1) throw ambiguous(text, readings);
-  await reader.open([reading.record.id]);
   const gaps =
-    reading.presence === "unlisted" ? [unlistedColumn(reading, columnNames(reader, reading.record))] : [];
+    reading.presence === "unlisted" ? [unlistedColumn(reading, columnNames(graph, reading.record))] : [];
   return { dataset: reading.record.id, column: reading.column, gaps };
 }
 
-async function readingsOf(reader: GraphReader, { name, namespace }: Spelling): Promise<Reading[]> {
+function readingsOf(graph: LineageGraph, { name, namespace }: Spelling): Reading[] {
   const parts = name.split(".");
   const readings: Reading[] = [];
   for (let count = Math.min(parts.length, MOST_PARTS); count > 0; count--) {
     const table = parts.slice(0, count).join(".");
     const column = count < parts.length ? parts.slice(count).join(".") : null;
     if (column === "") continue;
-    const records = (await reader.graph.datasetsEndingIn(lastPart(table))).filter(
-      (record) => isIn(record, namespace) && namesOf(record).some((known) => hasSuffix(known, table)),
-    );
-    await reader.open(records.map((record) => record.id));
+    const records = graph
+      .datasetsEndingIn(lastPart(table))
+      .filter(
+        (record) => isIn(record, namespace) && namesOf(record).some((known) => hasSuffix(known, table)),
+      );
     const found = records.map((record) => ({
       record,
       closeness: closenessOf(record, table),
-      ...findColumn(reader, record, column),
+      ...findColumn(graph, record, column),
     }));
     // A full name settles which dataset is meant, even if another has the column.
     const named = found.filter(
@@ -100,20 +100,20 @@ function closenessOf(record: DatasetRecord, table: string): number {
 }
 
 /** The schema's columns, and then those that only code has named. Open the dataset first. */
-export function columnNames(reader: GraphReader, record: DatasetRecord): string[] {
-  const used = reader.nodes
-    .of(record.id)
+export function columnNames(graph: LineageGraph, record: DatasetRecord): string[] {
+  const used = graph
+    .nodes(record.id)
     .flatMap(({ column }) => (column && column !== ANY_COLUMN ? [column] : []));
   return [...new Set([...record.columns.map((column) => column.name), ...used])];
 }
 
 function findColumn(
-  reader: GraphReader,
+  graph: LineageGraph,
   record: DatasetRecord,
   wanted: string | null,
 ): Pick<Reading, "column" | "presence"> {
   if (wanted === null || wanted === ANY_COLUMN) return { column: null, presence: "known" };
-  const names = columnNames(reader, record);
+  const names = columnNames(graph, record);
   if (names.includes(wanted)) return { column: wanted, presence: "known" };
   const itself = names.find((name) => isWithin(name, wanted));
   if (itself) return { column: itself.slice(0, wanted.length), presence: "known" };
@@ -138,8 +138,8 @@ function closest(readings: readonly Reading[]): Reading[] {
 }
 
 /** A column's name alone is a suffix too. */
-async function bareColumns(reader: GraphReader, { name, namespace }: Spelling): Promise<Reading[]> {
-  const holders = (await reader.graph.datasetsHolding?.([name])) ?? (await reader.graph.allDatasets());
+async function bareColumns(graph: LineageGraph, { name, namespace }: Spelling): Promise<Reading[]> {
+  const holders = (await graph.datasetsHolding?.([name])) ?? graph.allDatasets();
   const records = holders.filter((record) => isIn(record, namespace));
   return closest(
     records.flatMap((record) =>

@@ -1,4 +1,4 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { DatasetId } from "../../model/graph.js";
 import { groupBy } from "../../model/knowledge/collections.js";
 import { type Cone, type Reach, reachOf } from "./cone.js";
@@ -29,7 +29,7 @@ const UNCERTAIN_COLUMN = 0.6;
  * Each episode starts with a weight, by how unusual, recent and relevant it is. Then, from the asset upwards, each
  * hands most of its weight to the earlier trouble that can explain it. So weight gathers where trouble began.
  */
-export async function apportionBlame(reader: GraphReader, cone: Cone, evidence: Evidence): Promise<Clue[]> {
+export function apportionBlame(graph: LineageGraph, cone: Cone, evidence: Evidence): Clue[] {
   const paths = new Paths(cone, evidence);
   const clues = cone.order.flatMap((dataset) => cluesIn(dataset, cone, evidence, paths));
   const byDataset = groupBy(clues, ({ dataset }) => dataset);
@@ -41,7 +41,7 @@ export async function apportionBlame(reader: GraphReader, cone: Cone, evidence: 
     const { dataset, episode: effect } = clue;
     const column = effect.column ?? null;
     const key = JSON.stringify([dataset, column]);
-    const reach = reaches.get(key) ?? (await reachOf(reader, { dataset, column }, true));
+    const reach = reaches.get(key) ?? reachOf(graph, { dataset, column }, true);
     reaches.set(key, reach);
 
     const reasons = [...paths.openness(dataset, effect, reach)].flatMap(([source, openness]) => {
@@ -105,9 +105,9 @@ function cluesIn(dataset: DatasetId, cone: Cone, evidence: Evidence, paths: Path
 
 /** 0 when what the episode is about does not reach the spot. */
 function bearing(reach: Reach, dataset: DatasetId, { column, onlyColumns }: Episode): number {
-  const trails = (onlyColumns ?? [column]).flatMap((name) => reach.trailTo(dataset, name) ?? []);
-  if (trails.length === 0) return 0;
-  return column === undefined || trails.some(({ certain }) => certain) ? 1 : UNCERTAIN_COLUMN;
+  const paths = (onlyColumns ?? [column]).flatMap((name) => reach.pathTo(dataset, name) ?? []);
+  if (paths.length === 0) return 0;
+  return column === undefined || paths.some(({ certain }) => certain) ? 1 : UNCERTAIN_COLUMN;
 }
 
 export function relevance(dataset: DatasetId, episode: Episode, { values, all }: Cone): number {

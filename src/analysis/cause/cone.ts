@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { isBetter, type Spot, startAt, type Trail } from "../../graph/trail.js";
+import { type ColumnRef, isBetter, type Path, startAt } from "../../graph/path.js";
 import type { DatasetId } from "../../model/graph.js";
 import { groupBy, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
@@ -8,10 +8,10 @@ import { walkColumnsUpstream, walkUpstream } from "../upstream.js";
 
 /** The datasets and columns from which trouble can reach one spot. */
 export class Reach {
-  readonly #trails: Map<DatasetId, Trail[]>;
+  readonly #paths: Map<DatasetId, Path[]>;
 
-  constructor(trails: readonly Trail[]) {
-    this.#trails = groupBy(trails, (trail) => trail.dataset);
+  constructor(paths: readonly Path[]) {
+    this.#paths = groupBy(paths, (path) => path.dataset);
   }
 
   /** Without a column, whether any part of the dataset does. */
@@ -19,17 +19,17 @@ export class Reach {
     return this.#matching(dataset, column).length > 0;
   }
 
-  trailTo(dataset: DatasetId, column?: string): Trail | undefined {
-    return this.#matching(dataset, column).reduce<Trail | undefined>(
-      (best, trail) => (isBetter(trail, best) ? trail : best),
+  pathTo(dataset: DatasetId, column?: string): Path | undefined {
+    return this.#matching(dataset, column).reduce<Path | undefined>(
+      (best, path) => (isBetter(path, best) ? path : best),
       undefined,
     );
   }
 
-  #matching(dataset: DatasetId, wanted: string | undefined): Trail[] {
-    const trails = this.#trails.get(dataset) ?? [];
-    if (wanted === undefined) return trails;
-    return trails.filter(
+  #matching(dataset: DatasetId, wanted: string | undefined): Path[] {
+    const paths = this.#paths.get(dataset) ?? [];
+    if (wanted === undefined) return paths;
+    return paths.filter(
       ({ column }) =>
         column !== null && (column === ANY_COLUMN || isWithin(column, wanted) || isWithin(wanted, column)),
     );
@@ -49,35 +49,34 @@ export interface Cone {
   readonly all: Reach;
 }
 
-export async function coneOf(reader: GraphReader, asset: Spot): Promise<Cone> {
-  const trails = await walkUpstream(reader, { dataset: asset.dataset, column: null }, {});
-  const sources = groupBy(trails, (trail) => trail.previous?.dataset);
+export function coneOf(graph: LineageGraph, asset: ColumnRef): Cone {
+  const paths = walkUpstream(graph, { dataset: asset.dataset, column: null }, {});
+  const sources = groupBy(paths, (path) => path.previous?.dataset);
   const parentsOf = (id: DatasetId): DatasetId[] =>
-    unique((sources.get(id) ?? []).map((trail) => trail.dataset));
+    unique((sources.get(id) ?? []).map((path) => path.dataset));
   const order = consumersFirst(asset.dataset, parentsOf);
   const rank = new Map(order.map((id, index) => [id, index]));
-  const all = await reachOf(reader, asset, true);
+  const all = reachOf(graph, asset, true);
   return {
     order,
     parents: new Map(
       order.map((id, index) => [id, parentsOf(id).filter((parent) => (rank.get(parent) ?? 0) > index)]),
     ),
-    tables: new Reach(trails),
-    values: asset.column === null ? all : await reachOf(reader, asset, false),
+    tables: new Reach(paths),
+    values: asset.column === null ? all : reachOf(graph, asset, false),
     all,
   };
 }
 
-export async function reachOf(reader: GraphReader, spot: Spot, rows: boolean): Promise<Reach> {
-  if (spot.column !== null) return new Reach(await walkUpstream(reader, spot, { rows }));
-  await reader.open([spot.dataset]);
-  const columns = reader.nodes.of(spot.dataset).flatMap(({ column }) => column ?? []);
+export function reachOf(graph: LineageGraph, spot: ColumnRef, rows: boolean): Reach {
+  if (spot.column !== null) return new Reach(walkUpstream(graph, spot, { rows }));
+  const columns = graph.nodes(spot.dataset).flatMap(({ column }) => column ?? []);
   return new Reach([
     startAt({ dataset: spot.dataset, column: ANY_COLUMN }),
-    ...(await walkColumnsUpstream(
-      reader,
+    ...walkColumnsUpstream(
+      graph,
       [null, ...columns].map((column) => startAt({ ...spot, column })),
-    )),
+    ),
   ]);
 }
 

@@ -44,7 +44,7 @@ export interface Evidence {
 }
 
 export async function gatherEvidence(
-  { reader, stewards, history }: Context & { readonly history: History },
+  { graph, stewards, history }: Context & { readonly history: History },
   cone: Cone,
   at: string | undefined,
   clock: number,
@@ -65,7 +65,7 @@ export async function gatherEvidence(
   const readTimes = new Map<DatasetId, number[]>();
   for (const [id, activity] of activities) {
     const reads = (await history.readsOf(id, window)).filter(({ run }) => runsOnTheWay.has(run.id));
-    const { freshWithinSeconds } = stewards.summarise(reader.dataset(id));
+    const { freshWithinSeconds } = stewards.summarise(graph.dataset(id));
     const times = readTimes.get(id) ?? [Math.max(now, clock)];
     const consumed = [
       times.reduce((a, b) => Math.min(a, b)),

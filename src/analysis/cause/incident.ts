@@ -13,20 +13,18 @@ function outranks(tier: Tier, other: Tier): boolean {
 }
 
 /** What matters is frozen, and so is all that would carry the trouble on to it. */
-export async function triage(
-  { reader }: Context,
+export function triage(
+  { graph }: Context,
   origins: readonly DatasetId[],
   affected: readonly Affected[],
-): Promise<IncidentAsset[]> {
+): IncidentAsset[] {
   const keyOf = (namespace: string, name: string): string => JSON.stringify([namespace, name]);
-  const keyOfId = (id: DatasetId): string => keyOf(reader.dataset(id).namespace, reader.dataset(id).name);
+  const keyOfId = (id: DatasetId): string => keyOf(graph.dataset(id).namespace, graph.dataset(id).name);
   const tiers = new Map(affected.map(({ namespace, dataset, tier }) => [keyOf(namespace, dataset), tier]));
   const links: { from: DatasetId; to: DatasetId }[] = [];
   const seen = new Set(origins);
   for (let frontier = [...origins]; frontier.length > 0; ) {
-    await reader.readers.load(frontier);
-    const next = frontier.flatMap((from) => reader.readers.of(from).map(({ output: to }) => ({ from, to })));
-    await reader.datasets.load(next.map(({ to }) => to));
+    const next = frontier.flatMap((from) => graph.readers(from).map(({ output: to }) => ({ from, to })));
     frontier = [];
     for (const link of next.filter(({ to }) => tiers.has(keyOfId(to)))) {
       links.push(link);

@@ -36,7 +36,7 @@ export class Ledger {
 
   async outputsOf(run: RunRecord): Promise<Taint[]> {
     const taints: Taint[] = [];
-    for (const dataset of await datasetsNamed(this.context, run)) {
+    for (const dataset of datasetsNamed(this.context, run)) {
       const write = (await this.writesOf(dataset)).find((each) => each.run.id === run.id);
       if (write)
         taints.push({ dataset, write, partitions: write.data.partitions, version: write.data.version });
@@ -45,10 +45,9 @@ export class Ledger {
   }
 
   async replacementOf(taint: Taint): Promise<ReturnType<typeof replacementOf>> {
-    const { reader } = this.context;
-    await reader.writers.load([taint.dataset]);
-    const keepsRows = reader.writers
-      .of(taint.dataset)
+    const { graph } = this.context;
+    const keepsRows = graph
+      .writers(taint.dataset)
       .some(
         ({ origin, mode, traits, inputs, output }) =>
           traits.accumulates || inputs.includes(output) || (origin === "code" && mode === "append"),

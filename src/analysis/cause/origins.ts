@@ -22,11 +22,10 @@ export interface BadData {
 }
 
 /** The datasets that a run may have written: those that go by the names of its outputs, in any environment. */
-export async function datasetsNamed({ reader }: Context, run: RunRecord): Promise<DatasetId[]> {
+export function datasetsNamed({ graph }: Context, run: RunRecord): DatasetId[] {
   const ids: DatasetId[] = [];
   for (const part of unique(run.outputs.map(({ name }) => lastPart(name))))
-    ids.push(...(await reader.graph.datasetsEndingIn(part)).map(({ id }) => id));
-  await reader.datasets.load(ids);
+    ids.push(...graph.datasetsEndingIn(part).map(({ id }) => id));
   return unique(ids);
 }
 
@@ -51,10 +50,9 @@ async function outputsOfRun(context: Stored, id: string): Promise<DatasetId[]> {
   if (!run)
     throw new KnockonError("unknown-run", `There is no run "${id}".`, "List the runs with `knockon runs`.");
   const ids: DatasetId[] = [];
-  for (const each of await family(history, run)) ids.push(...(await datasetsNamed(context, each)));
+  for (const each of await family(history, run)) ids.push(...datasetsNamed(context, each));
   // A run that fails early lists no outputs, but its job has them.
   const usual = (await history.jobsNamed([run.job])).flatMap((job) => job.outputs);
-  await context.reader.datasets.load(usual);
   return unique([...ids, ...usual]);
 }
 
@@ -101,9 +99,9 @@ async function taintsIn({ history }: Stored, dataset: DatasetId, bad: BadData): 
   return isRead ? [{ dataset, partitions: partition === undefined ? undefined : [partition], version }] : [];
 }
 
-async function nothingFound({ reader, history }: Stored, bad: BadData): Promise<KnockonError> {
+async function nothingFound({ graph, history }: Stored, bad: BadData): Promise<KnockonError> {
   const { dataset, run, partition, datasetVersion } = bad;
-  const name = dataset === undefined ? "any dataset" : reader.dataset(dataset).name;
+  const name = dataset === undefined ? "any dataset" : graph.dataset(dataset).name;
   const part =
     partition === undefined
       ? datasetVersion === undefined

@@ -116,11 +116,11 @@ export async function rerunsOf(context: Stored, origins: readonly Taint[]): Prom
 }
 
 function sliceOf(
-  { reader }: Context,
+  { graph }: Context,
   id: DatasetId,
   { partitions = [], version }: Pick<Touch["data"], "partitions" | "version">,
 ): Slice {
-  const { namespace, name: dataset } = reader.dataset(id);
+  const { namespace, name: dataset } = graph.dataset(id);
   return withoutBlanks({ namespace, dataset, partitions: [...partitions], version });
 }
 
@@ -131,7 +131,7 @@ async function affectedBy(
   origins: readonly Taint[],
   reached: ReadonlyMap<DatasetId, Fate>,
 ): Promise<{ affected: Affected[]; gaps: Gap[] }> {
-  const { reader, history } = context;
+  const { graph, history } = context;
   const sources = unique(origins.map(({ dataset }) => dataset));
   const impact = await impactOf(
     context,
@@ -140,11 +140,9 @@ async function affectedBy(
   const touched = new Set([...sources, ...reached.keys()]);
   const unseen = new Set<DatasetId>();
   for (const id of touched) {
-    await reader.readers.load([id]);
-    const outputs = unique(reader.readers.of(id).map(({ output }) => output)).filter(
+    const outputs = unique(graph.readers(id).map(({ output }) => output)).filter(
       (output) => !touched.has(output),
     );
-    await reader.datasets.load(outputs);
     const readers = new Set((await history.readsOf(id, { limit: 1000 })).map(({ run }) => run.job.name));
     for (const output of outputs) {
       if (!unseen.has(id) && (await ledger.writesOf(output)).some(({ run }) => readers.has(run.job.name)))
@@ -155,7 +153,7 @@ async function affectedBy(
   }
   const keyOf = (namespace: string, name: string): string => JSON.stringify([namespace, name]);
   const ids = new Map(
-    [...touched].map((id) => [keyOf(reader.dataset(id).namespace, reader.dataset(id).name), id]),
+    [...touched].map((id) => [keyOf(graph.dataset(id).namespace, graph.dataset(id).name), id]),
   );
   const affected = impact.affected.flatMap(({ wouldBe: _, ...consumer }): Affected[] => {
     const id = ids.get(keyOf(consumer.namespace, consumer.dataset));
@@ -171,7 +169,7 @@ async function affectedBy(
     return [{ ...consumer, effect: "possible", wouldBe: "changes", reason }];
   });
   const names = [...unseen]
-    .map((id) => reader.dataset(id))
+    .map((id) => graph.dataset(id))
     .filter(({ kind }) => kind !== "test")
     .map(({ name }) => name);
   const gap = {
@@ -182,11 +180,11 @@ async function affectedBy(
   return { affected, gaps: [...(names.length > 0 ? [gap] : []), ...impact.gaps] };
 }
 
-function assumptionGaps({ reader }: Context, datasets: ReadonlySet<DatasetId>): Gap[] {
+function assumptionGaps({ graph }: Context, datasets: ReadonlySet<DatasetId>): Gap[] {
   return [...datasets].map((id) => ({
     code: "assumed-overwrite",
-    message: `The next run to write ${reader.dataset(id).name} was taken to replace the bad data. If it appends, later runs read that data too.`,
+    message: `The next run to write ${graph.dataset(id).name} was taken to replace the bad data. If it appends, later runs read that data too.`,
     fix: "Have the job report its partitions, its SQL or a lifecycleStateChange facet.",
-    dataset: reader.dataset(id).name,
+    dataset: graph.dataset(id).name,
   }));
 }

@@ -1,4 +1,4 @@
-import { pathBuilder, refOf } from "../../graph/trail.js";
+import { pathBuilder, refOf } from "../../graph/path.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { compareText, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -43,35 +43,33 @@ export async function whyOf(
   asset: Asset,
   { at, since, clock }: WhyQuestion,
 ): Promise<Why> {
-  const { reader, stewards } = context;
-  const cone = await coneOf(reader, asset);
-  await reader.datasets.load(cone.order);
-  await reader.writers.load(cone.order);
+  const { graph, stewards } = context;
+  const cone = coneOf(graph, asset);
   const gathered = await gatherEvidence(context, cone, at, at ? Date.parse(at) : clock);
   const evidence = since ? evidenceSince(gathered, Date.parse(since)) : gathered;
-  const clues = groupBy(await apportionBlame(reader, cone, evidence), ({ dataset }) => dataset);
+  const clues = groupBy(apportionBlame(graph, cone, evidence), ({ dataset }) => dataset);
   const suspects = new Map([...clues].filter(([, own]) => sumOf(own, "weight") >= LEAST_WEIGHT.dataset));
   const causes = causesOf(context, cone, suspects);
 
   const healthy: Branch[] = [];
   const noEvidence: Branch[] = [];
   for (const [id, dossier] of evidence.dossiers) {
-    const trail = cone.all.trailTo(id);
-    if (suspects.has(id) || !trail) continue;
+    const path = cone.all.pathTo(id);
+    if (suspects.has(id) || !path) continue;
     const { isHealthy, reason } = stateOf(id, dossier, cone);
     (isHealthy ? healthy : noEvidence).push({
-      ...stewards.summarise(reader.dataset(id)),
-      depth: trail.depth,
+      ...stewards.summarise(graph.dataset(id)),
+      depth: path.depth,
       reason,
     });
   }
   for (const branches of [healthy, noEvidence])
     branches.sort((a, b) => a.depth - b.depth || compareText(a.dataset, b.dataset));
 
-  const derivations = cone.order.flatMap((id) => reader.writers.of(id).map((job) => job.id));
+  const derivations = cone.order.flatMap((id) => graph.writers(id).map((job) => job.id));
   const isJudged = healthy.length > 0 && healthy.length >= noEvidence.length;
   return {
-    asset: refOf(reader, asset),
+    asset: refOf(graph, asset),
     ...(evidence.now !== undefined && { at: iso(evidence.now) }),
     verdict: causes.length > 0 ? "candidates" : isJudged ? "nothing-unusual" : "not-enough-evidence",
     causes,
@@ -89,7 +87,7 @@ export async function whyOf(
       ...(await staleWarnings(context, cone.order)),
       ...evidenceGaps(evidence, noEvidence),
       ...(since ? [earlierTroubleGap(since)] : []),
-      ...(await blindSpots(reader, stewards, { direction: "upstream", datasets: cone.order, derivations })),
+      ...blindSpots(graph, stewards, { direction: "upstream", datasets: cone.order, derivations }),
     ],
   };
 }
@@ -106,11 +104,11 @@ function worthShowing(clues: readonly Clue[]): Clue[] {
 }
 
 function causesOf(
-  { reader, stewards }: Context,
+  { graph, stewards }: Context,
   cone: Cone,
   suspects: ReadonlyMap<DatasetId, Clue[]>,
 ): Cause[] {
-  const pathTo = pathBuilder(reader, "upstream");
+  const pathTo = pathBuilder(graph, "upstream");
   const total = sumOf([...suspects.values()].flat(), "kept");
   const causes = [...suspects].map(([id, clues]): Cause => {
     const shown = worthShowing(clues);
@@ -123,15 +121,15 @@ function causesOf(
     const inTime = (symptoms.length > 0 ? symptoms : leading).sort((a, b) => a.start - b.start);
     const run = inTime.find((episode) => episode.run)?.run;
     const column = episodes.find((episode) => episode.column)?.column;
-    const trail =
-      (column ? cone.all.trailTo(id, column) : undefined) ??
-      cone.values.trailTo(id) ??
-      cone.all.trailTo(id) ??
-      cone.tables.trailTo(id);
+    const path =
+      (column ? cone.all.pathTo(id, column) : undefined) ??
+      cone.values.pathTo(id) ??
+      cone.all.pathTo(id) ??
+      cone.tables.pathTo(id);
     const source = sourceOf(clues, suspects);
-    const { namespace, name } = reader.dataset(source ?? id);
+    const { namespace, name } = graph.dataset(source ?? id);
     return withoutBlanks({
-      ...stewards.summarise(reader.dataset(id)),
+      ...stewards.summarise(graph.dataset(id)),
       runId: run?.id,
       job: run?.job ?? inTime[0]?.job,
       since: iso(inTime[0]?.start ?? 0),
@@ -139,8 +137,8 @@ function causesOf(
       evidence: unique(episodes.map(({ text }) => text)),
       score: sumOf(clues, "kept") / total,
       inheritedFrom: source === undefined ? undefined : { namespace, name },
-      depth: trail?.depth ?? 0,
-      path: trail ? pathTo(trail) : [],
+      depth: path?.depth ?? 0,
+      path: path ? pathTo(path) : [],
     });
   });
   return causes
@@ -164,8 +162,8 @@ function sourceOf(clues: readonly Clue[], suspects: ReadonlyMap<DatasetId, Clue[
   return taken.sort((a, b) => b.share * held(b.dataset) - a.share * held(a.dataset))[0]?.dataset;
 }
 
-function signalOf({ reader }: Context, { dataset: id, episode }: Clue): Signal {
-  const { namespace, name: dataset } = reader.dataset(id);
+function signalOf({ graph }: Context, { dataset: id, episode }: Clue): Signal {
+  const { namespace, name: dataset } = graph.dataset(id);
   const { kind, start, end, text, run, column, partition } = episode;
   const until = end === undefined ? undefined : iso(end);
   return withoutBlanks({

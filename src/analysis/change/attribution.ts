@@ -1,6 +1,6 @@
 import { isWithin } from "../../graph/names.js";
 import { dependencyOrder } from "../../graph/order.js";
-import { startAt, type Trail } from "../../graph/trail.js";
+import { type Path, startAt } from "../../graph/path.js";
 import type { DerivationRecord, Link } from "../../model/graph.js";
 import { append, unique } from "../../model/knowledge/collections.js";
 import type { Fault } from "../impact/faults.js";
@@ -34,7 +34,7 @@ export class Attribution {
   readonly edits: { readonly pair: Pair; readonly difference: Difference }[] = [];
   readonly faults: { readonly job: DerivationRecord; readonly fault: Fault }[] = [];
   readonly losses: Loss[] = [];
-  readonly altered: Trail[] = [];
+  readonly altered: Path[] = [];
   readonly shifts = new Map<Pair, Shift[]>();
 
   constructor(
@@ -87,7 +87,7 @@ export class Attribution {
     if (differences.length + shifts.length === 0 && !isEdited) return;
     const before = base && shifts.length > 0 ? await pairs.base.linksInto(base) : [];
     const after = head && shifts.length + differences.length > 0 ? await pairs.head.linksInto(head) : [];
-    const namings = base && !isEdited ? await this.#namingsOf(base, shifts) : [];
+    const namings = base && !isEdited ? this.#namingsOf(base, shifts) : [];
     const faults = (head?.jobs ?? []).flatMap((job) =>
       failuresOf(pairs, pair, job, {
         shifts,
@@ -101,28 +101,26 @@ export class Attribution {
 
     const following: [Difference, Cause][] = [];
     for (const difference of differences) {
-      const cause = difference.isOwn ? undefined : await this.#causeOf(difference, setting);
+      const cause = difference.isOwn ? undefined : this.#causeOf(difference, setting);
       if (cause) following.push([difference, cause]);
       else if (this.#isEdit(difference, setting)) this.#noteEdit(pair, difference);
     }
     faults.push(...following.flatMap(([difference, cause]) => againstFixedShape(pair, difference, cause)));
     this.faults.push(...faults);
-    setting = { ...setting, isBroken: faults.some(({ fault }) => fault.trail.certain) };
+    setting = { ...setting, isBroken: faults.some(({ fault }) => fault.path.certain) };
     for (const [difference, cause] of following) this.#follow(difference, cause, setting);
     if (setting.isBroken) this.#noteUses(setting);
   }
 
   /** Where the base's jobs name the columns that are lost. */
-  async #namingsOf({ jobs }: Shape, shifts: readonly Shift[]): Promise<Naming[]> {
-    const { reader } = this.pairs.base;
+  #namingsOf({ jobs }: Shape, shifts: readonly Shift[]): Naming[] {
+    const { graph } = this.pairs.base;
     const namings: Naming[] = [];
     for (const shift of shifts.filter(isLoss)) {
       const id = shift.pair.base?.record.id;
       if (id === undefined || shift.column === null || !this.pairs.base.withId(id)) continue;
-      await reader.open([id]);
-      const nodes = reader.nodesAt(id, shift.column).map((node) => node.id);
-      await reader.reads.load(nodes);
-      for (const read of nodes.flatMap((node) => reader.reads.of(node))) {
+      const nodes = graph.nodesAt(id, shift.column).map((node) => node.id);
+      for (const read of nodes.flatMap((node) => graph.reads(node))) {
         const job = jobs.find((each) => each.id === read.derivation);
         if (job) namings.push({ shift, job, read });
       }
@@ -157,11 +155,11 @@ export class Attribution {
     };
     const shape = column === null && change !== "reorder" ? pair.remains : pair.head;
     if (!shape || !isShift(change)) return;
-    const trail = startAt({ dataset: shape.record.id, column });
-    append(this.shifts, pair, { pair, change, column, trail, isMoot: false, onFelt });
+    const path = startAt({ dataset: shape.record.id, column });
+    append(this.shifts, pair, { pair, change, column, path, isMoot: false, onFelt });
   }
 
-  async #causeOf(difference: Difference, setting: Setting): Promise<Cause | undefined> {
+  #causeOf(difference: Difference, setting: Setting): Cause | undefined {
     const { change, column } = difference;
     const { shifts, before, after, isEdited, isBroken, pair } = setting;
     if (!pair.base || !pair.head || change === "type") return undefined;
@@ -185,7 +183,7 @@ export class Attribution {
     } else if (isShift(change)) {
       fitting.push(...causes.filter(({ shift, link }) => link?.star && shift.column !== null));
     } else {
-      for (const cause of causes) if (isBroken || !(await this.#isNamed(cause))) fitting.push(cause);
+      for (const cause of causes) if (isBroken || !this.#isNamed(cause)) fitting.push(cause);
       fitting.push(...lined.map((shift) => ({ shift })));
     }
     if (!isEdited) fitting.push(...causes, ...shifts.map((shift) => ({ shift })));
@@ -193,26 +191,25 @@ export class Attribution {
   }
 
   /** Code that names a column and yet works without it must have been edited. */
-  async #isNamed({ shift, link }: Cause): Promise<boolean> {
+  #isNamed({ shift, link }: Cause): boolean {
     if (!link || shift.column === null) return true;
-    const { reader } = isLoss(shift) ? this.pairs.base : this.pairs.head;
-    await reader.reads.load([link.from.id]);
+    const { graph } = isLoss(shift) ? this.pairs.base : this.pairs.head;
     return (
-      !shift.isMoot && reader.reads.of(link.from.id).some(({ derivation }) => derivation === link.derivation)
+      !shift.isMoot && graph.reads(link.from.id).some(({ derivation }) => derivation === link.derivation)
     );
   }
 
   #follow({ change, column }: Difference, { shift, link }: Cause, { pair, isBroken }: Setting): void {
     const job = jobMeeting(pair, shift);
     if (!job) return;
-    const trail = through(shift, job, column, link, link && !isLoss(shift) ? link.at : undefined);
+    const path = through(shift, job, column, link, link && !isLoss(shift) ? link.at : undefined);
     const isMoot = isBroken || shift.isMoot;
     if (isShift(change)) {
-      append(this.shifts, pair, { pair, change, column, trail, isMoot, onFelt: shift.onFelt });
+      append(this.shifts, pair, { pair, change, column, path, isMoot, onFelt: shift.onFelt });
       if (!isMoot && column !== null && (change === "drop" || change === "rename"))
-        this.losses.push({ ...trail, column, kind: change });
+        this.losses.push({ ...path, column, kind: change });
     } else if (!isMoot) {
-      this.altered.push(trail);
+      this.altered.push(path);
       shift.onFelt?.();
     }
   }
@@ -222,7 +219,7 @@ export class Attribution {
     for (const shift of shifts.filter((each) => isLoss(each) && !each.isMoot && each.column !== "*")) {
       const job = jobMeeting(pair, shift);
       if (!job) continue;
-      const isStillThere = shift.column !== null || job.inputs.includes(shift.trail.dataset);
+      const isStillThere = shift.column !== null || job.inputs.includes(shift.path.dataset);
       for (const link of before.filter((each) => isStillThere && !each.inert && startsAt(each, shift)))
         this.altered.push(through(shift, job, link.to.column, link));
     }
@@ -233,8 +230,8 @@ function isShift(change: Difference["change"]): change is Shift["change"] {
   return change === "drop" || change === "rename" || change === "add" || change === "reorder";
 }
 
-function jobMeeting({ head }: Pair, { trail }: Shift): DerivationRecord | undefined {
-  return head?.jobs.find(({ inputs }) => inputs.includes(trail.dataset)) ?? head?.jobs[0];
+function jobMeeting({ head }: Pair, { path }: Shift): DerivationRecord | undefined {
+  return head?.jobs.find(({ inputs }) => inputs.includes(path.dataset)) ?? head?.jobs[0];
 }
 
 /** A contract that the same change brings into line is no obstacle. */
@@ -253,5 +250,5 @@ function againstFixedShape(
   )
     return [];
   const reason = `its columns are fixed, and it ${change === "add" ? "gains" : "loses"} ${column} through a *`;
-  return [{ job, fault: { trail: through(shift, job, column, link), reason, at: job.at } }];
+  return [{ job, fault: { path: through(shift, job, column, link), reason, at: job.at } }];
 }

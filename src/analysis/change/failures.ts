@@ -1,5 +1,5 @@
 import { lastPart } from "../../graph/names.js";
-import { startAt } from "../../graph/trail.js";
+import { startAt } from "../../graph/path.js";
 import type { DatasetId, DerivationRecord, GraphNode, Link, ReadLink } from "../../model/graph.js";
 import { ensure, groupBy } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
@@ -103,8 +103,8 @@ export function failuresOf(
     const { remains } = shift.pair;
     const isNeeded = (id: DatasetId): boolean => job.inputs.includes(id) && !job.spareShards?.includes(id);
     if (shift.column === null && remains && isNeeded(remains.record.id)) {
-      const trail = { ...through(shift, job, null), certain: job.hashes !== undefined };
-      faults.push({ trail, reason: `reads ${lastPart(remains.record.name)}` });
+      const path = { ...through(shift, job, null), certain: job.hashes !== undefined };
+      faults.push({ path, reason: `reads ${lastPart(remains.record.name)}` });
     }
   }
   for (const gap of newProblems(pair, job)) {
@@ -116,8 +116,8 @@ export function failuresOf(
     if (isUnbound) continue;
     if (cause) {
       const like = before.find((link) => isLoss(cause) && startsAt(link, cause));
-      const trail = through(cause, job, like?.to.column ?? null, like, gap.at);
-      faults.push({ trail, reason: reasonFor(gap, cause), at: gap.at });
+      const path = through(cause, job, like?.to.column ?? null, like, gap.at);
+      faults.push({ path, reason: reasonFor(gap, cause), at: gap.at });
     } else if (causes.length === 0 && isEdited && gap.code !== "ambiguous-column") {
       const isUnknown = gap.code === "unknown-column";
       // The base uses that column too, so something that we do not see must add it.
@@ -135,9 +135,9 @@ export function failuresOf(
         !isPartial &&
         relied.every((id) => pairs.head.withId(id)?.isDefined) &&
         ![...job.inputs, job.output].some(mayHaveIt);
-      const start = { trail: startAt({ dataset: job.inputs[0] ?? job.output, column: null }) };
-      const trail = { ...through(start, job, null, undefined, gap.at), certain };
-      faults.push({ trail, reason: gap.message.replace(/\.$/, ""), at: gap.at });
+      const start = { path: startAt({ dataset: job.inputs[0] ?? job.output, column: null }) };
+      const path = { ...through(start, job, null, undefined, gap.at), certain };
+      faults.push({ path, reason: gap.message.replace(/\.$/, ""), at: gap.at });
     }
   }
   if (faults.length > 0 || isEdited) return faults;
@@ -168,8 +168,8 @@ function stillNamed(
       return [];
     if (read.node.column !== shift.column || job.traits.fieldwise) return [];
     const like = before.find((link) => startsAt(link, shift));
-    const trail = through(shift, job, like?.to.column ?? null, like, read.at);
-    return { trail, reason: `names ${shift.column}`, at: read.at };
+    const path = through(shift, job, like?.to.column ?? null, like, read.at);
+    return { path, reason: `names ${shift.column}`, at: read.at };
   });
 }
 
@@ -203,6 +203,6 @@ function misalignments(
     if (!cause || new Set(growth).size < 2) return [];
     const like = before.find((link) => isLoss(cause) && startsAt(link, cause));
     const reason = `its ${construct.replace(/^an? /, "")} no longer lines up: a * ${isLoss(cause) ? "loses" : "gains"} ${cause.column}`;
-    return { trail: through(cause, job, like?.to.column ?? null, like, at), reason, at };
+    return { path: through(cause, job, like?.to.column ?? null, like, at), reason, at };
   });
 }

@@ -9,8 +9,8 @@ export type Logic = ReadonlyMap<string | null, string>;
 export const SAME_NAMES: FormerNames = { dataset: (name) => name, column: (_, column) => column };
 
 /** A link's source, as the base would name it. */
-export function sourceOf({ reader }: Version, { from }: Link, former: FormerNames): string {
-  const { name, aliases } = reader.dataset(from.dataset);
+export function sourceOf({ graph }: Version, { from }: Link, former: FormerNames): string {
+  const { name, aliases } = graph.dataset(from.dataset);
   // The shortest spelling, since a fuller one may be known on one side only.
   const [shortest = name] = [name, ...aliases.map((alias) => alias.name)].sort((a, b) => a.length - b.length);
   const dataset = former.dataset(shortest);

@@ -1,7 +1,7 @@
 import { excludes } from "../../graph/crossings.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import { lastPart, rootOf } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { startAt, type Trail } from "../../graph/trail.js";
+import { type Path, startAt } from "../../graph/path.js";
 import { startEverywhere } from "../../graph/values.js";
 import type { DatasetId, DerivationId, DerivationRecord, Link } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
@@ -17,46 +17,37 @@ type Faults = Premises["faults"][number][];
 
 /** Turns edits into what the walk of an impact starts from. The reader's graph lacks the `hidden` jobs. */
 export async function premisesOf(
-  reader: GraphReader,
+  graph: LineageGraph,
   attribution: Attribution,
   hidden: ReadonlySet<DerivationId>,
 ): Promise<{ seeds: Change[]; premises: Premises }> {
   const faults: Faults = [...attribution.faults];
-  const altered = attribution.altered.filter(({ hop }) => !hop || !hidden.has(hop.derivation));
+  const altered = attribution.altered.filter(({ step }) => !step || !hidden.has(step.derivation));
   for (const shift of [...attribution.shifts.values()].flat().filter(({ isMoot }) => !isMoot)) {
-    await reader.open([shift.trail.dataset]);
-    if (isLoss(shift)) faults.push(...(await failingWriters(reader, shift)));
-    else await meetPositions(reader, shift, { faults, altered });
+    if (isLoss(shift)) faults.push(...failingWriters(graph, shift));
+    else await meetPositions(graph, shift, { faults, altered });
   }
 
   const changes: Change[] = [];
-  const mayDiffer: Trail[] = [];
+  const mayDiffer: Path[] = [];
   for (const { pair, difference } of attribution.edits) {
     const isGone = difference.column === null && /drop|rename/.test(difference.change);
-    if (isGone && pair.head && !pair.isRenamed) faults.push(...(await readersOfTable(reader, pair.head)));
+    if (isGone && pair.head && !pair.isRenamed) faults.push(...readersOfTable(graph, pair.head));
     const id = (isGone ? pair.remains : (pair.head ?? pair.remains))?.record.id;
     if (id === undefined) continue;
-    await reader.open([id]);
     const { change, column } = difference;
-    if (change !== "unreadable") changes.push(...changesFor(reader, id, pair, difference));
-    else if (column === null) mayDiffer.push(...startEverywhere(reader, id));
+    if (change !== "unreadable") changes.push(...changesFor(graph, id, pair, difference));
+    else if (column === null) mayDiffer.push(...startEverywhere(graph, id));
     else mayDiffer.push(startAt({ dataset: id, column }));
   }
-  altered.push(...mayDiffer.map((trail) => ({ ...trail, certain: false })));
+  altered.push(...mayDiffer.map((path) => ({ ...path, certain: false })));
   const felt = faults.filter(({ job }) => !hidden.has(job.id));
   const { losses } = attribution;
-  await reader.open([...felt.map(({ fault }) => fault.trail), ...altered, ...losses].flatMap(datasetsOn));
   return { seeds: changes, premises: { faults: felt, altered, losses } };
 }
 
-function datasetsOn(trail: Trail): DatasetId[] {
-  const ids: DatasetId[] = [];
-  for (let step: Trail | undefined = trail; step; step = step.previous) ids.push(step.dataset);
-  return ids;
-}
-
 function changesFor(
-  reader: GraphReader,
+  graph: LineageGraph,
   dataset: DatasetId,
   { head }: Pair,
   difference: Difference,
@@ -66,51 +57,45 @@ function changesFor(
   if (kind === "reorder") return head?.record.kind === "file" ? [{ dataset, column, kind: "values" }] : [];
   if (column !== ANY_COLUMN) return [{ dataset, column, kind }];
   // The star stands for each column that somebody reads and that the code does not name.
-  return reader.nodes
-    .of(dataset)
+  return graph
+    .nodes(dataset)
     .filter((node) => node.column !== null && !(head && columnOf(head, rootOf(node.column))))
     .map((node) => ({ dataset, column: node.column, kind: node.column === ANY_COLUMN ? "values" : kind }));
 }
 
 /** A model that is made ephemeral leaves no table, which only the models of its own project can do without. */
-async function readersOfTable(reader: GraphReader, { record, jobs }: Shape): Promise<Faults> {
-  await reader.readers.load([record.id]);
-  const start = { trail: startAt({ dataset: record.id, column: null }) };
-  return reader.readers
-    .of(record.id)
+function readersOfTable(graph: LineageGraph, { record, jobs }: Shape): Faults {
+  const start = { path: startAt({ dataset: record.id, column: null }) };
+  return graph
+    .readers(record.id)
     .filter(({ job, origin }) => origin === "declared" || job.namespace !== jobs[0]?.job.namespace)
     .map((job) => ({
       job,
-      fault: { trail: through(start, job, null), reason: `reads ${lastPart(record.name)}`, at: job.at },
+      fault: { path: through(start, job, null), reason: `reads ${lastPart(record.name)}`, at: job.at },
     }));
 }
 
 /** An INSERT or UPDATE that still names a lost column. */
-async function failingWriters(reader: GraphReader, shift: Shift): Promise<Faults> {
+function failingWriters(graph: LineageGraph, shift: Shift): Faults {
   if (shift.column === null) {
-    await reader.writers.load([shift.trail.dataset]);
-    const jobs = reader.writers.of(shift.trail.dataset).filter(({ mode }) => mode === "append");
+    const jobs = graph.writers(shift.path.dataset).filter(({ mode }) => mode === "append");
     return jobs.map((job) => ({
       job,
-      fault: { trail: through(shift, job, null), reason: "is still written to", at: job.at },
+      fault: { path: through(shift, job, null), reason: "is still written to", at: job.at },
     }));
   }
-  const nodes = reader.nodesAt(shift.trail.dataset, shift.column).map(({ id }) => id);
-  await reader.reads.load(nodes);
-  const writes = nodes.flatMap((id) => reader.reads.of(id)).filter(({ written }) => written);
-  await reader.derivations.load(writes.map(({ derivation }) => derivation));
+  const nodes = graph.nodesAt(shift.path.dataset, shift.column).map(({ id }) => id);
+  const writes = nodes.flatMap((id) => graph.reads(id)).filter(({ written }) => written);
   return writes.map(({ derivation, at }) => {
-    const job = reader.derivation(derivation);
-    const trail = through(shift, job, shift.column, undefined, at);
-    return { job, fault: { trail, reason: `a job still writes ${shift.column}`, at } };
+    const job = graph.derivation(derivation);
+    const path = through(shift, job, shift.column, undefined, at);
+    return { job, fault: { path, reason: `a job still writes ${shift.column}`, at } };
   });
 }
 
-async function linksOfJob(reader: GraphReader, job: DerivationRecord): Promise<Link[]> {
-  await reader.open([job.output]);
-  const nodes = reader.nodes.of(job.output).map(({ id }) => id);
-  await reader.linksInto.load(nodes);
-  return nodes.flatMap((id) => reader.linksInto.of(id)).filter(({ derivation }) => derivation === job.id);
+function linksOfJob(graph: LineageGraph, job: DerivationRecord): Link[] {
+  const nodes = graph.nodes(job.output).map(({ id }) => id);
+  return nodes.flatMap((id) => graph.linksInto(id)).filter(({ derivation }) => derivation === job.id);
 }
 
 /** A job that names another table's column bare may fail once the changed table has a column of that name too. */
@@ -118,7 +103,7 @@ function madeAmbiguous(job: DerivationRecord, links: readonly Link[], shift: Shi
   const column = shift.change === "add" ? shift.column?.toLowerCase() : undefined;
   const link = links.find(
     ({ from, expression = "" }) =>
-      from.dataset !== shift.trail.dataset &&
+      from.dataset !== shift.path.dataset &&
       from.column?.toLowerCase() === column &&
       [
         ...expression
@@ -128,41 +113,35 @@ function madeAmbiguous(job: DerivationRecord, links: readonly Link[], shift: Shi
       ].some(([name]) => name === column),
   );
   if (!link || column === undefined) return [];
-  const trail = { ...through(shift, job, link.to.column, undefined, link.at), certain: false };
+  const path = { ...through(shift, job, link.to.column, undefined, link.at), certain: false };
   return [
     {
       job,
-      fault: { trail, reason: `names ${shift.column}, which two of its tables may now have`, at: link.at },
+      fault: { path, reason: `names ${shift.column}, which two of its tables may now have`, at: link.at },
     },
   ];
 }
 
 /** For readers whose SQL cannot show it: those outside the repository, and stars over unknown columns. */
 async function meetPositions(
-  reader: GraphReader,
+  graph: LineageGraph,
   shift: Shift,
-  found: { faults: Faults; altered: Trail[] },
+  found: { faults: Faults; altered: Path[] },
   seen = new Set<DatasetId>(),
 ): Promise<void> {
-  const { dataset } = shift.trail;
+  const { dataset } = shift.path;
   if ((shift.column === null && shift.change === "add") || seen.has(dataset)) return;
   seen.add(dataset);
-  await reader.readers.load([dataset]);
-  for (const job of reader.readers.of(dataset)) {
+  for (const job of graph.readers(dataset)) {
     if (!job.hashes) {
-      const links = await linksOfJob(reader, job);
+      const links = linksOfJob(graph, job);
       found.faults.push(...madeAmbiguous(job, links, shift));
       // Its star hands the change on to its own readers.
       const star = links.find(
         (link) => link.star && link.from.dataset === dataset && !excludes(link, shift.column ?? ""),
       );
       if (star && job.alignments.length === 0)
-        await meetPositions(
-          reader,
-          { ...shift, trail: through(shift, job, shift.column, star) },
-          found,
-          seen,
-        );
+        await meetPositions(graph, { ...shift, path: through(shift, job, shift.column, star) }, found, seen);
     }
     for (const { construct, sides, at } of job.alignments) {
       const own = sides.map((side) => side.filter((node) => node.dataset === dataset));
@@ -171,13 +150,12 @@ async function meetPositions(
       shift.onFelt?.();
       if (shift.change === "add") {
         const reason = `its ${construct.replace(/^an? /, "")} no longer lines up: a * gains ${shift.column}`;
-        const trail = { ...through(shift, job, null, undefined, at), certain: !isOpen };
-        found.faults.push({ job, fault: { trail, reason, at } });
+        const path = { ...through(shift, job, null, undefined, at), certain: !isOpen };
+        found.faults.push({ job, fault: { path, reason, at } });
         continue;
       }
-      await reader.open([job.output]);
 
-      for (const { column } of reader.nodes.of(job.output))
+      for (const { column } of graph.nodes(job.output))
         if (column !== null)
           found.altered.push({ ...through(shift, job, column, undefined, at), certain: false });
     }

@@ -35,7 +35,7 @@ export class Renames implements FormerNames {
     const open = head.shapes.filter(({ isOpen, jobs }) => isOpen && jobs.length > 0);
     for (const shape of this.#columns.size > 0 ? open : []) {
       for (const link of (await head.linksInto(shape)).filter(keepsNames)) {
-        const passed = [...(this.#columns.get(head.reader.dataset(link.from.dataset).name) ?? [])]
+        const passed = [...(this.#columns.get(head.graph.dataset(link.from.dataset).name) ?? [])]
           .filter(([to]) => !excludes(link, to) && !columnOf(shape, to))
           .map(([to, column]) => ({ change: "rename", column, to }) as const);
         news.push(...this.#note({ base: shape, head: shape, steps: [] }, passed));

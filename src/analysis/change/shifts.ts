@@ -1,5 +1,5 @@
 import { isWithin } from "../../graph/names.js";
-import { extend, type Hop, type Trail } from "../../graph/trail.js";
+import { extend, type Path, type Step } from "../../graph/path.js";
 import type { DerivationRecord, Link } from "../../model/graph.js";
 import type { Place } from "../../model/lineage.js";
 import type { Pair } from "./pairs.js";
@@ -11,7 +11,7 @@ export interface Shift {
   /** `null` is the whole dataset. */
   readonly column: string | null;
   /** From the edit that causes it, in the new code's graph. */
-  readonly trail: Trail;
+  readonly path: Path;
   /** The job that would bring it about fails, so its readers never see it. */
   readonly isMoot: boolean;
   /** Called when something turns out to depend on it. */
@@ -31,21 +31,21 @@ export function startsAt({ from }: Link, shift: Shift): boolean {
 
 /** One step further, into the job's output. A link of the base may lend its kind and its words. */
 export function through(
-  { trail }: Pick<Shift, "trail">,
+  { path }: Pick<Shift, "path">,
   job: DerivationRecord,
   column: string | null,
   like?: Link,
   at: Place | undefined = job.at,
-): Trail {
-  const hop: Hop = {
+): Path {
+  const step: Step = {
     type: "INDIRECT",
     subtype: "ROWS",
     ...like,
     certainty: "exact",
-    from: { dataset: trail.dataset, column: trail.column },
+    from: { dataset: path.dataset, column: path.column },
     to: { dataset: job.output, column },
     derivation: job.id,
     ...(at && { at }),
   };
-  return extend(trail, hop, hop.to, true);
+  return extend(path, step, step.to, true);
 }

@@ -1,4 +1,4 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { Column, QualifiedName } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord, DerivationRecord, Link } from "../../model/graph.js";
 import { append, ensure } from "../../model/knowledge/collections.js";
@@ -50,7 +50,7 @@ export class Version {
   readonly #links = new Map<DatasetId, Promise<Link[]>>();
 
   private constructor(
-    readonly reader: GraphReader,
+    readonly graph: LineageGraph,
     readonly code: Code,
     readonly shapes: readonly Shape[],
   ) {
@@ -60,15 +60,8 @@ export class Version {
     }
   }
 
-  static async load(
-    reader: GraphReader,
-    code: Code,
-    isOwn: (job: DerivationRecord) => boolean,
-  ): Promise<Version> {
-    const records = await reader.graph.allDatasets();
-    const ids = records.map(({ id }) => id);
-    await reader.datasets.load(ids);
-    await reader.writers.load(ids);
+  static load(graph: LineageGraph, code: Code, isOwn: (job: DerivationRecord) => boolean): Version {
+    const records = graph.allDatasets();
     const ddl = new Map<string, DdlMention[]>();
     const profiles = new Map<string, DatasetObservation[]>();
     const models = new Map<string, JobObservation[]>();
@@ -83,10 +76,10 @@ export class Version {
     const shapes = records.map((record) => {
       const about = <T>(index: Map<string, T[]>): T[] =>
         keysOf(record).flatMap((key) => index.get(key) ?? []);
-      const jobs = reader.writers.of(record.id).filter(isOwn);
+      const jobs = graph.writers(record.id).filter(isOwn);
       return shapeOf({ record, jobs, ddl: about(ddl), profiles: about(profiles), models: about(models) });
     });
-    return new Version(reader, code, shapes);
+    return new Version(graph, code, shapes);
   }
 
   withId(id: DatasetId): Shape | undefined {
@@ -107,12 +100,10 @@ export class Version {
   /** Those of its own jobs. */
   linksInto({ record, jobs }: Shape): Promise<Link[]> {
     return ensure(this.#links, record.id, async () => {
-      const { reader } = this;
-      await reader.open([record.id]);
-      const nodes = reader.nodes.of(record.id).map(({ id }) => id);
-      await reader.linksInto.load(nodes);
+      const { graph } = this;
+      const nodes = graph.nodes(record.id).map(({ id }) => id);
       const own = new Set(jobs.map(({ id }) => id));
-      return nodes.flatMap((id) => reader.linksInto.of(id)).filter((link) => own.has(link.derivation));
+      return nodes.flatMap((id) => graph.linksInto(id)).filter((link) => own.has(link.derivation));
     });
   }
 }

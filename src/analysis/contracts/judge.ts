@@ -39,9 +39,9 @@ function contractsIn({ observations }: Side): { contract: Contract; name: string
   );
 }
 
-async function boundOn({ reader }: Side, endings: readonly string[]): Promise<Bound[]> {
+function boundOn({ graph }: Side, endings: readonly string[]): Bound[] {
   const records: DatasetRecord[] = [];
-  for (const ending of endings) records.push(...(await reader.graph.datasetsEndingIn(ending)));
+  for (const ending of endings) records.push(...graph.datasetsEndingIn(ending));
   return uniqueBy(records, ({ id }) => id).flatMap((record) =>
     (record.contracts ?? []).map((contract) => ({ record, contract })),
   );
@@ -118,11 +118,7 @@ class ContractJudge {
   }
 
   /** Only what this change does: a promise that the base broke already is for `knockon contracts` to show. */
-  async violations(
-    bound: Bound,
-    old: Bound | undefined,
-    earlier: DatasetRecord | undefined,
-  ): Promise<Finding[]> {
+  violations(bound: Bound, old: Bound | undefined, earlier: DatasetRecord | undefined): Finding[] {
     const { record, contract } = bound;
     const { changes, impact, head } = this.comparison;
     if (!isBinding(contract)) return [];
@@ -140,9 +136,7 @@ class ContractJudge {
     }
     if (!record.seenSchemas) {
       const isNews = !old || old.record.seenSchemas !== undefined;
-      return isNews
-        ? [{ message: (await unmatchedGap(head, record)).message, at: contract.at, isMild: true }]
-        : [];
+      return isNews ? [{ message: unmatchedGap(head, record).message, at: contract.at, isMild: true }] : [];
     }
 
     const isOwn = contractsIn(head).some((each) => isSameContract(each.contract, contract));
@@ -182,10 +176,10 @@ class ContractJudge {
     // ODCS gives every product an end of life, however far off. A dbt date is itself the deprecation.
     const isDeprecated = isOver || (date && (contract.standard === "dbt" || date <= this.#now));
     if (!earlier || !isDeprecated) return [];
-    const known = new Set((await readersOf(base, earlier)).map(({ name }) => name));
+    const known = new Set(readersOf(base, earlier).map(({ name }) => name));
     const edited = new Set(this.comparison.changes.map(({ dataset }) => dataset));
     const findings: Finding[] = [];
-    for (const reader of await readersOf(head, record)) {
+    for (const reader of readersOf(head, record)) {
       if (!edited.has(reader.name) || known.has((await this.comparison.before(reader))?.name ?? "")) continue;
       const message = `${reader.name} starts to read ${record.name}, which is deprecated${date ? ` as of ${date.slice(0, 10)}` : ""}.`;
       findings.push({ message, at: reader.at, isMild: true });
@@ -203,7 +197,7 @@ export async function judgeContracts(comparison: Comparison): Promise<Concern[]>
     ...[...changes, ...impact.affected].map(({ dataset }) => dataset),
   ];
   const endings = unique(names.map(endingOf));
-  const [before, after] = [await boundOn(base, endings), await boundOn(head, endings)];
+  const [before, after] = [boundOn(base, endings), boundOn(head, endings)];
   const judge = new ContractJudge(comparison, before, after);
 
   const concerns: Concern[] = [];
@@ -219,10 +213,7 @@ export async function judgeContracts(comparison: Comparison): Promise<Concern[]>
   for (const bound of after) {
     const old = predecessors.get(bound);
     const earlier = old?.record ?? (await comparison.before(bound.record));
-    const findings = [
-      ...(await judge.violations(bound, old, earlier)),
-      ...(await judge.newReaders(bound, earlier)),
-    ];
+    const findings = [...judge.violations(bound, old, earlier), ...(await judge.newReaders(bound, earlier))];
     // Owners come from the base, so that a change cannot name its own approver.
     add(findings, earlier ? base : head, earlier ?? bound.record);
   }

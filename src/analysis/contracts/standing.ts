@@ -17,12 +17,10 @@ import { type CheckedPromise, type ContractStanding, type Contracts, PROMISE_OUT
 const RUNS_SEARCHED = 50;
 
 /** The datasets that read this one, but for tests and itself. */
-export async function readersOf({ reader }: Context, { id }: DatasetRecord): Promise<DatasetRecord[]> {
-  await reader.readers.load([id]);
-  const outputs = unique(reader.readers.of(id).map(({ output }) => output));
-  await reader.datasets.load(outputs);
+export function readersOf({ graph }: Context, { id }: DatasetRecord): DatasetRecord[] {
+  const outputs = unique(graph.readers(id).map(({ output }) => output));
   return outputs
-    .map((output) => reader.dataset(output))
+    .map((output) => graph.dataset(output))
     .filter((each) => each.id !== id && each.kind !== "test")
     .sort((a, b) => compareText(a.name, b.name));
 }
@@ -52,7 +50,7 @@ async function promisesOf(
   { now, since }: { readonly now: string; readonly since: string },
 ): Promise<CheckedPromise[]> {
   const hasDate = contract.deprecatedAt ?? contract.retiredAt;
-  const readers = hasDate ? await readersOf(context, record) : [];
+  const readers = hasDate ? readersOf(context, record) : [];
   const lifetime = lifetimePromises(
     contract,
     readers.map(({ name }) => name),
@@ -75,8 +73,9 @@ async function promisesOf(
 }
 
 /** For a contract whose name matches no dataset, or several. */
-export async function unmatchedGap({ reader }: Context, record: DatasetRecord): Promise<Gap> {
-  const namesakes = (await reader.graph.datasetsEndingIn(endingOf(record.name)))
+export function unmatchedGap({ graph }: Context, record: DatasetRecord): Gap {
+  const namesakes = graph
+    .datasetsEndingIn(endingOf(record.name))
     .filter(({ id }) => id !== record.id)
     .map(({ name, namespace }) => `${name} (${namespace})`);
   const others = namesakes.length > 0 ? ` Of that name there are ${namesakes.sort().join(", ")}.` : "";
@@ -101,8 +100,8 @@ export async function contractStandings(
   now: string,
   { dataset: only, namespace, environment, since = "" }: StandingScope,
 ): Promise<Contracts> {
-  const { reader, stewards, history } = context;
-  const all = only === undefined ? await reader.graph.allDatasets() : [reader.dataset(only)];
+  const { graph, stewards, history } = context;
+  const all = only === undefined ? graph.allDatasets() : [graph.dataset(only)];
   const records = all.filter((record) => {
     const ruled = stewards.apply(record);
     const isWanted =
@@ -112,9 +111,9 @@ export async function contractStandings(
   });
   const statuses = await history.statusOf(records.map(({ id }) => id));
   const contracts: ContractStanding[] = [];
-  const gaps = (await reader.graph.looseGaps()).filter(
-    ({ code, dataset }) => code === "contract" && (only === undefined || dataset === all[0]?.name),
-  );
+  const gaps = graph
+    .looseGaps()
+    .filter(({ code, dataset }) => code === "contract" && (only === undefined || dataset === all[0]?.name));
 
   for (const [index, record] of records.entries()) {
     const [summary, status] = [stewards.summarise(record), statuses[index]];
@@ -137,7 +136,7 @@ export async function contractStandings(
       (each) => isBinding(each) && each.freshWithinSeconds === limit,
     );
     if (limit && !isInContract) add(fresh(limit));
-    if (record.contracts && !record.seenSchemas) gaps.push(await unmatchedGap(context, record));
+    if (record.contracts && !record.seenSchemas) gaps.push(unmatchedGap(context, record));
   }
 
   const binds = ({ contract }: ContractStanding): boolean => !contract || isBinding(contract);

@@ -1,5 +1,5 @@
 import { lastPart } from "../../graph/names.js";
-import type { Trail } from "../../graph/trail.js";
+import type { Path } from "../../graph/path.js";
 import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Observation } from "../../model/observation.js";
@@ -37,43 +37,39 @@ export function schemaChangeRules(
  * With `on_schema_change: ignore`, the default, an incremental model runs on without a column that its query gains. So
  * the column is missing there, and from each model that takes it through a `*`, and whatever names it fails.
  */
-export async function readersOfMissingColumns(
+export function readersOfMissingColumns(
   { base, head }: Pairs,
   shifts: readonly Shift[],
-): Promise<Attribution["faults"]> {
+): Attribution["faults"] {
   const rules = schemaChangeRules(base.code.observations, head.code.observations);
   const nodes = nodesByTable(head.code.observations);
-  const { reader } = head;
+  const { graph } = head;
   const nameOf = (dataset: number): string => head.withId(dataset)?.record.name ?? "";
   const added = shifts.filter(({ change, isMoot }) => change === "add" && !isMoot);
   const faults: Attribution["faults"] = [];
   // Each shift comes after those that it follows from. The value is the incremental model at fault.
-  const missing = new Map<Trail | undefined, string>();
-  const listsColumnsOf = (table: string, { dataset }: Trail): boolean =>
+  const missing = new Map<Path | undefined, string>();
+  const listsColumnsOf = (table: string, { dataset }: Path): boolean =>
     nodes.get(table)?.listsColumnsOf?.includes(nameOf(dataset)) === true;
   for (const shift of added) {
-    const { trail, column } = shift;
-    const table = nameOf(trail.dataset);
+    const { path, column } = shift;
+    const table = nameOf(path.dataset);
     const listed = [...missing.keys()].find((each) => each?.column === column && listsColumnsOf(table, each));
-    const model =
-      rules.get(table) === "ignore" ? table : (missing.get(trail.previous) ?? missing.get(listed));
+    const model = rules.get(table) === "ignore" ? table : (missing.get(path.previous) ?? missing.get(listed));
     if (model === undefined || column === null || column === ANY_COLUMN) continue;
-    missing.set(trail, model);
+    missing.set(path, model);
 
-    await reader.open([trail.dataset]);
-    const ids = reader
-      .nodesAt(trail.dataset, column)
+    const ids = graph
+      .nodesAt(path.dataset, column)
       .flatMap((node) => (node.column === ANY_COLUMN ? [] : node.id));
-    await reader.reads.load(ids);
-    const reads = ids.flatMap((id) => reader.reads.of(id)).filter(({ written }) => !written);
-    await reader.derivations.load(reads.map(({ derivation }) => derivation));
+    const reads = ids.flatMap((id) => graph.reads(id)).filter(({ written }) => !written);
     for (const { derivation, at, certainty } of reads) {
-      const job = reader.derivation(derivation);
+      const job = graph.derivation(derivation);
       // A macro such as dbt_utils.star names only the columns that the table has when it runs.
-      if (listsColumnsOf(nameOf(job.output), trail)) continue;
+      if (listsColumnsOf(nameOf(job.output), path)) continue;
       const reason = `needs a --full-refresh of ${lastPart(model)} to read its new column ${column}`;
-      const path = { ...through(shift, job, null, undefined, at), certain: certainty === "exact" };
-      faults.push({ job, fault: { trail: path, reason, at } });
+      const failing = { ...through(shift, job, null, undefined, at), certain: certainty === "exact" };
+      faults.push({ job, fault: { path: failing, reason, at } });
     }
   }
   return faults;
@@ -91,13 +87,7 @@ function describe({ change, column, to }: Edit): string {
 }
 
 /** An incremental model's table outlives an edit to the model, and its next run must fit the new query into that table. */
-export async function incrementalConcerns({
-  base,
-  head,
-  changes,
-  policy,
-  approversFor,
-}: Comparison): Promise<Concern[]> {
+export function incrementalConcerns({ base, head, changes, policy, approversFor }: Comparison): Concern[] {
   const rules = schemaChangeRules(base.observations, head.observations);
   const failing = changes.filter(
     ({ dataset, column, change }) =>
@@ -105,7 +95,7 @@ export async function incrementalConcerns({
   );
   const concerns: Concern[] = [];
   for (const [dataset, [edit]] of groupBy(failing, (each) => each.dataset)) {
-    const record = await findTable(head, dataset);
+    const record = findTable(head, dataset);
     if (!record || !edit) continue;
     const { tier = "informational", owners = [] } = head.stewards.apply(record);
     const level = levelForJob(policy, tier, "breaks") === "block" ? "block" : "warn";

@@ -62,13 +62,13 @@ function switchedOffConcerns({ head, changes }: Comparison): Concern[] {
 }
 
 /** What dbt itself would make of the change. */
-export async function judgeDbt(comparison: Comparison): Promise<Concern[]> {
-  const { concerns, failing } = await findMissingColumns(comparison);
+export function judgeDbt(comparison: Comparison): Concern[] {
+  const { concerns, failing } = findMissingColumns(comparison);
   return [
     ...refusalConcerns(comparison),
     ...switchedOffConcerns(comparison),
-    ...(await incrementalConcerns(comparison)),
-    ...(await retypedConcerns(comparison)),
+    ...incrementalConcerns(comparison),
+    ...retypedConcerns(comparison),
     ...concerns,
     ...reviewsIn(comparison.head.observations).flatMap((review) => {
       const earlier = reviewsIn(comparison.base.observations).find(

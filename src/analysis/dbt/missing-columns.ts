@@ -48,15 +48,15 @@ function documentedColumns({ observations }: Side): NamedColumn[] {
   );
 }
 
-export async function findTable({ reader }: Side, dataset: string): Promise<DatasetRecord | undefined> {
-  return (await reader.graph.datasetsEndingIn(endingOf(dataset))).find(({ name }) => name === dataset);
+export function findTable({ graph }: Side, dataset: string): DatasetRecord | undefined {
+  return graph.datasetsEndingIn(endingOf(dataset)).find(({ name }) => name === dataset);
 }
 
 /** Keeps those that their table is sure to lack. */
-async function findMissing(side: Side, named: readonly NamedColumn[]): Promise<NamedColumn[]> {
+function findMissing(side: Side, named: readonly NamedColumn[]): NamedColumn[] {
   const missing: NamedColumn[] = [];
   for (const [dataset, own] of groupBy(named, (each) => each.dataset)) {
-    const table = await findTable(side, dataset);
+    const table = findTable(side, dataset);
     if (!table || table.partial || table.columns.length === 0) continue;
     missing.push(...own.filter(({ column }) => !columnOf(table, column)));
   }
@@ -76,11 +76,10 @@ function describeNamer({ node = "" }: NamedColumn): string {
  * Finds the YAML that the change leaves naming a column that the SQL does not make. A test of one fails `dbt build`, and
  * `failing` has the ids of such tests. A test that was there before and loses its column is a broken consumer instead.
  */
-export async function findMissingColumns({
-  base,
-  head,
-  changes,
-}: Comparison): Promise<{ concerns: Concern[]; failing: string[] }> {
+export function findMissingColumns({ base, head, changes }: Comparison): {
+  concerns: Concern[];
+  failing: string[];
+} {
   const before = new Set([...usedColumns(base), ...documentedColumns(base)].map(identify));
   const edited = new Set(changes.map(({ dataset }) => dataset));
   const used = usedColumns(head);
@@ -91,18 +90,16 @@ export async function findMissingColumns({
       (edited.has(each.dataset) || !before.has(identify(each))),
   );
   const stale = new Set(
-    (
-      await findMissing(
-        base,
-        documented.filter((each) => before.has(identify(each))),
-      )
+    findMissing(
+      base,
+      documented.filter((each) => before.has(identify(each))),
     ).map(identify),
   );
-  const ofUses = await findMissing(
+  const ofUses = findMissing(
     head,
     used.filter((each) => !before.has(identify(each))),
   );
-  const ofDocs = await findMissing(
+  const ofDocs = findMissing(
     head,
     documented.filter((each) => !stale.has(identify(each))),
   );

@@ -1,4 +1,4 @@
-import { edgeOf } from "../../graph/trail.js";
+import { edgeOf } from "../../graph/path.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { History, JobSql } from "../../model/history.js";
 import { uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -12,30 +12,22 @@ const MOST_POINTS = 90;
 const MOST_RESULTS = 1000;
 
 /** Each job's edges from one dataset into another, with where they came from and when they were seen. */
-export async function edgesBetween(
-  { reader }: Context,
-  from: DatasetId,
-  to: DatasetId,
-): Promise<WitnessedEdge[]> {
-  const hops = (await linksAmong(reader, [to])).filter((hop) => hop.from.dataset === from);
-  await reader.derivations.load(hops.map(({ derivation }) => derivation));
-  return hops.map((hop) => {
-    const { job, origins, firstSeen, lastSeen, confirmed } = reader.derivation(hop.derivation);
-    return { ...edgeOf(reader, hop), job, origins: [...origins], firstSeen, lastSeen, confirmed };
+export function edgesBetween({ graph }: Context, from: DatasetId, to: DatasetId): WitnessedEdge[] {
+  const steps = linksAmong(graph, [to]).filter((step) => step.from.dataset === from);
+  return steps.map((step) => {
+    const { job, origins, firstSeen, lastSeen, confirmed } = graph.derivation(step.derivation);
+    return { ...edgeOf(graph, step), job, origins: [...origins], firstSeen, lastSeen, confirmed };
   });
 }
 
 /** The SQL of each job that writes a dataset. `line` says which part of a very long script is wanted. */
 export async function codeOf(
-  { reader }: Context,
+  { graph }: Context,
   history: History,
   dataset: DatasetId,
   line: number | undefined,
 ): Promise<JobCode[]> {
-  await reader.writers.load([dataset]);
-  const writers = uniqueBy(reader.writers.of(dataset), ({ job }) =>
-    JSON.stringify([job.namespace, job.name]),
-  );
+  const writers = uniqueBy(graph.writers(dataset), ({ job }) => JSON.stringify([job.namespace, job.name]));
   const found: JobCode[] = [];
   for (const { job, at } of writers) {
     const sql = await history.sqlOf(job);

@@ -1,7 +1,8 @@
-import type { Direction } from "../../graph/crossings.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { edgeOf, type Hop, keyOf, refOf, startAt } from "../../graph/trail.js";
+import type { Direction, LineageGraph } from "../../graph/graph.js";
+import { neighbours } from "../../graph/order.js";
+import { edgeOf, keyOf, refOf, type Step, startAt } from "../../graph/path.js";
 import { valuesDownstream } from "../../graph/values.js";
+import { walk } from "../../graph/walk.js";
 import { TIERS } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import { compareText, ensure, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
@@ -24,96 +25,83 @@ const DEFAULT_LIMIT = 150;
 /** One hub may take this share of the limit, so that what lies past its siblings is still seen. */
 const SHARE_OF_ONE_FAN = 1 / 3;
 
-type Neighbours = (datasets: readonly DatasetId[], direction: Direction) => Promise<DatasetId[][]>;
+type Neighbours = (dataset: DatasetId, direction: Direction) => DatasetId[];
 
 /** The datasets upstream and downstream of an asset, nearest first. For a column, only those on its path. */
-export async function lineageAround(context: Context, asset: Asset, limits: LineageLimits): Promise<Lineage> {
-  const { reader, stewards } = context;
-  const path = asset.column === null ? undefined : await pathThrough(reader, asset, limits.direct ?? false);
-  const neighbours: Neighbours = path ? alongHops(path) : (ids, side) => adjacent(reader, ids, side);
-  const up = await nearest(context, asset.dataset, "upstream", neighbours, limits);
-  const down = await nearest(context, asset.dataset, "downstream", neighbours, limits);
+export function lineageAround(context: Context, asset: Asset, limits: LineageLimits): Lineage {
+  const { graph, stewards } = context;
+  const path = asset.column === null ? undefined : pathThrough(graph, asset, limits.direct ?? false);
+  const next: Neighbours = path ? alongSteps(path) : (id, side) => adjacent(graph, id, side);
+  const up = nearest(context, asset.dataset, "upstream", next, limits);
+  const down = nearest(context, asset.dataset, "downstream", next, limits);
   const ids = unique([...up.reached, ...down.reached]);
-  const datasets = await describe(context, ids);
-  const hops = path ?? (await linksAmong(reader, ids));
+  const datasets = describe(context, ids);
+  const steps = path ?? linksAmong(graph, ids);
   const around = (direction: Direction, reached: DatasetId[]): ReturnType<typeof blindSpots> =>
-    blindSpots(reader, stewards, { direction, datasets: reached, derivations: [] });
+    blindSpots(graph, stewards, { direction, datasets: reached, derivations: [] });
   return {
-    asset: refOf(reader, asset),
+    asset: refOf(graph, asset),
     datasets,
-    links: await joined(reader, ids, hops, path !== undefined),
+    links: joined(graph, ids, steps, path !== undefined),
     cut: up.cut || down.cut,
     gaps: sortedGaps([
       ...asset.gaps,
-      ...(await around("upstream", up.reached)),
-      ...(await around("downstream", down.reached)),
+      ...around("upstream", up.reached),
+      ...around("downstream", down.reached),
     ]),
   };
 }
 
-async function pathThrough(reader: GraphReader, asset: Asset, direct: boolean): Promise<Hop[]> {
-  const follows = (hop: Hop): boolean => !direct || hop.type === "DIRECT" || hop.subtype === "OPAQUE";
+function pathThrough(graph: LineageGraph, asset: Asset, direct: boolean): Step[] {
+  const follows = (step: Step): boolean => !direct || step.type === "DIRECT" || step.subtype === "OPAQUE";
   const arrivals = [
-    ...(await walkUpstream(reader, asset, { direct })),
-    ...(await valuesDownstream(reader, [startAt(asset)], follows)),
+    ...walkUpstream(graph, asset, { direct }),
+    ...walk(graph, [startAt(asset)], valuesDownstream(graph, follows)).arrivals,
   ];
   return uniqueBy(
-    arrivals.flatMap(({ hop }) => hop ?? []),
+    arrivals.flatMap(({ step }) => step ?? []),
     ({ from, to, subtype }) => JSON.stringify([keyOf(from), keyOf(to), subtype]),
   );
 }
 
-function alongHops(hops: readonly Hop[]): Neighbours {
-  const leaving = groupBy(hops, ({ from }) => from.dataset);
-  const entering = groupBy(hops, ({ to }) => to.dataset);
-  return async (ids, direction) =>
-    ids.map((id) =>
-      direction === "downstream"
-        ? unique((leaving.get(id) ?? []).map(({ to }) => to.dataset))
-        : unique((entering.get(id) ?? []).map(({ from }) => from.dataset)),
-    );
+function alongSteps(steps: readonly Step[]): Neighbours {
+  const leaving = groupBy(steps, ({ from }) => from.dataset);
+  const entering = groupBy(steps, ({ to }) => to.dataset);
+  return (id, direction) =>
+    direction === "downstream"
+      ? unique((leaving.get(id) ?? []).map(({ to }) => to.dataset))
+      : unique((entering.get(id) ?? []).map(({ from }) => from.dataset));
 }
 
-async function adjacent(
-  reader: GraphReader,
-  ids: readonly DatasetId[],
-  direction: Direction,
-): Promise<DatasetId[][]> {
-  const jobs = direction === "downstream" ? reader.readers : reader.writers;
-  await jobs.load(ids);
-  const found = ids.map((id) =>
-    unique(jobs.of(id).flatMap((job) => (direction === "downstream" ? job.output : job.inputs))).filter(
-      (other) => other !== id,
-    ),
+function adjacent(graph: LineageGraph, id: DatasetId, direction: Direction): DatasetId[] {
+  return unique(neighbours(graph, id, direction)).filter(
+    (other) => other !== id && graph.dataset(other).kind !== "test",
   );
-  await reader.datasets.load(found.flat());
-  return found.map((others) => others.filter((other) => reader.dataset(other).kind !== "test"));
 }
 
-async function nearest(
-  { reader, stewards }: Context,
+function nearest(
+  { graph, stewards }: Context,
   start: DatasetId,
   direction: Direction,
-  neighbours: Neighbours,
+  next: Neighbours,
   { limit = DEFAULT_LIMIT, depth = Number.POSITIVE_INFINITY }: LineageLimits,
-): Promise<{ reached: DatasetId[]; cut: boolean }> {
+): { reached: DatasetId[]; cut: boolean } {
   const tiers = new Map<DatasetId, number>();
   const tierOf = (id: DatasetId): number =>
-    ensure(tiers, id, () => TIERS.indexOf(stewards.summarise(reader.dataset(id)).tier));
+    ensure(tiers, id, () => TIERS.indexOf(stewards.summarise(graph.dataset(id)).tier));
   const reached = new Set([start]);
   const met = new Set([start]);
   for (let frontier = [start], steps = 0; frontier.length > 0; steps++) {
-    const fans = await neighbours(frontier, direction);
-    await reader.datasets.load(fans.flat());
+    const fans = frontier.map((id) => next(id, direction));
     frontier = [];
     for (const fan of fans) {
-      const fresh = fan.filter((id) => !reached.has(id) && reader.dataset(id).kind !== "test");
+      const fresh = fan.filter((id) => !reached.has(id) && graph.dataset(id).kind !== "test");
       for (const id of fresh) met.add(id);
       const room =
         steps < depth ? Math.min(limit + 1 - reached.size, Math.ceil(limit * SHARE_OF_ONE_FAN)) : 0;
       if (room <= 0) continue;
       fresh.sort(
-        (a, b) => tierOf(a) - tierOf(b) || compareText(reader.dataset(a).name, reader.dataset(b).name),
+        (a, b) => tierOf(a) - tierOf(b) || compareText(graph.dataset(a).name, graph.dataset(b).name),
       );
       for (const id of fresh.slice(0, room)) {
         reached.add(id);
@@ -124,44 +112,37 @@ async function nearest(
   return { reached: [...reached], cut: met.size > reached.size };
 }
 
-async function describe({ reader, stewards }: Context, ids: readonly DatasetId[]): Promise<Neighbour[]> {
-  await reader.open(ids);
-  const sources = await adjacent(reader, ids, "upstream");
-  const consumers = await adjacent(reader, ids, "downstream");
-  return ids.map((id, index) => {
-    const record = reader.dataset(id);
+function describe({ graph, stewards }: Context, ids: readonly DatasetId[]): Neighbour[] {
+  return ids.map((id) => {
+    const record = graph.dataset(id);
     return {
       ...stewards.summarise(record),
-      columns: record.partial ? columnNames(reader, record) : record.columns.map(({ name }) => name),
+      columns: record.partial ? columnNames(graph, record) : record.columns.map(({ name }) => name),
       partial: record.partial,
-      sources: sources[index]?.length ?? 0,
-      consumers: consumers[index]?.length ?? 0,
-      gaps: sortedGaps(reader.writers.of(id).flatMap(({ gaps }) => gaps)),
+      sources: adjacent(graph, id, "upstream").length,
+      consumers: adjacent(graph, id, "downstream").length,
+      gaps: sortedGaps(graph.writers(id).flatMap(({ gaps }) => gaps)),
     };
   });
 }
 
-/** Every link into these datasets, which must be open. */
-export async function linksAmong(reader: GraphReader, ids: readonly DatasetId[]): Promise<Hop[]> {
-  const nodes = ids.flatMap((id) => reader.nodes.of(id)).map(({ id }) => id);
-  await reader.linksInto.load(nodes);
-  return nodes.flatMap((id) => reader.linksInto.of(id));
+export function linksAmong(graph: LineageGraph, ids: readonly DatasetId[]): Step[] {
+  return ids.flatMap((id) => graph.linksIntoDataset(id));
 }
 
-async function joined(
-  reader: GraphReader,
+function joined(
+  graph: LineageGraph,
   ids: readonly DatasetId[],
-  hops: readonly Hop[],
+  steps: readonly Step[],
   withEdges: boolean,
-): Promise<DatasetLink[]> {
+): DatasetLink[] {
   const positions = new Map(ids.map((id, index) => [id, index]));
-  const inside = hops.filter(({ from, to }) => positions.has(from.dataset) && positions.has(to.dataset));
-  await reader.derivations.load(inside.map(({ derivation }) => derivation));
+  const inside = steps.filter(({ from, to }) => positions.has(from.dataset) && positions.has(to.dataset));
   const pairs = groupBy(inside, ({ from, to }) => `${from.dataset} ${to.dataset}`);
   return [...pairs.values()].flatMap((group): DatasetLink[] => {
     const [first] = group;
     if (!first) return [];
-    const jobs = group.map(({ derivation }) => reader.derivation(derivation).job);
+    const jobs = group.map(({ derivation }) => graph.derivation(derivation).job);
     const isExact = group.some(({ certainty, subtype }) => certainty === "exact" && subtype !== "OPAQUE");
     const link: DatasetLink = {
       from: positions.get(first.from.dataset) ?? 0,
@@ -170,6 +151,6 @@ async function joined(
       certainty: isExact ? "exact" : "possible",
       jobs: uniqueBy(unique(jobs), ({ namespace, name }) => JSON.stringify([namespace, name])),
     };
-    return [withEdges ? { ...link, edges: group.map((hop) => edgeOf(reader, hop)) } : link];
+    return [withEdges ? { ...link, edges: group.map((step) => edgeOf(graph, step)) } : link];
   });
 }

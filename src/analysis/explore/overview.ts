@@ -1,5 +1,5 @@
 import { TIERS } from "../../model/dataset.js";
-import type { Vitals } from "../../model/history.js";
+import type { StatusAndUsage } from "../../model/history.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import type { Context } from "../context.js";
 import { judgeStatus } from "../status.js";
@@ -8,8 +8,12 @@ import type { Overview } from "./types.js";
 /** With fewer critical datasets than this, others fill the list, to give a reader somewhere to start. */
 const FEWEST_WATCHED = 8;
 
-export async function overviewOf({ reader, stewards, now }: Context, history: Vitals): Promise<Overview> {
-  const all = (await reader.graph.allDatasets())
+export async function overviewOf(
+  { graph, stewards, now }: Context,
+  history: StatusAndUsage,
+): Promise<Overview> {
+  const all = graph
+    .allDatasets()
     .filter(({ kind }) => kind !== "test")
     .map((record) => ({ record, summary: stewards.summarise(record) }))
     .sort(

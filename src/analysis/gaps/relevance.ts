@@ -1,5 +1,5 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { lastPart, namesOf } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
 import type { DatasetId, DatasetRecord, DerivationId, DerivationRecord } from "../../model/graph.js";
 import { groupBy, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
@@ -26,18 +26,18 @@ const STORED_KINDS = new Set(["table", "view", "file"]);
  * The gaps that could change an answer. One stays `unbounded` only if nothing ties it to this answer but that it
  * could concern any dataset.
  */
-export async function relevantGaps(reader: GraphReader, subject: Subject): Promise<Gap[]> {
+export function relevantGaps(graph: LineageGraph, subject: Subject): Gap[] {
   const ids = [...subject.derivations];
-  await reader.derivations.load(ids);
-  const jobs = ids.map((id) => reader.derivation(id)).filter(({ gaps }) => gaps.length > 0);
-  const loose = await reader.graph.looseGaps();
+  const jobs = ids.map((id) => graph.derivation(id)).filter(({ gaps }) => gaps.length > 0);
+  const loose = graph.looseGaps();
   if (jobs.length + loose.length === 0) return [];
 
-  const reach = new Reach(await reader.graph.datasets(unique(subject.datasets)), subject);
-  const scoped = jobs.filter(({ gaps }) => gaps.some(({ scope }) => scope));
-  await reader.datasets.load(scoped.flatMap(({ inputs, output }) => [...inputs, output]));
+  const reach = new Reach(
+    unique(subject.datasets).map((id) => graph.dataset(id)),
+    subject,
+  );
   return [
-    ...jobs.flatMap((job) => job.gaps.filter((gap) => concernsWalk(gap, job, reach, reader)).map(tied)),
+    ...jobs.flatMap((job) => job.gaps.filter((gap) => concernsWalk(gap, job, reach, graph)).map(tied)),
     ...loose.flatMap((gap) => {
       const isOwn = !(gap.scope && gap.unbounded) && reach.hasName(gap.dataset);
       if (isOwn || (gap.unbounded && reach.isNamedBy(gap))) return tied(gap);
@@ -51,14 +51,14 @@ function tied({ unbounded: _, ...gap }: Gap): Gap {
 }
 
 /** A gap of a job on the way counts, unless it is known to be about another table or column. */
-function concernsWalk(gap: Gap, job: DerivationRecord, reach: Reach, reader: GraphReader): boolean {
+function concernsWalk(gap: Gap, job: DerivationRecord, reach: Reach, graph: LineageGraph): boolean {
   const { scope, code, unbounded } = gap;
   if (!scope || code === "syntax" || scope.reads?.length || scope.writes?.length) return true;
   if (unbounded) return reach.isNamedBy(gap);
   const { tables = [], columns = [] } = scope;
   if (columns.length > 0) return job.inputs.some((input) => reach.hasColumn(input, columns));
   const meant = [...job.inputs, job.output].filter((id) =>
-    tables.some((table) => matchesTable(table, reader.dataset(id))),
+    tables.some((table) => matchesTable(table, graph.dataset(id))),
   );
   return meant.length === 0 || meant.some((id) => reach.has(id)) || reach.isNamedBy(gap);
 }

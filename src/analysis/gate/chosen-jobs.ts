@@ -1,26 +1,41 @@
-import { forwarding } from "../../graph/forward.js";
-import type { DerivationId, DerivationRecord, LineageGraph } from "../../model/graph.js";
+import { FilteredGraph } from "../../graph/filtered-graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import type { DatasetId, DerivationId, DerivationRecord, Link, ReadLink } from "../../model/graph.js";
 
 /** The graph without some of its jobs, and with the others amended. */
-export function withJobs(
-  graph: LineageGraph,
-  hidden: ReadonlySet<DerivationId>,
-  amend: (job: DerivationRecord) => DerivationRecord,
-): LineageGraph {
-  const shown = <T extends { readonly derivation: DerivationId }>(items: T[]): T[] =>
-    items.filter(({ derivation }) => !hidden.has(derivation));
-  const chosen = (jobs: DerivationRecord[]): DerivationRecord[] =>
-    jobs.filter(({ id }) => !hidden.has(id)).map(amend);
-  return {
-    ...forwarding(graph),
-    linksFrom: async (nodes) => shown(await graph.linksFrom(nodes)),
-    linksInto: async (nodes) => shown(await graph.linksInto(nodes)),
-    readsOf: async (nodes) =>
-      shown(await graph.readsOf(nodes)).map((read) =>
-        read.at?.line === 0 ? { ...read, at: undefined } : read,
-      ),
-    derivations: async (ids) => (await graph.derivations(ids)).map(amend),
-    derivationsReading: async (ids) => chosen(await graph.derivationsReading(ids)),
-    derivationsWriting: async (ids) => chosen(await graph.derivationsWriting(ids)),
-  };
+export class ChosenJobs extends FilteredGraph {
+  /** The datasets that the hidden jobs read. */
+  readonly #inputs: ReadonlySet<DatasetId>;
+
+  constructor(
+    base: LineageGraph,
+    private readonly hidden: ReadonlySet<DerivationId>,
+    private readonly amend: (job: DerivationRecord) => DerivationRecord,
+  ) {
+    super(base);
+    this.#inputs = new Set([...hidden].flatMap((id) => base.derivation(id).inputs));
+  }
+
+  override isFiltered(dataset: DatasetId): boolean {
+    return this.#inputs.has(dataset) || super.isFiltered(dataset);
+  }
+
+  /** A check may have met a hidden job before it was hidden, and still has to name it. */
+  override derivation(id: DerivationId): DerivationRecord {
+    return this.hidden.has(id) ? this.amend(this.base.derivation(id)) : super.derivation(id);
+  }
+
+  protected override filterLinks(links: readonly Link[]): readonly Link[] {
+    return links.filter(({ derivation }) => !this.hidden.has(derivation));
+  }
+
+  protected override filterReads(reads: readonly ReadLink[]): readonly ReadLink[] {
+    return reads
+      .filter(({ derivation }) => !this.hidden.has(derivation))
+      .map((read) => (read.at?.line === 0 ? { ...read, at: undefined } : read));
+  }
+
+  protected override filterJob(job: DerivationRecord): DerivationRecord | undefined {
+    return this.hidden.has(job.id) ? undefined : this.amend(job);
+  }
 }

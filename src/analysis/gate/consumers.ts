@@ -1,32 +1,31 @@
-import { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { DerivationId, DerivationRecord } from "../../model/graph.js";
 import type { Compared } from "../change/compare.js";
 import { isInMigration, runsOnlyBefore } from "../change/one-off.js";
 import { newSteps, type Pairs } from "../change/pairs.js";
 import type { Revision } from "../change/types.js";
-import { withJobs } from "./chosen-jobs.js";
+import { ChosenJobs } from "./chosen-jobs.js";
 import { isEcho, isOwnJob, unmarked } from "./outside.js";
 
 /** The new code's graph with only the jobs that a change can be felt by. */
-export async function consumersIn(
+export function consumersIn(
   compared: Compared & { readonly revision: Revision },
   failing: ReadonlySet<DerivationId>,
-): Promise<{ reader: GraphReader; hidden: ReadonlySet<DerivationId> }> {
+): { graph: LineageGraph; hidden: ReadonlySet<DerivationId> } {
   const { pairs } = compared;
-  const { reader, shapes } = pairs.head;
+  const { graph, shapes } = pairs.head;
   const steps = newSteps(pairs.base, pairs.head).map(({ name, at }) => ({
     dataset: pairs.head.named(name)?.record.id,
     at,
   }));
   const fresh = new Set(pairs.all.flatMap(({ base, head }) => (!base && head ? head.record.id : [])));
-  await reader.readers.load(fresh);
   const hidden = new Set<DerivationId>();
   for (const { record } of shapes) {
     // Nobody relies on a new table yet, and SQL that now reads it shows as edited.
     const isNew =
-      fresh.has(record.id) && reader.readers.of(record.id).every((job) => isOwnJob(job) && job.hashes);
+      fresh.has(record.id) && graph.readers(record.id).every((job) => isOwnJob(job) && job.hashes);
     const isRemoved = pairs.ofHead(record.id)?.remains?.record.id === record.id;
-    for (const job of reader.writers.of(record.id)) {
+    for (const job of graph.writers(record.id)) {
       const isIdle = isNew ? job.hashes && !failing.has(job.id) : isRemoved && job.mode === "overwrite";
       // A migration runs once, but a routine that it defines lasts, as a view does.
       const routine = isOwnJob(job) && isInMigration(job) ? compared.revision.routineState(job) : undefined;
@@ -35,14 +34,14 @@ export async function consumersIn(
       if (isIdle || isPast || isEcho(pairs, job)) hidden.add(job.id);
     }
   }
-  return { reader: new GraphReader(withJobs(reader.graph, hidden, (job) => amended(compared, job))), hidden };
+  return { graph: new ChosenJobs(graph, hidden, (job) => amended(compared, job)), hidden };
 }
 
 /** The base has no jobs from a store, so a judge would take them for new. */
-export function ownCode({ head: { reader, shapes } }: Pairs): GraphReader {
-  const others = shapes.flatMap(({ record }) => reader.writers.of(record.id)).filter((job) => !isOwnJob(job));
-  if (others.length === 0) return reader;
-  return new GraphReader(withJobs(reader.graph, new Set(others.map(({ id }) => id)), unmarked));
+export function ownCode({ head: { graph, shapes } }: Pairs): LineageGraph {
+  const others = shapes.flatMap(({ record }) => graph.writers(record.id)).filter((job) => !isOwnJob(job));
+  if (others.length === 0) return graph;
+  return new ChosenJobs(graph, new Set(others.map(({ id }) => id)), unmarked);
 }
 
 /** A contract whose types the change brings into line does not break. */

@@ -1,4 +1,4 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import { compareText, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Policy } from "../../model/policy.js";
 import type { FindUnreadCode } from "../../model/unread/types.js";
@@ -50,23 +50,23 @@ async function decideOnce(given: Case): Promise<Findings> {
   const { pairs, revision, around, policy } = given;
   const attribution = new Attribution(pairs, withRevision(given, revision), revision);
   await attribution.run();
-  attribution.faults.push(...(await readersOfMissingColumns(pairs, [...attribution.shifts.values()].flat())));
-  const { reader, hidden } = await consumersIn(given, new Set(attribution.faults.map(({ job }) => job.id)));
-  const before = await stewardsOf(pairs.base.reader);
-  const stewards = new GuardedStewards(pairs, before, await stewardsOf(reader), around, policy);
-  const { seeds, premises } = await premisesOf(reader, attribution, hidden);
-  const history = historyOf((id) => stewards.stored(reader.dataset(id)));
-  const found = await impactOf({ reader, stewards, history }, seeds, {}, premises);
+  attribution.faults.push(...readersOfMissingColumns(pairs, [...attribution.shifts.values()].flat()));
+  const { graph, hidden } = consumersIn(given, new Set(attribution.faults.map(({ job }) => job.id)));
+  const before = stewardsOf(pairs.base.graph);
+  const stewards = new GuardedStewards(pairs, before, stewardsOf(graph), around, policy);
+  const { seeds, premises } = await premisesOf(graph, attribution, hidden);
+  const history = historyOf((id) => stewards.stored(graph.dataset(id)));
+  const found = await impactOf({ graph, stewards, history }, seeds, {}, premises);
 
   const listed = listEdits(attribution.edits, given, revision);
   const unread = revision.unread.flatMap(({ gaps }) => gaps);
   const readers = await unreadReaders(pairs, given.findUnreadCode, listed, found.affected, unread);
-  const gaps = await gapsOfCheck(given, found, readers, before.acceptances());
+  const gaps = gapsOfCheck(given, found, readers, before.acceptances());
   const { impact, hiddenConsumers } = separateHidden({ ...found, gaps }, stewards);
   const changes = listed.map(({ edit }) => edit);
   const comparison: Comparison = {
-    base: { reader: pairs.base.reader, stewards: before, observations: pairs.base.code.observations },
-    head: { reader: ownCode(pairs), stewards, observations: pairs.head.code.observations },
+    base: { graph: pairs.base.graph, stewards: before, observations: pairs.base.code.observations },
+    head: { graph: ownCode(pairs), stewards, observations: pairs.head.code.observations },
     changes,
     impact,
     policy,
@@ -109,8 +109,8 @@ async function decideOnce(given: Case): Promise<Findings> {
   };
 }
 
-async function stewardsOf({ graph }: GraphReader): Promise<Stewards> {
-  return new Stewards(await graph.rules(), await graph.owners());
+function stewardsOf(graph: LineageGraph): Stewards {
+  return new Stewards(graph.rules(), graph.owners());
 }
 
 function editedAssets(listed: readonly Listed[], stewards: GuardedStewards): EditedAsset[] {

@@ -21,7 +21,7 @@ export function dependenciesAmong(
   }
   return [...names]
     .flatMap(([id, to]) =>
-      unique(head.reader.writers.of(id).flatMap(({ inputs }) => inputs)).flatMap((input) => {
+      unique(head.graph.writers(id).flatMap(({ inputs }) => inputs)).flatMap((input) => {
         const from = names.get(input);
         return from && input !== id ? { from, to } : [];
       }),

@@ -23,12 +23,12 @@ const OPEN_ENDED_CODE = new Set([
  * The blind spots that a change touches or adds. `baseRules` decide which are accepted, so that a change cannot
  * accept its own.
  */
-export async function gapsOfCheck(
+export function gapsOfCheck(
   { pairs, revision, around }: { pairs: Pairs; revision: Revision; around: readonly Surroundings[] },
   impact: Impact,
   unreadReaders: readonly Gap[],
   baseRules: readonly RuleObservation[],
-): Promise<Gap[]> {
+): Gap[] {
   const isFelt = impact.changes.length + impact.summary.total > 0;
   // What takes a name or a type away could fail even code that only a run puts together.
   const mayBreak =
@@ -41,26 +41,26 @@ export async function gapsOfCheck(
   // An acceptance was given for the code as it was, so it does not cover an edit that cannot be read.
   const edited = revision.unread.flatMap(({ gaps }) => gaps);
   const editedKeys = new Set(edited.map(gapKey));
-  const others = [...(isFelt ? touched : []), ...unreadReaders, ...(await addedGaps(pairs, outside))];
+  const others = [...(isFelt ? touched : []), ...unreadReaders, ...addedGaps(pairs, outside)];
   const unedited = others.filter((gap) => !editedKeys.has(gapKey(gap)));
   return sortedGaps([...edited, ...withAcceptances(unedited, baseRules)]);
 }
 
 /** Lines move and files are renamed, so a gap is new only when the code has more of its kind than it had. */
-async function addedGaps({ base, head }: Pairs, outside: readonly Gap[]): Promise<Gap[]> {
+function addedGaps({ base, head }: Pairs, outside: readonly Gap[]): Gap[] {
   const foreign = new Set(outside.map(gapKey));
-  const byKind = async ({ shapes, reader }: Version): Promise<Map<string, Gap[]>> => {
+  const byKind = ({ shapes, graph }: Version): Map<string, Gap[]> => {
     const own = shapes.flatMap(({ jobs }) => jobs.flatMap(({ gaps }) => gaps));
-    const all = uniqueBy([...own, ...(await reader.graph.looseGaps())], gapKey);
+    const all = uniqueBy([...own, ...graph.looseGaps()], gapKey);
     return groupBy(
       all.filter((gap) => !foreign.has(gapKey(gap))),
       ({ code, message }) => `${code} ${message}`,
     );
   };
-  const before = await byKind(base);
+  const before = byKind(base);
   const inFile = (gaps: readonly Gap[], { at }: Gap): number =>
     gaps.filter((gap) => gap.at?.file === at?.file).length;
-  return [...(await byKind(head))].flatMap(([kind, now]) => {
+  return [...byKind(head)].flatMap(([kind, now]) => {
     const earlier = before.get(kind) ?? [];
     return now.length > earlier.length ? now.filter((gap) => inFile(now, gap) > inFile(earlier, gap)) : [];
   });

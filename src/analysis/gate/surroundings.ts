@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { lastPart } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { edgeOf, refOf } from "../../graph/trail.js";
+import { edgeOf, refOf } from "../../graph/path.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord, DerivationRecord, GraphNode } from "../../model/graph.js";
 import type { DatasetStatus, History } from "../../model/history.js";
@@ -71,17 +71,17 @@ export interface Surroundings {
 }
 
 export async function surroundingsOf(
-  { reader, stewards, history }: Context,
+  { graph, stewards, history }: Context,
   { endings, own }: SurroundingsRequest,
   /** A name that the client may not see matches nothing, or the answer would confirm a guess at it. */
   mayName: (name: QualifiedName) => boolean = () => true,
 ): Promise<Surroundings> {
   const known = groupBy(own, ({ ending }) => ending.toLowerCase());
   const isOwn = ({ job, output }: DerivationRecord): boolean => {
-    if (!mayName(reader.dataset(output))) return false;
-    const namesakes = known.get(lastPart(reader.dataset(output).name).toLowerCase()) ?? [];
+    if (!mayName(graph.dataset(output))) return false;
+    const namesakes = known.get(lastPart(graph.dataset(output).name).toLowerCase()) ?? [];
     // A file goes by a longer path in a store that lives elsewhere.
-    const name = `.${reader.dataset(output).name}`.toLowerCase();
+    const name = `.${graph.dataset(output).name}`.toLowerCase();
     const mayBe = (other: string): boolean => name.endsWith(other) || other.endsWith(name);
     return namesakes.some(
       (each) =>
@@ -91,32 +91,28 @@ export async function surroundingsOf(
   };
   const reached = new Set<DatasetId>();
   for (const ending of unique(endings))
-    for (const { id } of (await reader.graph.datasetsEndingIn(ending)).filter(mayName)) reached.add(id);
+    for (const { id } of graph.datasetsEndingIn(ending).filter(mayName)) reached.add(id);
 
   // Those that add rows to a table break with its columns, as its readers do.
-  await reader.datasets.load(reached);
-  await reader.writers.load(reached);
-  const writers = [...reached].flatMap((id) => reader.writers.of(id));
+  const writers = [...reached].flatMap((id) => graph.writers(id));
   const jobs = new Map(
     writers.filter((job) => job.mode === "append" && !isOwn(job)).map((job) => [job.id, job]),
   );
   for (let frontier = [...reached]; frontier.length > 0; ) {
-    await reader.readers.load(frontier);
-    const readers = frontier.flatMap((id) => reader.readers.of(id));
-    await reader.datasets.load(readers.map(({ output }) => output));
+    const readers = frontier.flatMap((id) => graph.readers(id));
     const others = readers.filter((job) => !isOwn(job));
     for (const job of others) jobs.set(job.id, job);
     frontier = unique(others.map(({ output }) => output)).filter((id) => !reached.has(id));
     for (const id of frontier) reached.add(id);
   }
 
-  const stated = await restate(reader, [...jobs.values()]);
+  const stated = restate(graph, [...jobs.values()]);
   const ids = unique([...reached, ...[...jobs.values()].flatMap(({ inputs }) => inputs)]);
   const statuses = (await history?.statusOf(ids)) ?? [];
   const usages = (await history?.usage.of(ids)) ?? [];
   const readings = groupBy((await history?.usage.readings([...reached])) ?? [], ({ dataset }) => dataset);
   const datasets = ids.map((each, index): StoredDataset => {
-    const { id, contracts: _, seenSchemas: __, meta: ___, ...record } = reader.dataset(each);
+    const { id, contracts: _, seenSchemas: __, meta: ___, ...record } = graph.dataset(each);
     return withoutBlanks({
       ...record,
       status: statuses[index],
@@ -124,13 +120,11 @@ export async function surroundingsOf(
       readings: readings.get(id) ?? [],
     });
   });
-  const gaps = (await reader.graph.looseGaps()).filter(
-    ({ unbounded, code }) => unbounded || code === REJECTED_EDGE,
-  );
-  const unreadCode = await reader.graph.findUnreadCode?.(
+  const gaps = graph.looseGaps().filter(({ unbounded, code }) => unbounded || code === REJECTED_EDGE);
+  const unreadCode = await graph.findUnreadCode?.(
     async () => new Set([...datasets.flatMap(hashesToFind), ...endings.map(hashWord)]),
   );
-  return { jobs: stated, datasets, ...stewards.about(ids.map((id) => reader.dataset(id))), gaps, unreadCode };
+  return { jobs: stated, datasets, ...stewards.about(ids.map((id) => graph.dataset(id))), gaps, unreadCode };
 }
 
 /** What an impact asks of a store, answered for another graph's datasets. */
@@ -154,20 +148,17 @@ export function historyOf(
 }
 
 /** Each job as an observation that states the lineage that the store has for it. */
-async function restate(reader: GraphReader, jobs: readonly DerivationRecord[]): Promise<JobObservation[]> {
+function restate(graph: LineageGraph, jobs: readonly DerivationRecord[]): JobObservation[] {
   const touched = unique(jobs.flatMap(({ inputs, output }) => [...inputs, output]));
-  await reader.open(touched);
   const nodesOf = (ids: readonly DatasetId[]): number[] =>
-    unique(ids).flatMap((id) => reader.nodes.of(id).map((node) => node.id));
+    unique(ids).flatMap((id) => graph.nodes(id).map((node) => node.id));
   const [written, all] = [nodesOf(jobs.map(({ output }) => output)), nodesOf(touched)];
-  await reader.linksInto.load(written);
-  await reader.reads.load(all);
   const links = groupBy(
-    written.flatMap((id) => reader.linksInto.of(id)),
+    written.flatMap((id) => graph.linksInto(id)),
     ({ derivation }) => derivation,
   );
   const reads = groupBy(
-    all.flatMap((id) => reader.reads.of(id)),
+    all.flatMap((id) => graph.reads(id)),
     ({ derivation }) => derivation,
   );
 
@@ -175,24 +166,24 @@ async function restate(reader: GraphReader, jobs: readonly DerivationRecord[]): 
     // The wildcard's own edges find its shards again. Stated one by one, each shard would seem to be needed.
     const shards = new Set(spareShards);
     const isNamed = ({ dataset }: GraphNode): boolean => !shards.has(dataset);
-    const { namespace, name, environment } = reader.dataset(output);
+    const { namespace, name, environment } = graph.dataset(output);
     const lineage = {
       output: { namespace, name },
       mode,
-      edges: (links.get(id) ?? []).filter(({ from }) => isNamed(from)).map((link) => edgeOf(reader, link)),
+      edges: (links.get(id) ?? []).filter(({ from }) => isNamed(from)).map((link) => edgeOf(graph, link)),
       reads: (reads.get(id) ?? [])
         .filter(({ node }) => isNamed(node))
         .map(({ node, certainty, written, at: place }) => ({
-          ...refOf(reader, node),
+          ...refOf(graph, node),
           ...{ certainty, written, at: place ?? at ?? NOWHERE },
         })),
       alignments: alignments.map((alignment) => ({
         ...alignment,
-        sides: alignment.sides.map((side) => side.filter(isNamed).map((node) => refOf(reader, node))),
+        sides: alignment.sides.map((side) => side.filter(isNamed).map((node) => refOf(graph, node))),
       })),
       gaps,
     };
-    const borrowsNames = inputs.some((input) => reader.dataset(input).borrowed) || undefined;
+    const borrowsNames = inputs.some((input) => graph.dataset(input).borrowed) || undefined;
     return withoutBlanks({
       type: "job",
       job,

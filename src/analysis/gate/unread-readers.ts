@@ -31,7 +31,7 @@ export async function unreadReaders(
       ? [{ table: shape.record, columns: columnsToLookFor(consumer) }]
       : [];
   });
-  const gaps = await unreadCodeNaming(head.reader.graph, find, async () => [...edited, ...consumers]);
+  const gaps = await unreadCodeNaming(head.graph, find, () => [...edited, ...consumers]);
   const changed = new Set(reported.flatMap(({ code, at }) => (code === UNREAD_FILE ? at?.file : [])));
   return gaps.filter(({ at }) => !at || !changed.has(at.file));
 }

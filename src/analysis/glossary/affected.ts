@@ -1,8 +1,8 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { Sweep } from "../../graph/sweep.js";
-import { refOf, startAt } from "../../graph/trail.js";
-import { startEverywhere, VALUES } from "../../graph/values.js";
+import { refOf, startAt } from "../../graph/path.js";
+import { startEverywhere, valuesDownstream } from "../../graph/values.js";
+import { walk } from "../../graph/walk.js";
 import { type DatasetKind, TIERS } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
@@ -35,15 +35,14 @@ const PLUMBING: readonly DatasetKind[] = ["table", "view", "file", "topic", "que
 const MOST_FOLLOWED = 25;
 
 /** The terms that a change reaches, those of knockon.yml first. */
-export async function affectedTerms(
-  { reader, stewards }: Pick<Context, "reader" | "stewards">,
+export function affectedTerms(
+  { graph, stewards }: Pick<Context, "graph" | "stewards">,
   changes: readonly Change[],
   { holding, inOrder }: Consumers,
-): Promise<AffectedTerm[]> {
-  await reader.writers.load(holding.flatMap(({ dataset, effect }) => (effect === "breaks" ? dataset : [])));
+): AffectedTerm[] {
   const hits: Hit[] = [
     ...changes.flatMap((change) =>
-      tiesOf(stewards, withColumn(reader.dataset(change.dataset), change.column)).flatMap((tie) =>
+      tiesOf(stewards, withColumn(graph.dataset(change.dataset), change.column)).flatMap((tie) =>
         change.kind === "rows" || change.kind === "late" || overlaps(tie.column, change.column)
           ? { ...tie, effect: OWN_EFFECTS[change.kind] }
           : [],
@@ -51,7 +50,7 @@ export async function affectedTerms(
     ),
     ...holding.flatMap((consumer) =>
       consumer.card.ties.flatMap((tie) => {
-        const effect = effectOn(reader, tie, consumer);
+        const effect = effectOn(graph, tie, consumer);
         return effect ? { ...tie, effect } : [];
       }),
     ),
@@ -59,21 +58,18 @@ export async function affectedTerms(
   if (hits.length === 0) return [];
 
   const audience = inOrder(({ tier, kind }) => tier === "critical" || !PLUMBING.includes(kind));
-  await reader.open(hits.map(({ dataset }) => dataset));
   const groups = [...groupBy(hits, ({ name }) => termKey(name)).values()];
   const isConfigured = (own: readonly Hit[]): boolean =>
     stewards.termCalled(own[0]?.name ?? "") !== undefined;
   const terms: (AffectedTerm & { readonly order: number })[] = [];
   for (const own of [...groups.filter(isConfigured), ...groups.filter((each) => !isConfigured(each))]) {
-    const shownIn = terms.length < MOST_FOLLOWED ? await showing(reader, own, audience) : undefined;
+    const shownIn = terms.length < MOST_FOLLOWED ? showing(graph, own, audience) : undefined;
     const tier = shownIn?.[0] ? TIERS.indexOf(shownIn[0].tier) : TIERS.length;
     terms.push({
       term: own[0]?.name ?? "",
       kind: own.some(({ kind }) => kind === "metric") ? "metric" : "term",
       effect: EFFECTS.find((effect) => own.some((hit) => hit.effect === effect)) ?? "possible",
-      columns: uniqueBy(own, ({ dataset, column }) => `${dataset} ${column}`).map((hit) =>
-        refOf(reader, hit),
-      ),
+      columns: uniqueBy(own, ({ dataset, column }) => `${dataset} ${column}`).map((hit) => refOf(graph, hit)),
       ...(shownIn && { shownIn }),
       order: isConfigured(own) ? tier : tier + TIERS.length + 1,
     });
@@ -98,13 +94,13 @@ function overlaps(a: string | null, b: string | null): boolean {
 }
 
 function effectOn(
-  reader: GraphReader,
+  graph: LineageGraph,
   tie: Tie,
   { dataset: id, effect, columns, rows }: Consumer,
 ): Effect | undefined {
   if (tie.column === null || columns.some((column) => overlaps(column, tie.column))) return effect;
   // All of a table goes stale when its job fails, but each field of a BI model stands alone.
-  const isHeldUp = effect === "blocked" || (effect === "breaks" && !reader.writers.of(id).some(isFieldwise));
+  const isHeldUp = effect === "blocked" || (effect === "breaks" && !graph.writers(id).some(isFieldwise));
   if (isHeldUp) return "blocked";
   if (rows) return effect;
   return columns.includes(ANY_COLUMN) ? "possible" : undefined;
@@ -114,18 +110,18 @@ function isFieldwise({ traits }: { readonly traits: { readonly fieldwise?: boole
   return traits.fieldwise === true;
 }
 
-async function showing(
-  reader: GraphReader,
+function showing(
+  graph: LineageGraph,
   ties: readonly Tie[],
   audience: readonly Member[],
-): Promise<AffectedTerm["shownIn"]> {
+): AffectedTerm["shownIn"] {
   if (audience.length === 0) return [];
   const seeds = ties.flatMap(({ dataset, column }) =>
-    column === null ? startEverywhere(reader, dataset) : startAt({ dataset, column }),
+    column === null ? startEverywhere(graph, dataset) : startAt({ dataset, column }),
   );
-  const sweep = await Sweep.from(reader, VALUES, seeds);
-  const beyond = new Set([...ties.map(({ dataset }) => dataset), ...sweep.reached.datasets()]);
-  sweep.close();
+  const { reached } = walk(graph, seeds, valuesDownstream(graph));
+  const beyond = new Set(ties.map(({ dataset }) => dataset));
+  for (let index = 0; index < reached.length; index++) beyond.add(reached.datasetAt(index));
   const shown = audience.flatMap(({ id, summary: { namespace, dataset, kind, tier } }) => {
     return beyond.has(id) ? { namespace, dataset, kind, tier } : [];
   });

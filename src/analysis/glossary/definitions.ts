@@ -1,13 +1,13 @@
-import type { GraphReader } from "../../graph/reader.js";
-import { refOf, type Spot } from "../../graph/trail.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { type ColumnRef, refOf } from "../../graph/path.js";
 import type { Link } from "../../model/graph.js";
 import { compareText, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Definition } from "./types.js";
 
 /** How a column is worked out, past all that only copies or adds up another. */
 interface Formula {
-  readonly end: Spot;
-  readonly inputs: readonly Spot[];
+  readonly end: ColumnRef;
+  readonly inputs: readonly ColumnRef[];
   /** Its aggregates other than a sum, which read alike in every tool's language. */
   readonly aggregates: string;
   /** Its operators and constants, which can be compared only within one language. */
@@ -20,16 +20,16 @@ const AGGREGATES =
 const REFERENCES = /\$\{[^}]*\}|'[^']*'(?=\[)|\[[^\]]*\]|"[^"]*"|`[^`]*`/g;
 const ARITHMETIC = /'[^']*'|(?<![\w.])\d+(?:\.\d+)?|[-+/<>=]|(?<!\()\*/g;
 
-const keyOf = ({ dataset, column }: Spot): string => `${dataset} ${column?.toLowerCase()}`;
+const keyOf = ({ dataset, column }: ColumnRef): string => `${dataset} ${column?.toLowerCase()}`;
 
 /** The distinct ways in which these columns are worked out. One whose lineage is unknown is left out. */
-export async function definitionsOf(reader: GraphReader, holders: readonly Spot[]): Promise<Definition[]> {
-  const groups = new Map<string, { formula: Formula; holders: Spot[] }[]>();
-  const language = ({ end }: Formula): string => reader.dataset(end.dataset).namespace;
+export function definitionsOf(graph: LineageGraph, holders: readonly ColumnRef[]): Definition[] {
+  const groups = new Map<string, { formula: Formula; holders: ColumnRef[] }[]>();
+  const language = ({ end }: Formula): string => graph.dataset(end.dataset).namespace;
   for (const holder of holders) {
-    const links = await linksInto(reader, holder);
+    const links = linksInto(graph, holder);
     if (links.length === 0 || links.some(({ subtype }) => subtype === "OPAQUE")) continue;
-    const formula = await formulaOf(reader, holder);
+    const formula = formulaOf(graph, holder);
     const key = JSON.stringify([formula.aggregates, formula.inputs.map(keyOf).sort()]);
     const alike = groups.get(key) ?? [];
     groups.set(key, alike);
@@ -42,30 +42,30 @@ export async function definitionsOf(reader: GraphReader, holders: readonly Spot[
   }
   return [...groups.values()].flat().map(({ formula, holders: own }) =>
     withoutBlanks({
-      columns: own.map((holder) => refOf(reader, holder)),
-      inputs: formula.inputs.map((input) => refOf(reader, input)),
+      columns: own.map((holder) => refOf(graph, holder)),
+      inputs: formula.inputs.map((input) => refOf(graph, input)),
       expression: formula.link?.expression,
       at: formula.link?.at,
     }),
   );
 }
 
-async function formulaOf(reader: GraphReader, holder: Spot): Promise<Formula> {
-  const { end, links } = await peel(reader, holder);
-  const inputs: Spot[] = links.length === 0 ? [end] : [];
-  for (const { from } of links) inputs.push(from.column === null ? from : (await peel(reader, from)).end);
+function formulaOf(graph: LineageGraph, holder: ColumnRef): Formula {
+  const { end, links } = peel(graph, holder);
+  const inputs: ColumnRef[] = links.length === 0 ? [end] : [];
+  for (const { from } of links) inputs.push(from.column === null ? from : peel(graph, from).end);
   const link = links.find(({ expression }) => expression) ?? links[0];
-  return { end, inputs: uniqueBy(inputs, keyOf), link, ...operationsOf(reader, end, links) };
+  return { end, inputs: uniqueBy(inputs, keyOf), link, ...operationsOf(graph, end, links) };
 }
 
 /** A daily sum of a column, and a dashboard's sum of that, are still that column's definition. */
-async function peel(reader: GraphReader, start: Spot): Promise<{ end: Spot; links: Link[] }> {
+function peel(graph: LineageGraph, start: ColumnRef): { end: ColumnRef; links: Link[] } {
   const seen = new Set<string>();
   for (let end = start; ; ) {
     seen.add(keyOf(end));
-    const links = (await linksInto(reader, end)).filter(({ subtype }) => subtype !== "OPAQUE");
+    const links = linksInto(graph, end).filter(({ subtype }) => subtype !== "OPAQUE");
     const [only] = links;
-    const { aggregates, arithmetic } = operationsOf(reader, end, links);
+    const { aggregates, arithmetic } = operationsOf(graph, end, links);
     const isPlain = only?.type === "DIRECT" && links.length === 1 && aggregates + arithmetic === "";
     if (!isPlain || seen.has(keyOf(only.from))) return { end, links };
     end = only.from;
@@ -73,11 +73,11 @@ async function peel(reader: GraphReader, start: Spot): Promise<{ end: Spot; link
 }
 
 function operationsOf(
-  reader: GraphReader,
-  { dataset, column }: Spot,
+  graph: LineageGraph,
+  { dataset, column }: ColumnRef,
   links: readonly Link[],
 ): Pick<Formula, "aggregates" | "arithmetic"> {
-  const measure = reader.dataset(dataset).columns.find(({ name }) => name === column)?.measure ?? "";
+  const measure = graph.dataset(dataset).columns.find(({ name }) => name === column)?.measure ?? "";
   const expressions = unique(links.flatMap((link) => (link.subtype !== "IDENTITY" && link.expression) || []));
   const code = `${measure}( ${expressions.join(" ").replace(REFERENCES, " x ")}`;
   const aggregates = [...code.matchAll(AGGREGATES)].map(([name]) =>
@@ -92,15 +92,13 @@ function operationsOf(
 }
 
 /** What gives a column its values. A metric's own filters are part of what it means. */
-async function linksInto(reader: GraphReader, { dataset, column }: Spot): Promise<Link[]> {
-  await reader.open([dataset]);
-  const isMetric = reader.dataset(dataset).kind === "metric";
+function linksInto(graph: LineageGraph, { dataset, column }: ColumnRef): Link[] {
+  const isMetric = graph.dataset(dataset).kind === "metric";
   const nodes =
     column === null
-      ? reader.nodes.of(dataset)
-      : [...reader.nodesAt(dataset, column), ...(isMetric ? reader.nodesAt(dataset, null) : [])];
-  await reader.linksInto.load(nodes.map(({ id }) => id));
-  const links = nodes.flatMap(({ id }) => reader.linksInto.of(id));
+      ? graph.nodes(dataset)
+      : [...graph.nodesAt(dataset, column), ...(isMetric ? graph.nodesAt(dataset, null) : [])];
+  const links = nodes.flatMap(({ id }) => graph.linksInto(id));
   const telling = links.filter(
     ({ type, subtype }) => type === "DIRECT" || ["CONDITIONAL", "FILTER", "OPAQUE"].includes(subtype),
   );

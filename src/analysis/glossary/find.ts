@@ -1,5 +1,5 @@
 import { lastPart } from "../../graph/names.js";
-import type { Spot } from "../../graph/trail.js";
+import type { ColumnRef } from "../../graph/path.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import { termKey } from "../../model/trust.js";
 import type { Asset, AssetOptions } from "../asset/resolve.js";
@@ -11,17 +11,16 @@ import { isCalled, type Tie, tiesOf } from "./terms.js";
 export const OTHER_HOLDERS = "term-elsewhere";
 
 /** A term as an ASSET: the first place that holds it, and the others. */
-export async function termAsset(
+export function termAsset(
   context: Context,
   text: string,
   { namespace, environment }: AssetOptions,
   statedBy: Tie["statedBy"],
-): Promise<Asset | undefined> {
-  const { reader, stewards } = context;
-  const all = await (statedBy === "config" ? configuredTies : statedTies)(context, text);
-  await reader.open(all.map(({ dataset }) => dataset));
+): Asset | undefined {
+  const { graph, stewards } = context;
+  const all = (statedBy === "config" ? configuredTies : statedTies)(context, text);
   const ties = all.filter(({ dataset }) => {
-    const record = stewards.apply(reader.dataset(dataset));
+    const record = stewards.apply(graph.dataset(dataset));
     const isElsewhere =
       environment && record.environment && record.environment.toLowerCase() !== environment.toLowerCase();
     return isIn(record, namespace) && !isElsewhere;
@@ -29,8 +28,8 @@ export async function termAsset(
   const [first, ...others] = ties.map(({ dataset, column }) => ({ dataset, column }));
   if (!first) return undefined;
   if (others.length === 0) return { ...first, gaps: [] };
-  const nameOf = ({ dataset, column }: Spot): string =>
-    [reader.dataset(dataset).name, column ?? []].flat().join(".");
+  const nameOf = ({ dataset, column }: ColumnRef): string =>
+    [graph.dataset(dataset).name, column ?? []].flat().join(".");
   const message = `${ties[0]?.name} is taken as ${nameOf(first)}. It is also held in ${others.map(nameOf).join(", ")}.`;
   return {
     ...first,
@@ -40,22 +39,20 @@ export async function termAsset(
 }
 
 /** Where knockon.yml ties a term, in its order. Only a glob costs a pass over all datasets. */
-async function configuredTies(context: Context, text: string): Promise<Tie[]> {
-  const { reader, stewards } = context;
+function configuredTies(context: Context, text: string): Tie[] {
+  const { graph, stewards } = context;
   const term = stewards.termCalled(text);
   const ties: Tie[] = [];
   for (const rule of term ? stewards.termRules() : []) {
     if (termKey(rule.term?.name ?? "") !== termKey(term?.name ?? "")) continue;
-    const records = isGlob(rule.match)
-      ? await reader.graph.allDatasets()
-      : await reader.graph.datasetsEndingIn(lastPart(rule.match));
+    const records = isGlob(rule.match) ? graph.allDatasets() : graph.datasetsEndingIn(lastPart(rule.match));
     for (const record of records) ties.push(...tiesOf(stewards, record).filter((tie) => tie.rule === rule));
   }
   return uniqueBy(ties, ({ dataset, column }) => `${dataset} ${column}`);
 }
 
-async function statedTies({ reader, stewards }: Context, text: string): Promise<Tie[]> {
+function statedTies({ graph, stewards }: Context, text: string): Tie[] {
   const name = stewards.termCalled(text)?.name ?? text;
-  const records = await reader.graph.allDatasets();
+  const records = graph.allDatasets();
   return records.flatMap((record) => tiesOf(stewards, record).filter((tie) => isCalled(tie, name)));
 }

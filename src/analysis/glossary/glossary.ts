@@ -1,4 +1,4 @@
-import { refOf } from "../../graph/trail.js";
+import { refOf } from "../../graph/path.js";
 import { KnockonError } from "../../model/errors.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -11,8 +11,8 @@ import { definitionsOf } from "./definitions.js";
 import { isCalled, type Tie, tiesOf } from "./terms.js";
 import type { Glossary, Term } from "./types.js";
 
-export async function glossaryOf(context: Context, only?: string): Promise<Glossary> {
-  const { terms, gaps } = await allTerms(context, await context.reader.graph.allDatasets());
+export function glossaryOf(context: Context, only?: string): Glossary {
+  const { terms, gaps } = allTerms(context, context.graph.allDatasets());
   if (only === undefined) return { terms, gaps };
   const found = terms.filter((term) => isCalled(term, only.replace(/^term:/i, "")));
   if (found.length > 0) return { terms: found, gaps };
@@ -27,15 +27,14 @@ export async function glossaryOf(context: Context, only?: string): Promise<Gloss
   );
 }
 
-export async function allTerms(context: Context, records: readonly DatasetRecord[]): Promise<Glossary> {
-  const { reader, stewards } = context;
+export function allTerms(context: Context, records: readonly DatasetRecord[]): Glossary {
+  const { stewards } = context;
   const ranks = new Map(stewards.termRules().map((rule, rank) => [rule, rank]));
   const rankOf = ({ rule }: Tie): number => (rule && ranks.get(rule)) ?? ranks.size;
   const ties = records.flatMap((record) => tiesOf(stewards, record)).sort((a, b) => rankOf(a) - rankOf(b));
-  await reader.datasets.load(ties.map(({ dataset }) => dataset));
   const terms: Term[] = [];
   for (const [, own] of [...groupBy(ties, ({ name }) => termKey(name))].sort(([a], [b]) => compareText(a, b)))
-    terms.push(await termOf(context, own));
+    terms.push(termOf(context, own));
   const byRule = groupBy(ties, ({ rule }) => rule);
   const gaps = stewards.termRules().flatMap((rule): Gap[] => {
     const { term, match, at } = rule;
@@ -53,17 +52,17 @@ export async function allTerms(context: Context, records: readonly DatasetRecord
   return { terms, gaps: sortedGaps(gaps) };
 }
 
-async function termOf({ reader, stewards }: Context, ordered: readonly Tie[]): Promise<Term> {
+function termOf({ graph, stewards }: Context, ordered: readonly Tie[]): Term {
   const ties = uniqueBy(ordered, ({ dataset, column }) => `${dataset} ${column}`);
   const name = ties[0]?.name ?? "";
   const kind = ordered.some((tie) => tie.kind === "metric") ? "metric" : "term";
   // Two environments hold the same metric in different tables, and that is no conflict.
-  const byEnvironment = groupBy(ties, ({ dataset }) => stewards.apply(reader.dataset(dataset)).environment);
+  const byEnvironment = groupBy(ties, ({ dataset }) => stewards.apply(graph.dataset(dataset)).environment);
   const anywhere = byEnvironment.get(undefined) ?? [];
   const rivals = [...byEnvironment].map(([environment, own]) => (environment ? [...own, ...anywhere] : own));
   let definitions: Term["definitions"];
   for (const holders of kind === "metric" ? rivals.filter(({ length }) => length > 1) : []) {
-    const found = await definitionsOf(reader, holders);
+    const found = definitionsOf(graph, holders);
     if (found.length > (definitions?.length ?? 1)) definitions = found;
   }
   return withoutBlanks({
@@ -72,7 +71,7 @@ async function termOf({ reader, stewards }: Context, ordered: readonly Tie[]): P
     description: ordered.find(({ description }) => description)?.description,
     synonyms: unique(ordered.flatMap(({ synonyms = [] }) => synonyms)).filter((each) => each !== name),
     owners: unique(ordered.flatMap(({ owners = [] }) => owners)),
-    columns: ties.map((tie) => withoutBlanks({ ...refOf(reader, tie), statedBy: tie.statedBy, at: tie.at })),
+    columns: ties.map((tie) => withoutBlanks({ ...refOf(graph, tie), statedBy: tie.statedBy, at: tie.at })),
     definitions,
   });
 }

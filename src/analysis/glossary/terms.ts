@@ -1,5 +1,5 @@
 import { lastPart } from "../../graph/names.js";
-import type { Spot } from "../../graph/trail.js";
+import type { ColumnRef } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import type { Place } from "../../model/lineage.js";
@@ -9,7 +9,7 @@ import type { Stewards } from "../stewardship.js";
 import type { TermColumn } from "./types.js";
 
 /** One term at one column or dataset. */
-export interface Tie extends Spot, Omit<TermRule, "columns">, Pick<TermColumn, "statedBy"> {
+export interface Tie extends ColumnRef, Omit<TermRule, "columns">, Pick<TermColumn, "statedBy"> {
   readonly at?: Place | undefined;
   readonly rule?: RuleObservation;
 }

@@ -1,5 +1,5 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { rootOf } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
 import type { DatasetKind } from "../../model/dataset.js";
 import type { DatasetId, GraphNode, Link, NodeId } from "../../model/graph.js";
 import { append, ensure, groupBy } from "../../model/knowledge/collections.js";
@@ -8,7 +8,7 @@ import { isInferred } from "../trust/review.js";
 import { STALE_SOURCE } from "../trust/stale.js";
 import { type Estate, type Holding, listed, type Mark } from "./estate.js";
 
-/** Where the trail of columns is lost. */
+/** Where the path of columns is lost. */
 interface Hole {
   readonly asset: Holding;
   readonly why: string;
@@ -84,7 +84,7 @@ function linkHole(estate: Estate, asset: Holding, link: Link): Hole | undefined 
 
 /** One pass downstream from all holes at once, so the cost does not grow with the number of critical assets. */
 function holesBehind(
-  reader: GraphReader,
+  graph: LineageGraph,
   estate: Estate,
   holeIn: { asset(asset: Holding): Hole | undefined; link(asset: Holding, link: Link): Hole | undefined },
 ): { datasets: Map<DatasetId, Hole>; nodes: { node: GraphNode; hole: Hole }[] } {
@@ -103,7 +103,7 @@ function holesBehind(
       const hole = holeIn.link(asset, link);
       if (hole) lose(link.to, hole);
     }
-    if (whole) for (const node of reader.nodes.of(asset.id)) lose(node, whole);
+    if (whole) for (const node of graph.nodes(asset.id)) lose(node, whole);
   }
   const opened = new Set<DatasetId>();
   for (const { node, hole } of lost.values()) {
@@ -111,7 +111,7 @@ function holesBehind(
     const isOpen = node.column === ANY_COLUMN && !opened.has(node.dataset);
     if (isOpen) opened.add(node.dataset);
     // Unknown columns may be any of the named ones, and a struct holds its fields.
-    const akin = isOpen ? reader.nodes.of(node.dataset) : reader.nodesAt(node.dataset, node.column);
+    const akin = isOpen ? graph.nodes(node.dataset) : graph.nodesAt(node.dataset, node.column);
     for (const next of [...akin, ...(onward.get(node.id) ?? [])]) lose(next, hole);
   }
   return { datasets: holes, nodes: [...lost.values()] };
@@ -121,8 +121,8 @@ function holesBehind(
  * For each dataset, the columns that an impact reaches only as `possible`, because an edge on the way to them is
  * uncertain or known only for whole tables. `*` stands for every column.
  */
-function doubtsBehind(reader: GraphReader, estate: Estate): Map<DatasetId, Map<string, Hole>> {
-  const { nodes } = holesBehind(reader, estate, {
+function doubtsBehind(graph: LineageGraph, estate: Estate): Map<DatasetId, Map<string, Hole>> {
+  const { nodes } = holesBehind(graph, estate, {
     asset: () => undefined,
     link(asset, link) {
       const kind = estate.get(link.from.dataset)?.kind;
@@ -139,11 +139,11 @@ function doubtsBehind(reader: GraphReader, estate: Estate): Map<DatasetId, Map<s
   return doubts;
 }
 
-export function criticalLineage(reader: GraphReader, estate: Estate): Mark[] {
+export function criticalLineage(graph: LineageGraph, estate: Estate): Mark[] {
   const critical = [...estate.values()].filter(({ tier }) => tier === "critical");
   const holes =
     critical.length > 0
-      ? holesBehind(reader, estate, {
+      ? holesBehind(graph, estate, {
           asset: wholeHole,
           link: (asset, link) => linkHole(estate, asset, link),
         }).datasets
@@ -168,8 +168,8 @@ export function criticalLineage(reader: GraphReader, estate: Estate): Mark[] {
   });
 }
 
-export function coverage(reader: GraphReader, estate: Estate): Mark[] {
-  const doubts = doubtsBehind(reader, estate);
+export function coverage(graph: LineageGraph, estate: Estate): Mark[] {
+  const doubts = doubtsBehind(graph, estate);
   const hasRuns = [...estate.values()].some(({ writers }) => writers.some(({ confirmed }) => confirmed));
   const marks = [...estate.values()].flatMap((asset) => [
     assetMark(asset),

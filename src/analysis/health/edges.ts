@@ -1,6 +1,6 @@
-import type { GraphReader } from "../../graph/reader.js";
-import { refOf } from "../../graph/trail.js";
-import type { DatasetId, LineageGraph } from "../../model/graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { refOf } from "../../graph/path.js";
+import type { DatasetId } from "../../model/graph.js";
 import { compareText, groupBy, unique } from "../../model/knowledge/collections.js";
 import type { Ref } from "../../model/lineage.js";
 import type { EdgeReview } from "../../model/trust.js";
@@ -23,17 +23,17 @@ export function declaredEdges(estate: Estate): Mark[] {
 }
 
 /** Of the pairs of datasets with inferred edges between them. `unreviewed` is the graph before any review. */
-export async function reviewedEdges(
-  reader: GraphReader,
+export function reviewedEdges(
+  graph: LineageGraph,
   estate: Estate,
   unreviewed: LineageGraph,
   reviews: readonly EdgeReview[],
-): Promise<Mark[]> {
+): Mark[] {
   const marks: Mark[] = [];
   const reviewed = new Map<string, DatasetId>();
   const settled = new Set<string>();
   for (const review of currentReviews(reviews)) {
-    const placed = await placeReview(unreviewed, review);
+    const placed = placeReview(unreviewed, review);
     if (!placed) continue;
     const key = `${placed.from.id} ${placed.to.id}`;
     if (placed.links.length > 0) reviewed.set(key, placed.to.id);
@@ -53,13 +53,13 @@ export async function reviewedEdges(
       const key = `${source} ${asset.id}`;
       if (source === asset.id || settled.has(key)) continue;
       reviewed.delete(key);
-      const { name } = reader.dataset(source);
+      const { name } = graph.dataset(source);
       const how = links.every(({ subtype }) => subtype === "OPAQUE")
         ? "known only at table level"
         : "uncertain";
       const message = `The edge from ${name} to ${asset.name} is ${how}, and awaits an owner's review.`;
       const fix = `knockon review ${quoted(name)} ${quoted(asset.name)} confirm|reject --owner ${quoted(asset.owners[0] ?? "TEAM")}`;
-      const whole = (dataset: DatasetId): Ref => refOf(reader, { dataset, column: null });
+      const whole = (dataset: DatasetId): Ref => refOf(graph, { dataset, column: null });
       const finding = { message, fix, at: links[0]?.at, edge: { from: whole(source), to: whole(asset.id) } };
       marks.push({ measure: "reviewed-edges", asset, part: 0, whole: 1, finding });
     }

@@ -31,15 +31,12 @@ export interface Mark {
   readonly finding?: Pick<HealthFinding, "message" | "fix" | "at" | "edge">;
 }
 
-export async function loadEstate({ reader, stewards }: Context): Promise<Estate> {
-  const records = (await reader.graph.allDatasets()).filter(({ kind }) => kind !== "test");
+export function loadEstate({ graph, stewards }: Context): Estate {
+  const records = graph.allDatasets().filter(({ kind }) => kind !== "test");
   const ids = records.map(({ id }) => id);
   const known = new Set(ids);
-  await reader.open(ids);
-  await reader.writers.load(ids);
-  await reader.linksInto.load(ids.flatMap((id) => reader.nodes.of(id).map((node) => node.id)));
   const inputsOf = (id: DatasetId): DatasetId[] =>
-    unique(reader.writers.of(id).flatMap(({ inputs }) => inputs)).filter(
+    unique(graph.writers(id).flatMap(({ inputs }) => inputs)).filter(
       (each) => each !== id && known.has(each),
     );
   const outputs = new Map<DatasetId, DatasetId[]>();
@@ -48,9 +45,9 @@ export async function loadEstate({ reader, stewards }: Context): Promise<Estate>
     records.map((record) => {
       const ruled = stewards.apply(record);
       const { id, tier = "informational", owners = [] } = ruled;
-      const links = reader.nodes.of(id).flatMap((node) => reader.linksInto.of(node.id));
+      const links = graph.nodes(id).flatMap((node) => graph.linksInto(node.id));
       const around = {
-        writers: reader.writers.of(id),
+        writers: graph.writers(id),
         links,
         inputs: inputsOf(id),
         outputs: outputs.get(id) ?? [],

@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { TIERS } from "../../model/dataset.js";
 import { KnockonError } from "../../model/errors.js";
-import type { LineageGraph } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { append, compareText, groupBy, unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
@@ -50,10 +50,10 @@ export async function healthOf(
   thresholds: Thresholds,
   scope: HealthScope,
 ): Promise<Health> {
-  const estate = await loadEstate(context);
+  const estate = loadEstate(context);
   const assets = chosen([...estate.values()], scope);
-  const records = await context.reader.graph.allDatasets();
-  const glossary = await allTerms(context, records);
+  const records = context.graph.allDatasets();
+  const glossary = allTerms(context, records);
   const all = [...(await marksOf(context, estate, happenings)), ...metricConflicts(estate, glossary.terms)];
   const inScope = new Set(assets);
   const isNarrowed = assets.length < estate.size;
@@ -64,7 +64,7 @@ export async function healthOf(
   const findings = findingsOf(
     marks.filter(({ measure }) => !scope.measure?.length || scope.measure.includes(measure)),
   );
-  const loose = await context.reader.graph.looseGaps();
+  const loose = context.graph.looseGaps();
   return {
     passed: !measures.some(({ failed }) => failed),
     assets: assets.length,
@@ -81,7 +81,7 @@ export async function healthOf(
 }
 
 async function marksOf(context: HealthContext, estate: Estate, happenings: Happenings): Promise<Mark[]> {
-  const { reader, stewards, history, now, unreviewed } = context;
+  const { graph, stewards, history, now, unreviewed } = context;
   const alone = [...estate.values()].filter(({ inputs, outputs }) => inputs.length + outputs.length === 0);
   const usages = await history.usage.of(alone.map(({ id }) => id));
   const queried = new Set(alone.flatMap(({ id }, index) => (usages[index]?.count ? id : [])));
@@ -89,14 +89,13 @@ async function marksOf(context: HealthContext, estate: Estate, happenings: Happe
   const bare = [...estate.values()].filter(
     ({ writers, partial, at }) => writers.length === 0 && partial && !at,
   );
-  await reader.readers.load(bare.map(({ id }) => id));
   // An event names a dataset in full, where SQL may have only a guess at its database and schema.
   const undescribed = new Set(
-    bare.filter(({ id }) => !reader.readers.of(id).some(({ origin }) => origin === "run")),
+    bare.filter(({ id }) => !graph.readers(id).some(({ origin }) => origin === "run")),
   );
   return [
-    criticalLineage(reader, estate),
-    coverage(reader, estate),
+    criticalLineage(graph, estate),
+    coverage(graph, estate),
     unowned(estate),
     orphans(alone, queried),
     unidentified(estate, (asset) => !undescribed.has(asset) || hasShards(asset, estate)),
@@ -104,10 +103,10 @@ async function marksOf(context: HealthContext, estate: Estate, happenings: Happe
     cycles(estate),
     drift(estate),
     declaredEdges(estate),
-    await reviewedEdges(reader, estate, unreviewed, await history.edgeReviews()),
+    reviewedEdges(graph, estate, unreviewed, await history.edgeReviews()),
     [...stale].map(([id, { message, fix }]) => found("stale-sources", estate.get(id), message, fix)),
     await collection(estate, history, stewards.rules, now),
-    await outcomes(reader, estate, history, happenings),
+    await outcomes(graph, estate, history, happenings),
   ].flat();
 }
 

@@ -1,5 +1,5 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { hasSuffix } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
 import type { History } from "../../model/history.js";
 import type { IncidentRecord } from "../../model/incident.js";
 import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
@@ -22,7 +22,7 @@ interface Breakage {
 }
 
 export async function outcomes(
-  reader: GraphReader,
+  graph: LineageGraph,
   estate: Estate,
   history: History,
   { incidents, checks, defects }: Happenings,
@@ -68,7 +68,7 @@ export async function outcomes(
         ),
     );
   const escaped = uniqueBy(
-    [...reported, ...(await lostColumns(reader, estate, history))].filter(({ at }) => at >= first.at),
+    [...reported, ...(await lostColumns(graph, estate, history))].filter(({ at }) => at >= first.at),
     keyOf,
   ).filter((breakage) => !wasCaught(breakage));
   return [
@@ -106,7 +106,7 @@ function reaches(estate: Estate, from: Holding | undefined, to: Holding | undefi
 }
 
 /** Columns that events or catalogs saw go while some job still names them. */
-async function lostColumns(reader: GraphReader, estate: Estate, history: History): Promise<Breakage[]> {
+async function lostColumns(graph: LineageGraph, estate: Estate, history: History): Promise<Breakage[]> {
   const lost: Breakage[] = [];
   const read = [...estate.values()].filter(({ outputs }) => outputs.length > 0);
   const statuses = await history.statusOf(read.map(({ id }) => id));
@@ -115,9 +115,8 @@ async function lostColumns(reader: GraphReader, estate: Estate, history: History
     if (schemaVersion === 1 && !lastRun) continue;
     for (const { differences, since } of await history.observedSchemas(id)) {
       for (const { column } of differences.filter(({ change }) => change === "removed")) {
-        const nodes = reader.nodesAt(id, column).map((node) => node.id);
-        await reader.reads.load(nodes);
-        if (nodes.some((node) => reader.reads.of(node).some(({ written }) => !written)))
+        const nodes = graph.nodesAt(id, column).map((node) => node.id);
+        if (nodes.some((node) => graph.reads(node).some(({ written }) => !written)))
           lost.push({ dataset: name, column, at: since });
       }
     }

@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
-import { type Keepsake, keepsakesOf } from "../../graph/keepsakes.js";
-import type { GraphReader } from "../../graph/reader.js";
-import type { DatasetId, DatasetRecord, LineageGraph } from "../../model/graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { ensure } from "../../model/knowledge/collections.js";
 import { IntList } from "../../model/knowledge/int-list.js";
 import { type Tie, tiesOf } from "../glossary/terms.js";
@@ -33,23 +32,24 @@ export interface Card {
 }
 
 /** The cards of datasets. What a pass over all consumers needs of each is kept as integers too, side by side. */
-export class Deck implements Keepsake {
+export class Deck {
   /** By dataset. */
   readonly numbers = new IntList();
   /** What a card's `OWNERS` stands for. */
   readonly ownerLists: (readonly string[])[] = [];
   readonly #cards: (Card | undefined)[] = [];
   readonly #ownerNumbers = new Map<string, number>();
+  #changesSeen = 0;
 
   constructor(readonly stewards: Stewards) {}
 
-  async load(graph: LineageGraph, ids: readonly DatasetId[]): Promise<void> {
-    const missing = ids.filter((id) => this.numbers.at(id * CARD_SIZE + TRAITS) === 0);
-    if (missing.length === 0) return;
+  load(graph: LineageGraph, ids: readonly DatasetId[]): void {
+    const { recordChanges } = graph;
+    for (; this.#changesSeen < recordChanges.length; this.#changesSeen++)
+      this.#forget(recordChanges[this.#changesSeen] ?? 0);
     const labels = new Labels(this.stewards);
-    const records = await graph.datasets(missing);
-    if (records.length < missing.length) throw new Error("A consumer is not in the graph.");
-    for (const record of records) this.#add(record, labels);
+    for (const id of ids)
+      if (this.numbers.at(id * CARD_SIZE + TRAITS) === 0) this.#add(graph.dataset(id), labels);
   }
 
   cardOf(dataset: DatasetId): Card {
@@ -62,7 +62,7 @@ export class Deck implements Keepsake {
     return (this.numbers.at(dataset * CARD_SIZE + TRAITS) & IS_LABELLED) !== 0;
   }
 
-  forget(dataset: DatasetId): void {
+  #forget(dataset: DatasetId): void {
     if (dataset >= this.#cards.length) return;
     this.#cards[dataset] = undefined;
     this.numbers.data[dataset * CARD_SIZE + TRAITS] = 0;
@@ -104,12 +104,13 @@ export class Deck implements Keepsake {
   }
 }
 
+const decks = new WeakMap<object, Deck>();
+
 /** Matching the rules costs more than the walk, so a card is kept for as long as its record and its stewards. */
-export function deckOf(reader: GraphReader, stewards: Stewards): Deck {
-  const keepsakes = keepsakesOf(reader);
-  const kept = keepsakes.get(Deck);
-  if (kept instanceof Deck && kept.stewards === stewards) return kept;
+export function deckOf(graph: LineageGraph, stewards: Stewards): Deck {
+  const kept = decks.get(graph.recordChanges);
+  if (kept?.stewards === stewards) return kept;
   const deck = new Deck(stewards);
-  keepsakes.set(Deck, deck);
+  decks.set(graph.recordChanges, deck);
   return deck;
 }

@@ -1,4 +1,5 @@
-import { refOf } from "../../graph/trail.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { refOf } from "../../graph/path.js";
 import { dbtNameIn } from "../../model/dbt-names.js";
 import type { DatasetId } from "../../model/graph.js";
 import { groupBy, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -44,16 +45,16 @@ export async function impactOf(
   filters: ImpactFilters = {},
   premises?: Premises,
 ): Promise<Impact> {
-  const { reader, stewards, history } = context;
-  const { derivations, damage, ledger } = await consequencesOf(reader, changes, premises);
-  const deck = deckOf(reader, stewards);
-  await deck.load(reader.graph, ledger.datasets);
+  const { graph, stewards, history } = context;
+  const { derivations, damage, ledger } = consequencesOf(graph, changes, premises);
+  const deck = deckOf(graph, stewards);
+  deck.load(graph, ledger.datasets);
   const usages = (await history?.usage.of(ledger.datasets)) ?? [];
   const logged = history
-    ? await readersOf(reader, stewards, history.usage, damage)
+    ? await readersOf(graph, stewards, history.usage, damage)
     : { readers: [], gaps: [] };
   const roster = new Roster(ledger, deck, logged.readers);
-  const sensitive = await sensitivityOf(context, changes, {
+  const sensitive = sensitivityOf(context, changes, {
     labelled: roster.datasetsWhere(IS_LABELLED),
     columnsOf(dataset) {
       const row = ledger.rowOf(dataset);
@@ -69,36 +70,36 @@ export async function impactOf(
   const listed = passing(roster, consumers, filters);
   const { limit = all.length, offset = 0 } = filters;
   const page = ranking.mostUrgent(listed, offset + limit).slice(offset);
-  const presented = await present(reader, ranking, usages, page);
+  const presented = present(graph, ranking, usages, page);
   const affected = presented.map((consumer, index) => resultSets.asJob(consumer, page[index]));
   const onPage = page.map((row) => roster.datasetAt(row));
   const having = (trait: number): number[] => listed.filter((row) => roster.has(row, trait));
   const named = changes.map((change) =>
     withoutBlanks({
-      ...refOf(reader, change),
+      ...refOf(graph, change),
       change: change.kind,
-      dbtName: dbtNameIn(reader.dataset(change.dataset).labels),
+      dbtName: dbtNameIn(graph.dataset(change.dataset).labels),
     }),
   );
   const changed = changes.map(({ dataset }) => dataset);
   const reached = changed.concat(ledger.datasets);
-  const impact: Impact = {
+  return {
     changes: named,
     summary: { total: listed.length, ...countEffects(roster, listed), critical: having(IS_CRITICAL).length },
     affected: await withStatuses(context, affected, onPage),
-    terms: await affectedTerms(context, changes, {
+    terms: affectedTerms(context, changes, {
       holding: having(HAS_TERMS).map((row) => roster.consumerAt(row)),
       inOrder: (keep) =>
         ranking
           .mostUrgent(listed.filter((row) => keep(roster.cardAt(row).summary)))
           .map((row) => ({ id: roster.datasetAt(row), summary: roster.cardAt(row).summary })),
     }),
-    tests: await present(reader, ranking, usages, ranking.mostUrgent(roster.rowsWhere(IS_TEST))),
-    writers: await writersOf(reader, changes),
+    tests: present(graph, ranking, usages, ranking.mostUrgent(roster.rowsWhere(IS_TEST))),
+    writers: writersOf(graph, changes),
     notify: whomToTell(stewards, ranking, listed),
     hidden: { byFilters: consumers.length - listed.length, byPaging: listed.length - page.length },
     digest: impactDigest(named, roster, all),
-    gaps: await blindSpots(reader, stewards, {
+    gaps: blindSpots(graph, stewards, {
       direction: "downstream",
       datasets: reached,
       queries: changed.concat(roster.datasetsWhere(IS_QUERY)),
@@ -107,34 +108,26 @@ export async function impactOf(
       columnsOf: affectedColumns(changes, ledger, premises),
       met: [
         ...logged.gaps,
-        ...(await likelyViewGaps(reader, history?.usage, changed)),
-        ...(await unknownFilters(reader, changes, roster)),
-        ...(await unreadCodeNaming(reader.graph, reader.graph.findUnreadCode, () =>
-          reachedTables(reader, changes, roster),
-        )),
+        ...(await likelyViewGaps(graph, history?.usage, changed)),
+        ...unknownFilters(graph, changes, roster),
+        ...(await unreadCodeNaming(graph, graph.findUnreadCode, () => reachedTables(graph, changes, roster))),
       ],
     }),
   };
-  ledger.close();
-  return impact;
 }
 
 /** A change of rows, or a late table, reaches every reader whatever it filters on. Only a change of columns can be missed. */
-function unknownFilters(
-  reader: Context["reader"],
-  changes: readonly Change[],
-  roster: Roster,
-): Promise<Gap[]> {
+function unknownFilters(graph: LineageGraph, changes: readonly Change[], roster: Roster): Gap[] {
   const { ledger } = roster;
   const changed = changes.filter(({ column }) => column !== null).map(({ dataset }) => dataset);
   const tables = [
-    ...changed.filter((id) => reader.dataset(id).hasValuesOnlyReader),
+    ...changed.filter((id) => graph.dataset(id).hasValuesOnlyReader),
     ...roster
       .rowsWhere(HAS_VALUES_ONLY_READER)
       .flatMap((row) => (ledger.contentsAt(row).columns.length > 0 ? roster.datasetAt(row) : [])),
   ];
   return unknownFiltersDownstream(
-    reader,
+    graph,
     tables,
     (id) => changed.includes(id) || ledger.rowOf(id) !== undefined,
   );

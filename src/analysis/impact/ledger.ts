@@ -1,6 +1,6 @@
 import { DOUBTFUL, NEVER } from "../../graph/layout.js";
-import type { Sweep } from "../../graph/sweep.js";
-import { costOf, type Trail } from "../../graph/trail.js";
+import { costOf, type Path } from "../../graph/path.js";
+import type { Walk } from "../../graph/walk.js";
 import type { DatasetId } from "../../model/graph.js";
 import { ensure, unique } from "../../model/knowledge/collections.js";
 import { columnHashes } from "../../model/knowledge/fingerprint.js";
@@ -11,10 +11,10 @@ import { ALTERED_REACH, BLOCKED, BREAKS, CHANGES, ENTRY_SIZE, STALE_REACH } from
 import { RowFinder } from "./rows.js";
 import type { Change } from "./types.js";
 
-type Explain = (trail: Trail) => string;
+type Explain = (path: Path) => string;
 
 interface Explained {
-  readonly sweep: Sweep;
+  readonly walk: Walk;
   readonly explain: Explain;
 }
 
@@ -23,17 +23,17 @@ export interface Findings {
   readonly faults: readonly Fault[];
   readonly stale: Explained;
   /** Changes of data that `altered` does not count among its reaches. */
-  readonly alterations: readonly { readonly trail: Trail; readonly explain: Explain }[];
+  readonly alterations: readonly { readonly path: Path; readonly explain: Explain }[];
   readonly altered: Explained;
 }
 
-/** How one effect comes about. Most are never shown, so the trail and the words wait for `faultsBehind`. */
+/** How one effect comes about. Most are never shown, so the path and the words wait for `faultBehind`. */
 export interface Evidence {
   readonly row: number;
   readonly effect: number;
 }
 
-/** What came as trails, and not from a sweep. */
+/** What came as paths, and not from a walk. */
 interface Told {
   /** By effect, where it is the best evidence. */
   readonly faults: ((() => Fault) | undefined)[];
@@ -57,18 +57,17 @@ export class Ledger {
   ) {
     this.#stale = stale;
     this.#altered = altered;
-    const most =
-      faults.length + stale.sweep.reached.length + alterations.length + altered.sweep.reached.length;
+    const most = faults.length + stale.walk.reached.length + alterations.length + altered.walk.reached.length;
     this.#entries = new Int32Array(most * ENTRY_SIZE);
     const finder = new RowFinder(this.datasets);
-    for (const fault of faults) this.#tell(finder, BREAKS, fault.trail, () => fault);
-    this.#take(finder, BLOCKED, STALE_REACH, stale.sweep);
-    for (const { trail, explain } of alterations) {
-      const told = this.#tell(finder, CHANGES, trail, () => faultAt(trail, explain));
+    for (const fault of faults) this.#tell(finder, BREAKS, fault.path, () => fault);
+    this.#take(finder, BLOCKED, STALE_REACH, stale.walk);
+    for (const { path, explain } of alterations) {
+      const told = this.#tell(finder, CHANGES, path, () => faultAt(path, explain));
       // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
-      told?.columns.add(trail.column === null ? null : (trail.hop?.to.column ?? null));
+      told?.columns.add(path.column === null ? null : (path.step?.to.column ?? null));
     }
-    this.#take(finder, CHANGES, ALTERED_REACH, altered.sweep);
+    this.#take(finder, CHANGES, ALTERED_REACH, altered.walk);
   }
 
   /** Of the best evidence for this effect, or `NEVER`. */
@@ -95,7 +94,7 @@ export class Ledger {
   /** Writes two hashes of `contentsAt`. */
   hashContents(row: number, into: Int32Array): void {
     const reach = this.#reachAt(row, ALTERED_REACH);
-    const { reached } = this.#altered.sweep;
+    const { reached } = this.#altered.walk;
     into[0] = reach < 0 ? 0 : reached.highHashAt(reach);
     into[1] = reach < 0 ? 0 : reached.lowHashAt(reach);
     if (this.#told.size === 0 || !this.#told.get(row)?.columns.size) return;
@@ -108,35 +107,18 @@ export class Ledger {
   addParents(row: number, into: IntList): void {
     const stale = this.#reachAt(row, STALE_REACH);
     const altered = this.#reachAt(row, ALTERED_REACH);
-    if (stale >= 0) this.#stale.sweep.reached.addParents(stale, into);
-    if (altered >= 0) this.#altered.sweep.reached.addParents(altered, into);
+    if (stale >= 0) this.#stale.walk.reached.addParents(stale, into);
+    if (altered >= 0) this.#altered.walk.reached.addParents(altered, into);
     if (this.#told.size > 0) for (const parent of this.#told.get(row)?.parents ?? []) into.push(parent);
   }
 
-  async faultsBehind(all: readonly Evidence[]): Promise<Map<Evidence | undefined, Fault>> {
-    const faults = new Map<Evidence | undefined, Fault>();
-    for (const evidence of all) {
-      const fault = this.#told.get(evidence.row)?.faults[evidence.effect];
-      if (fault) faults.set(evidence, fault());
-    }
-    for (const [effect, field, { sweep, explain }] of [
-      [BLOCKED, STALE_REACH, this.#stale],
-      [CHANGES, ALTERED_REACH, this.#altered],
-    ] as const) {
-      const own = all.filter((each) => each.effect === effect && !faults.has(each));
-      if (own.length === 0) continue;
-      const trails = await sweep.trailsOf(
-        own.map(({ row }) => sweep.reached.arrivalAt(this.#reachAt(row, field))),
-      );
-      for (const [index, trail] of trails.entries()) faults.set(own[index], faultAt(trail, explain));
-    }
-    return faults;
-  }
-
-  /** Nothing may be asked of it after this. */
-  close(): void {
-    this.#stale.sweep.close();
-    this.#altered.sweep.close();
+  /** The path and the words behind one effect. */
+  faultBehind({ row, effect }: Evidence): Fault {
+    const told = this.#told.get(row)?.faults[effect];
+    if (told) return told();
+    const [{ walk, explain }, field] =
+      effect === BLOCKED ? [this.#stale, STALE_REACH] : [this.#altered, ALTERED_REACH];
+    return faultAt(walk.pathTo(walk.reached.arrivalAt(this.#reachAt(row, field))), explain);
   }
 
   #reachAt(row: number, field: number): number {
@@ -145,26 +127,26 @@ export class Ledger {
 
   #columnsAt(row: number): (string | null)[] {
     const reach = this.#reachAt(row, ALTERED_REACH);
-    const swept = reach < 0 ? [] : this.#altered.sweep.columnsAt(reach);
+    const swept = reach < 0 ? [] : this.#altered.walk.columnsAt(reach);
     const told = this.#told.get(row)?.columns;
     return told ? unique([...told, ...swept]) : swept;
   }
 
-  #tell(finder: RowFinder, effect: number, trail: Trail, fault: () => Fault): Told | undefined {
-    const { dataset, hop } = trail;
-    if (!hop || (dataset === trail.origin && !this.#countsAgainstItself(effect, trail))) return undefined;
+  #tell(finder: RowFinder, effect: number, path: Path, fault: () => Fault): Told | undefined {
+    const { dataset, step } = path;
+    if (!step || (dataset === path.origin && !this.#countsAgainstItself(effect, path))) return undefined;
     const row = this.#rowFor(finder, dataset);
     const told = ensure(
       this.#told,
       row,
       (): Told => ({ faults: [], columns: new Set(), parents: new Set() }),
     );
-    if (this.#improves(row, effect, costOf(trail))) told.faults[effect] = fault;
-    if (hop.from.dataset !== dataset) told.parents.add(hop.from.dataset);
+    if (this.#improves(row, effect, costOf(path))) told.faults[effect] = fault;
+    if (step.from.dataset !== dataset) told.parents.add(step.from.dataset);
     return told;
   }
 
-  #take(finder: RowFinder, effect: number, field: number, { reached }: Sweep): void {
+  #take(finder: RowFinder, effect: number, field: number, { reached }: Walk): void {
     const mayBeTold = this.#told.size > 0;
     for (let reach = 0; reach < reached.length; reach++) {
       const row = this.#rowFor(finder, reached.datasetAt(reach));
@@ -190,9 +172,9 @@ export class Ledger {
   }
 
   /** A cycle leads back to the changed asset. That is news only if its job fails or another column changes. */
-  #countsAgainstItself(effect: number, { dataset, column, certain, hop }: Trail): boolean {
-    if (effect === BREAKS) return certain || hop?.subtype !== "OPAQUE";
-    if (column === null || hop?.to.column === ANY_COLUMN) return false;
+  #countsAgainstItself(effect: number, { dataset, column, certain, step }: Path): boolean {
+    if (effect === BREAKS) return certain || step?.subtype !== "OPAQUE";
+    if (column === null || step?.to.column === ANY_COLUMN) return false;
     return !this.changes.some(
       (change) =>
         change.dataset === dataset && change.kind !== "rows" && (change.column ?? column) === column,
@@ -200,6 +182,6 @@ export class Ledger {
   }
 }
 
-function faultAt(trail: Trail, explain: Explain): Fault {
-  return { trail, reason: explain(trail), at: trail.hop?.at };
+function faultAt(path: Path, explain: Explain): Fault {
+  return { path, reason: explain(path), at: path.step?.at };
 }

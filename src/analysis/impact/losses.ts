@@ -1,10 +1,10 @@
 import type { Crossing } from "../../graph/crossings.js";
-import { keyOf, type Trail } from "../../graph/trail.js";
+import { keyOf, type Path } from "../../graph/path.js";
 import type { Link } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 
 /** A change to the shape of a column, which can fail jobs and not merely alter their data. */
-export interface Loss extends Trail {
+export interface Loss extends Path {
   readonly column: string;
   readonly kind: "drop" | "rename" | "type";
 }
@@ -14,21 +14,21 @@ export function lossKey(loss: Loss): string {
 }
 
 /** The loss that a job's output suffers through this link, if the job survives. */
-export function carry({ kind }: Loss, { link, trail, ofParent }: Crossing): Loss | undefined {
-  const { column } = trail;
+export function carry({ kind }: Loss, { link, path, ofParent }: Crossing): Loss | undefined {
+  const { column } = path;
   if (column === null || column === ANY_COLUMN || link.inert) return undefined;
   // A struct that is copied by name loses a field just as silently as a star loses a column.
   const passes = kind === "type" ? passesType(link) : link.star || (ofParent && column !== link.to.column);
-  return passes ? { ...trail, column, kind } : undefined;
+  return passes ? { ...path, column, kind } : undefined;
 }
 
 /** In a fieldwise job, each field that needs a lost column is lost in turn. */
 export function carryFields(loss: Loss, crossing: Crossing): Loss | undefined {
-  const { link, trail } = crossing;
+  const { link, path } = crossing;
   if (loss.kind === "type" || link.star) return carry(loss, crossing);
-  return trail.column === null || trail.column === ANY_COLUMN
+  return path.column === null || path.column === ANY_COLUMN
     ? undefined
-    : { ...trail, column: trail.column, kind: "drop" };
+    : { ...path, column: path.column, kind: "drop" };
 }
 
 const CAST = /^(?:(?:try_|safe_)?cast\s*\(.*\)|[\w."]+\s*::[\w\s(),]+)$/is;

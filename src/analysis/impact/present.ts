@@ -1,5 +1,5 @@
-import type { GraphReader } from "../../graph/reader.js";
-import { derivationsOn, pathBuilder, type Trail } from "../../graph/trail.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { type Path, pathBuilder } from "../../graph/path.js";
 import type { Writable } from "../../model/knowledge/collections.js";
 import type { Usage } from "../../model/usage.js";
 import { summariseUsage } from "../usage/summary.js";
@@ -19,41 +19,33 @@ interface Grounds {
 type Story = Pick<Affected, "reason" | "at" | "job" | "path">;
 
 /** Paths, places and reasons are worked out here, for the rows of this page alone. `usages` is by row. */
-export async function present(
-  graph: GraphReader,
+export function present(
+  graph: LineageGraph,
   ranking: Ranking,
   usages: readonly (Usage | undefined)[],
   page: readonly number[],
-): Promise<Affected[]> {
+): Affected[] {
   if (page.length === 0) return [];
   const { roster } = ranking;
-  const grounds = page.map((row) => (roster.readerAt(row) ? undefined : groundsAt(roster, row)));
-  const wanted: Evidence[] = [];
-  for (const each of grounds) {
-    if (each) wanted.push(each.evidence);
-    if (each?.dataEvidence) wanted.push(each.dataEvidence);
-  }
-  const faults = await roster.ledger.faultsBehind(wanted);
-  await graph.derivations.load(derivationsOn([...faults.values()].map(({ trail }) => trail)));
   const pathTo = pathBuilder(graph);
   const storyOfReader = ({ reason, hit, lastEdge, summary }: AffectedReader): Story => ({
     ...{ reason, at: hit.reading.at, job: { namespace: summary.namespace, name: summary.dataset } },
-    path: [...pathTo(hit.trail), lastEdge],
+    path: [...pathTo(hit.path), lastEdge],
   });
-  const storyOf = (own: Grounds | undefined): Story => {
-    const fault = faults.get(own?.evidence);
-    const dataTrail = faults.get(own?.dataEvidence)?.trail;
-    const retold = dataTrail !== undefined && takesSameJobs(dataTrail, fault?.trail);
-    const trail = retold ? dataTrail : fault?.trail;
-    if (!fault || !trail?.hop) throw new Error("A consumer was recorded without a path.");
-    const { job, at } = graph.derivation(trail.hop.derivation);
-    return { reason: fault.reason, at: (retold ? trail.hop.at : fault.at) ?? at, job, path: pathTo(trail) };
+  const storyOf = ({ evidence, dataEvidence }: Grounds): Story => {
+    const fault = roster.ledger.faultBehind(evidence);
+    const dataPath = dataEvidence && roster.ledger.faultBehind(dataEvidence).path;
+    const retold = dataPath !== undefined && takesSameJobs(dataPath, fault.path);
+    const path = retold ? dataPath : fault.path;
+    if (!path.step) throw new Error("A consumer was recorded without a path.");
+    const { job, at } = graph.derivation(path.step.derivation);
+    return { reason: fault.reason, at: (retold ? path.step.at : fault.at) ?? at, job, path: pathTo(path) };
   };
-  return page.map((row, index) => {
+  return page.map((row) => {
     const { card, effect, columns, rows } = roster.consumerAt(row);
     const { summary } = card;
     const [reader, usage, worst] = [roster.readerAt(row), usages[row], EFFECTS[roster.at(row, WORST)]];
-    const { reason, at, job, path } = reader ? storyOfReader(reader) : storyOf(grounds[index]);
+    const { reason, at, job, path } = reader ? storyOfReader(reader) : storyOf(groundsAt(roster, row));
     const { namespace, dataset, kind, tier, owners, tags, environment, suspect, freshWithinSeconds } =
       summary;
     // Key by key: spreading costs more than the walk that found the consumer.
@@ -95,9 +87,9 @@ function groundsAt(roster: Roster, row: number): Grounds {
   };
 }
 
-/** If so, the trail through columns explains a wait as well as the one through tables, and says more. */
-function takesSameJobs(first: Trail | undefined, second: Trail | undefined): boolean {
+/** If so, the path through columns explains a wait as well as the one through tables, and says more. */
+function takesSameJobs(first: Path | undefined, second: Path | undefined): boolean {
   let [a, b] = [first, second];
-  while (a?.hop && a.hop.derivation === b?.hop?.derivation) [a, b] = [a.previous, b.previous];
-  return !a?.hop && !b?.hop;
+  while (a?.step && a.step.derivation === b?.step?.derivation) [a, b] = [a.previous, b.previous];
+  return !a?.step && !b?.step;
 }

@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin, lastPart } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { isBetter, refOf, type Trail } from "../../graph/trail.js";
+import { isBetter, type Path, refOf } from "../../graph/path.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { append, compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
 import { totalOf } from "../../model/knowledge/tallies.js";
@@ -15,21 +15,21 @@ import type { CertainEffect, FrequentReader } from "./types.js";
 /** All that the changes leave wrong, in the changed datasets and past them. */
 export interface Damage {
   readonly losses: readonly Loss[];
-  readonly removed: readonly Trail[];
-  readonly stale: readonly Trail[];
-  readonly altered: readonly Trail[];
+  readonly removed: readonly Path[];
+  readonly stale: readonly Path[];
+  readonly altered: readonly Path[];
 }
 
-/** Where the damage is. Its trails are built only for the datasets that somebody queries. */
+/** Where the damage is. Its paths are built only for the datasets that somebody queries. */
 export interface Damaged {
   readonly datasets: readonly DatasetId[];
-  within(datasets: ReadonlySet<DatasetId>): Promise<Damage>;
+  within(datasets: ReadonlySet<DatasetId>): Damage;
 }
 
 /** How one piece of damage meets one query. */
 export interface Hit {
   readonly effect: CertainEffect;
-  readonly trail: Trail;
+  readonly path: Path;
   readonly reading: Reading;
   /** What the query does, after "that". */
   readonly doing: string;
@@ -54,20 +54,19 @@ const SEVERITY: readonly CertainEffect[] = ["breaks", "blocked", "changes"];
 
 /** The users whose logged SELECTs the changes keep reaching, and what is unknown of those queries. */
 export async function readersOf(
-  graph: GraphReader,
+  graph: LineageGraph,
   stewards: Stewards,
   usage: UsageLog,
   damaged: Damaged,
 ): Promise<{ readers: AffectedReader[]; gaps: Gap[] }> {
   // Those of a dashboard only count its views: its queries are met at the tables that they read.
   const all = await usage.readings(damaged.datasets);
-  await graph.datasets.load(all.map(({ dataset }) => dataset));
   const readings = all.filter(({ dataset }) => !/^(dashboard|report)$/.test(graph.dataset(dataset).kind));
   const misread = await searchPathGaps(graph, usage, damaged.datasets);
   if (readings.length === 0) return { readers: [], gaps: misread };
-  const damage = await damaged.within(new Set(readings.map(({ dataset }) => dataset)));
-  const byDataset = <Each extends Trail>(trails: readonly Each[]): Map<DatasetId, Each[]> =>
-    groupBy(trails, ({ dataset }) => dataset);
+  const damage = damaged.within(new Set(readings.map(({ dataset }) => dataset)));
+  const byDataset = <Each extends Path>(paths: readonly Each[]): Map<DatasetId, Each[]> =>
+    groupBy(paths, ({ dataset }) => dataset);
   const [losses, removed] = [byDataset(damage.losses), byDataset(damage.removed)];
   const [stale, altered] = [byDataset(damage.stale), byDataset(damage.altered)];
   const hits = readings.flatMap((reading) => {
@@ -86,9 +85,9 @@ export async function readersOf(
 
 function hitsOn(reading: Reading, { losses, removed, stale, altered }: Damage, table: string): Hit[] {
   const hits: Hit[] = [];
-  const hit = (effect: CertainEffect, trail: Trail, isSure: boolean, doing: string): void => {
-    const certain = trail.certain && isSure && reading.certainty === "exact";
-    hits.push({ effect, trail: certain === trail.certain ? trail : { ...trail, certain }, reading, doing });
+  const hit = (effect: CertainEffect, path: Path, isSure: boolean, doing: string): void => {
+    const certain = path.certain && isSure && reading.certainty === "exact";
+    hits.push({ effect, path: certain === path.certain ? path : { ...path, certain }, reading, doing });
   };
   const using = (column: string): Reading["columns"] =>
     reading.columns.filter(
@@ -98,7 +97,7 @@ function hitsOn(reading: Reading, { losses, removed, stale, altered }: Damage, t
         isWithin(read.column, column) ||
         isWithin(column, read.column),
     );
-  for (const trail of removed) hit("breaks", trail, true, `read ${table}`);
+  for (const path of removed) hit("breaks", path, true, `read ${table}`);
   for (const loss of losses.filter(({ kind }) => kind !== "type")) {
     for (const { column, named, certainty } of using(loss.column)) {
       const isNamed = named && (column === ANY_COLUMN || isWithin(column, loss.column));
@@ -109,33 +108,33 @@ function hitsOn(reading: Reading, { losses, removed, stale, altered }: Damage, t
       else hit("changes", loss, certainty === "exact", `get ${name} with a *`);
     }
   }
-  for (const trail of stale) hit("blocked", trail, true, `read ${table}, which goes stale`);
-  for (const trail of altered) {
-    if (trail.column === null) hit("changes", trail, true, `read the rows of ${table}`);
-    for (const { certainty } of trail.column === null ? [] : using(trail.column))
+  for (const path of stale) hit("blocked", path, true, `read ${table}, which goes stale`);
+  for (const path of altered) {
+    if (path.column === null) hit("changes", path, true, `read the rows of ${table}`);
+    for (const { certainty } of path.column === null ? [] : using(path.column))
       hit(
         "changes",
-        trail,
-        certainty === "exact" && trail.column !== ANY_COLUMN,
-        `read ${table}.${trail.column}`,
+        path,
+        certainty === "exact" && path.column !== ANY_COLUMN,
+        `read ${table}.${path.column}`,
       );
   }
   // One for each effect and certainty is all that is ever shown.
-  return uniqueBy(hits.sort(byUrgency), ({ effect, trail }) => `${effect} ${trail.certain}`);
+  return uniqueBy(hits.sort(byUrgency), ({ effect, path }) => `${effect} ${path.certain}`);
 }
 
 function byUrgency(a: Hit, b: Hit): number {
   return (
-    Number(b.trail.certain) - Number(a.trail.certain) ||
+    Number(b.path.certain) - Number(a.path.certain) ||
     SEVERITY.indexOf(a.effect) - SEVERITY.indexOf(b.effect) ||
-    Number(isBetter(b.trail, a.trail)) - Number(isBetter(a.trail, b.trail)) ||
+    Number(isBetter(b.path, a.path)) - Number(isBetter(a.path, b.path)) ||
     b.reading.tally.count - a.reading.tally.count ||
     compareText(a.doing, b.doing)
   );
 }
 
 function describe(
-  graph: GraphReader,
+  graph: LineageGraph,
   stewards: Stewards,
   user: string,
   queries: readonly { hits: Hit[]; runs: UserUsage }[],
@@ -162,21 +161,21 @@ function describe(
   );
   if (!hit || (count < FREQUENT && !recurs)) return undefined;
 
-  const record = readerRecord(user, graph.dataset(hit.trail.dataset));
+  const record = readerRecord(user, graph.dataset(hit.path.dataset));
   const { namespace, name } = record;
   const summary = stewards.summarise(record);
   const runs = totalFor(queries.filter((query) => query.hits.some(({ doing }) => doing === hit.doing))).count;
-  const { column } = hit.trail;
+  const { column } = hit.path;
   return {
-    ...{ summary, hit, recent, parents: unique(hits.map(({ trail }) => trail.dataset)) },
+    ...{ summary, hit, recent, parents: unique(hits.map(({ path }) => path.dataset)) },
     reader: { user, queries: queries.length, runs: count, ...(lastAt && { lastAt }) },
     worst: SEVERITY.find((effect) => hits.some((each) => each.effect === effect)) ?? hit.effect,
     reason: runs === 1 ? `ran a query that would ${hit.doing}` : `ran ${runs} queries that ${hit.doing}`,
     lastEdge: {
-      from: refOf(graph, hit.trail),
+      from: refOf(graph, hit.path),
       to: { namespace, dataset: name, column: null },
       ...{ type: "INDIRECT", subtype: column === ANY_COLUMN ? "OPAQUE" : "ROWS" },
-      certainty: hit.trail.certain ? "exact" : "possible",
+      certainty: hit.path.certain ? "exact" : "possible",
       ...(hit.reading.at && { at: hit.reading.at }),
     },
   };

@@ -1,11 +1,11 @@
 import { crossingsOf } from "../../graph/crossings.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin, lastPart } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
+import { isBetter, type Path, startAt } from "../../graph/path.js";
 import { crossTable, feedsWhole } from "../../graph/tables.js";
-import { isBetter, startAt, type Trail } from "../../graph/trail.js";
 import type { DatasetId, DerivationId, DerivationRecord, ReadLink } from "../../model/graph.js";
 import { append } from "../../model/knowledge/collections.js";
-import { type Contact, type Fault, faultsOf, trailOfMention } from "./faults.js";
+import { type Contact, type Fault, faultsOf, pathOfMention } from "./faults.js";
 import { type JobsAtRisk, jobsAtRisk } from "./jobs-at-risk.js";
 import { carry, carryFields, type Loss, lossKey } from "./losses.js";
 
@@ -19,16 +19,16 @@ export interface Settlement {
  * Tries every job in order, as a scheduler would. One that fails leaves its old output in place, so a
  * loss goes no further; and a job's fate can hang on several inputs, so those are settled first.
  */
-export async function settle(
-  reader: GraphReader,
+export function settle(
+  graph: LineageGraph,
   losses: readonly Loss[],
   removed: readonly DatasetId[],
   failing: readonly { readonly job: DerivationRecord; readonly fault: Fault }[],
-): Promise<Settlement> {
+): Settlement {
   const trial = new Trial(
-    reader,
-    await jobsAtRisk(
-      reader,
+    graph,
+    jobsAtRisk(
+      graph,
       losses,
       removed,
       failing.map(({ job }) => job),
@@ -50,7 +50,7 @@ class Trial {
   readonly #pending = new Set<DerivationId>();
 
   constructor(
-    private readonly reader: GraphReader,
+    private readonly graph: LineageGraph,
     private readonly atRisk: JobsAtRisk,
   ) {}
 
@@ -87,32 +87,32 @@ class Trial {
       contacts.set(job, contact);
       return contact;
     };
-    for (const crossing of crossingsOf(this.reader, loss, "downstream")) {
+    for (const crossing of crossingsOf(this.graph, loss, "downstream")) {
       contactWith(crossing.link.derivation).crossings.push(crossing);
     }
     for (const read of this.#readsOf(loss)) {
       // Those who write the changed column itself are not its consumers.
-      if (!read.written || loss.hop) contactWith(read.derivation).reads.push(read);
+      if (!read.written || loss.step) contactWith(read.derivation).reads.push(read);
     }
-    for (const job of this.reader.readers.of(loss.dataset)) {
+    for (const job of this.graph.readers(loss.dataset)) {
       if (job.alignments.length > 0) contactWith(job.id);
     }
-    if (loss.hop)
+    if (loss.step)
       for (const job of this.atRisk.positionalWriters.get(loss.dataset) ?? []) contactWith(job.id);
     return contacts;
   }
 
   remove(dataset: DatasetId): void {
-    const { reader } = this;
+    const { graph } = this;
     const start = startAt({ dataset, column: null });
     const explain = (name: string): string => `reads ${name}`;
     this.#failReaders(start, explain);
-    const reason = explain(lastPart(reader.dataset(dataset).name));
-    const reads = reader.nodes.of(dataset).flatMap(({ id }) => reader.reads.of(id));
+    const reason = explain(lastPart(graph.dataset(dataset).name));
+    const reads = graph.nodes(dataset).flatMap(({ id }) => graph.reads(id));
     for (const { derivation, certainty, at } of reads) {
-      const job = reader.derivation(derivation);
+      const job = graph.derivation(derivation);
       if (job.output === dataset || job.spareShards?.includes(dataset)) continue;
-      this.fail(derivation, { trail: trailOfMention(job, start, certainty === "exact", at), reason, at });
+      this.fail(derivation, { path: pathOfMention(job, start, certainty === "exact", at), reason, at });
     }
   }
 
@@ -121,26 +121,26 @@ class Trial {
     this.#pending.add(job);
   }
 
-  #failReaders(trail: Trail, explain: (name: string) => string): void {
-    const reason = explain(lastPart(this.reader.dataset(trail.dataset).name));
-    const readers = this.reader.readers.of(trail.dataset);
+  #failReaders(path: Path, explain: (name: string) => string): void {
+    const reason = explain(lastPart(this.graph.dataset(path.dataset).name));
+    const readers = this.graph.readers(path.dataset);
     const unharmed = new Set(
-      readers.flatMap((job) => (job.spareShards?.includes(trail.dataset) ? job.id : [])),
+      readers.flatMap((job) => (job.spareShards?.includes(path.dataset) ? job.id : [])),
     );
-    for (const link of this.atRisk.tableLinks.get(trail.dataset) ?? []) {
-      if (link.to.dataset === trail.dataset) continue;
+    for (const link of this.atRisk.tableLinks.get(path.dataset) ?? []) {
+      if (link.to.dataset === path.dataset) continue;
       if (unharmed.has(link.derivation)) continue;
-      this.fail(link.derivation, { trail: crossTable(trail, link), reason, at: link.at });
+      this.fail(link.derivation, { path: crossTable(path, link), reason, at: link.at });
     }
   }
 
   /** Code that names a struct still runs when the struct loses a field. */
   #readsOf({ dataset, column, kind }: Loss): ReadLink[] {
     if (kind === "type") return [];
-    return this.reader
+    return this.graph
       .nodesAt(dataset, column)
       .filter((node) => isWithin(node.column ?? "", column))
-      .flatMap((node) => this.reader.reads.of(node.id));
+      .flatMap((node) => this.graph.reads(node.id));
   }
 
   /** The model needs mending if any field breaks, yet its other fields go on working. */
@@ -153,16 +153,16 @@ class Trial {
       return whole.every(({ link }) => link.subtype === "OPAQUE") ? { ...contact, reads: [] } : contact;
     });
     const best = (faults: readonly Fault[], known?: Fault): Fault | undefined =>
-      faults.reduce((kept, found) => (isBetter(found.trail, kept?.trail) ? found : kept), known);
+      faults.reduce((kept, found) => (isBetter(found.path, kept?.path) ? found : kept), known);
 
     const known = this.#fatal.get(job.id);
-    const fatal = best([...faultsOf(this.reader, job, vital), ...(this.#inherited.get(job.id) ?? [])], known);
+    const fatal = best([...faultsOf(this.graph, job, vital), ...(this.#inherited.get(job.id) ?? [])], known);
     if (fatal && fatal !== known) {
       this.#fatal.set(job.id, fatal);
-      const state = fatal.trail.certain ? "breaks" : "may break";
-      this.#failReaders(fatal.trail, (name) => `uses ${name}, which ${state}`);
+      const state = fatal.path.certain ? "breaks" : "may break";
+      this.#failReaders(fatal.path, (name) => `uses ${name}, which ${state}`);
     }
-    const fault = best(faultsOf(this.reader, job, contacts), fatal);
+    const fault = best(faultsOf(this.graph, job, contacts), fatal);
     if (fault) this.#faults.set(job.id, fault);
     for (const { loss, crossings } of contacts) {
       for (const lost of crossings.flatMap((crossing) => carryFields(loss, crossing) ?? []))
@@ -181,18 +181,18 @@ class Trial {
     const known = this.#faults.get(job.id);
     let fault = known;
     for (const found of [
-      ...faultsOf(this.reader, job, [...contacts, ...own]),
+      ...faultsOf(this.graph, job, [...contacts, ...own]),
       ...(this.#inherited.get(job.id) ?? []),
     ]) {
-      if (isBetter(found.trail, fault?.trail)) fault = found;
+      if (isBetter(found.path, fault?.path)) fault = found;
     }
     if (fault && fault !== known) {
       this.#faults.set(job.id, fault);
-      const state = fault.trail.certain ? "breaks" : "may break";
-      const isBi = /^(?:report|dashboard|query)$/.test(this.reader.dataset(job.output).kind);
+      const state = fault.path.certain ? "breaks" : "may break";
+      const isBi = /^(?:report|dashboard|query)$/.test(this.graph.dataset(job.output).kind);
       const verb = isBi ? "uses" : "inlines";
-      if (job.traits.ephemeral) this.#failReaders(fault.trail, (name) => `${verb} ${name}, which ${state}`);
+      if (job.traits.ephemeral) this.#failReaders(fault.path, (name) => `${verb} ${name}, which ${state}`);
     }
-    if (!fault?.trail.certain) for (const loss of carried) this.suffer(loss);
+    if (!fault?.path.certain) for (const loss of carried) this.suffer(loss);
   }
 }

@@ -1,10 +1,10 @@
 import { crossingsOf } from "../../graph/crossings.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import { lastPart } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { Sweep } from "../../graph/sweep.js";
-import { WAITS } from "../../graph/tables.js";
-import { derivationsOn, startAt, type Trail } from "../../graph/trail.js";
-import { startEverywhere, VALUES } from "../../graph/values.js";
+import { derivationsOn, type Path, startAt } from "../../graph/path.js";
+import { waitingDownstream } from "../../graph/tables.js";
+import { startEverywhere, valuesDownstream } from "../../graph/values.js";
+import { walk } from "../../graph/walk.js";
 import { assertNever } from "../../model/errors.js";
 import type { DatasetId, DerivationId, DerivationRecord } from "../../model/graph.js";
 import type { Fault } from "./faults.js";
@@ -24,62 +24,52 @@ export interface Consequences {
 /** What is already known to follow from the changes, from reading the new code. The walk goes on from these. */
 export interface Premises {
   readonly faults: readonly { readonly job: DerivationRecord; readonly fault: Fault }[];
-  readonly altered: readonly Trail[];
+  readonly altered: readonly Path[];
   /** The columns that stars have lost, which the new code's graph no longer shows. */
   readonly losses: readonly Loss[];
 }
 
 /** What a set of changes, made together, does downstream. */
-export async function consequencesOf(
-  reader: GraphReader,
+export function consequencesOf(
+  graph: LineageGraph,
   changes: readonly Change[],
   premises: Premises = { faults: [], altered: [], losses: [] },
-): Promise<Consequences> {
-  await reader.open(changes.map((change) => change.dataset));
-  const seeds = seedsOf(reader, changes);
-  const settlement = await settle(
-    reader,
-    [...seeds.losses, ...premises.losses],
-    seeds.removed,
-    premises.faults,
-  );
+): Consequences {
+  const seeds = seedsOf(graph, changes);
+  const settlement = settle(graph, [...seeds.losses, ...premises.losses], seeds.removed, premises.faults);
   const faults = [...settlement.faults.values()];
-  const broken = faults.map((fault) => fault.trail);
-  await reader.derivations.load([...settlement.faults.keys()]);
+  const broken = faults.map((fault) => fault.path);
   // A BI model holds no data of its own, so it leaves nobody stale.
-  const stopped = [...settlement.faults].flatMap(([job, { trail }]) =>
-    reader.derivation(job).traits.fieldwise ? [] : [trail],
+  const stopped = [...settlement.faults].flatMap(([job, { path }]) =>
+    graph.derivation(job).traits.fieldwise ? [] : [path],
   );
-  const stale = await Sweep.from(reader, WAITS, [...seeds.late, ...stopped]);
-  const altered = await Sweep.from(reader, VALUES, [
-    ...seeds.values,
-    ...premises.altered,
-    ...alteredByLosses(reader, settlement),
-  ]);
+  const stale = walk(graph, [...seeds.late, ...stopped], waitingDownstream(graph));
+  const altering = [...seeds.values, ...premises.altered, ...alteredByLosses(graph, settlement)];
+  const altered = walk(graph, altering, valuesDownstream(graph));
 
-  const nameOf = ({ dataset }: Trail): string => lastPart(reader.dataset(dataset).name);
-  const nameBefore = (trail: Trail): string => nameOf(trail.previous ?? trail);
-  const holdUps = new Map<Trail, string>(seeds.late.map((trail) => [trail, "is late"]));
-  for (const trail of broken) holdUps.set(trail, trail.certain ? "breaks" : "may break");
-  const explainWait = (trail: Trail): string => {
-    let root = trail;
+  const nameOf = ({ dataset }: Path): string => lastPart(graph.dataset(dataset).name);
+  const nameBefore = (path: Path): string => nameOf(path.previous ?? path);
+  const holdUps = new Map<Path, string>(seeds.late.map((path) => [path, "is late"]));
+  for (const path of broken) holdUps.set(path, path.certain ? "breaks" : "may break");
+  const explainWait = (path: Path): string => {
+    let root = path;
     while (!holdUps.has(root) && root.previous) root = root.previous;
-    const through = root.dataset === trail.previous?.dataset ? "" : `${nameBefore(trail)}, and so for `;
+    const through = root.dataset === path.previous?.dataset ? "" : `${nameBefore(path)}, and so for `;
     return `waits for ${through}${nameOf(root)}, which ${holdUps.get(root)}`;
   };
-  const explainChange = (trail: Trail): string => explainValues(trail, nameBefore(trail));
+  const explainChange = (path: Path): string => explainValues(path, nameBefore(path));
 
   const ledger = new Ledger(changes, {
     faults,
-    stale: { sweep: stale, explain: explainWait },
+    stale: { walk: stale, explain: explainWait },
     alterations: [
       ...settlement.losses.map((loss) => ({
-        trail: loss,
+        path: loss,
         explain: () => LOSS_REASONS[loss.kind](loss.column),
       })),
-      ...altered.others.map((trail) => ({ trail, explain: explainChange })),
+      ...altered.others.map((path) => ({ path, explain: explainChange })),
     ],
-    altered: { sweep: altered, explain: explainChange },
+    altered: { walk: altered, explain: explainChange },
   });
 
   const losses = [...seeds.losses, ...premises.losses, ...settlement.losses];
@@ -89,31 +79,31 @@ export async function consequencesOf(
     ledger,
     derivations: new Set([
       ...derivationsOn([...broken, ...stale.others, ...settlement.losses, ...altered.others]),
-      ...stale.doubtfulJobs,
-      ...altered.doubtfulJobs,
+      ...stale.jobsWithGaps,
+      ...altered.jobsWithGaps,
     ]),
     damage: {
       datasets: ledger.datasets.concat(hurt.map(({ dataset }) => dataset)),
-      within: async (datasets) => ({
-        ...{ losses, removed },
-        ...{ stale: await stale.trailsIn(datasets), altered: await altered.trailsIn(datasets) },
-      }),
+      within(datasets) {
+        const isWanted = (id: DatasetId): boolean => datasets.has(id);
+        return { losses, removed, stale: stale.paths(isWanted), altered: altered.paths(isWanted) };
+      },
     },
   };
 }
 
 interface Seeds {
-  values: Trail[];
+  values: Path[];
   losses: Loss[];
   removed: DatasetId[];
-  late: Trail[];
+  late: Path[];
 }
 
-function seedsOf(reader: GraphReader, changes: readonly Change[]): Seeds {
+function seedsOf(graph: LineageGraph, changes: readonly Change[]): Seeds {
   const seeds: Seeds = { values: [], losses: [], removed: [], late: [] };
   for (const { dataset, column, kind } of changes) {
     const rows = startAt({ dataset, column: null });
-    const trails = column === null ? startEverywhere(reader, dataset) : [startAt({ dataset, column })];
+    const paths = column === null ? startEverywhere(graph, dataset) : [startAt({ dataset, column })];
     switch (kind) {
       case "late":
         seeds.late.push(rows);
@@ -122,19 +112,19 @@ function seedsOf(reader: GraphReader, changes: readonly Change[]): Seeds {
         seeds.values.push(rows);
         break;
       case "values":
-        seeds.values.push(...trails);
+        seeds.values.push(...paths);
         break;
       case "type":
-        seeds.values.push(...trails);
-        for (const trail of trails) {
-          if (trail.column !== null) seeds.losses.push({ ...trail, column: trail.column, kind });
+        seeds.values.push(...paths);
+        for (const path of paths) {
+          if (path.column !== null) seeds.losses.push({ ...path, column: path.column, kind });
         }
         break;
       case "drop":
       case "rename":
         if (column === null) {
           seeds.removed.push(dataset);
-          seeds.values.push(...trails);
+          seeds.values.push(...paths);
         } else seeds.losses.push({ ...startAt({ dataset, column }), column, kind });
         break;
       default:
@@ -145,21 +135,21 @@ function seedsOf(reader: GraphReader, changes: readonly Change[]): Seeds {
 }
 
 /** Where a dropped or renamed column feeds something else. Past a broken job, this only fills `columns`. */
-function alteredByLosses(reader: GraphReader, { losses, faults }: Settlement): Trail[] {
+function alteredByLosses(graph: LineageGraph, { losses, faults }: Settlement): Path[] {
   return losses
     .filter((loss) => loss.kind !== "type")
     .flatMap((loss) => {
-      const crossings = crossingsOf(reader, loss, "downstream").filter(({ link }) => !link.inert);
+      const crossings = crossingsOf(graph, loss, "downstream").filter(({ link }) => !link.inert);
       // Once a job has made a value of the name, its DISTINCT or its sort may be over that value.
       const seeingNames = new Set(
         crossings.flatMap(({ link }) => (ignoresNames(link) ? [] : link.derivation)),
       );
       return crossings.flatMap((crossing) => {
-        const { link, trail } = crossing;
-        if (faults.get(link.derivation)?.trail.certain) return [trail];
+        const { link, path } = crossing;
+        if (faults.get(link.derivation)?.path.certain) return [path];
         if (carry(loss, crossing)) return [];
-        if (loss.kind === "drop" || seeingNames.has(link.derivation)) return [trail];
-        return faults.has(link.derivation) ? [{ ...trail, certain: false }] : [];
+        if (loss.kind === "drop" || seeingNames.has(link.derivation)) return [path];
+        return faults.has(link.derivation) ? [{ ...path, certain: false }] : [];
       });
     });
 }
@@ -170,11 +160,11 @@ const LOSS_REASONS: Record<Loss["kind"], (column: string) => string> = {
   type: (column) => `the type of ${column} follows its source`,
 };
 
-function explainValues({ hop }: Trail, table: string): string {
-  if (!hop || hop.subtype === "OPAQUE") return `reads ${table}; which columns is unknown`;
-  const { column } = hop.from;
+function explainValues({ step }: Path, table: string): string {
+  if (!step || step.subtype === "OPAQUE") return `reads ${table}; which columns is unknown`;
+  const { column } = step.from;
   const source = column === null ? `the rows of ${table}` : `${table}.${column}`;
-  const verbs: Record<typeof hop.subtype, string> = {
+  const verbs: Record<typeof step.subtype, string> = {
     IDENTITY: "copies",
     TRANSFORMATION: "computes from",
     AGGREGATION: "aggregates",
@@ -186,5 +176,5 @@ function explainValues({ hop }: Trail, table: string): string {
     CONDITIONAL: "has a condition on",
     ROWS: "depends on",
   };
-  return `${verbs[hop.subtype]} ${source}`;
+  return `${verbs[step.subtype]} ${source}`;
 }

@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { refOf } from "../../graph/trail.js";
+import { refOf } from "../../graph/path.js";
 import type { DerivationId } from "../../model/graph.js";
 import { compareText, uniqueBy } from "../../model/knowledge/collections.js";
 import { nameKey } from "../../model/knowledge/names.js";
@@ -13,15 +13,14 @@ interface Write {
 }
 
 /** The jobs that put data into what is dropped or renamed. One that makes the whole table is the change itself. */
-export async function writersOf(reader: GraphReader, changes: readonly Change[]): Promise<Writer[]> {
+export function writersOf(graph: LineageGraph, changes: readonly Change[]): Writer[] {
   const writers: Writer[] = [];
   for (const change of changes.filter(({ kind }) => kind === "drop" || kind === "rename")) {
-    const writes = uniqueBy(await writesTo(reader, change), (write) => write.derivation);
-    await reader.derivations.load(writes.map((write) => write.derivation));
+    const writes = uniqueBy(writesTo(graph, change), (write) => write.derivation);
     for (const { derivation, at } of writes) {
       writers.push({
-        job: reader.derivation(derivation).job,
-        asset: refOf(reader, change),
+        job: graph.derivation(derivation).job,
+        asset: refOf(graph, change),
         ...(at && { at }),
       });
     }
@@ -31,20 +30,17 @@ export async function writersOf(reader: GraphReader, changes: readonly Change[])
   return uniqueBy(writers, ({ job }) => nameKey(job));
 }
 
-async function writesTo(reader: GraphReader, { dataset, column, kind }: Change): Promise<Write[]> {
-  await reader.writers.load([dataset]);
-  const appenders = reader.writers
-    .of(dataset)
+function writesTo(graph: LineageGraph, { dataset, column, kind }: Change): Write[] {
+  const appenders = graph
+    .writers(dataset)
     .filter(({ mode, origin }) => mode === "append" && origin === "code");
   if (column === null) return appenders.map(({ id, at }) => ({ derivation: id, at }));
-  const nodes = reader
+  const nodes = graph
     .nodesAt(dataset, column)
     .flatMap((node) => (isWithin(node.column ?? "", column) ? node.id : []));
-  await reader.reads.load(nodes);
-  const byName = nodes.flatMap((id) => reader.reads.of(id)).filter((read) => read.written);
+  const byName = nodes.flatMap((id) => graph.reads(id)).filter((read) => read.written);
   if (kind === "rename") return byName;
   // An INSERT with no list of columns fills this one by its position.
-  await reader.linksInto.load(nodes);
-  const links = nodes.flatMap((id) => reader.linksInto.of(id));
+  const links = nodes.flatMap((id) => graph.linksInto(id));
   return [...byName, ...links.filter((link) => appenders.some(({ id }) => id === link.derivation))];
 }

@@ -13,13 +13,13 @@ export function keyOf({ namespace, dataset, environment }: PlannedName): string 
 }
 
 /** The dataset that this name means now: later events may have given it a fuller name. */
-export async function findDataset(
-  { reader, stewards }: Context,
+export function findDataset(
+  { graph, stewards }: Context,
   { namespace, dataset, environment }: PlannedName,
-): Promise<DatasetRecord | undefined> {
-  const named = (await reader.graph.datasetsEndingIn(lastPart(dataset))).filter((record) =>
-    [record, ...record.aliases].some(({ name }) => hasSuffix(name, dataset)),
-  );
+): DatasetRecord | undefined {
+  const named = graph
+    .datasetsEndingIn(lastPart(dataset))
+    .filter((record) => [record, ...record.aliases].some(({ name }) => hasSuffix(name, dataset)));
   const here = named.filter(
     (record) =>
       // Scanned SQL knows only its platform, where events also name a server.

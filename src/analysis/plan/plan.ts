@@ -26,7 +26,7 @@ export async function planOf(
   const members = uniqueBy([...prediction.changes, ...built].map(nameOf), keyOf);
   const stored = new Map<DatasetId, PlannedName>();
   for (const member of members) {
-    const record = await findDataset(context, member);
+    const record = findDataset(context, member);
     if (record) stored.set(record.id, member);
   }
   const statuses = new Map<string, Status>();
@@ -39,7 +39,7 @@ export async function planOf(
     return status ? { status } : {};
   };
 
-  const { inputs, unaffected } = await readersOf(context, stored);
+  const { inputs, unaffected } = readersOf(context, stored);
   addLinks(inputs, members, [...(prediction.dependencies ?? []), ...affected.flatMap(({ path }) => path)]);
   const readsOf = (name: PlannedName): PlannedName[] =>
     uniqueBy(inputs.get(keyOf(name)) ?? [], keyOf)
@@ -77,22 +77,20 @@ function byName(a: PlannedName, b: PlannedName): number {
 }
 
 /** Which members each member reads, and who else reads one. */
-async function readersOf(
-  { reader, stewards }: Context,
+function readersOf(
+  { graph, stewards }: Context,
   stored: ReadonlyMap<DatasetId, PlannedName>,
-): Promise<{ inputs: Map<string, PlannedName[]>; unaffected: PlannedName[] }> {
+): { inputs: Map<string, PlannedName[]>; unaffected: PlannedName[] } {
   const inputs = new Map<string, PlannedName[]>();
   const others: DatasetId[] = [];
-  await reader.readers.load(stored.keys());
   for (const [id, input] of stored) {
-    for (const { output } of reader.readers.of(id)) {
+    for (const { output } of graph.readers(id)) {
       const member = stored.get(output);
       if (member) append(inputs, keyOf(member), input);
       else others.push(output);
     }
   }
-  await reader.datasets.load(others);
-  const summaries = unique(others).map((id) => stewards.summarise(reader.dataset(id)));
+  const summaries = unique(others).map((id) => stewards.summarise(graph.dataset(id)));
   const unaffected = summaries.filter(({ kind }) => kind !== "test").map(nameOf);
   return { inputs, unaffected: unaffected.sort(byName) };
 }

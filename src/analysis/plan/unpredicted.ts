@@ -18,11 +18,9 @@ export function suspectKey(suspect: Suspect): string | DatasetId {
 
 /** Whatever reads this dataset: by today's lineage, or in a run since `since`, even one that failed. */
 export async function suspectsBelow(context: Observing, id: DatasetId, since: string): Promise<Suspect[]> {
-  const { reader, history } = context;
-  await reader.readers.load([id]);
-  const outputs = reader.readers.of(id).map(({ output }) => output);
-  await reader.datasets.load(outputs);
-  const suspects: Suspect[] = outputs.map((output) => ({ record: reader.dataset(output) }));
+  const { graph, history } = context;
+  const outputs = graph.readers(id).map(({ output }) => output);
+  const suspects: Suspect[] = outputs.map((output) => ({ record: graph.dataset(output) }));
   const runs = await runsSince(history, { reading: id }, since);
   for (const run of uniqueBy(runs, ({ jobVersion }) => jobVersion)) {
     suspects.push(...(await suspectsOf(context, run)));
@@ -31,15 +29,15 @@ export async function suspectsBelow(context: Observing, id: DatasetId, since: st
 }
 
 export async function suspectsOf(context: Observing, run: RunRecord): Promise<Suspect[]> {
-  const { reader, history } = context;
+  const { graph, history } = context;
   const records: DatasetRecord[] = [];
   for (const { namespace, name } of run.outputs) {
-    const record = await findDataset(context, { namespace, dataset: name, environment: run.environment });
+    const record = findDataset(context, { namespace, dataset: name, environment: run.environment });
     if (record) records.push(record);
   }
   if (run.outputs.length === 0) {
     const [job] = await history.jobsNamed([run.job]);
-    records.push(...(await reader.graph.datasets(job?.outputs ?? [])));
+    records.push(...(job?.outputs ?? []).map((id) => graph.dataset(id)));
   }
   return records.length > 0 ? records.map((record) => ({ record })) : [{ job: run.job }];
 }

@@ -66,7 +66,7 @@ class Inquiry {
   async observeChanges(): Promise<void> {
     const period = { since: this.since, given: this.times.appliedAt };
     for (const change of this.plan.changes) {
-      const record = await this.cover(change);
+      const record = this.cover(change);
       const observed = await observeChange(this.context.history, change, record, period);
       this.found.changes.push(observed);
       if (observed.appliedAt === undefined) continue;
@@ -82,7 +82,7 @@ class Inquiry {
   }
 
   async observeConsumer(consumer: PlannedConsumer): Promise<void> {
-    const record = await this.cover(consumer);
+    const record = this.cover(consumer);
     const name = nameOf(consumer);
     const outcome = { ...name, predicted: consumer.effect };
     // With no inputs it is a changed dataset itself, or no dataset at all, as whoever runs queries is.
@@ -121,7 +121,7 @@ class Inquiry {
   async observeOthers(): Promise<void> {
     const { context } = this;
     for (const name of this.plan.unaffected) {
-      const record = await findDataset(context, name);
+      const record = findDataset(context, name);
       if (record) this.cleared.add(record.id);
     }
     const failures =
@@ -153,7 +153,7 @@ class Inquiry {
             { namespace: suspect.job.namespace, dataset: suspect.job.name, job: suspect.job },
             await runsSince(history, suspect, source.at, BASELINE_RUNS),
           ];
-    const inputs = [source, ...(await this.otherInputs(record, source))];
+    const inputs = [source, ...this.otherInputs(record, source)];
     const signs = await this.signs(record, runs, inputs);
     const cleared = record !== undefined && this.cleared.has(record.id);
     const columns = inputs.flatMap((input) => input.columns);
@@ -179,11 +179,10 @@ class Inquiry {
     }
   }
 
-  private async otherInputs(record: DatasetRecord | undefined, source: Reached): Promise<Reached[]> {
+  private otherInputs(record: DatasetRecord | undefined, source: Reached): Reached[] {
     if (!record) return [];
-    const { reader } = this.context;
-    await reader.writers.load([record.id]);
-    const inputs = new Set(reader.writers.of(record.id).flatMap((derivation) => derivation.inputs));
+    const { graph } = this.context;
+    const inputs = new Set(graph.writers(record.id).flatMap((derivation) => derivation.inputs));
     return [...this.reached.values()].filter(
       (each) => each !== source && each.record && inputs.has(each.record.id),
     );
@@ -201,8 +200,8 @@ class Inquiry {
     );
   }
 
-  private async cover(name: PlannedName): Promise<DatasetRecord | undefined> {
-    const record = await findDataset(this.context, name);
+  private cover(name: PlannedName): DatasetRecord | undefined {
+    const record = findDataset(this.context, name);
     if (record) this.covered.add(record.id);
     return record;
   }

@@ -1,7 +1,8 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { dependencyOrder } from "../../graph/order.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { waitingFor } from "../../graph/tables.js";
-import { keyOf, type Spot, startAt, type Trail } from "../../graph/trail.js";
+import { type ColumnRef, keyOf, type Path, startAt } from "../../graph/path.js";
+import { waitingDownstream } from "../../graph/tables.js";
+import { walk } from "../../graph/walk.js";
 import type { DatasetKind } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
@@ -47,7 +48,7 @@ const UNSEEN: readonly (readonly [id: string, action: string])[] = [
   ["third-parties", "Processors and partners that get the data from outside this graph."],
 ];
 
-interface Holding extends Spot {
+interface Holding extends ColumnRef {
   readonly exposure: Exposure;
 }
 
@@ -59,15 +60,15 @@ export interface Checklist {
 }
 
 /** Every place that may hold a value: where it came from, and all that was copied from there. */
-export async function checklistFor(context: Context, asset: Spot): Promise<Checklist> {
-  const { reader, stewards } = context;
-  const record = reader.dataset(asset.dataset);
+export function checklistFor(context: Context, asset: ColumnRef): Checklist {
+  const { graph, stewards } = context;
+  const record = graph.dataset(asset.dataset);
   const columns =
     asset.column === null
-      ? [...columnNames(reader, record), ...(record.partial ? [ANY_COLUMN] : [])]
+      ? [...columnNames(graph, record), ...(record.partial ? [ANY_COLUMN] : [])]
       : [asset.column];
   const own = columns.map((column): Seed => ({ dataset: asset.dataset, column, classifications: [] }));
-  const origins = await followUp(reader, own);
+  const origins = followUp(graph, own);
   const upstream = origins.map(
     ({ dataset, column, certain }): Seed => ({
       dataset,
@@ -77,17 +78,18 @@ export async function checklistFor(context: Context, asset: Spot): Promise<Check
     }),
   );
   const seeds = uniqueBy([...own, ...upstream], keyOf);
-  const values = await followDown(reader, seeds, { valuesOnly: true, nameOf: () => "" });
+  const values = followDown(graph, seeds, { valuesOnly: true, nameOf: () => "" });
   // A model learns from the person's row, whichever of its columns it reads.
   const holders = unique([...seeds, ...values].map(({ dataset }) => dataset));
-  const built = await waitingFor(
-    reader,
-    holders.map((dataset) => startAt({ dataset, column: null })),
+  const starts = holders.map((dataset) => startAt({ dataset, column: null }));
+  // A holder may also be built from another, and only a walk of objects lists each arrival at it.
+  const built = walk(graph, starts, { ...waitingDownstream(graph), plainEdges: undefined }).arrivals.slice(
+    starts.length,
   );
-  const traces: (Trail & Holding)[] = [
+  const traces: (Path & Holding)[] = [
     ...values,
-    ...built.flatMap((trail) =>
-      reader.dataset(trail.dataset).kind === "test" ? [] : { ...trail, exposure: "influence" as const },
+    ...built.flatMap((path) =>
+      graph.dataset(path.dataset).kind === "test" ? [] : { ...path, exposure: "influence" as const },
     ),
   ];
   const holdings = [
@@ -96,12 +98,12 @@ export async function checklistFor(context: Context, asset: Spot): Promise<Check
   ];
 
   const isListed = ({ dataset, exposure }: Holding): boolean =>
-    holdsValues(exposure) || BY_KIND[reader.dataset(dataset).kind]?.[0] === "learned";
+    holdsValues(exposure) || BY_KIND[graph.dataset(dataset).kind]?.[0] === "learned";
   const byDataset = groupBy(holdings.filter(isListed), ({ dataset }) => dataset);
-  const hops = traces.flatMap(({ hop }) => (hop && hop.from.dataset !== hop.to.dataset ? [hop] : []));
-  const onward = groupBy(hops, ({ from }) => from.dataset);
+  const steps = traces.flatMap(({ step }) => (step && step.from.dataset !== step.to.dataset ? [step] : []));
+  const onward = groupBy(steps, ({ from }) => from.dataset);
   const inward = groupBy(
-    traces.filter((trace) => trace.hop?.from.dataset !== trace.dataset && isListed(trace)),
+    traces.filter((trace) => trace.step?.from.dataset !== trace.dataset && isListed(trace)),
     ({ dataset }) => dataset,
   );
   const order = dependencyOrder(unique(seeds.map(({ dataset }) => dataset)), (id) =>
@@ -113,8 +115,8 @@ export async function checklistFor(context: Context, asset: Spot): Promise<Check
   const feedersOf = (id: DatasetId): ErasureTask[] => {
     const feeding = new Set([id]);
     for (const each of feeding) {
-      if (each !== id && !HOLDS_NOTHING.includes(reader.dataset(each).kind)) continue;
-      for (const { hop } of inward.get(each) ?? []) if (hop) feeding.add(hop.from.dataset);
+      if (each !== id && !HOLDS_NOTHING.includes(graph.dataset(each).kind)) continue;
+      for (const { step } of inward.get(each) ?? []) if (step) feeding.add(step.from.dataset);
     }
     return [...feeding].slice(1).flatMap((each) => tasks.get(each) ?? []);
   };
@@ -133,29 +135,28 @@ export async function checklistFor(context: Context, asset: Spot): Promise<Check
     ],
     feeders: new Map([...tasks].map(([id, task]) => [task, feedersOf(id)])),
     gaps: sortedGaps([
-      ...(await gapsOfTraces(context, seeds, values)),
-      ...(await blindSpots(reader, stewards, {
+      ...gapsOfTraces(context, seeds, values),
+      ...blindSpots(graph, stewards, {
         direction: "upstream",
         datasets: seeds.map(({ dataset }) => dataset),
-        derivations: await writersOf(reader, seeds),
-      })),
+        derivations: writersOf(graph, seeds),
+      }),
     ]),
   };
 }
 
-async function writersOf(reader: GraphReader, spots: readonly Spot[]): Promise<number[]> {
+function writersOf(graph: LineageGraph, spots: readonly ColumnRef[]): number[] {
   const datasets = unique(spots.map(({ dataset }) => dataset));
-  await reader.writers.load(datasets);
-  return datasets.flatMap((id) => reader.writers.of(id)).map(({ id }) => id);
+  return datasets.flatMap((id) => graph.writers(id)).map(({ id }) => id);
 }
 
 function taskOf(
-  { reader, stewards }: Context,
+  { graph, stewards }: Context,
   id: DatasetId,
   held: readonly Holding[],
   isSource: boolean,
 ): ErasureTask {
-  const record = reader.dataset(id);
+  const record = graph.dataset(id);
   const { namespace, dataset, environment, kind, owners } = stewards.summarise(record);
   const [group, action] = BY_KIND[kind] ?? ["copy", actionOf(record)];
   return withoutBlanks({
@@ -177,9 +178,9 @@ function actionOf({ kind }: DatasetRecord): string {
 }
 
 /** One item for all of them, since none holds the value and there may be hundreds. */
-function derivedTask({ reader, stewards }: Context, datasets: readonly DatasetId[]): ErasureTask[] {
+function derivedTask({ graph, stewards }: Context, datasets: readonly DatasetId[]): ErasureTask[] {
   if (datasets.length === 0) return [];
-  const summaries = datasets.map((id) => stewards.summarise(reader.dataset(id)));
+  const summaries = datasets.map((id) => stewards.summarise(graph.dataset(id)));
   return [
     {
       id: "derived",

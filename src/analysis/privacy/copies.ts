@@ -1,5 +1,5 @@
-import type { GraphReader } from "../../graph/reader.js";
-import { keyOf, pathBuilder, refOf } from "../../graph/trail.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { keyOf, pathBuilder, refOf } from "../../graph/path.js";
 import { TIERS } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import {
@@ -35,27 +35,27 @@ export interface Found extends Pick<Copy, "status" | "decision"> {
 }
 
 /** Where the seeds' values arrive, the most exposed first. */
-export async function findCopies(
-  { reader, stewards }: Context,
+export function findCopies(
+  { graph, stewards }: Context,
   seeds: readonly Seed[],
   labels: Labels,
   valuesOnly = false,
-): Promise<{ found: Found[]; traces: Trace[] }> {
+): { found: Found[]; traces: Trace[] } {
   const excuses = (trace: Trace): Decision | undefined => {
-    const decision = labels.decision(reader.dataset(trace.dataset), trace.column ?? ANY_COLUMN);
+    const decision = labels.decision(graph.dataset(trace.dataset), trace.column ?? ANY_COLUMN);
     return decision?.decision === "exception" && decision.downstream && !lapseOf(decision, [trace])
       ? decision
       : undefined;
   };
-  const traces = await followDown(reader, seeds, { valuesOnly, excuses });
+  const traces = followDown(graph, seeds, { valuesOnly, excuses });
   const summaries = new Map<DatasetId, DatasetSummary>();
   const found = [...groupBy(traces, keyOf).values()].flatMap((arrivals): Found[] => {
     const [best] = arrivals.sort(compareTraces);
     if (!best) return [];
     // That a column is filtered by one label does not give it that label beside those of its values.
     const telling = arrivals.filter(({ exposure }) => holdsValues(exposure) === holdsValues(best.exposure));
-    const summary = ensure(summaries, best.dataset, () => stewards.summarise(reader.dataset(best.dataset)));
-    return [{ summary, best, traces: telling, ...statusOf(reader, labels, best, telling) }];
+    const summary = ensure(summaries, best.dataset, () => stewards.summarise(graph.dataset(best.dataset)));
+    return [{ summary, best, traces: telling, ...statusOf(graph, labels, best, telling) }];
   });
   found.sort(
     (a, b) =>
@@ -71,14 +71,14 @@ export async function findCopies(
 }
 
 function statusOf(
-  reader: GraphReader,
+  graph: LineageGraph,
   labels: Labels,
   best: Trace,
   all: readonly Trace[],
 ): Pick<Copy, "status" | "decision"> {
   const declared = all.filter(({ seed }) => !isSuggested(seed));
   const traces = declared.length > 0 ? declared : all;
-  const record = reader.dataset(best.dataset);
+  const record = graph.dataset(best.dataset);
   const column = best.column ?? ANY_COLUMN;
   const own = labels.decision(record, column);
   const decided = own ?? (traces.every(({ excused }) => excused) ? best.excused : undefined);
@@ -115,8 +115,8 @@ function lapseOf(exception: Decision, traces: readonly Trace[]): string | undefi
   return further && `it was not given for ${further}`;
 }
 
-export function copyPresenter(reader: GraphReader): (found: Found) => Copy {
-  const pathTo = pathBuilder(reader);
+export function copyPresenter(graph: LineageGraph): (found: Found) => Copy {
+  const pathTo = pathBuilder(graph);
   return ({ summary, best, traces, ...status }) => ({
     ...summary,
     column: best.column,
@@ -125,7 +125,7 @@ export function copyPresenter(reader: GraphReader): (found: Found) => Copy {
     classifications: unique(traces.flatMap(({ seed }) => labelsOf(seed))).sort(compareText),
     ...status,
     sources: uniqueBy(traces, ({ seed }) => seed).map(({ seed, exposure }) => ({
-      ...refOf(reader, seed),
+      ...refOf(graph, seed),
       exposure,
     })),
     path: pathTo(best),

@@ -1,7 +1,8 @@
-import { type Crossing, crossingsOf, excludes, keepsNames, loadCrossings } from "../../graph/crossings.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { type Hop, keyOf, type Spot, spread, startAt, type Trail } from "../../graph/trail.js";
-import { behindStars, starKey } from "../../graph/values.js";
+import { type Crossing, crossingsOf, excludes, keepsNames } from "../../graph/crossings.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { type ColumnRef, keyOf, type Path, type Step, startAt } from "../../graph/path.js";
+import { behindStar, starState } from "../../graph/values.js";
+import { walk } from "../../graph/walk.js";
 import { unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Exposure } from "../../model/lineage.js";
 import { EXPOSURES, impliedExposure } from "../../model/privacy.js";
@@ -10,14 +11,14 @@ import type { Decision } from "./labels.js";
 import type { Classification } from "./types.js";
 
 /** A column whose values are followed. */
-export interface Seed extends Spot {
+export interface Seed extends ColumnRef {
   readonly column: string;
   readonly classifications: readonly Classification[];
   /** How much it holds of what it is classified for, if that is less than all. */
   readonly exposure?: Exposure;
 }
 
-export interface Trace extends Trail {
+export interface Trace extends Path {
   readonly seed: Seed;
   readonly exposure: Exposure;
   /** An exception on the way here that covers all that follows it. */
@@ -48,16 +49,16 @@ export function compareTraces(a: Trace, b: Trace): number {
   );
 }
 
-function exposureOf(hop: Hop): Exposure {
+function exposureOf(step: Step): Exposure {
   // A PIVOT that does not list its values makes column names of them.
-  if (hop.to.column === ANY_COLUMN && hop.subtype === "CONDITIONAL") return "unknown";
-  return hop.exposure ?? impliedExposure(hop);
+  if (step.to.column === ANY_COLUMN && step.subtype === "CONDITIONAL") return "unknown";
+  return step.exposure ?? impliedExposure(step);
 }
 
-function across(from: Trace, { link, trail }: Crossing, excused?: Decision): Trace {
+function across(from: Trace, { link, path }: Crossing, excused?: Decision): Trace {
   const step = exposureOf(link);
   const exposure = compareExposures(step, from.exposure) > 0 ? step : from.exposure;
-  return { ...trail, seed: from.seed, exposure, excused };
+  return { ...path, seed: from.seed, exposure, excused };
 }
 
 function traceAt(seed: Seed): Trace {
@@ -82,82 +83,67 @@ export function byLabels(seed: Seed): string {
 }
 
 /** Every arrival of the seeds' values downstream. */
-export async function followDown(
-  reader: GraphReader,
+export function followDown(
+  graph: LineageGraph,
   seeds: readonly Seed[],
   { valuesOnly = false, nameOf = bySeed, excuses }: Following = {},
-): Promise<Trace[]> {
-  const arrivals = await spread(
-    seeds.map(traceAt),
-    async (frontier) => {
-      await loadCrossings(reader, frontier, "downstream");
-      const crossed = frontier.flatMap((trace) => {
-        const excused = trace.excused ?? excuses?.(trace);
-        return crossingsOf(reader, trace, "downstream")
-          .filter(({ link }) => !link.inert && reader.dataset(link.to.dataset).kind !== "test")
-          .map((crossing) => across(trace, crossing, excused))
-          .filter(({ exposure }) => !valuesOnly || holdsValues(exposure));
-      });
-      const starred = frontier.filter(({ column, hop }) => column === ANY_COLUMN && hop);
-      const named = await namedBehindStars(reader, starred);
-      return [...crossed, ...named, ...starred.flatMap((trace) => untouchedColumns(reader, trace))];
+): Trace[] {
+  const { arrivals } = walk(graph, seeds.map(traceAt), {
+    follow(trace) {
+      const excused = trace.excused ?? excuses?.(trace);
+      return crossingsOf(graph, trace, "downstream")
+        .filter(({ link }) => !link.inert && graph.dataset(link.to.dataset).kind !== "test")
+        .map((crossing) => across(trace, crossing, excused))
+        .filter(({ exposure }) => !valuesOnly || holdsValues(exposure));
     },
-    (trace) => {
-      const star = trace.column === ANY_COLUMN ? starKey(trace) : "";
-      return `${nameOf(trace.seed, trace.exposure)} ${trace.exposure} ${!trace.excused} ${keyOf(trace)} ${star}`;
-    },
-  );
-  return arrivals.filter((trace) => trace.hop && keyOf(trace) !== keyOf(trace.seed));
+    behindStar: (trace) => [...namedBehindStar(graph, trace), ...untouchedColumns(graph, trace)],
+    stateOf: (trace) =>
+      `${nameOf(trace.seed, trace.exposure)} ${trace.exposure} ${!trace.excused} ${starState(trace)}`,
+  });
+  return arrivals.filter((trace) => trace.step && keyOf(trace) !== keyOf(trace.seed));
 }
 
 /** What a job puts among its unknown columns is not in those that it makes by name. Table-level lineage may be. */
-async function namedBehindStars(reader: GraphReader, arrivals: readonly Trace[]): Promise<Trace[]> {
-  const named = (await behindStars(reader, arrivals)).filter(({ column }) => column !== null);
-  const nodesOf = ({ dataset, column, hop }: Trace): number[] =>
-    hop?.subtype === "OPAQUE" ? [] : reader.nodesAt(dataset, column).map(({ id }) => id);
-  await reader.linksInto.load(named.flatMap(nodesOf));
-  return named.filter((trace) =>
-    nodesOf(trace).every((id) =>
-      reader.linksInto.of(id).every(({ derivation }) => derivation !== trace.hop?.derivation),
-    ),
-  );
+function namedBehindStar(graph: LineageGraph, arrival: Trace): Trace[] {
+  const isMadeByName = ({ dataset, column, step }: Trace): boolean =>
+    step?.subtype !== "OPAQUE" &&
+    graph
+      .nodesAt(dataset, column)
+      .some(({ id }) => graph.linksInto(id).some(({ derivation }) => derivation === step?.derivation));
+  return behindStar(graph, arrival).filter((trace) => trace.column !== null && !isMadeByName(trace));
 }
 
 /** Columns that no lineage names have no nodes, yet what arrives at `*` may be in any of them. */
-function untouchedColumns(reader: GraphReader, trace: Trace): Trace[] {
+function untouchedColumns(graph: LineageGraph, trace: Trace): Trace[] {
   if (!holdsValues(trace.exposure)) return [];
-  return reader
+  return graph
     .dataset(trace.dataset)
-    .columns.filter(({ name }) => reader.nodesAt(trace.dataset, name).length === 0)
+    .columns.filter(({ name }) => graph.nodesAt(trace.dataset, name).length === 0)
     .map(({ name }) => ({ ...trace, column: name, certain: false }));
 }
 
 /** Every column upstream whose values the seeds hold. `exposure` is how much of them the seed has. */
-export async function followUp(reader: GraphReader, seeds: readonly Seed[]): Promise<Trace[]> {
-  const arrivals = await spread(
-    seeds.map(traceAt),
-    async (frontier) => {
-      await loadCrossings(reader, frontier, "upstream");
-      return frontier.flatMap((trace) => {
-        const crossings = crossingsOf(reader, trace, "upstream");
-        const byName = new Set(
-          crossings.flatMap(({ link }) => (link.to.column === ANY_COLUMN ? [] : link.derivation)),
-        );
-        const crossed = crossings
-          .filter(({ link }) => !link.inert && !(keepsNames(link) && byName.has(link.derivation)))
-          .map((crossing) => across(trace, crossing))
-          .filter(({ exposure }) => holdsValues(exposure));
-        return trace.column === ANY_COLUMN ? [...crossed, ...columnsInStar(reader, trace)] : crossed;
-      });
+export function followUp(graph: LineageGraph, seeds: readonly Seed[]): Trace[] {
+  const { arrivals } = walk(graph, seeds.map(traceAt), {
+    follow(trace) {
+      const crossings = crossingsOf(graph, trace, "upstream");
+      const byName = new Set(
+        crossings.flatMap(({ link }) => (link.to.column === ANY_COLUMN ? [] : link.derivation)),
+      );
+      const crossed = crossings
+        .filter(({ link }) => !link.inert && !(keepsNames(link) && byName.has(link.derivation)))
+        .map((crossing) => across(trace, crossing))
+        .filter(({ exposure }) => holdsValues(exposure));
+      return trace.column === ANY_COLUMN ? [...crossed, ...columnsInStar(graph, trace)] : crossed;
     },
-    (trace) => `${keyOf(trace.seed)} ${trace.exposure} ${keyOf(trace)}`,
-  );
-  return arrivals.filter((trace) => trace.hop && keyOf(trace) !== keyOf(trace.seed));
+    stateOf: (trace) => `${keyOf(trace.seed)} ${trace.exposure}`,
+  });
+  return arrivals.filter((trace) => trace.step && keyOf(trace) !== keyOf(trace.seed));
 }
 
-function columnsInStar(reader: GraphReader, trace: Trace): Trace[] {
-  const { hop } = trace;
-  return unique(columnNames(reader, reader.dataset(trace.dataset)))
-    .filter((column) => !hop || !excludes(hop, column))
+function columnsInStar(graph: LineageGraph, trace: Trace): Trace[] {
+  const { step } = trace;
+  return unique(columnNames(graph, graph.dataset(trace.dataset)))
+    .filter((column) => !step || !excludes(step, column))
     .map((column) => ({ ...trace, column }));
 }

@@ -1,5 +1,5 @@
-import type { GraphReader } from "../../graph/reader.js";
-import { keyOf, type Spot } from "../../graph/trail.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { type ColumnRef, keyOf } from "../../graph/path.js";
 import type { Link } from "../../model/graph.js";
 import { unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
@@ -10,35 +10,27 @@ import { Labels } from "./labels.js";
  * After `ON m.contact = u.email`, `m.contact` holds e-mail addresses too, though no value was copied into it. Nothing
  * follows its values until it is classified, so each such column is a blind spot. `holders` hold sensitive values.
  */
-export async function joinedColumns(
-  reader: GraphReader,
-  stewards: Stewards,
-  holders: readonly Spot[],
-): Promise<Gap[]> {
-  await reader.open(unique(holders.map(({ dataset }) => dataset)));
+export function joinedColumns(graph: LineageGraph, stewards: Stewards, holders: readonly ColumnRef[]): Gap[] {
   const nodes = unique(
     holders.flatMap(({ dataset, column }) =>
-      column === null ? [] : reader.nodesAt(dataset, column).map(({ id }) => id),
+      column === null ? [] : graph.nodesAt(dataset, column).map(({ id }) => id),
     ),
   );
-  await reader.linksFrom.load(nodes);
   const held = new Set(holders.map(keyOf));
   const joins = nodes
-    .flatMap((id) => reader.linksFrom.of(id))
+    .flatMap((id) => graph.linksFrom(id))
     .filter((link) => link.subtype === "JOIN" && held.has(keyOf(link.from)));
-  await reader.linksInto.load(joins.map(({ to }) => to.id));
   const pairs = joins.flatMap((join) =>
-    reader.linksInto
-      .of(join.to.id)
+    graph
+      .linksInto(join.to.id)
       .filter((other) => !held.has(keyOf(other.from)) && areEquated(join, other))
       .map((other) => ({ join, other })),
   );
-  await reader.datasets.load(pairs.map(({ other }) => other.from.dataset));
   const labels = new Labels(stewards);
-  const nameOf = ({ from }: Link): string => `${reader.dataset(from.dataset).name}.${from.column}`;
+  const nameOf = ({ from }: Link): string => `${graph.dataset(from.dataset).name}.${from.column}`;
   return pairs
     .filter(({ other: { from } }) => {
-      const [record, column] = [reader.dataset(from.dataset), from.column ?? ""];
+      const [record, column] = [graph.dataset(from.dataset), from.column ?? ""];
       return labels.declared(record, column).length + labels.suggested(record, column).length === 0;
     })
     .map(({ join, other }) =>
@@ -47,7 +39,7 @@ export async function joinedColumns(
         message: `${nameOf(other)} is joined to ${nameOf(join)}, so it may hold the same values. Its copies are not in this answer.`,
         fix: "If it does, list it under `classifications` in knockon.yml.",
         at: join.at,
-        dataset: reader.dataset(other.from.dataset).name,
+        dataset: graph.dataset(other.from.dataset).name,
       }),
     );
 }

@@ -1,4 +1,4 @@
-import { keyOf, refOf } from "../../graph/trail.js";
+import { keyOf, refOf } from "../../graph/path.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
 import type { Comparison, Side } from "../gate/judge.js";
@@ -14,14 +14,11 @@ export async function judgeCopies(comparison: Comparison): Promise<Concern[]> {
   const level = policy.privacy ?? "block";
   if (level === "pass") return [];
   const baseLabels = new Labels(base.stewards);
-  const [baseRecords, headRecords] = [
-    await base.reader.graph.allDatasets(),
-    await head.reader.graph.allDatasets(),
-  ];
-  const baseSeeds = await allSeeds(base.reader, baseRecords, baseLabels, true);
+  const [baseRecords, headRecords] = [base.graph.allDatasets(), head.graph.allDatasets()];
+  const baseSeeds = allSeeds(base.graph, baseRecords, baseLabels, true);
   // The exceptions are the base's, so that a change cannot excuse itself.
   const labels = new Labels(head.stewards, [], base.stewards);
-  const headSeeds = await allSeeds(head.reader, headRecords, labels, true);
+  const headSeeds = allSeeds(head.graph, headRecords, labels, true);
   if (baseSeeds.length + headSeeds.length === 0) return [];
 
   const toBase = new Map<DatasetId, DatasetId>();
@@ -32,8 +29,8 @@ export async function judgeCopies(comparison: Comparison): Promise<Concern[]> {
   const toHead = new Map([...toBase].map(([now, before]) => [before, now]));
   // Both sides trace what either classifies: a removed label hides nothing, and an added one makes no copy new.
   const seedsNow = both(headSeeds, baseSeeds, toHead);
-  const before = await visibleCopies(base, both(baseSeeds, headSeeds, toBase), baseLabels);
-  const now = await visibleCopies(head, seedsNow, labels);
+  const before = visibleCopies(base, both(baseSeeds, headSeeds, toBase), baseLabels);
+  const now = visibleCopies(head, seedsNow, labels);
 
   const held = groupBy(before, ({ best }) => best.dataset);
   const fresh = [...groupBy(now, ({ best }) => best.dataset)].flatMap(([dataset, copies]) =>
@@ -42,16 +39,16 @@ export async function judgeCopies(comparison: Comparison): Promise<Concern[]> {
   return fresh
     .filter(({ copy }) => copy.status !== "exception")
     .map(({ copy, trace }): Concern => {
-      const source = head.reader.dataset(trace.seed.dataset);
+      const source = head.graph.dataset(trace.seed.dataset);
       const isCertain = trace.exposure === "readable" && trace.certain;
-      const original = `${refOf(head.reader, trace.seed).dataset}.${trace.seed.column} (${labelsOf(trace.seed).join(", ")})`;
+      const original = `${refOf(head.graph, trace.seed).dataset}.${trace.seed.column} (${labelsOf(trace.seed).join(", ")})`;
       const owners = ownersAtBase(comparison, source, toBase.get(source.id));
       return {
         rule: "privacy",
         level: isCertain ? level : "warn",
         message: `${copy.summary.dataset}.${trace.column} ${isCertain ? "is" : "may be"} a new readable copy of ${original}.`,
         dataset: copy.summary.dataset,
-        ...(trace.hop?.at && { at: trace.hop.at }),
+        ...(trace.step?.at && { at: trace.step.at }),
         approvers: comparison.approversFor(owners),
       };
     });
@@ -65,8 +62,8 @@ function both(own: readonly Seed[], others: readonly Seed[], ids: ReadonlyMap<Da
   return uniqueBy([...own, ...moved], (seed) => keyOf(seed).toLowerCase());
 }
 
-async function visibleCopies(side: Side, seeds: readonly Seed[], labels: Labels): Promise<Found[]> {
-  const { found } = await findCopies(side, seeds, labels, true);
+function visibleCopies(side: Side, seeds: readonly Seed[], labels: Labels): Found[] {
+  const { found } = findCopies(side, seeds, labels, true);
   return found.filter(({ best }) => isVisible(best));
 }
 
@@ -112,7 +109,7 @@ function ownersAtBase(
   id: DatasetId | undefined,
 ): string[] {
   return unique(
-    (id === undefined ? head.stewards.summarise(source) : base.stewards.summarise(base.reader.dataset(id)))
+    (id === undefined ? head.stewards.summarise(source) : base.stewards.summarise(base.graph.dataset(id)))
       .owners,
   );
 }

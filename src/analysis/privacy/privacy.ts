@@ -1,4 +1,4 @@
-import { derivationsOn, refOf, type Spot } from "../../graph/trail.js";
+import { type ColumnRef, derivationsOn, refOf } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { groupBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Exposure, type Gap } from "../../model/lineage.js";
@@ -15,56 +15,55 @@ import { allSeeds, lacksColumn, seedsOfAsset } from "./seeds.js";
 import type { Privacy, PrivacyFilters } from "./types.js";
 
 /** Where sensitive data went: that of one asset or, with none, all of it. */
-export async function privacyOf(
+export function privacyOf(
   context: Context,
   labels: Labels,
-  asset: Spot | undefined,
+  asset: ColumnRef | undefined,
   filters: PrivacyFilters = {},
-): Promise<Privacy> {
-  const { reader, stewards } = context;
-  const start = await (asset ? seedsOfAsset(reader, asset, labels) : everySeed(context, labels, filters));
+): Privacy {
+  const { graph, stewards } = context;
+  const start = asset ? seedsOfAsset(graph, asset, labels) : everySeed(context, labels, filters);
   const wanted = filters.classification?.toLowerCase();
   const seeds = start.seeds
     .filter((seed) => !wanted || labelsOf(seed).includes(wanted))
     .filter((seed) => !filters.declaredOnly || !isSuggested(seed) || asset?.column);
-  await reader.open(seeds.map(({ dataset }) => dataset));
-  const { found, traces } = await findCopies(context, seeds, labels);
+  const { found, traces } = findCopies(context, seeds, labels);
   const listed = found.filter(
     ({ best }) => !filters.exposure?.length || filters.exposure.includes(best.exposure),
   );
   const page = pageOf(listed, filters);
-  const retention = retentionFindings(reader, labels, found);
+  const retention = retentionFindings(graph, labels, found);
   return {
-    ...(asset && { asset: refOf(reader, asset) }),
+    ...(asset && { asset: refOf(graph, asset) }),
     sources: seeds.map((seed) =>
       withoutBlanks({
-        ...stewards.summarise(reader.dataset(seed.dataset)),
+        ...stewards.summarise(graph.dataset(seed.dataset)),
         column: seed.column,
         classifications: [...seed.classifications],
         suggested: isSuggested(seed),
-        retention: labels.retention(reader.dataset(seed.dataset), seed.column)?.text,
+        retention: labels.retention(graph.dataset(seed.dataset), seed.column)?.text,
       }),
     ),
     summary: countExposures(found),
-    copies: page.map(copyPresenter(reader)),
+    copies: page.map(copyPresenter(graph)),
     retention: retention.findings,
     hidden: found.length - page.length,
     gaps: sortedGaps([
       ...start.gaps,
       ...(seeds.length === 0 && start.seeds.length > 0 ? [filteredOut(start.seeds)] : []),
       ...retention.gaps,
-      ...(await gapsOfTraces(context, seeds, traces)),
+      ...gapsOfTraces(context, seeds, traces),
     ]),
   };
 }
 
-async function everySeed(
-  { reader, stewards }: Context,
+function everySeed(
+  { graph, stewards }: Context,
   labels: Labels,
   { declaredOnly = false }: PrivacyFilters,
-): Promise<{ seeds: Seed[]; gaps: Gap[] }> {
-  const records = await reader.graph.allDatasets();
-  const seeds = await allSeeds(reader, records, labels, declaredOnly);
+): { seeds: Seed[]; gaps: Gap[] } {
+  const records = graph.allDatasets();
+  const seeds = allSeeds(graph, records, labels, declaredOnly);
   const gaps = idleRules(stewards, records);
   if (seeds.length === 0) {
     gaps.push({
@@ -112,36 +111,37 @@ function filteredOut(seeds: readonly Seed[]): Gap {
 }
 
 /** A job that reads a copy's dataset may hide a further copy in SQL that could not be read. */
-export async function gapsOfTraces(
-  { reader, stewards }: Context,
+export function gapsOfTraces(
+  { graph, stewards }: Context,
   seeds: readonly Seed[],
   traces: readonly Trace[],
-): Promise<Gap[]> {
+): Gap[] {
   const holders = [...seeds, ...traces.filter(({ exposure }) => holdsValues(exposure))].map(
     ({ dataset }) => dataset,
   );
-  await reader.readers.load(holders);
   const derivations = derivationsOn(traces);
-  for (const id of new Set(holders)) for (const job of reader.readers.of(id)) derivations.add(job.id);
+  for (const id of new Set(holders)) for (const job of graph.readers(id)) derivations.add(job.id);
   const held = groupBy([...seeds, ...traces], ({ dataset }) => dataset);
-  const gaps = await blindSpots(reader, stewards, {
+  const gaps = blindSpots(graph, stewards, {
     direction: "downstream",
     datasets: holders,
     derivations,
-    met: await joinedColumns(reader, stewards, [
+    met: joinedColumns(graph, stewards, [
       ...seeds,
       ...traces.filter(({ exposure }) => holdsValues(exposure)),
     ]),
     columnsOf: (id) => held.get(id)?.map(({ column }) => column ?? ANY_COLUMN),
   });
-  const sums = traces.filter(({ exposure, hop }) => exposure === "aggregated" && hop?.exposure === exposure);
-  for (const { hop, dataset, column } of sums) {
-    const { name } = reader.dataset(dataset);
+  const sums = traces.filter(
+    ({ exposure, step }) => exposure === "aggregated" && step?.exposure === exposure,
+  );
+  for (const { step, dataset, column } of sums) {
+    const { name } = graph.dataset(dataset);
     gaps.push({
       code: "small-groups",
       message: `${name}.${column} is aggregated, but the sum or average of a group of one row is that row's value.`,
       fix: "Check that small groups are left out.",
-      at: hop?.at,
+      at: step?.at,
       dataset: name,
     });
   }

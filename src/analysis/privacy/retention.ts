@@ -1,5 +1,5 @@
-import type { GraphReader } from "../../graph/reader.js";
-import { refOf } from "../../graph/trail.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { refOf } from "../../graph/path.js";
 import type { DatasetKind } from "../../model/dataset.js";
 import { compareText, ensure } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
@@ -13,13 +13,13 @@ export const HOLDS_NOTHING: readonly DatasetKind[] = ["view", "query", "metric",
 
 /** Copies that may outlive their source. Those known to come first. */
 export function retentionFindings(
-  reader: GraphReader,
+  graph: LineageGraph,
   labels: Labels,
   copies: readonly Found[],
 ): { findings: RetentionFinding[]; gaps: Gap[] } {
   const gaps: Gap[] = [];
   const periodOf = (dataset: number, column: string | null): Required<Retention> | undefined => {
-    const record = reader.dataset(dataset);
+    const record = graph.dataset(dataset);
     const { text, seconds } = labels.retention(record, column ?? ANY_COLUMN) ?? {};
     if (text === undefined || seconds !== undefined)
       return text === undefined ? undefined : { text, seconds: seconds ?? 0 };
@@ -55,7 +55,7 @@ export function retentionFindings(
         exposure: strictest.exposure,
         finding: kept ? "longer" : "unstated",
         ...(kept && { retention: kept.text }),
-        source: refOf(reader, strictest.seed),
+        source: refOf(graph, strictest.seed),
         sourceRetention: strictest.text,
       }),
     ).columns.push(best.column ?? ANY_COLUMN);

@@ -1,6 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
-import { keyOf, type Spot } from "../../graph/trail.js";
+import { type ColumnRef, keyOf } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { columnSpeller } from "../../model/knowledge/schema.js";
@@ -42,47 +42,49 @@ export function lacksColumn({ partial, columns }: DatasetRecord, column: string)
 }
 
 /** Every classified column, and the suggested ones that are not just copies of another seed. */
-export async function allSeeds(
-  reader: GraphReader,
+export function allSeeds(
+  graph: LineageGraph,
   records: readonly DatasetRecord[],
   labels: Labels,
   declaredOnly: boolean,
-): Promise<Seed[]> {
+): Seed[] {
   const seeds = records
     .filter(({ kind }) => kind !== "test")
     .sort((a, b) => compareNames(a, b) || compareText(a.environment ?? "", b.environment ?? ""))
     .flatMap((record) => seedsIn(record, labels));
   if (declaredOnly || !seeds.some(isSuggested)) return seeds.filter((seed) => !isSuggested(seed));
 
-  const reachedFrom = async (starts: readonly Seed[]): Promise<Set<string>> => {
-    const traces = await followDown(reader, starts, { valuesOnly: true, nameOf: () => "" });
-    const copies = traces.filter(({ certain, hop }) => certain && hop && keyOf(hop.from) !== keyOf(hop.to));
+  const reachedFrom = (starts: readonly Seed[]): Set<string> => {
+    const traces = followDown(graph, starts, { valuesOnly: true, nameOf: () => "" });
+    const copies = traces.filter(
+      ({ certain, step }) => certain && step && keyOf(step.from) !== keyOf(step.to),
+    );
     return new Set(copies.map(keyOf));
   };
-  const copies = await reachedFrom(seeds);
+  const copies = reachedFrom(seeds);
   const roots = seeds.filter((seed) => !isSuggested(seed) || !copies.has(keyOf(seed)));
   // Columns that only feed each other have no root.
-  const covered = new Set([...(await reachedFrom(roots)), ...roots.map(keyOf)]);
+  const covered = new Set([...reachedFrom(roots), ...roots.map(keyOf)]);
   return [...roots, ...seeds.filter((seed) => !covered.has(keyOf(seed)))];
 }
 
 /** These columns, each with its own labels and those of the columns whose values it holds. */
-export async function withInherited(
-  reader: GraphReader,
-  spots: readonly (Spot & { readonly column: string })[],
+export function withInherited(
+  graph: LineageGraph,
+  spots: readonly (ColumnRef & { readonly column: string })[],
   labels: Labels,
-): Promise<Seed[]> {
+): Seed[] {
   const bare = spots.map(({ dataset, column }): Seed => ({ dataset, column, classifications: [] }));
-  const origins = groupBy(await followUp(reader, bare), ({ seed }) => seed);
+  const origins = groupBy(followUp(graph, bare), ({ seed }) => seed);
   return bare.map((seed) => {
-    const record = reader.dataset(seed.dataset);
+    const record = graph.dataset(seed.dataset);
     const suggested = labels.suggested(record, seed.column);
     const own = [
       ...labels.declared(record, seed.column),
       ...suggested.filter(({ from }) => from === "owner"),
     ];
     const inherited = (origins.get(seed) ?? []).sort(compareTraces).flatMap(({ dataset, column, exposure }) =>
-      labelsWithin(reader.dataset(dataset), column ?? ANY_COLUMN, labels).map((each) => ({
+      labelsWithin(graph.dataset(dataset), column ?? ANY_COLUMN, labels).map((each) => ({
         ...each,
         exposure,
       })),
@@ -112,22 +114,22 @@ function labelsWithin(record: DatasetRecord, column: string, labels: Labels): Se
 }
 
 /** A column, whether or not anything classifies it; or all that is sensitive in a dataset. */
-export async function seedsOfAsset(
-  reader: GraphReader,
-  { dataset, column }: Spot,
+export function seedsOfAsset(
+  graph: LineageGraph,
+  { dataset, column }: ColumnRef,
   labels: Labels,
-): Promise<{ seeds: Seed[]; gaps: Gap[] }> {
+): { seeds: Seed[]; gaps: Gap[] } {
   if (column !== null) {
-    const seeds = await withInherited(reader, [{ dataset, column }], labels);
+    const seeds = withInherited(graph, [{ dataset, column }], labels);
     return { seeds: seeds.map((seed) => ({ ...seed, exposure: undefined })), gaps: [] };
   }
-  const record = reader.dataset(dataset);
-  const names = columnNames(reader, record);
+  const record = graph.dataset(dataset);
+  const names = columnNames(graph, record);
   const own = seedsIn(record, labels, names).map((seed) => seed.column);
   const isWhole = (name: string): boolean => !own.some((field) => field !== name && isWithin(field, name));
   const columns = new Set([...own, ...names.filter(isWhole), ...(record.partial ? [ANY_COLUMN] : [])]);
-  const all = await withInherited(
-    reader,
+  const all = withInherited(
+    graph,
     [...columns].map((each) => ({ dataset, column: each })),
     labels,
   );

@@ -1,5 +1,6 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin, lastPart } from "../../graph/names.js";
-import type { DatasetRecord, GraphNode, LineageGraph, Link } from "../../model/graph.js";
+import type { DatasetRecord, GraphNode, Link } from "../../model/graph.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { EdgeReview, ReviewedEnd } from "../../model/trust.js";
@@ -55,20 +56,14 @@ function speaksOf({ from, to, decision }: EdgeReview, link: Link): boolean {
   return decision !== "reject" || to.column === null;
 }
 
-export async function placeReview(
-  graph: LineageGraph,
-  review: EdgeReview,
-): Promise<PlacedReview | undefined> {
-  const find = async (end: ReviewedEnd): Promise<DatasetRecord | undefined> => {
-    const found = (await graph.datasetsEndingIn(lastPart(end.dataset))).filter((each) => isEnd(each, end));
+export function placeReview(graph: LineageGraph, review: EdgeReview): PlacedReview | undefined {
+  const find = (end: ReviewedEnd): DatasetRecord | undefined => {
+    const found = graph.datasetsEndingIn(lastPart(end.dataset)).filter((each) => isEnd(each, end));
     return found.find(({ environment }) => environment === end.environment) ?? found[0];
   };
-  const [from, to] = [await find(review.from), await find(review.to)];
+  const [from, to] = [find(review.from), find(review.to)];
   if (!from || !to) return undefined;
-  const nodes = await graph.nodesOf([to.id]);
-  const between = (await graph.linksInto(nodes.map(({ id }) => id))).filter(
-    (link) => link.from.dataset === from.id,
-  );
+  const between = graph.linksIntoDataset(to.id).filter((link) => link.from.dataset === from.id);
   return {
     ...{ review, from, to, between },
     links: between.filter((link) => isInferred(link) && speaksOf(review, link)),

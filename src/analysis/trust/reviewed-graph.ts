@@ -1,14 +1,7 @@
-import { forwarding } from "../../graph/forward.js";
-import type {
-  DatasetId,
-  DerivationRecord,
-  GraphNode,
-  LineageGraph,
-  Link,
-  NodeId,
-  ReadLink,
-} from "../../model/graph.js";
-import { append, ensure, unique } from "../../model/knowledge/collections.js";
+import { FilteredGraph } from "../../graph/filtered-graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import type { DatasetId, DerivationRecord, GraphNode, Link, NodeId, ReadLink } from "../../model/graph.js";
+import { append, compareText, unique, uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import type { EdgeReview } from "../../model/trust.js";
 import {
@@ -23,104 +16,82 @@ import {
 
 export const REJECTED_EDGE = "rejected-edge";
 
-/** The graph with its owners' reviews applied. A review costs nothing until a question meets one of its ends. */
+/** The graph with its owners' reviews applied. */
 export function withReviews(graph: LineageGraph, all: readonly EdgeReview[]): LineageGraph {
   const reviews = currentReviews(all);
-  if (reviews.length === 0) return graph;
-  const reviewed = new Reviewed(graph, reviews);
-  const jobs = async (found: Promise<DerivationRecord[]>): Promise<DerivationRecord[]> =>
-    reviewed.jobs(await found);
-  // The nodes that confirmations add have negative ids, which the graph beneath does not know.
-  const known = (ids: readonly NodeId[]): NodeId[] => ids.filter((id) => id >= 0);
-  const nodes = async (ids: readonly DatasetId[], found: Promise<GraphNode[]>): Promise<GraphNode[]> => {
-    const own = await found;
-    await reviewed.meet(ids);
-    return [...own, ...unique(ids).flatMap((id) => reviewed.nodes.get(id) ?? [])];
-  };
-  return {
-    ...forwarding(graph),
-    datasetWith: graph.datasetWith?.bind(graph),
-    namesakesOf: graph.namesakesOf?.bind(graph),
-    datasetsHolding: graph.datasetsHolding?.bind(graph),
-    nodesOf: (ids) => nodes(ids, graph.nodesOf(ids)),
-    targetsOf: (ids) => nodes(ids, graph.targetsOf?.(ids) ?? graph.nodesOf(ids)),
-    linksFrom: async (ids) => [
-      ...(await reviewed.links(await graph.linksFrom(known(ids)))),
-      ...unique(ids).flatMap((id) => reviewed.outgoing.get(id) ?? []),
-    ],
-    linksInto: async (ids) => [
-      ...(await reviewed.links(await graph.linksInto(known(ids)))),
-      ...unique(ids).flatMap((id) => reviewed.incoming.get(id) ?? []),
-    ],
-    readsOf: async (ids) => [
-      ...(await reviewed.readsAmong(await graph.readsOf(known(ids)))),
-      ...unique(ids).flatMap((id) => reviewed.reads.get(id) ?? []),
-    ],
-    derivations: (ids) => jobs(graph.derivations(ids)),
-    derivationsWriting: (ids) => jobs(graph.derivationsWriting(ids)),
-    derivationsReading: async (ids) => {
-      const wanted = new Set(ids);
-      return (await jobs(graph.derivationsReading(ids))).filter(({ inputs }) =>
-        inputs.some((id) => wanted.has(id)),
-      );
-    },
-    looseGaps: async () => [...(await graph.looseGaps()), ...reviewed.gaps],
-  };
+  return reviews.length === 0 ? graph : new ReviewedGraph(graph, reviews);
 }
 
-class Reviewed {
+/** A review costs nothing until a question meets one of its two ends. */
+class ReviewedGraph extends FilteredGraph {
   /** What confirmations add where lineage had named no columns. */
-  readonly nodes = new Map<DatasetId, GraphNode[]>();
-  readonly outgoing = new Map<NodeId, Link[]>();
-  readonly incoming = new Map<NodeId, Link[]>();
-  readonly reads = new Map<NodeId, ReadLink[]>();
+  readonly #addedNodes = new Map<DatasetId, GraphNode[]>();
+  readonly #addedFrom = new Map<NodeId, Link[]>();
+  readonly #addedInto = new Map<NodeId, Link[]>();
+  readonly #addedReads = new Map<NodeId, ReadLink[]>();
   /** For each end of each rejection that was met. */
-  readonly gaps: Gap[] = [];
+  readonly #gaps: Gap[] = [];
   readonly #byName = new Map<string, EdgeReview[]>();
-  readonly #placing = new Map<EdgeReview, Promise<void>>();
+  readonly #tried = new Set<EdgeReview>();
   readonly #met = new Set<DatasetId>();
   /** By the dataset that is read, newest first. */
   readonly #placed = new Map<DatasetId, PlacedReview[]>();
-  #lastNode = 0;
 
-  constructor(
-    private readonly graph: LineageGraph,
-    reviews: readonly EdgeReview[],
-  ) {
+  constructor(base: LineageGraph, reviews: readonly EdgeReview[]) {
+    super(base);
     for (const review of reviews)
       for (const name of unique([review.from.dataset, review.to.dataset])) append(this.#byName, name, review);
   }
 
-  async meet(ids: readonly DatasetId[]): Promise<void> {
-    const due = unique(ids).filter((id) => !this.#met.has(id));
-    if (due.length === 0) return;
-    for (const record of await this.graph.datasets(due)) {
-      for (const review of [record, ...record.aliases].flatMap(({ name }) => this.#byName.get(name) ?? [])) {
-        if (isEnd(record, review.from) || isEnd(record, review.to))
-          await ensure(this.#placing, review, () => this.#place(review));
-      }
-    }
-    for (const id of due) this.#met.add(id);
+  override isFiltered(dataset: DatasetId): boolean {
+    this.#meet(dataset);
+    return this.#placed.has(dataset) || super.isFiltered(dataset);
   }
 
-  async links(links: readonly Link[]): Promise<Link[]> {
-    await this.meet(links.filter(isInferred).map(({ from }) => from.dataset));
-    return links.flatMap((link) => (isInferred(link) ? (this.#judged(link) ?? []) : link));
+  override nodes(dataset: DatasetId): readonly GraphNode[] {
+    return this.#withAddedNodes(dataset, super.nodes(dataset));
   }
 
-  async readsAmong(reads: readonly ReadLink[]): Promise<ReadLink[]> {
-    await this.meet(
-      reads.filter(({ certainty }) => certainty === "possible").map(({ node }) => node.dataset),
-    );
+  override targets(dataset: DatasetId): readonly GraphNode[] {
+    return this.#withAddedNodes(dataset, super.targets(dataset));
+  }
+
+  override linksFrom(node: NodeId): readonly Link[] {
+    return super.linksFrom(node).concat(this.#addedFrom.get(node) ?? []);
+  }
+
+  override linksInto(node: NodeId): readonly Link[] {
+    return super.linksInto(node).concat(this.#addedInto.get(node) ?? []);
+  }
+
+  override reads(node: NodeId): readonly ReadLink[] {
+    return super.reads(node).concat(this.#addedReads.get(node) ?? []);
+  }
+
+  override looseGaps(): readonly Gap[] {
+    return [...super.looseGaps(), ...this.#gaps];
+  }
+
+  protected override filterLinks(links: readonly Link[]): readonly Link[] {
+    return links.flatMap((link) => {
+      if (!isInferred(link)) return link;
+      this.#meet(link.from.dataset);
+      return this.#judged(link) ?? [];
+    });
+  }
+
+  protected override filterReads(reads: readonly ReadLink[]): readonly ReadLink[] {
     return reads.flatMap((read) => {
-      const own = (link: Link): boolean =>
-        link.derivation === read.derivation && link.from.id === read.node.id;
+      if (read.certainty === "exact") return read;
+      this.#meet(read.node.dataset);
       const placed = (this.#placed.get(read.node.dataset) ?? []).find(
         ({ review, links }) =>
           covers(review.from, read.node) && links.some(({ derivation }) => derivation === read.derivation),
       );
-      if (!placed || read.certainty === "exact") return read;
-      const left = placed.between.filter(own).flatMap((link) => this.#judged(link) ?? []);
+      if (!placed) return read;
+      const left = placed.between
+        .filter((link) => link.derivation === read.derivation && link.from.id === read.node.id)
+        .flatMap((link) => this.#judged(link) ?? []);
       const isConfirmed =
         left.length > 0 ? left.some((link) => !isInferred(link)) : placed.review.decision === "confirm";
       if (isConfirmed) return { ...read, certainty: "exact" };
@@ -129,16 +100,34 @@ class Reviewed {
   }
 
   /** A job no longer reads a dataset all of whose links to it were rejected. */
-  async jobs(jobs: readonly DerivationRecord[]): Promise<DerivationRecord[]> {
-    await this.meet(jobs.map(({ output }) => output));
-    return jobs.map((job) => {
-      const inputs = job.inputs.filter((input) => {
-        const between = this.#placed.get(input)?.find(({ to }) => to.id === job.output)?.between ?? [];
-        const own = between.filter(({ derivation }) => derivation === job.id);
-        return own.length === 0 || own.some((link) => !isInferred(link) || this.#judged(link));
-      });
-      return inputs.length === job.inputs.length ? job : { ...job, inputs };
+  protected override filterJob(job: DerivationRecord): DerivationRecord {
+    this.#meet(job.output);
+    const inputs = job.inputs.filter((input) => {
+      const between = this.#placed.get(input)?.find(({ to }) => to.id === job.output)?.between ?? [];
+      const own = between.filter(({ derivation }) => derivation === job.id);
+      return own.length === 0 || own.some((link) => !isInferred(link) || this.#judged(link));
     });
+    return inputs.length === job.inputs.length ? job : { ...job, inputs };
+  }
+
+  #withAddedNodes(dataset: DatasetId, own: readonly GraphNode[]): readonly GraphNode[] {
+    this.#meet(dataset);
+    const added = this.#addedNodes.get(dataset);
+    if (!added) return own;
+    return uniqueBy([...own, ...added], ({ id }) => id).sort((a, b) =>
+      compareText(a.column ?? "", b.column ?? ""),
+    );
+  }
+
+  #meet(dataset: DatasetId): void {
+    if (this.#met.has(dataset)) return;
+    this.#met.add(dataset);
+    const record = this.dataset(dataset);
+    for (const review of [record, ...record.aliases].flatMap(({ name }) => this.#byName.get(name) ?? [])) {
+      if (this.#tried.has(review) || !(isEnd(record, review.from) || isEnd(record, review.to))) continue;
+      this.#tried.add(review);
+      this.#place(review);
+    }
   }
 
   /** Nothing, for a rejected link. */
@@ -159,37 +148,42 @@ class Reviewed {
     };
   }
 
-  async #place(review: EdgeReview): Promise<void> {
-    const placed = await placeReview(this.graph, review);
+  #place(review: EdgeReview): void {
+    const placed = placeReview(this.base, review);
     if (!placed?.links.length) return;
     append(this.#placed, placed.from.id, placed);
     this.#placed.get(placed.from.id)?.sort((a, b) => Date.parse(b.review.at) - Date.parse(a.review.at));
     if (review.decision === "reject") {
       for (const { name } of [placed.from, placed.to])
-        this.gaps.push({ ...rejection(review), dataset: name });
+        this.#gaps.push({ ...rejection(review), dataset: name });
       return;
     }
     const vague = placed.links.find(
       ({ subtype, from }) =>
         subtype === "OPAQUE" || (from.column === ANY_COLUMN && review.from.column !== null),
     );
-    if (vague) await this.#spellOut(placed, vague);
+    if (vague) this.#spellOut(placed, vague);
   }
 
   /** Makes certain just what the owner said. The other columns stay as unknown as they were. */
-  async #spellOut({ review, from, to }: PlacedReview, { derivation, at }: Link): Promise<void> {
+  #spellOut({ review, from, to }: PlacedReview, { derivation, at }: Link): void {
     const evidence = { derivation, certainty: "exact", ...(at && { at }) } as const;
     const add = (link: Link): void => {
-      append(this.outgoing, link.from.id, link);
-      append(this.incoming, link.to.id, link);
+      append(this.#addedFrom, link.from.id, link);
+      append(this.#addedInto, link.to.id, link);
     };
-    const rows = { from: await this.#node(from.id, null), to: await this.#node(to.id, null) };
-    add({ ...rows, type: "INDIRECT", subtype: "ROWS", ...evidence });
+    add({
+      from: this.#node(from.id, null),
+      to: this.#node(to.id, null),
+      type: "INDIRECT",
+      subtype: "ROWS",
+      ...evidence,
+    });
     if (review.from.column === null) return;
-    const node = await this.#node(from.id, review.from.column);
-    append(this.reads, node.id, { node, written: false, ...evidence });
+    const node = this.#node(from.id, review.from.column);
+    append(this.#addedReads, node.id, { node, written: false, ...evidence });
     if (review.to.column === null) return;
-    const target = await this.#node(to.id, review.to.column);
+    const target = this.#node(to.id, review.to.column);
     add({
       from: node,
       to: target,
@@ -200,12 +194,12 @@ class Reviewed {
     });
   }
 
-  async #node(dataset: DatasetId, column: string | null): Promise<GraphNode> {
-    const nodes = [...(await this.graph.nodesOf([dataset])), ...(this.nodes.get(dataset) ?? [])];
-    const known = nodes.find((node) => node.column?.toLowerCase() === column?.toLowerCase());
-    if (known) return known;
-    const node = { id: --this.#lastNode, dataset, column };
-    append(this.nodes, dataset, node);
+  #node(dataset: DatasetId, column: string | null): GraphNode {
+    const known = [...this.base.nodes(dataset), ...(this.#addedNodes.get(dataset) ?? [])];
+    const node = known.find((each) => each.column?.toLowerCase() === column?.toLowerCase()) ?? {
+      ...{ id: this.adjacency.nodes.named(dataset, column), dataset, column },
+    };
+    append(this.#addedNodes, dataset, node);
     return node;
   }
 }

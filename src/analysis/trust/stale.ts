@@ -1,8 +1,10 @@
-import type { AmendJobs } from "../../graph/reader.js";
+import { FilteredGraph } from "../../graph/filtered-graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { relatives } from "../../graph/order.js";
 import { durationText } from "../../model/duration.js";
 import type { DatasetId, DerivationRecord } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
-import { ensure, unique } from "../../model/knowledge/collections.js";
+import { unique } from "../../model/knowledge/collections.js";
 import type { Gap } from "../../model/lineage.js";
 import type { RuleObservation } from "../../model/observation.js";
 import type { SourcePromise } from "../../model/trust.js";
@@ -43,43 +45,56 @@ export function silence({ of, withinSeconds }: SourcePromise, name: string): Gap
 }
 
 /** Gives each job from a source that is past its promise a gap, which every answer that meets the job then has. */
-export function staleJobWarner(
+export async function withStaleWarnings(
+  graph: LineageGraph,
   rules: readonly RuleObservation[],
   history: Pick<History, "lastHeardFrom">,
   now: string,
-): AmendJobs | undefined {
+): Promise<LineageGraph> {
   const promises = sourcePromises(rules);
-  if (promises.length === 0) return undefined;
-  const heard = new Map<string, Promise<string | undefined>>();
-  const warningFor = async ({ job, origin, at, lastSeen }: DerivationRecord): Promise<Gap | undefined> => {
+  if (promises.length === 0) return graph;
+  const ofEvents = promises.filter(({ of }) => of === "events");
+  const heard =
+    ofEvents.length > 0
+      ? await history.lastHeardFrom((name) => ofEvents.some(({ matches }) => matches(name)))
+      : undefined;
+  return new WarnedGraph(graph, ({ job, origin, at, lastSeen }) => {
     if (origin === "log") return undefined;
     const [kind, name] = origin === "run" ? ["events", job.namespace] : ["files", at?.file ?? ""];
     const promise = promises.findLast(({ of, matches }) => of === kind && matches(name));
     if (!promise || secondsSince(lastSeen, now) <= promise.withinSeconds) return undefined;
     if (promise.of === "files") return silence(promise, promise.match);
     // A yearly job is no sign that its source has gone quiet.
-    const last = await ensure(heard, name, () => history.lastHeardFrom(name));
+    const last = heard?.get(name);
     return last && secondsSince(last, now) <= promise.withinSeconds ? undefined : silence(promise, name);
-  };
-  return async (found) => {
-    const jobs: DerivationRecord[] = [];
-    for (const job of found) {
-      const warning = await warningFor(job);
-      jobs.push(warning ? { ...job, gaps: [...job.gaps, warning] } : job);
-    }
-    return jobs;
-  };
+  });
 }
 
-/** A warning for each of these loaded datasets that is known to be past its freshness promise. */
+class WarnedGraph extends FilteredGraph {
+  override readonly addsGaps = true;
+
+  constructor(
+    base: LineageGraph,
+    private readonly warningFor: (job: DerivationRecord) => Gap | undefined,
+  ) {
+    super(base);
+  }
+
+  protected override filterJob(job: DerivationRecord): DerivationRecord {
+    const warning = this.warningFor(job);
+    return warning ? { ...job, gaps: [...job.gaps, warning] } : job;
+  }
+}
+
+/** A warning for each of these datasets that is known to be past its freshness promise. */
 export async function staleDatasets(
-  { reader, stewards, history, now }: Context,
+  { graph, stewards, history, now }: Context,
   ids: readonly DatasetId[],
 ): Promise<Map<DatasetId, Gap & { fix: string }>> {
   const stale = new Map<DatasetId, Gap & { fix: string }>();
   if (!history || !now) return stale;
   const promised = unique(ids)
-    .map((id) => stewards.apply(reader.dataset(id)))
+    .map((id) => stewards.apply(graph.dataset(id)))
     .filter((record) => record.freshWithinSeconds !== undefined);
   const statuses = promised.length > 0 ? await history.statusOf(promised.map(({ id }) => id)) : [];
   for (const [index, record] of promised.entries()) {
@@ -104,15 +119,6 @@ const MOST_ANCESTORS = 100;
 
 /** Warnings about these datasets, and about the nearest of those that they are made from. */
 export async function staleBehind(context: Context, ids: readonly DatasetId[]): Promise<Gap[]> {
-  const { reader } = context;
-  const reached = new Set(ids);
-  const most = reached.size + MOST_ANCESTORS;
-  for (let frontier = [...reached]; frontier.length > 0 && reached.size < most; ) {
-    await reader.writers.load(frontier);
-    const inputs = unique(frontier.flatMap((id) => reader.writers.of(id).flatMap((job) => job.inputs)));
-    frontier = inputs.filter((id) => !reached.has(id)).slice(0, most - reached.size);
-    for (const id of frontier) reached.add(id);
-  }
-  await reader.datasets.load(reached);
-  return staleWarnings(context, [...reached]);
+  const most = new Set(ids).size + MOST_ANCESTORS;
+  return staleWarnings(context, [...relatives(context.graph, ids, "upstream", most)]);
 }

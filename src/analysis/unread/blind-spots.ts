@@ -1,5 +1,5 @@
 /** The blind spots that unread code adds to an answer: one for each file or job that names what the answer reaches. */
-import type { LineageGraph } from "../../model/graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import { append, compareText, withoutBlanks } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
@@ -20,11 +20,11 @@ export interface ReachedTable {
 export async function unreadCodeNaming(
   graph: Pick<LineageGraph, "datasetsEndingIn">,
   find: FindUnreadCode | undefined,
-  reached: () => Promise<readonly ReachedTable[]>,
+  reached: () => readonly ReachedTable[],
 ): Promise<Gap[]> {
   const byHash = new Map<number, { readonly rank: number; readonly reach: ReachedTable }[]>();
   const candidates = await find?.(async () => {
-    for (const [rank, reach] of (await reached()).entries())
+    for (const [rank, reach] of reached().entries())
       for (const hash of hashesToFind(reach.table)) append(byHash, hash, { rank, reach });
     return new Set(byHash.keys());
   });
@@ -36,7 +36,7 @@ export async function unreadCodeNaming(
     for (const { rank, reach } of near) {
       const { table } = reach;
       if (!namesakes.has(table)) {
-        const all = await graph.datasetsEndingIn(endingOf(table.name));
+        const all = graph.datasetsEndingIn(endingOf(table.name));
         namesakes.set(
           table,
           all.filter(({ name }) => name !== table.name),

@@ -1,4 +1,4 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { Roster } from "../impact/roster.js";
 import type { Affected, Change } from "../impact/types.js";
 import type { ReachedTable } from "./blind-spots.js";
@@ -13,20 +13,19 @@ export function columnsToLookFor({
 }
 
 /** The changed tables of an impact, and then its consumers. */
-export async function reachedTables(
-  reader: GraphReader,
+export function reachedTables(
+  graph: LineageGraph,
   changes: readonly Change[],
   roster: Roster,
-): Promise<ReachedTable[]> {
+): ReachedTable[] {
   const { datasets } = roster.ledger;
-  await reader.datasets.load(datasets);
   return [
     ...changes.map(({ dataset, column, kind }) => ({
-      table: reader.dataset(dataset),
+      table: graph.dataset(dataset),
       columns: column === null || kind === "late" || kind === "rows" ? undefined : [column],
     })),
     ...datasets.map((id, row) => ({
-      table: reader.dataset(id),
+      table: graph.dataset(id),
       columns: columnsToLookFor(roster.consumerAt(row)),
     })),
   ];

@@ -1,4 +1,4 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { DatasetId } from "../../model/graph.js";
 import { unique } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
@@ -15,19 +15,17 @@ export function viewNamesFor(table: string): string[] {
  * So an impact names only those that are called after the changed table, as `v_orders` is after `orders`.
  */
 export async function likelyViewGaps(
-  reader: GraphReader,
+  graph: LineageGraph,
   usage: UsageLog | undefined,
   changed: readonly DatasetId[],
 ): Promise<Gap[]> {
   const gaps: Gap[] = [];
-  for (const table of unique(changed).map((id) => reader.dataset(id))) {
+  for (const table of unique(changed).map((id) => graph.dataset(id))) {
     for (const name of viewNamesFor(endingOf(table.name))) {
-      for (const view of await reader.graph.datasetsEndingIn(name)) {
+      for (const view of graph.datasetsEndingIn(name)) {
         if (warehouseKey(view) !== warehouseKey(table)) continue;
-        await reader.writers.load([view.id]);
-        await reader.readers.load([view.id]);
-        const jobs = reader.readers.of(view.id);
-        if (!mayBeUnknownView(reader, view) || jobs.some(({ output }) => output === table.id)) continue;
+        const jobs = graph.readers(view.id);
+        if (!mayBeUnknownView(graph, view) || jobs.some(({ output }) => output === table.id)) continue;
         if (jobs.length === 0 && !(await usage?.readings([view.id]))?.length) continue;
         gaps.push({
           code: "unknown-view",

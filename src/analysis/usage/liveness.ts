@@ -1,5 +1,5 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { rootOf } from "../../graph/names.js";
-import type { GraphReader } from "../../graph/reader.js";
 import type { DatasetId, DatasetRecord, GraphNode } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { groupBy } from "../../model/knowledge/collections.js";
@@ -37,20 +37,18 @@ const RUNS_LOOKED_AT = 200;
 
 /** `assumed` count as if a log had shown them. */
 export async function livenessOf(
-  reader: GraphReader,
+  graph: LineageGraph,
   history: History,
   records: readonly DatasetRecord[],
   { idleSince = "", ignoreUsers = [] }: UnusedFilters,
   assumed: readonly ColumnsRead[] = [],
 ): Promise<Liveness> {
   const ids = records.map(({ id }) => id);
-  await reader.open(ids);
-  await reader.writers.load(ids);
   const found = await history.usage.of(ids);
   const usage = new Map<DatasetId, Usage>();
   for (const [index, id] of ids.entries()) {
     const own = found[index];
-    if (own && !own.window.sample && own.window.to >= idleSince && !isYounger(reader, id, own))
+    if (own && !own.window.sample && own.window.to >= idleSince && !isYounger(graph, id, own))
       usage.set(id, own);
   }
   const ignored = ignoreUsers.map(globMatcher);
@@ -59,7 +57,7 @@ export async function livenessOf(
   const readings = (await history.usage.readings(ids)).filter(({ tally }) => tally.users.some(counts));
   const isViewed = (own: Usage): boolean => own.source === "stated" && own.count > 0 && counts(own);
 
-  const conduits = conduitsOf(reader, records, usage);
+  const conduits = conduitsOf(graph, records, usage);
   const wholly = new Set(ids.filter((id) => !usage.has(id) && !conduits.has(id)));
   for (const [id, own] of usage) if (isViewed(own)) wholly.add(id);
   const live = new Set<DatasetId>();
@@ -68,7 +66,7 @@ export async function livenessOf(
     for (const id of reached) {
       if (live.has(id)) continue;
       live.add(id);
-      for (const input of inputsOf(reader, id)) if (known.has(input)) reached.add(input);
+      for (const input of inputsOf(graph, id)) if (known.has(input)) reached.add(input);
     }
   };
   const known = new Set(ids);
@@ -83,7 +81,7 @@ export async function livenessOf(
   for (const { dataset, columns } of reads)
     if (columns.some(({ column }) => column === ANY_COLUMN)) wholly.add(dataset);
   // Whoever reads a table may well do so through the view over it.
-  revive([...conduits].filter((id) => restsOn(reader, id, conduits, live)));
+  revive([...conduits].filter((id) => restsOn(graph, id, conduits, live)));
   // A dashboard shows all that it has.
   for (const { id, kind } of records)
     if (live.has(id) && (conduits.has(id) || (kind !== "table" && kind !== "view"))) wholly.add(id);
@@ -99,7 +97,7 @@ export async function livenessOf(
     readings,
     assumed,
     omissions,
-    isLive: await liveColumns(reader, live, wholly, reads),
+    isLive: liveColumns(graph, live, wholly, reads),
   };
 }
 
@@ -112,7 +110,7 @@ export function isLookml({ namespace }: DatasetRecord): boolean {
  * but whatever uses them sends SQL to the warehouse, whose log would show it.
  */
 function conduitsOf(
-  reader: GraphReader,
+  graph: LineageGraph,
   records: readonly DatasetRecord[],
   usage: ReadonlyMap<DatasetId, Usage>,
 ): Set<DatasetId> {
@@ -120,29 +118,28 @@ function conduitsOf(
   const models = new Set(ids.filter((id) => !usage.has(id)));
   const reached = new Set(ids.filter((id) => usage.has(id)));
   for (const id of reached)
-    for (const input of inputsOf(reader, id)) if (models.has(input)) reached.add(input);
+    for (const input of inputsOf(graph, id)) if (models.has(input)) reached.add(input);
   return new Set([...reached].filter((id) => models.has(id)));
 }
 
 function restsOn(
-  reader: GraphReader,
+  graph: LineageGraph,
   conduit: DatasetId,
   conduits: ReadonlySet<DatasetId>,
   live: ReadonlySet<DatasetId>,
 ): boolean {
   const reached = new Set([conduit]);
-  for (const id of reached)
-    if (conduits.has(id)) for (const input of inputsOf(reader, id)) reached.add(input);
+  for (const id of reached) if (conduits.has(id)) for (const input of inputsOf(graph, id)) reached.add(input);
   return [...reached].some((id) => live.has(id) && !conduits.has(id));
 }
 
-function inputsOf(reader: GraphReader, id: DatasetId): DatasetId[] {
-  return reader.writers.of(id).flatMap(({ inputs }) => inputs);
+function inputsOf(graph: LineageGraph, id: DatasetId): DatasetId[] {
+  return graph.writers(id).flatMap(({ inputs }) => inputs);
 }
 
 /** It first ran after the logs end, so they could not have seen it read. */
-function isYounger(reader: GraphReader, id: DatasetId, { window }: Usage): boolean {
-  const writers = reader.writers.of(id);
+function isYounger(graph: LineageGraph, id: DatasetId, { window }: Usage): boolean {
+  const writers = graph.writers(id);
   const isObserved = (origin: string): boolean => origin === "run" || origin === "log";
   return (
     writers.length > 0 &&
@@ -172,14 +169,13 @@ function keyOf(dataset: DatasetId, column: string | null): string {
 }
 
 /** A column lives if it is read, or bears on a column that lives or on the rows of a dataset that does. */
-async function liveColumns(
-  reader: GraphReader,
+function liveColumns(
+  graph: LineageGraph,
   live: ReadonlySet<DatasetId>,
   wholly: Set<DatasetId>,
   readings: readonly ColumnsRead[],
-): Promise<Liveness["isLive"]> {
-  const nodes = [...live].flatMap((id) => reader.nodes.of(id));
-  await reader.linksInto.load(nodes.map(({ id }) => id));
+): Liveness["isLive"] {
+  const nodes = [...live].flatMap((id) => graph.nodes(id));
   const byKey = groupBy(nodes, ({ dataset, column }) => keyOf(dataset, column));
   const keys = new Set([
     ...Array.from(live, (id) => keyOf(id, null)),
@@ -190,11 +186,11 @@ async function liveColumns(
     keys.add(keyOf(dataset, column));
     if (column !== ANY_COLUMN || wholly.has(dataset) || !live.has(dataset)) return;
     wholly.add(dataset);
-    for (const node of reader.nodes.of(dataset)) keys.add(keyOf(dataset, node.column));
+    for (const node of graph.nodes(dataset)) keys.add(keyOf(dataset, node.column));
   };
   for (const key of keys) {
     for (const node of byKey.get(key) ?? [])
-      for (const link of reader.linksInto.of(node.id)) if (!link.inert) mark(link.from);
+      for (const link of graph.linksInto(node.id)) if (!link.inert) mark(link.from);
   }
   return (dataset, column) => wholly.has(dataset) || keys.has(keyOf(dataset, column));
 }

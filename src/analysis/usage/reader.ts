@@ -7,12 +7,12 @@ import type { AssetDetail } from "../show.js";
 
 /** `reader:USER`, as an impact names it: the tables that the user's logged SELECTs read. */
 export async function showReader(
-  { reader, stewards, history }: Context & { readonly history: History },
+  { graph, stewards, history }: Context & { readonly history: History },
   text: string,
 ): Promise<AssetDetail | undefined> {
   const wanted = /(?:^|::)reader:(.+)$/is.exec(text)?.[1]?.toLowerCase();
   if (wanted === undefined) return undefined;
-  const records = new Map((await reader.graph.allDatasets()).map((record) => [record.id, record]));
+  const records = new Map(graph.allDatasets().map((record) => [record.id, record]));
   const reads = (await history.usage.readings([...records.keys()])).flatMap(({ dataset, tally }) => {
     const table = records.get(dataset);
     const own = tally.users.filter(({ user }) => (user || "unknown").toLowerCase() === wanted);
@@ -23,7 +23,7 @@ export async function showReader(
 
   const record = readerRecord(first.user, first.table);
   const { namespace, name, kind } = record;
-  const described = describeDataset(reader, stewards, record);
+  const described = describeDataset(graph, stewards, record);
   const times = reads
     .flatMap(({ firstAt, lastAt }) => [firstAt ?? [], lastAt ?? []].flat())
     .sort(compareText);

@@ -1,32 +1,29 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { dialectOfNamespace } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import type { UsageLog } from "../../model/usage.js";
+import { pairWithNamesakes } from "../namesakes.js";
 
 /**
  * A role or a driver can set the search_path, and no log shows that. A bare name is read as a table of `public`.
  * Where nothing defines or writes such a table and another schema has one of that name, the query may mean that one.
  */
 export async function searchPathGaps(
-  reader: GraphReader,
+  graph: LineageGraph,
   usage: UsageLog,
   reached: readonly DatasetId[],
 ): Promise<Gap[]> {
-  const pairs = ((await reader.graph.namesakesOf?.(reached)) ?? []).filter(([table, twin]) =>
-    mayMean(twin, table),
-  );
+  const pairs = pairWithNamesakes(graph, reached).filter(([table, twin]) => mayMean(twin, table));
   if (pairs.length === 0) return [];
   const twins = pairs.map(([, twin]) => twin.id);
-  await reader.writers.load([...twins, ...pairs.map(([table]) => table.id)]);
-  await reader.readers.load(twins);
   const readings = await usage.readings(twins);
   return pairs.flatMap(([table, twin]) => {
-    const isItsSource = reader.writers.of(table.id).some(({ inputs }) => inputs.includes(twin.id));
+    const isItsSource = graph.writers(table.id).some(({ inputs }) => inputs.includes(twin.id));
     const query =
       readings.find(({ dataset }) => dataset === twin.id) ??
-      reader.readers.of(twin.id).find(({ origin }) => origin === "log");
-    if (!query || isItsSource || reader.writers.of(twin.id).length > 0) return [];
+      graph.readers(twin.id).find(({ origin }) => origin === "log");
+    if (!query || isItsSource || graph.writers(twin.id).length > 0) return [];
     return {
       code: "split-identity",
       message: `Logged queries read ${twin.name}, which nothing defines. With another search_path, they read ${table.name}.`,

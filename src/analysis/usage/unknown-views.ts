@@ -1,4 +1,4 @@
-import type { GraphReader } from "../../graph/reader.js";
+import type { LineageGraph } from "../../graph/graph.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy } from "../../model/knowledge/collections.js";
 import { dialectOfNamespace, environmentKey, namespaceKey } from "../../model/knowledge/names.js";
@@ -22,7 +22,7 @@ const MOST_NAMED = 5;
  * the log began, any table that it could rest on may be read through it.
  */
 export function doubtsFromUnknownViews(
-  reader: GraphReader,
+  graph: LineageGraph,
   records: readonly DatasetRecord[],
   liveness: Liveness,
 ): Doubt[] {
@@ -30,12 +30,12 @@ export function doubtsFromUnknownViews(
   const readings = groupBy(liveness.readings, ({ dataset }) => dataset);
   const assumed = new Set(liveness.assumed.map(({ dataset }) => dataset));
   const isRead = (id: DatasetId): boolean =>
-    readings.has(id) || assumed.has(id) || reader.readers.of(id).some(({ output }) => live.has(output));
+    readings.has(id) || assumed.has(id) || graph.readers(id).some(({ output }) => live.has(output));
   return [...groupBy(records, warehouseKey).values()].flatMap((own) => {
     const views = own
-      .filter((record) => live.has(record.id) && mayBeUnknownView(reader, record))
+      .filter((record) => live.has(record.id) && mayBeUnknownView(graph, record))
       .filter(({ id }) => isRead(id))
-      .map((record) => ({ record, firstRead: firstRead(reader, record.id, readings.get(record.id) ?? []) }));
+      .map((record) => ({ record, firstRead: firstRead(graph, record.id, readings.get(record.id) ?? []) }));
     const candidates = own.filter(
       ({ id }) => usage.get(id)?.source === "log" && !usage.get(id)?.window.beneathViews,
     );
@@ -44,7 +44,7 @@ export function doubtsFromUnknownViews(
     for (const view of candidates.length > 0 ? views.sort(byLikelihood(readings)) : []) {
       // Once all is in doubt, another view can add only its name, and a walk from each of thousands is slow.
       const isSettled = telling.length >= MOST_NAMED && beneath.size === candidates.length;
-      const possible = isSettled ? [] : possibleSources(reader, view, candidates, liveness);
+      const possible = isSettled ? [] : possibleSources(graph, view, candidates, liveness);
       for (const id of possible) beneath.add(id);
       if (isSettled || possible.length > 0) telling.push(view);
     }
@@ -65,15 +65,15 @@ function isOutOfReach(view: DatasetRecord, table: DatasetRecord): boolean {
 }
 
 /** A name that is only ever read could be a table or a view. A definition, a catalog or a write settles which. */
-export function mayBeUnknownView(reader: GraphReader, { id, kind, partial, name }: DatasetRecord): boolean {
-  if (reader.writers.of(id).length > 0 || isSystemTable(name.toLowerCase().split("."))) return false;
+export function mayBeUnknownView(graph: LineageGraph, { id, kind, partial, name }: DatasetRecord): boolean {
+  if (graph.writers(id).length > 0 || isSystemTable(name.toLowerCase().split("."))) return false;
   return kind === "view" || (kind === "table" && partial && !name.endsWith("*"));
 }
 
-function firstRead(reader: GraphReader, id: DatasetId, readings: readonly Reading[]): string | undefined {
+function firstRead(graph: LineageGraph, id: DatasetId, readings: readonly Reading[]): string | undefined {
   return [
     ...readings.flatMap(({ tally }) => tally.users.flatMap(({ firstAt }) => firstAt ?? [])),
-    ...reader.readers.of(id).flatMap(({ origin, firstSeen }) => (origin === "log" ? firstSeen : [])),
+    ...graph.readers(id).flatMap(({ origin, firstSeen }) => (origin === "log" ? firstSeen : [])),
   ].sort()[0];
 }
 
@@ -86,19 +86,18 @@ function byLikelihood(readings: ReadonlyMap<DatasetId, unknown>): (a: UnknownVie
 
 /** A view rests neither on what is made from it, nor on a table that was first created after the view was read. */
 function possibleSources(
-  reader: GraphReader,
+  graph: LineageGraph,
   { record, firstRead: readAt }: UnknownView,
   candidates: readonly DatasetRecord[],
   { usage }: Liveness,
 ): DatasetId[] {
   const downstream = new Set([record.id]);
   for (const id of downstream)
-    if (id === record.id || usage.has(id))
-      for (const { output } of reader.readers.of(id)) downstream.add(output);
+    if (id === record.id || usage.has(id)) for (const { output } of graph.readers(id)) downstream.add(output);
   const isNewer = (id: DatasetId): boolean => {
     const createdAt = usage.get(id)?.createdAt;
     if (createdAt === undefined || readAt === undefined || createdAt <= readAt) return false;
-    return reader.writers.of(id).every(({ firstSeen }) => firstSeen > readAt);
+    return graph.writers(id).every(({ firstSeen }) => firstSeen > readAt);
   };
   const isPostgres = dialectOfNamespace(record.namespace) === "postgres";
   return candidates

@@ -1,4 +1,5 @@
-import type { DatasetRecord, LineageGraph } from "../../model/graph.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import type { DatasetRecord } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { decodeIdentifiers } from "../../model/unread/hashes.js";
 import { Use } from "../../model/unread/types.js";
@@ -31,7 +32,7 @@ export async function doubtsFromUnreadCode(
         return unreadCodeNaming(
           graph,
           (hashes) => hashes().then(() => [code]),
-          async () => reached,
+          () => reached,
         );
       },
     };

@@ -1,5 +1,5 @@
+import type { LineageGraph } from "../../graph/graph.js";
 import { dependencyOrder } from "../../graph/order.js";
-import type { GraphReader } from "../../graph/reader.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
@@ -35,16 +35,15 @@ export async function unusedIn(
   context: Context & { readonly history: History },
   filters: UnusedFilters = {},
 ): Promise<Unused> {
-  const { reader, stewards, history } = context;
+  const { graph, stewards, history } = context;
   // A test only checks its table, and an explore only offers its views. Neither keeps anything in use.
-  const records = (await reader.graph.allDatasets()).filter(
-    (record) => record.kind !== "test" && !(isLookml(record) && record.kind === "report"),
-  );
-  const logged = await livenessOf(reader, history, records, filters);
-  await reader.readers.load(records.map(({ id }) => id));
+  const records = graph
+    .allDatasets()
+    .filter((record) => record.kind !== "test" && !(isLookml(record) && record.kind === "report"));
+  const logged = await livenessOf(graph, history, records, filters);
   const assuming = async (some: readonly Doubt[]): Promise<Liveness> =>
     livenessOf(
-      reader,
+      graph,
       history,
       records,
       filters,
@@ -52,20 +51,20 @@ export async function unusedIn(
     );
   // Unread code comes first, since what it names may be a view whose definition is unknown.
   const ofCode = await doubtsFromUnreadCode(
-    reader.graph,
+    graph,
     records.filter(({ id }) => logged.usage.has(id)),
   );
   const withCode = ofCode.length > 0 ? await assuming(ofCode) : logged;
   const doubts = [
     ...ofCode,
-    ...doubtsFromUnknownViews(reader, records, withCode),
-    ...(await doubtsFromUnknownFilters(reader, withCode.live)),
+    ...doubtsFromUnknownViews(graph, records, withCode),
+    ...doubtsFromUnknownFilters(graph, withCode.live),
   ];
   const liveness = doubts.length > ofCode.length ? await assuming(doubts) : withCode;
   const { live, usage } = liveness;
   const byId = new Map(records.map((record) => [record.id, record]));
   const sourcesOf = ({ id }: DatasetRecord): DatasetRecord[] =>
-    unique(reader.writers.of(id).flatMap(({ inputs }) => inputs)).flatMap(
+    unique(graph.writers(id).flatMap(({ inputs }) => inputs)).flatMap(
       (input) => (input !== id && byId.get(input)) || [],
     );
   const listed = dependencyOrder(records.toReversed(), sourcesOf).filter(
@@ -75,8 +74,8 @@ export async function unusedIn(
   const dead = listed.filter(({ id }) => !live.has(id));
   const datasets = dead.flatMap((record) => describeDataset(context, record, liveness));
   const judged = listed.filter(({ id }) => live.has(id) && usage.has(id));
-  const columns = await unusedColumns(context, judged, liveness);
-  const pipelines = pipelinesOf(reader, dead, sourcesOf, records);
+  const columns = unusedColumns(context, judged, liveness);
+  const pipelines = pipelinesOf(graph, dead, sourcesOf, records);
   const unjudged = listed.filter(
     ({ id, kind, namespace }) =>
       !usage.has(id) && (kind === "table" || kind === "view") && dialectOfNamespace(namespace),
@@ -102,13 +101,13 @@ export async function unusedIn(
       ...missingUsage(unjudged, liveness, filters.idleSince),
       ...partialHistories([...datasets, ...columns]),
       ...shortWindows([...datasets, ...columns]),
-      ...(await blindSpots(reader, stewards, {
+      ...blindSpots(graph, stewards, {
         direction: "downstream",
         datasets: dead.map(({ id }) => id),
         alsoAbout: walked,
-        derivations: walked.flatMap((id) => reader.readers.of(id).map((job) => job.id)),
+        derivations: walked.flatMap((id) => graph.readers(id).map((job) => job.id)),
         met: liveness.readings.flatMap(({ gaps }) => gaps),
-      })),
+      }),
     ],
   };
 }
@@ -156,19 +155,19 @@ function silenceOf(
 }
 
 function describeDataset(
-  { reader, stewards }: Context,
+  { graph, stewards }: Context,
   record: DatasetRecord,
   { usage }: Liveness,
 ): UnusedDataset[] {
   const own = usage.get(record.id);
   if (!own) return [];
-  const writers = reader.writers.of(record.id);
-  const outputs = reader.readers
-    .of(record.id)
+  const writers = graph.writers(record.id);
+  const outputs = graph
+    .readers(record.id)
     .flatMap(({ output }) =>
-      output !== record.id && (usage.has(output) || isLookml(reader.dataset(output))) ? output : [],
+      output !== record.id && (usage.has(output) || isLookml(graph.dataset(output))) ? output : [],
     );
-  const after = unique(outputs.map((id) => reader.dataset(id).name)).sort();
+  const after = unique(outputs.map((id) => graph.dataset(id).name)).sort();
   const written = writers
     .flatMap(({ origins, lastSeen }) =>
       origins.some((origin) => origin === "log" || origin === "run") ? lastSeen : [],
@@ -188,30 +187,25 @@ function describeDataset(
   return [{ ...stewards.summarise(record), after, jobs, evidence, window: own.window, ...(at && { at }) }];
 }
 
-async function unusedColumns(
-  { reader, stewards }: Context,
+function unusedColumns(
+  { graph, stewards }: Context,
   records: readonly DatasetRecord[],
   { usage, isLive }: Liveness,
-): Promise<UnusedColumn[]> {
+): UnusedColumn[] {
   const idle = records.flatMap((record) =>
     record.columns.flatMap(({ name }) =>
-      isLive(record.id, name) ? [] : { record, name, nodes: reader.nodesAt(record.id, name) },
+      isLive(record.id, name) ? [] : { record, name, nodes: graph.nodesAt(record.id, name) },
     ),
-  );
-  const nodeIds = idle.flatMap(({ nodes }) => nodes.map(({ id }) => id));
-  await reader.reads.load(nodeIds);
-  await reader.derivations.load(
-    nodeIds.flatMap((id) => reader.reads.of(id).map(({ derivation }) => derivation)),
   );
   return idle.flatMap(({ record, name, nodes }) => {
     const own = usage.get(record.id);
     if (!own) return [];
-    const reads = nodes.flatMap(({ id }) => reader.reads.of(id));
+    const reads = nodes.flatMap(({ id }) => graph.reads(id));
     const naming = reads.filter(
-      ({ derivation }) => reader.dataset(reader.derivation(derivation).output).kind !== "test",
+      ({ derivation }) => graph.dataset(graph.derivation(derivation).output).kind !== "test",
     );
     const namedBy = uniqueBy(
-      naming.map(({ derivation, at }) => ({ job: reader.derivation(derivation).job, ...(at && { at }) })),
+      naming.map(({ derivation, at }) => ({ job: graph.derivation(derivation).job, ...(at && { at }) })),
       ({ job }) => nameKey(job),
     ).sort((a, b) => compareText(a.job.name, b.job.name));
     const evidence = [
@@ -227,7 +221,7 @@ async function unusedColumns(
 }
 
 function pipelinesOf(
-  reader: GraphReader,
+  graph: LineageGraph,
   dead: readonly DatasetRecord[],
   sourcesOf: (record: DatasetRecord) => DatasetRecord[],
   all: readonly DatasetRecord[],
@@ -240,14 +234,14 @@ function pipelinesOf(
       if (groupOf.has(id) || !ids.has(id)) continue;
       groupOf.set(id, first);
       reached.push(
-        ...sourcesOf(reader.dataset(id)).map((source) => source.id),
-        ...reader.readers.of(id).map(({ output }) => output),
+        ...sourcesOf(graph.dataset(id)).map((source) => source.id),
+        ...graph.readers(id).map(({ output }) => output),
       );
     }
   }
   const jobsOf = (records: readonly DatasetRecord[]): UnusedPipeline["jobs"] =>
     uniqueBy(
-      records.flatMap(({ id }) => reader.writers.of(id).map(({ job }) => job)),
+      records.flatMap(({ id }) => graph.writers(id).map(({ job }) => job)),
       nameKey,
     );
   const needed = new Set(jobsOf(all.filter(({ id }) => !ids.has(id))).map(nameKey));

@@ -34,7 +34,7 @@ const UNDER_RESTRICTION: Special = {
       await localCall(project)("reruns", { asset, run, partition, namespace, environment });
     const exact = await ask(project, {}, async (context) => {
       const { dataset, column } = await resolveAsset(context, asset, input);
-      const found = context.stewards.summarise(context.reader.dataset(dataset));
+      const found = context.stewards.summarise(context.graph.dataset(dataset));
       const name = column === null ? found.dataset : `${found.dataset}.${column}`;
       return { asset: name, namespace: found.namespace, environment: found.environment };
     });
@@ -102,6 +102,6 @@ async function requireOwnership(
 function ownersOf(project: Project, input: Inputs["label"]): Promise<string[]> {
   return ask(project, {}, async (context) => {
     const { dataset } = await resolveAsset(context, input.asset, input);
-    return context.stewards.summarise(context.reader.dataset(dataset)).owners;
+    return context.stewards.summarise(context.graph.dataset(dataset)).owners;
   });
 }

@@ -49,7 +49,7 @@ export class Restricted {
       const key = digest([revision, context.stewards.rules]);
       const known = knownNames.get(store);
       if (known?.key === key) return known;
-      const names = await sensitiveNames(context);
+      const names = sensitiveNames(context);
       return { key, names, mask: new ColumnMask(names, salt) };
     });
     knownNames.set(store, present);
@@ -64,14 +64,14 @@ export class Restricted {
     const { tenant } = this;
     const folder = tenant?.folder ?? "";
     const ownersInView = (): Promise<Set<string>> =>
-      this.withViews({}, async ({ seen: { reader, stewards } }) => {
-        const records = await reader.graph.allDatasets();
+      this.withViews({}, async ({ seen: { graph, stewards } }) => {
+        const records = graph.allDatasets();
         return new Set(records.flatMap((record) => stewards.apply(record).owners ?? []));
       });
     return only<Store>({
       home: store.home,
       keepOpenFor: (work) => store.keepOpenFor(work),
-      read: (view, use) => this.withViews(view, ({ seen }) => use(seen.reader.graph, seen.history)),
+      read: (view, use) => this.withViews(view, async ({ seen }) => use(seen.graph, seen.history)),
       preview: (use) => store.preview(use),
       write: (change, options) => store.write((writer) => change(tenant?.writer(writer) ?? writer), options),
       records: tenant

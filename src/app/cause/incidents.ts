@@ -77,7 +77,7 @@ async function draftOf(
       : await originsOf(context, { dataset: asset.dataset, run, partition });
   const consumed = origins && (await rerunsOf(context, origins));
   const affected = consumed ? narrowed(impact.affected, consumed) : impact.affected;
-  const assets = await triage(context, [asset.dataset], affected);
+  const assets = triage(context, [asset.dataset], affected);
   const impactAt = new Date().toISOString();
 
   const given = input.startedAt === undefined ? undefined : new Date(input.startedAt).toISOString();
@@ -87,7 +87,7 @@ async function draftOf(
     (await whyOf(context, asset, { clock: Date.now() })).causes[0]?.since;
   const startedAt = found !== undefined && found <= openedAt ? found : undefined;
   const { namespace, dataset, environment, tier, owners } = context.stewards.summarise(
-    context.reader.dataset(asset.dataset),
+    context.graph.dataset(asset.dataset),
   );
   return withoutBlanks({
     title: title ?? `Trouble in ${dataset}${asset.column === null ? "" : `.${asset.column}`}`,

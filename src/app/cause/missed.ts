@@ -63,9 +63,9 @@ async function missedAssets(
     if (error instanceof KnockonError && error.code === "unknown-asset") return undefined;
     throw error;
   });
-  const summary = known && context.stewards.summarise(context.reader.dataset(known.dataset));
+  const summary = known && context.stewards.summarise(context.graph.dataset(known.dataset));
   const onward = known ? (await impactOf(context, [{ ...known, kind: "values" }])).affected : [];
-  const downstream = known ? await triage(context, [known.dataset], onward) : [];
+  const downstream = known ? triage(context, [known.dataset], onward) : [];
   const tier = input.tier ?? summary?.tier ?? "informational";
   const isUrgent = tier !== "informational" || downstream.some(({ action }) => action === "freeze");
   const missed: IncidentAsset = withoutBlanks({

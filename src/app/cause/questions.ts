@@ -42,10 +42,9 @@ function knownAt(
       throw error;
     });
     if (!asset) return undefined;
-    const { order } = await coneOf(context.reader, { ...asset, column: null });
-    await context.reader.writers.load(order);
+    const { order } = coneOf(context.graph, { ...asset, column: null });
     return {
-      hasCode: order.some((id) => context.reader.writers.of(id).some(({ origin }) => origin !== "run")),
+      hasCode: order.some((id) => context.graph.writers(id).some(({ origin }) => origin !== "run")),
     };
   });
 }

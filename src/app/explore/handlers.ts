@@ -3,27 +3,27 @@ import { codeOf, edgesBetween, seriesOf } from "../../analysis/explore/evidence.
 import { lineageAround } from "../../analysis/explore/lineage.js";
 import { overviewOf } from "../../analysis/explore/overview.js";
 import { describeDataset } from "../../analysis/export.js";
-import { refOf } from "../../graph/trail.js";
+import { refOf } from "../../graph/path.js";
 import type { Handlers } from "../operation.js";
-import { ask, askGraph } from "../questions.js";
+import { ask } from "../questions.js";
 import type { ExploreInputs } from "./operations.js";
 
 export const HANDLERS: Handlers<keyof ExploreInputs> = {
-  overview: (project, input) => askGraph(project, input, (context) => overviewOf(context, context.history)),
+  overview: (project, input) => ask(project, input, (context) => overviewOf(context, context.history)),
   describe: (project, input) =>
-    askGraph(project, input, async (context) => {
-      const { reader, stewards } = context;
+    ask(project, input, async (context) => {
+      const { graph, stewards } = context;
       const asset = await resolveAsset(context, input.asset, input);
-      const record = reader.dataset(asset.dataset);
-      const columns = describeDataset(reader, stewards, record).columns.map(({ name }) => name);
-      return { asset: refOf(reader, asset), ...stewards.summarise(record), columns };
+      const record = graph.dataset(asset.dataset);
+      const columns = describeDataset(graph, stewards, record).columns.map(({ name }) => name);
+      return { asset: refOf(graph, asset), ...stewards.summarise(record), columns };
     }),
   lineage: (project, input) =>
-    askGraph(project, input, async (context) =>
+    ask(project, input, async (context) =>
       lineageAround(context, await resolveAsset(context, input.asset, input), input),
     ),
   edges: (project, input) =>
-    askGraph(project, input, async (context) => {
+    ask(project, input, async (context) => {
       const from = await resolveAsset(context, input.from, { environment: input.environment });
       const to = await resolveAsset(context, input.asset, input);
       return edgesBetween(context, from.dataset, to.dataset);

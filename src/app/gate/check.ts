@@ -9,7 +9,6 @@ import type { Surroundings } from "../../analysis/gate/surroundings.js";
 import type { Check } from "../../analysis/gate/types.js";
 import { Stewards } from "../../analysis/stewardship.js";
 import { isWithin } from "../../graph/names.js";
-import { GraphReader } from "../../graph/reader.js";
 import { KnockonError } from "../../model/errors.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { stemOf } from "../../model/knowledge/names.js";
@@ -106,9 +105,7 @@ async function judge({
   fewestToNarrow,
 }: Attempt): Promise<Check | typeof WIDENED> {
   const read = <T>(documents: readonly ReadDocument[], use: (version: Version) => Promise<T>): Promise<T> =>
-    scratch.store.read({}, async (graph) =>
-      use(await Version.load(new GraphReader(graph), scratch.code(documents), isOwnJob)),
-    );
+    scratch.store.read({}, async (graph) => use(Version.load(graph, scratch.code(documents), isOwnJob)));
   for (let left = -1; left !== scope.omittedCount; ) {
     left = scope.omittedCount;
     await scratch.become(scope.narrow(sides.before));

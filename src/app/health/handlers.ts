@@ -5,7 +5,7 @@ import { KnockonError } from "../../model/errors.js";
 import { MEASURE_NAMES, MEASURES, parseThreshold, THRESHOLD_EXAMPLES } from "../../model/measures.js";
 import type { Handlers } from "../operation.js";
 import { timeOf } from "../parameters.js";
-import { ask, askAboutAll, narrowedView, stewardshipOnDisk } from "../questions.js";
+import { ask, narrowedView, stewardshipOnDisk } from "../questions.js";
 import type { HealthInputs } from "./operations.js";
 import { listReviews, review } from "./review.js";
 
@@ -24,9 +24,7 @@ export const HANDLERS: Handlers<keyof HealthInputs> = {
       checks: (await store.records.checks()).filter(({ at }) => counts(at)),
       defects: (await store.records.defects(ALL)).items.filter(({ at }) => counts(at)),
     };
-    const health = await askAboutAll(project, input, (context) =>
-      healthOf(context, happenings, thresholds, input),
-    );
+    const health = await ask(project, input, (context) => healthOf(context, happenings, thresholds, input));
     return { ...health, gaps: [...health.gaps, ...narrowedView(input)] };
   },
   review,

@@ -1,7 +1,6 @@
 import { resolveAsset } from "../../analysis/asset/resolve.js";
 import type { ReviewStanding, Reviews } from "../../analysis/health/types.js";
 import { currentReviews, endText, placeReview, standingOf } from "../../analysis/trust/review.js";
-import { GraphReader } from "../../graph/reader.js";
 import { KnockonError } from "../../model/errors.js";
 import { unique, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { EdgeReview, ReviewedEnd } from "../../model/trust.js";
@@ -15,11 +14,10 @@ export async function review(project: Project, input: HealthInputs["review"]): P
     throw new KnockonError("bad-option", "A rejection must say why.", fix);
   }
   const made = await ask(project, {}, async ({ unreviewed, stewards, history }) => {
-    const reader = new GraphReader(unreviewed);
     const owners: string[] = [];
     const endOf = async (text: string): Promise<ReviewedEnd> => {
-      const { dataset, column } = await resolveAsset({ reader, stewards }, text, input);
-      const record = reader.dataset(dataset);
+      const { dataset, column } = await resolveAsset({ graph: unreviewed, stewards }, text, input);
+      const record = unreviewed.dataset(dataset);
       owners.push(...(stewards.apply(record).owners ?? []));
       return withoutBlanks({
         namespace: record.namespace,
@@ -47,7 +45,7 @@ export async function review(project: Project, input: HealthInputs["review"]): P
         "`knockon reviews` lists them.",
       );
     }
-    const placed = await placeReview(unreviewed, review);
+    const placed = placeReview(unreviewed, review);
     if (placed?.links.length) return review;
     if (placed?.isCertain) {
       const fix =
@@ -67,7 +65,7 @@ export function listReviews(project: Project): Promise<Reviews> {
   return ask(project, {}, async ({ unreviewed, history }) => {
     const reviews: ReviewStanding[] = [];
     for (const each of currentReviews(await history.edgeReviews()))
-      reviews.push({ ...each, standing: standingOf(await placeReview(unreviewed, each)) });
+      reviews.push({ ...each, standing: standingOf(placeReview(unreviewed, each)) });
     return { reviews };
   });
 }

@@ -28,7 +28,7 @@ function planAsset(project: Project, input: PlanInputs["plan"]): Promise<Plan> {
     const { gaps, ...asset } = await resolveAsset(context, input.asset, input);
     const kind = change === "backfill" || change === "rollback" ? "values" : change;
     const impact = await impactOf(context, [{ ...asset, kind }]);
-    const name = nameOf(context.stewards.summarise(context.reader.dataset(asset.dataset)));
+    const name = nameOf(context.stewards.summarise(context.graph.dataset(asset.dataset)));
     const changes = [{ ...name, column: asset.column, change }];
     return { ...impact, title, changes, gaps: [...gaps, ...impact.gaps] };
   });

@@ -38,8 +38,8 @@ export async function openErasure(project: Project, input: PrivacyInputs["openEr
   refuseAddress("reference", reference, "Give the number of the request's ticket.");
   const request = await ask(project, {}, async (context): Promise<OpenedErasure> => {
     const spot = await resolveAsset(context, input.asset, input);
-    const { namespace, name, environment } = context.reader.dataset(spot.dataset);
-    const { tasks } = await checklistFor(context, spot);
+    const { namespace, name, environment } = context.graph.dataset(spot.dataset);
+    const { tasks } = checklistFor(context, spot);
     const asset = withoutBlanks({ namespace, name, column: spot.column, environment });
     return { reference, asset, openedAt: new Date().toISOString(), tasks };
   });
@@ -118,16 +118,17 @@ async function describe(project: Project, requests: readonly OpenedErasure[]): P
 }
 
 async function checklistNow(context: StoredContext, asset: ErasureRequest["asset"]): Promise<Checklist> {
-  const { reader } = context;
-  const record = (await reader.graph.datasetsEndingIn(lastPart(asset.name))).find(
-    (each) =>
-      each.environment === asset.environment &&
-      [each, ...each.aliases].some(
-        ({ namespace, name }) => namespace === asset.namespace && name === asset.name,
-      ),
-  );
+  const { graph } = context;
+  const record = graph
+    .datasetsEndingIn(lastPart(asset.name))
+    .find(
+      (each) =>
+        each.environment === asset.environment &&
+        [each, ...each.aliases].some(
+          ({ namespace, name }) => namespace === asset.namespace && name === asset.name,
+        ),
+    );
   if (record) {
-    await reader.open([record.id]);
     return checklistFor(context, { dataset: record.id, column: asset.column });
   }
   const gap = {

@@ -18,7 +18,7 @@ export const HANDLERS: Handlers<keyof PrivacyInputs> = {
     const decisions = (await project.store.records.labelDecisions()).filter(({ at }) => !asOf || at <= asOf);
     return ask(project, input, async (context) => {
       const asset = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
-      const privacy = await privacyOf(context, new Labels(context.stewards, decisions), asset, input);
+      const privacy = privacyOf(context, new Labels(context.stewards, decisions), asset, input);
       return { ...privacy, gaps: [...(asset?.gaps ?? []), ...privacy.gaps, ...narrowedView(input)] };
     });
   },
@@ -47,7 +47,7 @@ async function label(project: Project, input: PrivacyInputs["label"]): Promise<L
   }
   const subject = await ask(project, {}, async (context) => {
     const { dataset, column } = await resolveAsset(context, input.asset, input);
-    const { namespace, name, environment } = context.reader.dataset(dataset);
+    const { namespace, name, environment } = context.graph.dataset(dataset);
     if (column === null) {
       throw new KnockonError(
         "bad-option",
@@ -55,7 +55,7 @@ async function label(project: Project, input: PrivacyInputs["label"]): Promise<L
         "Name one of its columns, or write an exception for all of it in knockon.yml.",
       );
     }
-    const [seed] = await withInherited(context.reader, [{ dataset, column }], new Labels(context.stewards));
+    const [seed] = withInherited(context.graph, [{ dataset, column }], new Labels(context.stewards));
     const classifications = seed?.classifications.map((each) => each.label) ?? [];
     if (classifications.length === 0 && decision !== "withdraw") {
       throw new KnockonError(

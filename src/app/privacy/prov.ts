@@ -4,17 +4,17 @@ import type { QualifiedName } from "../../model/dataset.js";
 import { uniqueBy } from "../../model/knowledge/collections.js";
 import { provTurtle } from "../../sources/prov/write.js";
 import type { ExportOptions } from "../contract.js";
-import { ask, askAboutAll, type Project } from "../questions.js";
+import { ask, type Project } from "../questions.js";
 import { prunedRuns } from "../upkeep/blind-spot.js";
 import type { Provenance } from "./operations.js";
 
 const MOST_RUNS = 10_000;
 
 export function exportProv(project: Project, options: ExportOptions): Promise<Provenance> {
-  return (options.asset === undefined ? askAboutAll : ask)(project, options, async (context) => {
+  return (options.asset === undefined ? ask : ask)(project, options, async (context) => {
     const around =
       options.asset === undefined ? undefined : await resolveAsset(context, options.asset, options);
-    const graph = await exportGraph(context, around?.dataset);
+    const graph = exportGraph(context, around?.dataset);
     const keyOf = ({ namespace, name }: QualifiedName): string => JSON.stringify([namespace, name]);
     const names = uniqueBy(
       graph.edges.flatMap(({ jobs }) => jobs),

@@ -20,12 +20,12 @@ export class Catalog {
   }
 
   /** By any of its names. Marquez has no environments, so a dataset with none comes first. */
-  async findDataset({ namespace, name }: QualifiedName): Promise<DatasetRecord | undefined> {
+  findDataset({ namespace, name }: QualifiedName): DatasetRecord | undefined {
     const key = JSON.stringify([namespace, name]);
     if (!this.#datasets.has(key)) {
-      const records = (
-        await this.context.reader.graph.datasetsEndingIn(name.split(".").at(-1) ?? name)
-      ).toSorted((a, b) => (a.environment ?? "").localeCompare(b.environment ?? "", "en"));
+      const records = this.context.graph
+        .datasetsEndingIn(name.split(".").at(-1) ?? name)
+        .toSorted((a, b) => (a.environment ?? "").localeCompare(b.environment ?? "", "en"));
       const named = (fold: (text: string) => string): DatasetRecord | undefined =>
         records.find((record) =>
           [record, ...record.aliases].some(
@@ -37,8 +37,8 @@ export class Catalog {
     return this.#datasets.get(key);
   }
 
-  async dataset(name: QualifiedName): Promise<DatasetRecord> {
-    const found = await this.findDataset(name);
+  dataset(name: QualifiedName): DatasetRecord {
+    const found = this.findDataset(name);
     if (!found) throw notFound(`dataset "${name.name}" in the namespace "${name.namespace}"`);
     return found;
   }
@@ -68,7 +68,7 @@ export class Catalog {
     const isIt = (version: DatasetVersion): boolean => (version.run.id === run.id) === (side === "outputs");
     const versions = [];
     for (const dataset of run[side]) {
-      const record = await this.findDataset(dataset);
+      const record = this.findDataset(dataset);
       const candidates = record ? await this.#versionsUpTo(record.id, time) : [];
       versions.push({ dataset: record ?? dataset, version: candidates.find(isIt) });
     }

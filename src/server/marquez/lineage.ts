@@ -19,32 +19,30 @@ function sorted(entries: Iterable<GraphEntry>): { graph: GraphEntry[] } {
 
 /** As in Marquez, one step leads from a job to every job that shares a dataset with it, in either direction. */
 export async function tableLineage(catalog: Catalog, start: Node, depth: number): Promise<object> {
-  const { reader, history } = catalog.context;
+  const { graph, history } = catalog.context;
   const jobs = new Map<string, JobRecord>();
   const datasets = new Set<DatasetId>("dataset" in start ? [start.dataset.id] : []);
-  const jobsAt = async (
+  const jobsAt = (
     ids: readonly DatasetId[],
-    sides: (typeof reader.readers)[],
+    sides: readonly ("readers" | "writers")[],
   ): Promise<JobRecord[]> => {
-    for (const side of sides) await side.load(ids);
-    const names = sides.flatMap((side) => ids.flatMap((id) => side.of(id))).map(({ job }) => job);
+    const names = sides.flatMap((side) => ids.flatMap((id) => graph[side](id))).map(({ job }) => job);
     const unseen = new Map(
       names.map((job) => [nodeId("job", job), job] as const).filter(([id]) => !jobs.has(id)),
     );
     return history.jobsNamed([...unseen.values()]);
   };
 
-  let frontier = "job" in start ? [start.job] : await jobsAt([start.dataset.id], [reader.writers]);
-  if (frontier.length === 0) frontier = await jobsAt([...datasets], [reader.readers]);
+  let frontier = "job" in start ? [start.job] : await jobsAt([start.dataset.id], ["writers"]);
+  if (frontier.length === 0) frontier = await jobsAt([...datasets], ["readers"]);
   for (let step = 0; frontier.length > 0; step++) {
     for (const job of frontier) jobs.set(nodeId("job", job), job);
     const touched = [...new Set(frontier.flatMap((job) => [...job.inputs, ...job.outputs]))];
     for (const id of touched) datasets.add(id);
-    frontier = step < depth ? await jobsAt(touched, [reader.writers, reader.readers]) : [];
+    frontier = step < depth ? await jobsAt(touched, ["writers", "readers"]) : [];
   }
 
-  await reader.datasets.load(datasets);
-  const records = [...datasets].map((id) => reader.dataset(id));
+  const records = [...datasets].map((id) => graph.dataset(id));
   const shapes = await briefDatasetShapes(catalog.context, records);
   const entries = new Map<string, GraphEntry>();
   for (const [index, record] of records.entries()) {
@@ -57,26 +55,20 @@ export async function tableLineage(catalog: Catalog, start: Node, depth: number)
   };
   for (const [id, job] of jobs) {
     entries.set(id, { id, type: "JOB", data: await briefJobShape(catalog, job), inEdges: [], outEdges: [] });
-    for (const input of job.inputs) connect(nodeId("dataset", reader.dataset(input)), id);
-    for (const output of job.outputs) connect(id, nodeId("dataset", reader.dataset(output)));
+    for (const input of job.inputs) connect(nodeId("dataset", graph.dataset(input)), id);
+    for (const output of job.outputs) connect(id, nodeId("dataset", graph.dataset(output)));
   }
   return sorted(entries.values());
 }
 
-export async function columnLineage(
-  catalog: Catalog,
-  start: Node,
-  depth: number,
-  withDownstream: boolean,
-): Promise<object> {
-  const { reader } = catalog.context;
-  const fields = await fieldsOf(catalog, start);
+export function columnLineage(catalog: Catalog, start: Node, depth: number, withDownstream: boolean): object {
+  const { graph } = catalog.context;
+  const fields = fieldsOf(catalog, start);
   const links = new Set<Link>();
-  for (const side of withDownstream ? [reader.linksInto, reader.linksFrom] : [reader.linksInto]) {
+  for (const side of withDownstream ? (["linksInto", "linksFrom"] as const) : (["linksInto"] as const)) {
     const seen = new Set(fields.map(({ id }) => id));
     for (let step = 0, frontier = [...seen]; step < depth && frontier.length > 0; step++) {
-      await side.load(frontier);
-      const found = frontier.flatMap((id) => side.of(id)).filter(joinsFields);
+      const found = frontier.flatMap((id) => graph[side](id)).filter(joinsFields);
       for (const link of found) links.add(link);
       frontier = [...new Set(found.flatMap(({ from, to }) => [from.id, to.id]))].filter(
         (id) => !seen.has(id),
@@ -85,14 +77,13 @@ export async function columnLineage(
     }
   }
 
-  const idOfField = (node: GraphNode): string => fieldId(reader.dataset(node.dataset), node.column);
+  const idOfField = (node: GraphNode): string => fieldId(graph.dataset(node.dataset), node.column);
   const nodes = new Map([...links].flatMap(({ from, to }) => [from, to]).map((node) => [node.id, node]));
-  await reader.linksInto.load(nodes.keys());
   const entries = new Map<string, GraphEntry>();
   for (const node of nodes.values()) {
-    const { namespace, name, columns } = reader.dataset(node.dataset);
+    const { namespace, name, columns } = graph.dataset(node.dataset);
     const fieldType = columns.find((column) => column.name === node.column)?.type ?? null;
-    const inputs = inputsShape(catalog.context, reader.linksInto.of(node.id).filter(joinsFields));
+    const inputs = inputsShape(catalog.context, graph.linksInto(node.id).filter(joinsFields));
     const data = { namespace, dataset: name, datasetVersion: null, field: node.column, fieldType, ...inputs };
     entries.set(idOfField(node), {
       id: idOfField(node),
@@ -112,12 +103,11 @@ export async function columnLineage(
   return sorted(entries.values());
 }
 
-async function fieldsOf({ context: { reader } }: Catalog, start: Node): Promise<readonly GraphNode[]> {
+function fieldsOf({ context: { graph } }: Catalog, start: Node): readonly GraphNode[] {
   const datasets = "job" in start ? start.job.outputs : [start.dataset.id];
-  await reader.open(datasets);
-  if ("job" in start || start.field === undefined) return datasets.flatMap((id) => reader.nodes.of(id));
+  if ("job" in start || start.field === undefined) return datasets.flatMap((id) => graph.nodes(id));
   const { dataset, field } = start;
-  const nodes = reader.nodesAt(dataset.id, field).filter(({ column }) => column?.length === field.length);
+  const nodes = graph.nodesAt(dataset.id, field).filter(({ column }) => column?.length === field.length);
   if (nodes.length > 0 || dataset.columns.some(({ name }) => name === field)) return nodes;
   throw notFound(`field "${field}" in ${dataset.name}`);
 }

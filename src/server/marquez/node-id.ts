@@ -35,7 +35,7 @@ export async function findNode(catalog: Catalog, id: string): Promise<Node> {
       continue;
     }
     for (const [name, field] of type === "dataset" ? [[tail, undefined] as const] : cutsOf(tail)) {
-      const dataset = await catalog.findDataset({ namespace, name });
+      const dataset = catalog.findDataset({ namespace, name });
       if (dataset) return { dataset, field };
     }
   }

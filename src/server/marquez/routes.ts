@@ -106,7 +106,7 @@ const ROUTES: Readonly<Record<string, Route>> = {
   "/namespaces/:namespace": async (catalog, { namespace }) =>
     namespaceShape(await catalog.namespace(namespace)),
   "/sources": async ({ context }, _, query) => {
-    const used = new Set((await context.reader.graph.allDatasets()).map(({ namespace }) => namespace));
+    const used = new Set(context.graph.allDatasets().map(({ namespace }) => namespace));
     const namespaces = (await context.history.namespaces()).filter(({ name }) => used.has(name));
     return list("sources", pageOf(namespaces, query), sourceShape);
   },
@@ -114,20 +114,21 @@ const ROUTES: Readonly<Record<string, Route>> = {
 
   "/namespaces/:namespace/datasets": async (catalog, { namespace }, query) => {
     await catalog.namespace(namespace);
-    const records = (await catalog.context.reader.graph.allDatasets())
+    const records = catalog.context.graph
+      .allDatasets()
       .filter((record) => [record, ...record.aliases].some((name) => name.namespace === namespace))
       .sort((a, b) => a.name.localeCompare(b.name, "en"));
     return list("datasets", pageOf(records, query), (record) => datasetShape(catalog, record));
   },
   "/namespaces/:namespace/datasets/:name": async (catalog, name) =>
-    datasetShape(catalog, await catalog.dataset(name)),
+    datasetShape(catalog, catalog.dataset(name)),
   "/namespaces/:namespace/datasets/:name/versions": async (catalog, name, query) => {
-    const record = await catalog.dataset(name);
+    const record = catalog.dataset(name);
     const page = await catalog.context.history.datasetVersions(record.id, pagingOf(query));
     return list("versions", page, (version) => datasetVersionShape(catalog, record, version));
   },
   "/namespaces/:namespace/datasets/:name/versions/:id": async (catalog, segments) => {
-    const record = await catalog.dataset(segments);
+    const record = catalog.dataset(segments);
     const all = await catalog.context.history.datasetVersions(record.id, ALL);
     const version = one(all, ({ id }) => id === segments.id, `version "${segments.id}"`);
     return datasetVersionShape(catalog, record, version);
@@ -170,8 +171,8 @@ const ROUTES: Readonly<Record<string, Route>> = {
     });
     return { events: page.items.map(({ event }) => event), totalCount: page.total };
   },
-  "/tags": async ({ context: { reader, stewards } }, _, query) => {
-    const records = (await reader.graph.allDatasets()).map((record) => stewards.apply(record));
+  "/tags": async ({ context: { graph, stewards } }, _, query) => {
+    const records = graph.allDatasets().map((record) => stewards.apply(record));
     const names = new Set(
       records.flatMap((record) => [record, ...record.columns]).flatMap(({ tags }) => tags ?? []),
     );

@@ -17,7 +17,7 @@ export interface SearchQuery {
 export const ALL = { limit: Number.MAX_SAFE_INTEGER };
 
 export async function searchNames(
-  { context: { reader, history } }: Catalog,
+  { context: { graph, history } }: Catalog,
   query: SearchQuery,
 ): Promise<object> {
   const { q = "", filter, sort, namespace, before, after, limit } = query;
@@ -25,8 +25,8 @@ export async function searchNames(
   const isLike = piecesMatcher(`%${q}%`.split("%"), "i", "_");
   const matches = (item: QualifiedName): boolean =>
     (namespace ?? item.namespace) === item.namespace && isLike(item.name);
-  const datasets = filter === "job" ? [] : (await reader.graph.allDatasets()).filter(matches);
-  const statuses = await history.statusOf(datasets.map(({ id }) => id));
+  const datasets = filter === "job" ? [] : graph.allDatasets().filter(matches);
+  const times = await history.describedAt(datasets.map(({ id }) => id));
   const jobs = filter === "dataset" ? [] : (await history.jobs({ namespace, ...ALL })).items.filter(matches);
   const result = (
     type: "dataset" | "job",
@@ -38,7 +38,7 @@ export async function searchNames(
     updatedAt,
   });
   const results = [
-    ...datasets.map((dataset, index) => result("dataset", dataset, statuses[index]?.updatedAt)),
+    ...datasets.map((dataset, index) => result("dataset", dataset, times[index]?.updatedAt)),
     ...jobs.map((job) => result("job", job, job.updatedAt)),
   ]
     .filter(({ updatedAt }) => (!before || updatedAt < before) && (!after || updatedAt >= after))

@@ -69,8 +69,10 @@ export async function briefDatasetShapes(
   records: readonly DatasetRecord[],
 ): Promise<object[]> {
   const statuses = await context.history.statusOf(records.map(({ id }) => id));
+  const times = await context.history.describedAt(records.map(({ id }) => id));
   return records.map((record, index) => {
-    const { createdAt = NEVER, updatedAt = createdAt, lastSuccess } = statuses[index] ?? {};
+    const { createdAt = NEVER, updatedAt = createdAt } = times[index] ?? {};
+    const { lastSuccess } = statuses[index] ?? {};
     const written = lastSuccess?.outputs.find(({ name }) => name.toLowerCase() === record.name.toLowerCase());
     return {
       id: idOf(record),
@@ -84,15 +86,13 @@ export async function briefDatasetShapes(
 }
 
 export async function datasetShape({ context }: Catalog, record: DatasetRecord): Promise<object> {
-  const { reader, history } = context;
+  const { graph, history } = context;
   const [brief] = await briefDatasetShapes(context, [record]);
-  await reader.nodes.load([record.id]);
-  const nodes = reader.nodes.of(record.id);
-  await reader.linksInto.load(nodes.map(({ id }) => id));
+  const nodes = graph.nodes(record.id);
   const columnLineage = nodes
     .map(({ id, column }) => ({
       name: column,
-      ...inputsShape(context, reader.linksInto.of(id).filter(joinsFields)),
+      ...inputsShape(context, graph.linksInto(id).filter(joinsFields)),
     }))
     .filter(({ inputFields }) => inputFields.length > 0);
   return {
@@ -109,14 +109,14 @@ export function joinsFields({ from, to }: Link): boolean {
   return [from, to].every(({ column }) => column !== null && column !== ANY_COLUMN);
 }
 
-export function inputsShape({ reader }: StoredContext, links: readonly Link[]): { inputFields: object[] } {
+export function inputsShape({ graph }: StoredContext, links: readonly Link[]): { inputFields: object[] } {
   const describe = (link: Link | undefined): object => ({
     transformationDescription: link?.expression ?? null,
     transformationType: link?.masking ? "MASKED" : (link?.subtype ?? null),
   });
   const distinct = new Map(links.toReversed().map((link) => [link.from.id, link]));
   const inputFields = [...distinct.values()].reverse().map((link) => {
-    const { namespace, name } = reader.dataset(link.from.dataset);
+    const { namespace, name } = graph.dataset(link.from.dataset);
     return { namespace, dataset: name, field: link.from.column, ...describe(link) };
   });
   return { ...describe(links[0]), inputFields };
@@ -165,8 +165,7 @@ export async function runShape(catalog: Catalog, run: RunRecord): Promise<object
 
 /** As the nodes of a lineage graph have them. */
 export async function briefJobShape(catalog: Catalog, job: JobRecord): Promise<object> {
-  const { reader } = catalog.context;
-  await reader.datasets.load([...job.inputs, ...job.outputs]);
+  const { graph } = catalog.context;
   const parentPrefix = job.parent && `${job.parent.name}.`;
   return {
     id: idOf(job),
@@ -177,8 +176,8 @@ export async function briefJobShape(catalog: Catalog, job: JobRecord): Promise<o
     parentJobName: job.parent?.name ?? null,
     createdAt: job.createdAt,
     updatedAt: job.updatedAt,
-    inputs: job.inputs.map((id) => idOf(reader.dataset(id))),
-    outputs: job.outputs.map((id) => idOf(reader.dataset(id))),
+    inputs: job.inputs.map((id) => idOf(graph.dataset(id))),
+    outputs: job.outputs.map((id) => idOf(graph.dataset(id))),
     location: urlOrNull(job.location),
     description: job.description ?? null,
     latestRun: job.latestRun ? await runShape(catalog, job.latestRun) : null,

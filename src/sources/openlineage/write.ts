@@ -4,12 +4,11 @@ import type {
   DatasetRecord,
   DerivationRecord,
   GraphNode,
-  LineageGraph,
   Link,
   ReadLink,
 } from "../../model/graph.js";
 import { groupBy } from "../../model/knowledge/collections.js";
-import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
+import { ANY_COLUMN, type Gap, type Ref } from "../../model/lineage.js";
 import { eventOf, facet } from "../../model/openlineage.js";
 import { present } from "../files/json.js";
 
@@ -154,21 +153,37 @@ function latest(derivations: readonly DerivationRecord[]): string {
   );
 }
 
+/** What an export reads of the graph. */
+interface ExportedGraph {
+  allDatasets(): readonly DatasetRecord[];
+  nodes(dataset: DatasetId): readonly GraphNode[];
+  writers(dataset: DatasetId): readonly DerivationRecord[];
+  linksInto(node: number): readonly Link[];
+  reads(node: number): readonly ReadLink[];
+  looseGaps(): readonly Gap[];
+}
+
 /**
  * The graph as OpenLineage: a dataset event for each dataset, then a job event for each job. No run is
  * made up. `describe` can add what rules say of a dataset.
  */
-export async function graphToEvents(
-  graph: LineageGraph,
+export function graphToEvents(
+  graph: ExportedGraph,
   describe: (record: DatasetRecord) => DatasetRecord = (record) => record,
-): Promise<object[]> {
-  const datasets = new Map((await graph.allDatasets()).map((record) => [record.id, record]));
+): object[] {
+  const datasets = new Map(graph.allDatasets().map((record) => [record.id, record]));
   const environmentOf = (id: DatasetId): string | undefined => datasets.get(id)?.environment;
   const ids = [...datasets.keys()];
-  const nodes = (await graph.nodesOf(ids)).map(({ id }) => id);
-  const derivations = await graph.derivationsWriting(ids);
-  const linksOf = groupBy(await graph.linksInto(nodes), ({ derivation }) => derivation);
-  const readsOf = groupBy(await graph.readsOf(nodes), ({ derivation }) => derivation);
+  const nodes = ids.flatMap((id) => graph.nodes(id)).map(({ id }) => id);
+  const derivations = ids.flatMap((id) => graph.writers(id));
+  const linksOf = groupBy(
+    nodes.flatMap((id) => graph.linksInto(id)),
+    ({ derivation }) => derivation,
+  );
+  const readsOf = groupBy(
+    nodes.flatMap((id) => graph.reads(id)),
+    ({ derivation }) => derivation,
+  );
   const exportedAt = latest(derivations) || new Date().toISOString();
 
   function jobEvent(own: readonly DerivationRecord[]): object {
@@ -223,7 +238,7 @@ export async function graphToEvents(
   const jobs = groupBy(derivations, ({ job, output }) =>
     JSON.stringify([job.namespace, job.name, environmentOf(output)]),
   );
-  const gaps = canonical(await graph.looseGaps());
+  const gaps = canonical(graph.looseGaps());
   const gapsJob = {
     namespace: "knockon",
     name: "gaps",

@@ -9,6 +9,8 @@ export type Parameter = Value | readonly Value[];
 /** One transaction. The SQL is what SQLite and PostgreSQL share, with `?` for a value and `in ?` for a list. */
 export interface Session {
   all<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]>;
+  /** As `all`, on a database that answers without waiting. */
+  allNow?<Result>(sql: string, ...parameters: Parameter[]): Result[];
   run(sql: string, ...parameters: Parameter[]): Promise<void>;
   /** Leaves alone a row whose key is there already. */
   insert(table: Table, rows: readonly Row[]): Promise<void>;

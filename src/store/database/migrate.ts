@@ -63,7 +63,7 @@ async function compressQuickly(session: Session): Promise<void> {
   const offered = await session.all(
     "select 1 from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)",
   );
-  for (const table of offered.length > 0 ? ["events", "edges", "facts", "derivations"] : []) {
+  for (const table of offered.length > 0 ? ["events", "facts", "derivations"] : []) {
     await session.run(`alter table ${table} alter column body set compression lz4`);
   }
 }

@@ -3,7 +3,7 @@ import { KnockonError } from "../../model/errors.js";
 import { type Database, type Session, Turns } from "./database.js";
 import { storeBusy, storeReadOnly, storeUnavailable } from "./errors.js";
 import { PostgresSession } from "./postgres-session.js";
-import { KEYS } from "./schema.js";
+import { TABLES } from "./schema.js";
 
 /** Every writer holds this advisory lock until it commits, so revisions are numbered in commit order. */
 const WRITER_LOCK = 0x6b6e6f636b;
@@ -78,7 +78,7 @@ class PostgresDatabase implements Database {
   /** A plain VACUUM would leave the bytes of old rows in place. The statistics hold samples of them too. */
   vacuum(): Promise<void> {
     return this.turns.take(async () => {
-      const tables = Object.keys(KEYS).map((table) => `knockon.${table}`);
+      const tables = TABLES.map((table) => `knockon.${table}`);
       await this.writer.query(`vacuum (full, analyze) ${tables.join(", ")}`).catch((error) => {
         throw this.explained(error);
       });

@@ -4,7 +4,7 @@ import type { Session } from "./database.js";
  * Each table, with the columns of its key. Times are milliseconds, ids are hashes, and users' text is JSON in `body`.
  * Long ones may be stored compressed (`compression.ts`).
  */
-export const KEYS = {
+const CURRENT_KEYS = {
   // The version and the revision; what each of the last 10,000 commits changed, in commit order.
   state: ["id"],
   changes: ["revision"],
@@ -29,10 +29,13 @@ export const KEYS = {
   postings: ["term", "batch"],
   // Rules, owners, declared names, and gaps that belong to no derivation.
   notes: ["id"],
-  // One job's way of making one output. A set of edges is hashed without positions, and has a row for each input.
+  // One job's way of making one output. Its set of edges is hashed without positions, and is listed under each input.
   derivations: ["id"],
   edge_sets: ["id"],
-  edges: ["set_id", "input_id"],
+  edge_inputs: ["input_id", "set_id"],
+  // The graph index: a row for each dataset, and the names and inputs that each is filed under.
+  graph_rows: ["key"],
+  graph_terms: ["term", "key"],
   // Raw events, their distinct contents (`parts`), and when each run made its claim (`sightings`).
   jobs: ["id"],
   events: ["at", "id"],
@@ -68,7 +71,11 @@ export const KEYS = {
   salts: ["id"],
   audit: ["at", "id"],
 } as const satisfies Record<string, readonly string[]>;
+
+/** With the tables that only a migration meets. */
+export const KEYS = { ...CURRENT_KEYS, edges: ["set_id", "input_id"] } as const;
 export type Table = keyof typeof KEYS;
+export const TABLES = Object.keys(CURRENT_KEYS) as Table[];
 
 /** The `valid_to` of what is still so. */
 export const FOREVER = Number.MAX_SAFE_INTEGER;
@@ -191,6 +198,19 @@ export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
     create table imports (id text primary key, fingerprint text, body text);
     `,
     async (...given) => (await import("../migrations/remove-secrets/index.js")).removeSecrets(...given),
+    `
+    drop table edge_sets;
+    create table edge_sets (id text primary key, layout text, topology text, details text);
+    create table edge_inputs (input_id text, set_id text, primary key (input_id, set_id)) without rowid;
+    create table graph_rows (key text primary key, revision int, record text, wiring text, jobs text);
+    create index graph_rows_by_revision on graph_rows (revision);
+    create table graph_terms (term text, key text, primary key (term, key)) without rowid;
+    alter table state add column indexed int default 0;
+    alter table state add column index_version int default 0;
+    alter table state add column index_built int default 0;
+    `,
+    async (session, report) => (await import("../migrations/edge-sets.js")).convertEdgeSets(session, report),
+    "drop table edges",
     // The steps before this one read and write bodies as version 1 kept them, and those after it as they are now.
     async (...given) => (await import("../migrations/compact-rows.js")).compactRows(...given),
     async (...given) => (await import("../migrations/redate-future-runs.js")).redateFutureRuns(...given),

@@ -192,6 +192,10 @@ class SqliteSession implements Session {
   }
 
   async all<Result>(sql: string, ...parameters: Parameter[]): Promise<Result[]> {
+    return this.allNow(sql, ...parameters);
+  }
+
+  allNow<Result>(sql: string, ...parameters: Parameter[]): Result[] {
     if (matchesNothing(parameters)) return [];
     return decompressRows(this.prepared(sql).all(...parameters.map(bound)) as Result[]);
   }

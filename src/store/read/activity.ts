@@ -14,7 +14,11 @@ import { measurementsOf } from "./status.js";
 const READINGS_FOR_EACH_RUN = 10;
 
 export async function activityOf(snapshot: Snapshot, dataset: Dataset, limit: number): Promise<Activity> {
-  const readings = await measurementsOf(snapshot, dataset, limit * READINGS_FOR_EACH_RUN);
+  const readings = await measurementsOf(
+    snapshot,
+    dataset.identity.names.map(nameId),
+    limit * READINGS_FOR_EACH_RUN,
+  );
   return {
     writes: await writesOf(snapshot, dataset, limit),
     readings: readings.reverse().map(({ at, ...reading }) => ({ ...reading, at: iso(at) })),

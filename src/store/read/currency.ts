@@ -1,8 +1,8 @@
 import type { DatasetId } from "../../model/graph.js";
 import { compareText, groupBy, unique } from "../../model/knowledge/collections.js";
+import type { Recipe } from "../../model/knowledge/fact.js";
 import { migratesAfter } from "../../model/knowledge/migration.js";
 import type { Origin } from "../../model/observation.js";
-import type { StoredRecipe } from "../write/edge-sets.js";
 
 /** One way in which a dataset has been written. Times are milliseconds. */
 export interface Writing {
@@ -11,7 +11,7 @@ export interface Writing {
   readonly setId: string;
   /** A hash of its recipe and its edges, with their positions. */
   readonly layout: string;
-  readonly recipe: StoredRecipe;
+  readonly recipe: Recipe;
   readonly output: DatasetId;
   readonly inputs: ReadonlySet<DatasetId>;
   /** The inputs that it traces by column. */

@@ -1,11 +1,11 @@
-import type { DatasetId, DatasetRecord, GraphNode, NodeId } from "../../model/graph.js";
+import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { append, ensure, unique } from "../../model/knowledge/collections.js";
 import { Families } from "../../model/knowledge/families.js";
 import type { Identity, Meaning } from "../../model/knowledge/identity.js";
 import { filingOf, type SeenMention } from "../../model/knowledge/mention.js";
-import { type Name, stemOf } from "../../model/knowledge/names.js";
-import { columnSpeller, schemaOf } from "../../model/knowledge/schema.js";
-import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
+import { type Name, nameId, nameKey, stemOf } from "../../model/knowledge/names.js";
+import { schemaOf } from "../../model/knowledge/schema.js";
+import type { Gap } from "../../model/lineage.js";
 import { indexKey, type Parameter } from "../database/database.js";
 import { NOW } from "../database/schema.js";
 import { holds, isValid, lastSighting } from "../sightings.js";
@@ -16,14 +16,16 @@ import type { Snapshot } from "./snapshot.js";
 /** A dataset within one read. */
 export interface Dataset {
   readonly id: DatasetId;
+  /** That of its row in the graph index: the id of the first of its names. */
+  readonly key: string;
   readonly identity: Identity;
-  readonly nodes: Map<string | null, GraphNode>;
-  record?: DatasetRecord;
-  spell?: (column: string) => string;
+  record?: Omit<DatasetRecord, "id">;
 }
 
 interface MentionRow {
   readonly id: string;
+  readonly stem: string;
+  readonly type: string;
   readonly body: string;
   readonly seen: number | null;
   readonly confirmed: number | null;
@@ -37,7 +39,7 @@ function mentionsQuery(where: string, at: number | "@at"): string {
   const sayings = "from sayings s where s.mention_id = m.id and";
   const seen = `case when s.valid_from > 0 then s.valid_from else ${lastSighting("s.fact_id", "seen", at)} end`;
   return `
-    select m.id, m.body,
+    select m.id, m.stem, m.type, m.body,
       case when m.type in ('use', 'columns') then (select s.valid_from ${sayings} ${holds("s", at)} limit 1)
         else (select max(${seen}) ${sayings} ${isValid("s", at)}) end as seen,
       case when m.type = 'link' or (m.type = 'report' and m.body like '%"planned":true%')
@@ -49,15 +51,20 @@ const DECIDING = mentionsQuery("m.stem in ? and m.type <> 'columns'", "@at");
 const COLUMNS = mentionsQuery("m.stem in ? and m.type = 'columns'", "@at");
 const LINKS_NOW = mentionsQuery("m.stem in ? and m.type = 'link'", NOW);
 
-/** Turns names as given into datasets and nodes, loading only the families that a question meets. */
+/** Turns names as given into datasets, loading only the families that it is asked about. */
 export class DatasetIndex {
   readonly shards = new Shards(this);
   private readonly families = new Families();
   private readonly byIdentity = new Map<Identity, Dataset>();
-  private readonly all: Dataset[] = [];
-  private readonly nodes: GraphNode[] = [];
+  private readonly byId = new Map<DatasetId, Dataset>();
+  /** The keys of the stems under which a description has been given that no longer holds. */
+  private readonly redescribed = new Set<string>();
 
-  constructor(private readonly snapshot: Snapshot) {}
+  /** `idOf` gives the id of the dataset with this key, where that has to be the same as in a graph. */
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly idOf?: (key: string) => DatasetId,
+  ) {}
 
   async load(names: Iterable<Name>): Promise<void> {
     const stems = [...names].map(({ name }) => stemOf(name));
@@ -102,15 +109,19 @@ export class DatasetIndex {
   }
 
   withIds(ids: readonly DatasetId[]): Dataset[] {
-    return ids.flatMap((id) => this.all[id - 1] ?? []);
+    return ids.flatMap((id) => this.byId.get(id) ?? []);
   }
 
-  /** All datasets of the families in which some name or label has one of these endings; by default, of all. */
-  async find(endings?: readonly string[]): Promise<Dataset[]> {
-    const stems = await (endings
-      ? this.stemsWhere("ending in ?", endings.map(indexKey))
-      : this.stemsWhere("1 = 1"));
-    return (await this.inFamilies(stems)).filter(({ identity }) => exists(identity));
+  /** Whether something that was said of its columns may since have been replaced. */
+  wasRedescribed({ identity }: Dataset): boolean {
+    return (
+      this.redescribed.size > 0 &&
+      identity.names.some(({ name }) => this.redescribed.has(indexKey(stemOf(name))))
+    );
+  }
+
+  async all(): Promise<Dataset[]> {
+    return (await this.inFamilies(await this.stemsWhere("1 = 1"))).filter(({ identity }) => exists(identity));
   }
 
   /** Also those that are only named by an alias, a label or a DROP. */
@@ -134,7 +145,7 @@ export class DatasetIndex {
     return rows.map(({ stem, body }) => (body ? filingOf(JSON.parse(body)).stem : stem));
   }
 
-  /** Gives each its `record`, which nodes need for the spelling of columns. */
+  /** Gives each its `record`. */
   async describe(datasets: Iterable<Dataset>): Promise<void> {
     const due = unique(datasets)
       .filter(({ record }) => !record)
@@ -146,40 +157,15 @@ export class DatasetIndex {
     const used = new Map<Dataset | undefined, SeenMention[]>();
     for (const each of await this.mentions(COLUMNS, stems)) append(used, this.named(each.mention.name), each);
     for (const { dataset, schema } of due) {
-      dataset.record = describe(
-        dataset.id,
-        dataset.identity,
-        schema,
-        used.get(dataset) ?? [],
-        this.snapshot.at,
-      );
+      dataset.record = describe(dataset.identity, schema, used.get(dataset) ?? [], this.snapshot.at);
     }
-  }
-
-  /** The dataset must be described. */
-  node(dataset: Dataset, column: string | null): GraphNode {
-    return (
-      dataset.nodes.get(column) ??
-      ensure(dataset.nodes, column, () => {
-        dataset.spell ??= columnSpeller(dataset.record?.columns ?? []);
-        const spelled = column === null || column === ANY_COLUMN ? column : dataset.spell(column);
-        return ensure(dataset.nodes, spelled, () => {
-          const node = { id: this.nodes.length + 1, dataset: dataset.id, column: spelled };
-          this.nodes.push(node);
-          return node;
-        });
-      })
-    );
-  }
-
-  owning(nodes: readonly NodeId[]): Dataset[] {
-    return this.withIds(unique(nodes.flatMap((id) => this.nodes[id - 1]?.dataset ?? [])));
   }
 
   private datasetOf(identity: Identity): Dataset {
     return ensure(this.byIdentity, identity, () => {
-      const dataset = { id: this.all.length + 1, identity, nodes: new Map() };
-      this.all.push(dataset);
+      const key = nameId(identity.names.reduce((a, b) => (nameKey(b) < nameKey(a) ? b : a)));
+      const dataset = { id: this.idOf?.(key) ?? this.byId.size + 1, key, identity };
+      this.byId.set(dataset.id, dataset);
       return dataset;
     });
   }
@@ -195,9 +181,11 @@ export class DatasetIndex {
   private async mentions(sql: string, stems: readonly string[]): Promise<SeenMention[]> {
     const found: SeenMention[] = [];
     for await (const rows of this.snapshot.inParts<MentionRow>(sql, stems.map(indexKey))) {
-      for (const { id, body, seen, confirmed } of rows)
+      for (const { id, stem, type, body, seen, confirmed } of rows) {
         if (seen !== null)
           found.push({ id, mention: JSON.parse(body), seen, confirmed: confirmed ?? undefined });
+        else if (type === "ddl" || type === "profile" || type === "report") this.redescribed.add(stem);
+      }
     }
     return found;
   }

@@ -1,11 +1,10 @@
 import type { Column, DatasetKind, TableSchema } from "../../model/dataset.js";
-import type { DatasetId, DatasetRecord } from "../../model/graph.js";
+import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, unique, uniqueBy, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Identity } from "../../model/knowledge/identity.js";
 import { ofType, type Profile, type SeenMention } from "../../model/knowledge/mention.js";
 import {
   dialectOfNamespace,
-  endingOf,
   hasSuffix,
   kindOfNamespace,
   type Name,
@@ -39,19 +38,6 @@ export function droppedAt({ mentions }: Identity): number | undefined {
     .filter(({ mention }) => mention.lifecycle === "DROP")
     .flatMap(({ mention, seen, confirmed }) => (mention.planned ? confirmed : seen) ?? []);
   return times.length > 0 ? Math.max(...times) : undefined;
-}
-
-export function compareRecords(a: DatasetRecord, b: DatasetRecord): number {
-  return (
-    compareText(a.namespace, b.namespace) ||
-    compareText(a.name, b.name) ||
-    compareText(a.environment ?? "", b.environment ?? "")
-  );
-}
-
-/** What an ASSET may end in, to mean it. */
-export function endingsOf({ name, aliases, labels }: DatasetRecord): string[] {
-  return unique([name, ...aliases.map((alias) => alias.name), ...labels].map(endingOf));
 }
 
 function isOnlyBorrowed(mentions: readonly SeenMention[]): boolean {
@@ -102,12 +88,11 @@ export function shownName({ names, mentions }: Identity, at: number): Name {
 
 /** `used` holds the columns that jobs read or write, which are listed only when the schema is partial. */
 export function describe(
-  id: DatasetId,
   identity: Identity,
   schema: TableSchema | undefined,
   used: readonly SeenMention[],
   at: number,
-): DatasetRecord {
+): Omit<DatasetRecord, "id"> {
   const { mentions, names } = identity;
   const shown = shownName(identity, at);
   const definition = ddlOf(mentions).findLast(({ ddl }) => ddl.action === "define");
@@ -140,7 +125,6 @@ export function describe(
     .filter((name) => name.namespace !== "")
     .map(({ namespace, name }) => ({ namespace, name }));
   return withoutBlanks({
-    id,
     namespace: shown.namespace || (contracts[0]?.namespace ?? UNPLACED),
     name: shown.name,
     kind,

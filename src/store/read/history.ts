@@ -1,9 +1,12 @@
+import { nameIdsOf } from "../../graph/datasets.js";
+import type { IndexedGraph } from "../../graph/indexed-graph.js";
 import type { Activity, ActivityWindow, Touch } from "../../model/activity.js";
 import type { QualifiedName } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import type {
   DatasetStatus,
   DatasetVersion,
+  DescribedAt,
   EventFilter,
   EventRecord,
   Facets,
@@ -31,36 +34,39 @@ import { indexKey } from "../database/database.js";
 import { NOW } from "../database/schema.js";
 import { suspectsAt } from "../incidents.js";
 import { activityOf, readsOf } from "./activity.js";
-import type { Dataset, DatasetIndex } from "./datasets.js";
+import { type Dataset, DatasetIndex } from "./datasets.js";
 import { shownName } from "./describe.js";
 import { eventsOfClaims, eventsOfRuns, mergeFacets } from "./facets.js";
+import type { HistoryCache } from "./history-cache.js";
 import { edgeReviews, intakeOf, lastHeardFrom } from "./intake.js";
 import { Jobs } from "./jobs.js";
 import { type Condition, mapPage, pageOf, queryPage, when } from "./paging.js";
 import { claimsOn, claimsSaying, findRuns, isNameOf, runsWithKeys } from "./runs.js";
 import { timelinesOf } from "./schema-versions.js";
 import { iso, Snapshot, timeOf } from "./snapshot.js";
-import { measurementsOf, qualityIn, statusOf } from "./status.js";
+import { describedAt, measurementsOf, qualityIn, statusOf } from "./status.js";
 import { StoredUsage } from "./usage.js";
-import type { Writers } from "./writers.js";
+import { Writers } from "./writers.js";
 
 export class StoredHistory implements History {
   readonly usage: StoredUsage;
+  private readonly index: DatasetIndex;
   private readonly jobIndex: Jobs;
 
   constructor(
     private readonly snapshot: Snapshot,
-    private readonly index: DatasetIndex,
-    writers: Writers,
+    private readonly graph: IndexedGraph,
+    private readonly cache: HistoryCache,
   ) {
-    this.usage = new StoredUsage(snapshot, index);
-    this.jobIndex = new Jobs(snapshot, index, writers);
+    this.index = new DatasetIndex(snapshot, (key) => graph.datasets.idOf(key));
+    this.usage = new StoredUsage(snapshot, graph, cache);
+    this.jobIndex = new Jobs(snapshot, this.index, new Writers(snapshot, this.index));
   }
 
   namespaces(): Promise<NamespaceRecord[]> {
     return this.snapshot.turns.take(async () => {
       const { at } = this.snapshot;
-      const ofDatasets = (await this.index.find()).map(({ identity }) => ({
+      const ofDatasets = (await this.index.all()).map(({ identity }) => ({
         name: shownName(identity, at).namespace,
         times: identity.mentions.map(({ seen }) => seen).filter((time) => time > 0 && time <= at),
       }));
@@ -94,7 +100,7 @@ export class StoredHistory implements History {
     const claimLists: string[][] = [];
     for (const side of ["writing", "reading"] as const) {
       const id = filter[side];
-      if (id !== undefined) claimLists.push(await claimsOn(this.snapshot, side, this.index.withIds([id])));
+      if (id !== undefined) claimLists.push(await claimsOn(this.snapshot, side, await this.resolve([id])));
     }
     return findRuns(this.snapshot, filter, claimLists);
   }
@@ -104,11 +110,19 @@ export class StoredHistory implements History {
   }
 
   statusOf(datasets: readonly DatasetId[]): Promise<DatasetStatus[]> {
-    return statusOf(this.snapshot, this.index.withIds(datasets));
+    return statusOf(
+      this.snapshot,
+      datasets.map((id) => this.graph.datasets.entry(id)),
+      this.cache.statuses,
+    );
+  }
+
+  async describedAt(datasets: readonly DatasetId[]): Promise<DescribedAt[]> {
+    return describedAt(this.snapshot, await this.resolve(datasets));
   }
 
   async schemaVersions(id: DatasetId, paging: Paging = {}): Promise<Page<SchemaVersion>> {
-    const versions = await this.versionsOf(this.index.withIds([id]));
+    const versions = await this.versionsOf(await this.resolve([id]));
     // The version in force when the window opens belongs to it.
     const inWindow = versions.filter((_, index) => {
       const next = versions[index + 1];
@@ -118,12 +132,12 @@ export class StoredHistory implements History {
   }
 
   async observedSchemas(id: DatasetId): Promise<readonly SchemaVersion[]> {
-    const [timeline] = (await timelinesOf(this.snapshot, this.index.withIds([id]), "observed")).values();
+    const [timeline] = (await timelinesOf(this.snapshot, await this.resolve([id]), "observed")).values();
     return timeline?.versions ?? [];
   }
 
   async datasetVersions(id: DatasetId, paging: Paging = {}): Promise<Page<DatasetVersion>> {
-    const datasets = this.index.withIds([id]);
+    const datasets = await this.resolve([id]);
     const isOwn = isNameOf(datasets);
     const schemas = await this.versionsOf(datasets);
     const claims = await claimsOn(this.snapshot, "writing", datasets);
@@ -142,19 +156,19 @@ export class StoredHistory implements History {
   }
 
   async qualityResults(id: DatasetId, paging: Paging = {}): Promise<Page<QualityResult>> {
-    const [dataset] = this.index.withIds([id]);
-    const measurements = dataset ? await measurementsOf(this.snapshot, dataset, Number.MAX_SAFE_INTEGER) : [];
+    const names = nameIdsOf(this.graph.datasets.entry(id));
+    const measurements = await measurementsOf(this.snapshot, names, Number.MAX_SAFE_INTEGER);
     return pageOf(qualityIn(measurements.filter(({ at }) => at >= this.snapshot.since)), paging);
   }
 
   async activityOf(id: DatasetId, window: ActivityWindow): Promise<Activity> {
-    const [dataset] = this.index.withIds([id]);
+    const [dataset] = await this.resolve([id]);
     if (!dataset) return { writes: [], readings: [], schemas: [], revisions: [] };
     return activityOf(this.within(window), dataset, window.limit);
   }
 
   async readsOf(id: DatasetId, window: ActivityWindow): Promise<Touch[]> {
-    const [dataset] = this.index.withIds([id]);
+    const [dataset] = await this.resolve([id]);
     return dataset ? readsOf(this.within(window), dataset, window.limit) : [];
   }
 
@@ -178,8 +192,8 @@ export class StoredHistory implements History {
     return edgeReviews(this.snapshot);
   }
 
-  lastHeardFrom(namespace: string): Promise<string | undefined> {
-    return lastHeardFrom(this.snapshot, namespace);
+  lastHeardFrom(isWanted: (namespace: string) => boolean): Promise<Map<string, string>> {
+    return lastHeardFrom(this.snapshot, isWanted);
   }
 
   intake(): Promise<Intake> {
@@ -204,7 +218,7 @@ export class StoredHistory implements History {
   }
 
   async datasetFacets(id: DatasetId): Promise<Facets> {
-    const datasets = this.index.withIds([id]);
+    const datasets = await this.resolve([id]);
     const reports = datasets.flatMap(({ identity }) =>
       ofType(identity.mentions, "report").map((each) => each.id),
     );
@@ -244,6 +258,14 @@ export class StoredHistory implements History {
     };
     const page = await queryPage<{ received_at: number; body: string }>(this.snapshot, query, paging);
     return mapPage(page, (row) => ({ receivedAt: iso(row.received_at), ...JSON.parse(row.body) }));
+  }
+
+  /** The graph's datasets, with all that is said of them. */
+  private resolve(ids: readonly DatasetId[]): Promise<Dataset[]> {
+    return this.snapshot.turns.take(async () => {
+      await this.index.inFamilies(ids.flatMap((id) => this.graph.datasets.entry(id).wiring.stems));
+      return this.index.withIds(ids);
+    });
   }
 
   private within({ until, since }: ActivityWindow): Snapshot {

@@ -11,14 +11,20 @@ export async function edgeReviews(snapshot: Snapshot): Promise<EdgeReview[]> {
   return bodies(await snapshot.ask("select body from edge_reviews where at <= @at order by at, id"));
 }
 
-export async function lastHeardFrom(snapshot: Snapshot, namespace: string): Promise<string | undefined> {
-  const [row] = await snapshot.ask<{ at: number | null }>(
-    `select max((select r.updated_at from runs r where r.job_id = j.id and r.created_at <= @at
+export async function lastHeardFrom(
+  snapshot: Snapshot,
+  isWanted: (namespace: string) => boolean,
+): Promise<Map<string, string>> {
+  const all = await snapshot.ask<{ namespace: string }>("select distinct namespace from jobs");
+  const rows = await snapshot.ask<{ namespace: string; at: number | null }>(
+    `select j.namespace, max((select r.updated_at from runs r where r.job_id = j.id and r.created_at <= @at
        order by r.created_at desc limit 1)) as at
-     from jobs j where j.namespace = ?`,
-    namespace,
+     from jobs j where j.namespace in ? group by j.namespace`,
+    all.map(({ namespace }) => namespace).filter(isWanted),
   );
-  return row?.at ? iso(Math.min(row.at, snapshot.at)) : undefined;
+  return new Map(
+    rows.flatMap(({ namespace, at }) => (at ? [[namespace, iso(Math.min(at, snapshot.at))]] : [])),
+  );
 }
 
 export async function intakeOf(snapshot: Snapshot): Promise<Intake> {

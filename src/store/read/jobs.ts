@@ -8,11 +8,10 @@ import type { ReportedJob } from "../../model/run.js";
 import { indexKey, storable } from "../database/database.js";
 import { firstSighting, holds, lastSighting } from "../sightings.js";
 import type { DatasetIndex } from "./datasets.js";
-import { inputsOf } from "./derivation-records.js";
 import { type Condition, mapPage, queryPage, when } from "./paging.js";
 import { latestRunKey, runsWithKeys } from "./runs.js";
 import { iso, type Snapshot } from "./snapshot.js";
-import type { Writers } from "./writers.js";
+import { inputsOf, type Writers } from "./writers.js";
 
 const CODE = `from derivations d where d.job_id = j.id and d.valid_from > 0 and d.valid_from <= @at and d.valid_to > @at`;
 const LAST_CLAIMED = `(select max(${lastSighting("f.id", "seen", "@at")}) from facts f where f.job_id = j.id)`;

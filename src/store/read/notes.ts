@@ -1,11 +1,13 @@
+import type { StoredRule } from "../../graph/graph.js";
+import type { Notes } from "../../graph/index-row.js";
 import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import type { Note } from "../../model/knowledge/fact.js";
 import { comparePaths } from "../../model/knowledge/migration.js";
 import type { Gap } from "../../model/lineage.js";
-import type { OwnerObservation, RuleObservation } from "../../model/observation.js";
+import type { OwnerObservation } from "../../model/observation.js";
 import { bodies } from "../database/database.js";
 import { holds } from "../sightings.js";
-import type { DatasetIndex } from "./datasets.js";
+import { DatasetIndex } from "./datasets.js";
 import type { Snapshot } from "./snapshot.js";
 
 async function notesOf<Type extends Note["type"]>(
@@ -16,7 +18,12 @@ async function notesOf<Type extends Note["type"]>(
   return bodies(await snapshot.ask(sql, type));
 }
 
-export async function looseGaps(snapshot: Snapshot, index: DatasetIndex): Promise<Gap[]> {
+export async function readNotes(snapshot: Snapshot): Promise<Notes> {
+  return { gaps: await looseGaps(snapshot), rules: await rules(snapshot), owners: await owners(snapshot) };
+}
+
+async function looseGaps(snapshot: Snapshot): Promise<Gap[]> {
+  const index = new DatasetIndex(snapshot);
   const references = await notesOf(snapshot, "reference");
   await index.load(references.map(({ name }) => name));
   const unresolved = references.flatMap(({ name, at }) => {
@@ -47,15 +54,13 @@ export function distinctGaps(gaps: readonly Gap[]): Gap[] {
   );
 }
 
-export async function rules(
-  snapshot: Snapshot,
-): Promise<(RuleObservation & { readonly document: string })[]> {
+async function rules(snapshot: Snapshot): Promise<StoredRule[]> {
   return (await notesOf(snapshot, "rule"))
     .sort((left, right) => comparePaths(left.document, right.document) || compareText(left.rank, right.rank))
     .map(({ rule, document }) => ({ ...rule, document }));
 }
 
-export async function owners(snapshot: Snapshot): Promise<OwnerObservation[]> {
+async function owners(snapshot: Snapshot): Promise<OwnerObservation[]> {
   return (await notesOf(snapshot, "owner"))
     .sort((left, right) => comparePaths(left.document, right.document))
     .map(({ owner }) => owner);

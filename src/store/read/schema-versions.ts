@@ -7,7 +7,7 @@ import { schemaOf, withoutDropped } from "../../model/knowledge/schema.js";
 import { indexKey } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
 import { firstSighting } from "../sightings.js";
-import type { Dataset } from "./datasets.js";
+import type { Dataset, DatasetIndex } from "./datasets.js";
 import { iso, type Snapshot } from "./snapshot.js";
 
 interface SayingRow {
@@ -36,6 +36,28 @@ export interface Timeline {
   readonly first?: number;
   /** Oldest first. */
   readonly versions: readonly SchemaVersion[];
+}
+
+/** The number of each dataset's latest schema. Most have only ever had one description, and need no replay. */
+export async function schemaVersionsOf(
+  snapshot: Snapshot,
+  index: DatasetIndex,
+  datasets: readonly Dataset[],
+): Promise<Map<Dataset, number | undefined>> {
+  const numbers = new Map<Dataset, number | undefined>();
+  const changing: Dataset[] = [];
+  for (const dataset of datasets) {
+    const said = dataset.identity.mentions.filter(({ mention }) =>
+      mention.type === "report"
+        ? mention.schema || mention.altered
+        : mention.type === "ddl" || mention.type === "profile",
+    );
+    if (said.length > 1 || index.wasRedescribed(dataset)) changing.push(dataset);
+    else numbers.set(dataset, withoutDropped(schemaOf(said)?.columns ?? [], said).length > 0 ? 1 : undefined);
+  }
+  for (const [dataset, { versions }] of await timelinesOf(snapshot, changing))
+    numbers.set(dataset, versions.at(-1)?.version);
+  return numbers;
 }
 
 /** Replays what was said of each dataset's columns, so that a late event takes its place in the past. */

@@ -33,8 +33,8 @@ export function isShard(identity: Identity): boolean {
 }
 
 /**
- * Matches BigQuery's wildcard tables with their shards. The store holds only the edges from the wildcard, and each
- * question lends them to the shards that it finds, so a shard may arrive before or after its readers.
+ * Matches BigQuery's wildcard tables with their shards. The store holds only the edges from the wildcard, and the
+ * index lends them to the shards that it finds, so a shard may arrive before or after its readers.
  */
 export class Shards {
   /** By a wildcard's stem, the datasets whose names start as it does. */
@@ -69,10 +69,15 @@ export class Shards {
     return [...this.of(input).values()].filter(({ suffix }) => isInRanges(suffix, input.suffixes));
   }
 
-  /** Each wildcard's name under which something may read one of these datasets, paired with that dataset. */
-  async wildcardsOver(datasets: readonly Dataset[]): Promise<[Name, Dataset][]> {
+  /** The tables that a loaded wildcard of this stem could match. */
+  candidatesFor(stem: string): readonly Dataset[] {
+    return this.candidates.get(stem) ?? [];
+  }
+
+  /** For each of these datasets that is a shard, the names of the wildcards through which something may read it. */
+  async wildcardsOver(datasets: readonly Dataset[]): Promise<Map<Dataset, Name[]>> {
     const shards = datasets.filter(({ identity }) => isShard(identity));
-    if (shards.length === 0) return [];
+    if (shards.length === 0) return new Map();
     const stems = unique(shards.flatMap(({ identity }) => identity.names.map(({ name }) => stemOf(name))));
     const found = await this.index.stemsWhere(
       "stem in ?",
@@ -83,9 +88,7 @@ export class Shards {
       ...identity.possibleNames,
     ]);
     await this.load(found);
-    return names.flatMap((name) =>
-      shards.filter((shard) => this.of(name).has(shard)).map((shard): [Name, Dataset] => [name, shard]),
-    );
+    return new Map(shards.map((shard) => [shard, names.filter((name) => this.of(name).has(shard))]));
   }
 
   private match(name: Name): Map<Dataset, Shard> {

@@ -2,7 +2,6 @@ import { KnockonError } from "../../model/errors.js";
 import type { GraphView } from "../../model/graph.js";
 import { type Parameter, type Session, Turns } from "../database/database.js";
 import { NOW } from "../database/schema.js";
-import type { Appetite } from "../headroom.js";
 import { giveWay } from "../pace.js";
 
 const KEYS_AT_ONCE = 1000;
@@ -12,6 +11,7 @@ export class Snapshot {
   readonly at: number;
   readonly since: number;
   readonly confirmedOnly: boolean;
+  readonly isCurrent: boolean;
   /** Callers may ask several things at once, and the caches behind the answers are filled one step at a time. */
   readonly turns = new Turns();
   private retirements?: Map<string, number>;
@@ -19,12 +19,11 @@ export class Snapshot {
   constructor(
     readonly session: Session,
     view: GraphView,
-    /** For a question, which holds all that it reads. */
-    private readonly appetite?: Appetite,
   ) {
     this.at = view.asOf === undefined ? NOW : timeOf(view.asOf);
     this.since = view.since === undefined ? -NOW : timeOf(view.since);
     this.confirmedOnly = view.confirmedOnly ?? false;
+    this.isCurrent = isCurrent(view);
   }
 
   /** Runs a query in which each `@at` is the view's time. */
@@ -36,9 +35,7 @@ export class Snapshot {
       return "?";
     });
     await giveWay();
-    const rows = await this.session.all<Result>(text, ...all);
-    this.appetite?.note(rows);
-    return rows;
+    return this.session.all<Result>(text, ...all);
   }
 
   /** Runs a query for a long list a part at a time, so that nothing else has to wait for all of it. */
@@ -56,6 +53,11 @@ export class Snapshot {
     this.retirements = new Map(rows.map(({ subject, at }) => [subject, at]));
     return this.retirements;
   }
+}
+
+/** It is about all lineage that is current, which is what the stored index holds. */
+export function isCurrent({ asOf, since, confirmedOnly }: GraphView): boolean {
+  return asOf === undefined && since === undefined && !confirmedOnly;
 }
 
 export function timeOf(text: string): number {

@@ -1,19 +1,17 @@
-import type { DatasetId, DerivationId } from "../../model/graph.js";
+import type { DatasetId } from "../../model/graph.js";
 import { append, compareText, groupBy, unique } from "../../model/knowledge/collections.js";
-import type { RecipeInput } from "../../model/knowledge/fact.js";
+import type { Recipe, RecipeInput } from "../../model/knowledge/fact.js";
 import { ofType } from "../../model/knowledge/mention.js";
 import { migratesAfter } from "../../model/knowledge/migration.js";
 import { type Name, nameId, nameKey } from "../../model/knowledge/names.js";
 import { droppedBy } from "../../model/knowledge/schema.js";
 import { firstSighting, holds, lastParent, lastSighting } from "../sightings.js";
-import type { StoredRecipe } from "../write/edge-sets.js";
 import { type CurrentWriting, isObserved, lastActive, standing, type Writing, weighed } from "./currency.js";
 import type { Dataset, DatasetIndex } from "./datasets.js";
 import { droppedAt } from "./describe.js";
 import type { Snapshot } from "./snapshot.js";
 
 export interface Derivation extends CurrentWriting {
-  readonly id: DerivationId;
   /** The inputs that have been retired since it was last active. */
   readonly retired: ReadonlySet<DatasetId>;
 }
@@ -31,17 +29,25 @@ interface DerivationRow {
   readonly parent_run: string | null;
 }
 
-const WRITINGS = `
-  select d.id, d.job_id, d.set_id, d.layout, d.revises, d.body,
-    case when d.valid_from > 0 then d.valid_from else ${firstSighting("d.fact_id")} end as first_seen,
-    case when d.valid_from > 0 then coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)
-      else ${lastSighting("d.fact_id", "seen", "@at")} end as last_seen,
-    ${lastSighting("d.fact_id", "confirmed", "@at")} as succeeded_at,
-    ${lastParent("d.fact_id")} as parent_run
-  from derivations d where d.output_id in ? and ${holds("d", "@at")}`;
+/**
+ * Each scan of a document counts as seeing its lineage. The stored index leaves that out and the graph adds it, so that
+ * a scan does not rewrite every row.
+ */
+function writingsQuery(countsScans: boolean): string {
+  const scanned = countsScans
+    ? "coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)"
+    : "d.valid_from";
+  return `
+    select d.id, d.job_id, d.set_id, d.layout, d.revises, d.body,
+      case when d.valid_from > 0 then d.valid_from else ${firstSighting("d.fact_id")} end as first_seen,
+      case when d.valid_from > 0 then ${scanned} else ${lastSighting("d.fact_id", "seen", "@at")} end as last_seen,
+      ${lastSighting("d.fact_id", "confirmed", "@at")} as succeeded_at,
+      ${lastParent("d.fact_id")} as parent_run
+    from derivations d where d.output_id in ? and ${holds("d", "@at")}`;
+}
 
 const READERS = `
-  select distinct d.output, e.input_id from edges e join derivations d on d.set_id = e.set_id
+  select distinct d.output, e.input_id from edge_inputs e join derivations d on d.set_id = e.set_id
   where e.input_id in ? and ${holds("d", "@at")}`;
 
 /** Which derivations are current in the view. That is decided for one output at a time, when it is met. */
@@ -49,16 +55,11 @@ export class Writers {
   private readonly standing = new Map<Dataset, readonly Writing[]>();
   private readonly current = new Map<Dataset, readonly Derivation[]>();
   private readonly readerOutputs = new Map<Dataset, readonly Dataset[]>();
-  private readonly all: Derivation[] = [];
 
   constructor(
     private readonly snapshot: Snapshot,
     private readonly index: DatasetIndex,
   ) {}
-
-  withIds(ids: readonly DerivationId[]): Derivation[] {
-    return ids.flatMap((id) => this.all[id - 1] ?? []);
-  }
 
   async writing(datasets: readonly Dataset[]): Promise<Derivation[]> {
     const due = unique(datasets).filter((dataset) => !this.current.has(dataset));
@@ -70,15 +71,8 @@ export class Writers {
         ({ lastSeen }, confirmed) => lastSeen >= since && (confirmed || !confirmedOnly),
       );
       const derivations: Derivation[] = [];
-      for (const writing of current) {
-        const derivation = {
-          ...writing,
-          id: this.all.length + 1,
-          retired: await this.retiredInputs(writing),
-        };
-        this.all.push(derivation);
-        derivations.push(derivation);
-      }
+      for (const writing of current)
+        derivations.push({ ...writing, retired: await this.retiredInputs(writing) });
       this.current.set(dataset, derivations);
     }
     return unique(datasets).flatMap((dataset) => this.current.get(dataset) ?? []);
@@ -90,6 +84,16 @@ export class Writers {
     return (
       (droppedAt(identity) ?? droppedBy(identity.mentions) ?? (await this.retiredAt(dataset))) !== undefined
     );
+  }
+
+  /** Those inputs of its standing jobs that `hasEnded`. */
+  async endedInputs(dataset: Dataset): Promise<Dataset[]> {
+    const ended: Dataset[] = [];
+    for (const input of this.index.withIds(
+      (this.standing.get(dataset) ?? []).flatMap(({ inputs }) => [...inputs]),
+    ))
+      if (await this.hasEnded(input)) ended.push(input);
+    return ended;
   }
 
   /** `gone` is retired, or dropped and no longer needed. `dropped` is dropped and still there. */
@@ -161,11 +165,14 @@ export class Writers {
 
   private async loadStanding(datasets: readonly Dataset[]): Promise<void> {
     const due = datasets.filter((dataset) => !this.standing.has(dataset));
+    if (due.length === 0) return;
     const ids = due.flatMap(({ identity }) => identity.names.map(nameId));
-    const rows = (await this.snapshot.ask<DerivationRow>(WRITINGS, ids)).map((row) => ({
-      row,
-      recipe: JSON.parse(row.body) as StoredRecipe,
-    }));
+    const rows = (await this.snapshot.ask<DerivationRow>(writingsQuery(!this.snapshot.isCurrent), ids)).map(
+      (row) => ({
+        row,
+        recipe: JSON.parse(row.body) as Recipe,
+      }),
+    );
     await this.index.load(rows.flatMap(({ recipe }) => [...recipe.inputs, ...(recipe.siblings ?? [])]));
     const byOutput = groupBy(
       rows.map(({ row, recipe }) => this.writingOf(row, recipe)),
@@ -185,7 +192,7 @@ export class Writers {
     }
   }
 
-  private writingOf(row: DerivationRow, recipe: StoredRecipe): Writing {
+  private writingOf(row: DerivationRow, recipe: Recipe): Writing {
     const { index } = this;
     const idsOf = (names: readonly RecipeInput[]): Set<DatasetId> =>
       new Set(
@@ -230,7 +237,7 @@ export class Writers {
 }
 
 /** The datasets by the id of each name under which something may read them. */
-export async function inputIdsOf(
+async function inputIdsOf(
   index: DatasetIndex,
   datasets: readonly Dataset[],
 ): Promise<Map<string, Dataset[]>> {
@@ -239,10 +246,14 @@ export async function inputIdsOf(
     const { names, possibleNames } = dataset.identity;
     for (const name of [...names, ...possibleNames]) append(byName, nameId(name), dataset);
   }
-  for (const [wildcard, shard] of await index.shards.wildcardsOver(datasets)) {
-    if (!byName.get(nameId(wildcard))?.includes(shard)) append(byName, nameId(wildcard), shard);
+  for (const [shard, wildcards] of await index.shards.wildcardsOver(datasets)) {
+    for (const id of wildcards.map(nameId)) if (!byName.get(id)?.includes(shard)) append(byName, id, shard);
   }
   return byName;
+}
+
+export function inputsOf({ inputs, retired }: Derivation): DatasetId[] {
+  return [...inputs].filter((input) => !retired.has(input));
 }
 
 function isDropped({ identity }: Dataset, writing: Writing): boolean {

@@ -1,12 +1,12 @@
 import type { QualifiedName } from "../../model/dataset.js";
-import { groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
+import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
-import type { Finding } from "../../model/knowledge/fact.js";
+import type { DerivedOutput, Finding } from "../../model/knowledge/fact.js";
 import { jobId, nameId } from "../../model/knowledge/names.js";
 import { indexKey, type Row, type Session, storable } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
 import { documentId } from "./documents.js";
-import { type EdgeSet, edgeSetOf, type StoredRecipe } from "./edge-sets.js";
+import { type EdgeSet, edgeSetOf, removeUnusedEdgeSets, saveEdgeSets } from "./edge-sets.js";
 
 interface OpenRow {
   readonly id: string;
@@ -51,23 +51,16 @@ export async function saveDerivations(
     const keptIds = new Set(kept.map(nameId));
     for (const id of keptIds) for (const row of before.get(id) ?? []) ended.delete(row);
     for (const output of outputs) {
-      const { recipe, slices } = output;
-      const set = edgeSetOf(output, fact);
+      const { recipe } = output;
+      const { set, hash, layout, body } = encodeDerivation(output, fact);
       const outputId = nameId(recipe.output);
-      const { mode, traits, hashes, origin, gaps } = recipe;
-      const hashWith = ({ id }: EdgeSet): string =>
-        digest([id, mode, traits, hashes, origin, gaps.map(({ code }) => code)]);
-      const hash = hashWith(set);
-      const targets = unique(slices.flatMap(({ edges }) => edges.map(({ to }) => to)));
-      const body = JSON.stringify({ ...recipe, targets } satisfies StoredRecipe);
-      const layout = digestText(set.layout + body);
       const same = before.get(outputId)?.find((row) => row.hash === hash);
       if (same) ended.delete(same);
       if (same?.layout === layout) continue;
 
       const candidates = same || !recipe.document ? [] : movable.get(jobId(recipe.job) + outputId);
       const former = candidates?.find(
-        (row) => ended.has(row) && row.hash === hashWith(edgeSetOf(output, row.fact_id)),
+        (row) => ended.has(row) && row.hash === encodeDerivation(output, row.fact_id).hash,
       );
       if (former) {
         ended.delete(former);
@@ -91,14 +84,22 @@ export async function saveDerivations(
   await session.upsert("derivations", rows);
   await saveEdgeSets(session, sets);
   await saveJobs(session, jobs);
-  const freed = [...ended].filter((row) => row.valid_from === 0).map((row) => row.set_id);
-  for (const [table, column] of [
-    ["edges", "set_id"],
-    ["edge_sets", "id"],
-  ]) {
-    const unused = `not exists (select 1 from derivations d where d.set_id = ${table}.${column})`;
-    await session.run(`delete from ${table} where ${column} in ? and ${unused}`, freed);
-  }
+  await removeUnusedEdgeSets(
+    session,
+    [...ended].filter((row) => row.valid_from === 0).map((row) => row.set_id),
+  );
+}
+
+/** `hash` is of what it means. `layout` is of all that is stored, places included. */
+export function encodeDerivation(
+  output: DerivedOutput,
+  fact: string,
+): { set: EdgeSet; hash: string; layout: string; body: string } {
+  const set = edgeSetOf(output, fact);
+  const { mode, traits, hashes, origin, gaps } = output.recipe;
+  const body = JSON.stringify(output.recipe);
+  const hash = digest([set.id, mode, traits, hashes, origin, gaps.map(({ code }) => code)]);
+  return { set, hash, layout: digestText(set.layout + body), body };
 }
 
 export async function endRows(
@@ -111,22 +112,6 @@ export async function endRows(
     rows.filter((row) => (row.valid_from === 0) === isClaim).map(({ id }) => id);
   await session.run(`update ${table} set valid_to = ? where id in ?`, at, ids(false));
   await session.run(`delete from ${table} where id in ?`, ids(true));
-}
-
-async function saveEdgeSets(session: Session, sets: Map<string, EdgeSet>): Promise<void> {
-  const sql = "select id, layout from edge_sets where id in ?";
-  for (const { id, layout } of await session.all<{ id: string; layout: string }>(sql, [...sets.keys()])) {
-    if (sets.get(id)?.layout === layout) sets.delete(id);
-  }
-  const changed = [...sets.values()];
-  await session.upsert(
-    "edge_sets",
-    changed.map(({ id, layout }) => ({ id, layout })),
-  );
-  await session.upsert(
-    "edges",
-    changed.flatMap(({ rows }) => rows),
-  );
 }
 
 export async function saveJobs(session: Session, jobs: readonly QualifiedName[]): Promise<void> {

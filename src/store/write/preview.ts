@@ -22,7 +22,8 @@ export interface Change {
   stems?: string[];
   /** Logged queries changed. */
   usage?: true;
-  all?: true;
+  /** Old runs and measurements were removed. */
+  pruned?: true;
 }
 
 /** What a writer reads. On a snapshot, it lets a change be worked out before the store is locked. */
@@ -74,7 +75,7 @@ export class Preview {
       await this.session.all("select body from changes where revision > ?", revision),
     );
     const isWhole = changes.length === (await this.revision()) - revision;
-    if (!isWhole || changes.some(({ unsaid, all }) => unsaid ?? all)) return undefined;
+    if (!isWhole || changes.some(({ unsaid }) => unsaid)) return undefined;
     return [...new Set(changes.flatMap(({ facts }) => facts))];
   }
 }

@@ -20,7 +20,7 @@ import { type Change, Preview } from "./preview.js";
 import { recordRefusals } from "./refusals.js";
 import { replacedPlaceholders, type Withdrawals, type Withdrawn, withdrawRuns } from "./withdrawals.js";
 
-/** A follower that falls further behind than this has to load the graph afresh. */
+/** A graph in memory, or the index, that falls further behind than this has to start afresh. */
 const CHANGES_KEPT = 10_000;
 
 /** All that can be done to a store, inside one transaction. */
@@ -132,10 +132,15 @@ export class Writer extends Preview {
     this.change.stems = names.map(({ name }) => stemOf(name)).concat(this.change.stems ?? []);
   }
 
-  /** Says that anything may have changed. Each server then reads its index afresh. */
-  touchAll(): void {
+  /** Says that old runs were removed, so that what is kept of them in memory is read again. */
+  notePruning(): void {
     this.changed = true;
-    this.change.all = true;
+    this.change.pruned = true;
+  }
+
+  /** Nothing was derived: at most, runs have made claims that were known already. */
+  get isOnlyRepeats(): boolean {
+    return !this.change.unsaid && !this.change.stems;
   }
 
   /** The last step before the commit. Writers take turns, so revisions are in commit order and have no holes. */

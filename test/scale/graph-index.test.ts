@@ -5,7 +5,9 @@ import { search } from "../../src/analysis/search.js";
 import { upstreamOf } from "../../src/analysis/upstream.js";
 import { ingest } from "../../src/app/ingest.js";
 import { localCall } from "../../src/app/local.js";
-import { askGraph } from "../../src/app/questions.js";
+import { ask } from "../../src/app/questions.js";
+import { connectTo } from "../../src/store/database/connect.js";
+import { updateIndex } from "../../src/store/index/update.js";
 import { openStore } from "../../src/store/open.js";
 import { history, jsonLines, project, times } from "../logs/support.js";
 import { complete, day } from "../store/events.js";
@@ -16,21 +18,22 @@ function rethrow(error) {
   throw error;
 }
 
+/** A view that leaves nothing out, and yet is resolved from nothing, as any view but the current one is. */
+const FROM_NOTHING = { since: "1970-01-01" };
+
 /** What a store says of everything. Ids are left out, since they mean nothing outside one reading. */
-function answers(store, cwd, isFromMemory) {
-  return askGraph({ store, cwd }, {}, async (context) => {
-    const { graph } = context.reader;
-    expect(graph.lasting !== undefined).toBe(isFromMemory);
-    const records = await graph.allDatasets();
-    await context.reader.open(records.map(({ id }) => id));
+function answers(store, cwd, view = {}) {
+  return ask({ store, cwd }, view, async (context) => {
+    const { graph } = context;
+    const records = graph.allDatasets();
     const said = {
       whole: await picture({ read: (_, use) => use(graph) }),
       search: await search(context, "a"),
     };
     for (const { id: dataset, namespace, name } of records) {
-      const jobs = await graph.derivationsWriting([dataset]);
+      const jobs = graph.writers(dataset);
       const own = {
-        jobs: jobs.map(({ id, output, inputs, alignments, hashes, ...rest }) => ({
+        jobs: jobs.map(({ id, output, inputs, alignments, ...rest }) => ({
           ...rest,
           inputs: inputs.length,
         })),
@@ -49,8 +52,30 @@ function answers(store, cwd, isFromMemory) {
   });
 }
 
+/** The stored index once it is up to date, and then as it is when built from nothing. Nothing is kept of either. */
+async function indexAndRebuild(location) {
+  const database = await connectTo(location, false);
+  const found = [];
+  const undo = new Error("undo");
+  const work = database.write(10_000, async (session) => {
+    for (const _ of ["step by step", "from nothing"]) {
+      await updateIndex(session);
+      found.push({
+        rows: await session.all(
+          "select key, record, wiring, jobs from graph_rows where record <> '' order by key",
+        ),
+        terms: await session.all("select * from graph_terms order by term, key"),
+      });
+      await session.run("update state set index_version = 0");
+    }
+    throw undo;
+  });
+  await expect(work.finally(() => database.close())).rejects.toBe(undo);
+  return found;
+}
+
 onBothStores((newLocation) => {
-  test("memory gives the store's answers after any history, whoever wrote it", async () => {
+  test("the index, in the store and in memory, equals a rebuild after any history, whoever wrote it", async () => {
     const cwd = scratchFolder();
     const moment = fc.tuple(step, fc.boolean(), fc.boolean());
     const property = fc.asyncProperty(
@@ -63,8 +88,13 @@ onBothStores((newLocation) => {
           for (const [index, [change, isOwn, isAsked]] of moments.entries()) {
             if (index === early) await server.keepInMemory(rethrow);
             await take(isOwn ? server : other, change);
-            if (index < early || !(isAsked || index === moments.length - 1)) continue;
-            expect(await answers(server, cwd, true)).toEqual(await answers(other, cwd, false));
+            if (!(isAsked || index === moments.length - 1)) continue;
+            const rebuilt = await answers(other, cwd, FROM_NOTHING);
+            expect(await answers(server, cwd)).toEqual(rebuilt);
+            const oneShot = await openStore(location);
+            expect(await answers(oneShot, cwd).finally(() => oneShot.close())).toEqual(rebuilt);
+            const [kept, fresh] = await indexAndRebuild(location);
+            expect(kept).toEqual(fresh);
           }
         } finally {
           await Promise.all([server.close(), other.close()]);
@@ -72,7 +102,19 @@ onBothStores((newLocation) => {
       },
     );
     await fc.assert(property, process.env.PROPERTY_RUNS ? SEARCH : { ...SEARCH, numRuns: 8 });
-  }, 3_600_000);
+  }, 240_000);
+
+  test("a question keeps its snapshot while the store moves on, and one that comes later sees the change", async () => {
+    const store = await open(await newLocation());
+    await scanTexts(store, CHAIN);
+    await store.keepInMemory(rethrow);
+    const readersOfB = (graph) => graph.readers(graph.datasetsEndingIn("b")[0].id).length;
+    await store.read({}, async (earlier) => {
+      await scanTexts(store, { d: "create view d as select y from b" });
+      expect([await store.read({}, readersOfB), readersOfB(earlier)]).toEqual([2, 1]);
+    });
+    expect(await store.read({}, readersOfB)).toBe(2);
+  });
 });
 
 const CHAIN = {
@@ -81,44 +123,43 @@ const CHAIN = {
   c: "create view c as select x from b",
 };
 
-test("a run, and an edit elsewhere, leave the other datasets' charts as they are", async () => {
-  const store = await open();
-  await scanTexts(store, { ...CHAIN, far: "create view far as select z from away" });
+test("a repeated run is seen at once, is indexed later, and an edit rewrites only its own dataset's row", async () => {
+  const location = `${scratchFolder()}/lineage.db`;
+  const store = await open(location);
+  const database = await connectTo(location, false);
+  onTestFinished(() => database.close());
+  const latestRows = async () => {
+    const sql = "select record from graph_rows where revision = (select revision from state)";
+    return (await database.read((session) => session.all(sql))).map(({ record }) => JSON.parse(record).name);
+  };
+  await scanTexts(store, CHAIN);
   await ingest(store, [complete("load", day(1), ["in"], ["out"])]);
-  await store.keepInMemory(rethrow);
-  const changed = () =>
-    store.readGraph({}, async (graph) => {
-      const records = await graph.datasets([...graph.lasting.changed]);
-      graph.lasting.changed.clear();
-      return records.map(({ name }) => name).sort();
-    });
-  await changed();
   await ingest(store, [complete("load", day(2), ["in"], ["out"])]);
-  expect(await changed()).toEqual([]);
+  const lastSeen = (graph) => graph.writers(graph.datasetsEndingIn("out")[0].id)[0].lastSeen;
+  expect(await (await open(location)).read({}, lastSeen)).toBe(new Date(day(2)).toISOString());
+  await expect.poll(latestRows, { timeout: 20_000 }).toEqual(["out"]);
   await scanTexts(store, { c: "create view c as select y as x from b" });
-  expect(await changed()).toEqual(["b", "c"]);
+  expect(await latestRows()).toEqual(["c"]);
 });
 
 test.each([
-  ["says that all has changed", (writer) => writer.touchAll()],
-  [
-    "has lost its place in the change log",
-    async (writer) => {
-      writer.touch([]);
-      await writer.session.run("delete from changes");
-    },
-  ],
-])("it reads everything again when the store %s", async (_, confuse) => {
-  const store = await open();
-  await scanTexts(store, CHAIN);
-  await store.keepInMemory(rethrow);
+  ["is of another version", "update state set index_version = 0"],
+  ["is further behind than the change log goes", "update state set indexed = -5"],
+])("an index that %s is not used, and is built anew", async (_, confuse) => {
+  const location = `${scratchFolder()}/lineage.db`;
+  await scanTexts(await open(location), CHAIN);
+  const database = await connectTo(location, false);
+  onTestFinished(() => database.close());
+  await database.write(1000, async (session) => {
+    await session.run("delete from graph_rows");
+    await session.run(confuse);
+  });
+  const store = await open(location);
   const call = localCall({ store, cwd: scratchFolder() });
   expect((await call("impact", { asset: "a.x" })).summary.total).toBe(2);
-  await store.write(async (writer) => {
-    await writer.session.run("delete from derivations where output like '%\"c\"%'");
-    await confuse(writer);
-  });
-  expect((await call("impact", { asset: "a.x" })).summary.total).toBe(1);
+  await scanTexts(store, { d: "create view d as select x from c" });
+  expect((await call("impact", { asset: "a.x" })).summary.total).toBe(3);
+  expect(await database.read((session) => session.all("select key from graph_rows"))).toHaveLength(4);
 });
 
 test("usage and frequent readers follow new query logs", async () => {
@@ -138,16 +179,6 @@ test("usage and frequent readers follow new query logs", async () => {
   }
 });
 
-test("the store answers about the past, and while another question holds the index", async () => {
-  const store = await open();
-  await scanTexts(store, CHAIN);
-  await store.keepInMemory(rethrow);
-  const isFromMemory = (view) => store.readGraph(view, async ({ lasting }) => lasting !== undefined);
-  expect(await isFromMemory({ asOf: day(1) })).toBe(false);
-  expect(await store.readGraph({}, () => isFromMemory({}))).toBe(false);
-  expect(await isFromMemory({})).toBe(true);
-});
-
 /** Asks the same of a server's memory and of the store itself. */
 async function servedProject(files) {
   const { knockon, scan, db, folder } = await project();
@@ -165,7 +196,7 @@ async function servedProject(files) {
   return { knockon, impact, scan };
 }
 
-test("a chart follows reviews that come and go", async () => {
+test("a graph in memory follows reviews that come and go", async () => {
   const { knockon, impact } = await servedProject({
     "a.sql": "create table mixed as select rate from rates r join fees f on r.id = f.id",
     "knockon.yml": "dialect: postgres\nassets: [{ match: mixed, owner: finance }]",
@@ -182,7 +213,7 @@ test("a chart follows reviews that come and go", async () => {
   expect((await impact("fees.rate")).effects).toEqual(["possible"]);
 });
 
-test("a source that goes stale after its chart was drawn is warned of, until it is scanned again", async () => {
+test("a source that goes stale after the graph was loaded is warned of, until it is scanned again", async () => {
   const files = {
     "models/a.sql": Object.values(CHAIN).join(";"),
     "knockon.yml": "dialect: postgres\nhealth: { sources: [{ files: models, freshness: 1d }] }",

@@ -4,11 +4,11 @@ import { impactOf } from "../../src/analysis/impact/impact.js";
 import { search } from "../../src/analysis/search.js";
 import { Stewards } from "../../src/analysis/stewardship.js";
 import { localCall } from "../../src/app/local.js";
-import { askGraph } from "../../src/app/questions.js";
-import { GraphReader } from "../../src/graph/reader.js";
-import { Sweep } from "../../src/graph/sweep.js";
-import { isBetter } from "../../src/graph/trail.js";
-import { startEverywhere, VALUES, valuesDownstream } from "../../src/graph/values.js";
+import { ask } from "../../src/app/questions.js";
+import { isBetter, startAt } from "../../src/graph/path.js";
+import { waitingDownstream } from "../../src/graph/tables.js";
+import { startEverywhere, valuesDownstream } from "../../src/graph/values.js";
+import { walk } from "../../src/graph/walk.js";
 import { openStore } from "../../src/store/open.js";
 import { onBothStores, open, SEARCH, scanTexts, scratchFolder } from "../store/support.js";
 import { step, take } from "./histories.js";
@@ -19,10 +19,8 @@ function afterAnyHistory(check) {
     const store = await openStore(":memory:");
     try {
       for (const each of steps) await take(store, each);
-      await askGraph({ store, cwd }, {}, async (context) => {
-        const ids = (await context.reader.graph.allDatasets()).map(({ id }) => id);
-        await context.reader.open(ids);
-        for (const id of ids) await check(context, id);
+      await ask({ store, cwd }, {}, async (context) => {
+        for (const { id } of context.graph.allDatasets()) await check(context, id);
       });
     } finally {
       await store.close();
@@ -31,17 +29,23 @@ function afterAnyHistory(check) {
   return fc.assert(property, SEARCH);
 }
 
-test("a sweep finds the trails that the plain walk does, and any page is a part of the whole list", () =>
+test("edges taken as integers give the paths that the rules do, and any page is a part of the whole list", () =>
   afterAnyHistory(async (context, dataset) => {
-    const { reader } = context;
-    const seeds = startEverywhere(reader, dataset);
-    const best = new Map();
-    for (const trail of await valuesDownstream(reader, seeds))
-      if (trail.dataset !== dataset && isBetter(trail, best.get(trail.dataset)))
-        best.set(trail.dataset, trail);
-    const sweep = await Sweep.from(reader, VALUES, seeds);
-    const arrivals = sweep.reached.datasets().map((_, reach) => sweep.reached.arrivalAt(reach));
-    expect(await sweep.trailsOf(arrivals)).toEqual([...best.values()]);
+    const { graph } = context;
+    for (const [seeds, rules] of [
+      [startEverywhere(graph, dataset), valuesDownstream(graph)],
+      [[startAt({ dataset, column: "x" })], valuesDownstream(graph)],
+      [[startAt({ dataset, column: null })], waitingDownstream(graph)],
+    ]) {
+      const best = new Map();
+      for (const path of walk(graph, seeds, { ...rules, plainEdges: undefined }).arrivals)
+        if (path.dataset !== dataset && isBetter(path, best.get(path.dataset))) best.set(path.dataset, path);
+      const fast = walk(graph, seeds, rules);
+      const paths = Array.from({ length: fast.reached.length }, (_, index) =>
+        fast.pathTo(fast.reached.arrivalAt(index)),
+      );
+      expect(new Map(paths.map((path) => [path.dataset, path]))).toEqual(best);
+    }
 
     const impact = (paging) => impactOf(context, [{ dataset, column: null, kind: "drop" }], paging);
     const [whole, first] = [await impact({}), await impact({ limit: 1 })];
@@ -80,11 +84,12 @@ onBothStores((newLocation) => {
         .join(""),
     );
     await store.read({}, async (graph) => {
-      const stewards = new Stewards(await graph.rules(), []);
+      const stewards = new Stewards(graph.rules(), []);
       const plain = new Proxy(graph, {
-        get: (_, key) => (key === "datasetsHolding" ? undefined : graph[key]?.bind(graph)),
+        get: (_, key) =>
+          key === "datasetsHolding" ? async () => graph.allDatasets() : graph[key]?.bind(graph),
       });
-      const find = (each, text) => search({ reader: new GraphReader(each), stewards }, text);
+      const find = (each, text) => search({ graph: each, stewards }, text);
       const property = fc.asyncProperty(fc.array(piece, { minLength: 1, maxLength: 2 }), async (pieces) => {
         expect(await find(graph, pieces.join(" "))).toEqual(await find(plain, pieces.join(" ")));
       });

@@ -1,0 +1,153 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { GraphView } from "../../model/graph.js";
+import type { Database } from "../database/database.js";
+import { isTransient } from "../database/errors.js";
+import { StoredHistory } from "../read/history.js";
+import { isCurrent, Snapshot } from "../read/snapshot.js";
+import type { Question } from "../store.js";
+import { LoadedGraph } from "./loaded-graph.js";
+import { type Position, readPosition } from "./update.js";
+
+/** How long a question waits for those on an older revision to end, where the whole graph is kept in memory. */
+const PATIENCE_MS = 250;
+/** Loading gives way to questions and events this often. */
+const LOADING_STRETCH_MS = 40;
+const LOOK_AGAIN_MS = 2000;
+
+/**
+ * The one graph that a store's questions share, so that what one has read the next need not read again. Any number of
+ * them may use it at once, as long as the store is at the same revision. It moves on only between questions. One that
+ * cannot wait for that, or that is about the past, gets a graph of its own.
+ */
+export class SharedGraph {
+  #loaded = new LoadedGraph();
+  /** Questions are let in one by one, so that none has a snapshot that is older than the graph. */
+  #lastAdmission: Promise<void> = Promise.resolve();
+  #onIdle: (() => void)[] = [];
+  #keeping: Promise<void> | undefined;
+  readonly #stopping = new AbortController();
+
+  constructor(private readonly database: Database) {}
+
+  async read<T>(view: GraphView, question: Question<T>): Promise<T> {
+    if (!isCurrent(view)) return this.#readAlone(view, new LoadedGraph(), question);
+    const deadline = Date.now() + (this.#keeping ? PATIENCE_MS : 0);
+    for (;;) {
+      const shared = await this.#tryShared(question);
+      if (shared) return shared.answer;
+      if (await this.#isIdleBy(deadline)) continue;
+      return this.#readAlone(view, this.#loaded.position ? this.#loaded.fork() : new LoadedGraph(), question);
+    }
+  }
+
+  /** Reads the whole graph, and goes on reading what changes. It resolves once all is read. */
+  keepInMemory(onError: (error: unknown) => void): Promise<void> {
+    return new Promise((resolve) => {
+      this.#keeping = Promise.all([
+        this.#keeping,
+        this.#keepUp(resolve).catch(onError).finally(resolve),
+      ]).then(() => undefined);
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#keeping;
+  }
+
+  async #keepUp(onLoaded: () => void): Promise<void> {
+    const { signal } = this.#stopping;
+    let [graph, next, wasLoaded] = [this.#loaded.graph, 0, false];
+    const loadSome: Question<boolean> = async () => {
+      if (graph !== this.#loaded.graph) [graph, next] = [this.#loaded.graph, 0];
+      const records = graph.allDatasets();
+      for (
+        const until = performance.now() + LOADING_STRETCH_MS;
+        next < records.length && performance.now() < until;
+        next++
+      ) {
+        const id = records[next]?.id ?? 0;
+        graph.adjacency.connect(id);
+        graph.namesakes(id);
+      }
+      return next >= records.length;
+    };
+    while (!signal.aborted) {
+      const outcome = await this.#tryShared(loadSome).catch((error) => {
+        if (!isTransient(error)) throw error;
+      });
+      if (outcome?.answer) onLoaded();
+      wasLoaded ||= outcome?.answer === true;
+      const pause = outcome?.answer === false ? 0 : wasLoaded ? LOOK_AGAIN_MS : LOADING_STRETCH_MS;
+      await sleep(pause, undefined, { signal, ref: !wasLoaded }).catch(() => undefined);
+    }
+  }
+
+  /** Nothing, if questions on an older revision are using the graph. */
+  async #tryShared<T>(question: Question<T>): Promise<{ readonly answer: T } | undefined> {
+    const earlier = this.#lastAdmission;
+    let admitNext = (): void => {};
+    this.#lastAdmission = new Promise((resolve) => {
+      admitNext = resolve;
+    });
+    await earlier;
+    try {
+      return await this.database.read(async (session) => {
+        const position = await readPosition(session);
+        if (this.#loaded.source.snapshots.length > 0 && !this.#loaded.isAt(position)) return undefined;
+        const answer = await answerOn(
+          this.#loaded,
+          new Snapshot(session, {}),
+          position,
+          question,
+          (loaded) => {
+            this.#loaded = loaded;
+            admitNext();
+          },
+        );
+        return { answer };
+      });
+    } finally {
+      admitNext();
+      if (this.#loaded.source.snapshots.length === 0) for (const wake of this.#onIdle.splice(0)) wake();
+    }
+  }
+
+  #readAlone<T>(view: GraphView, loaded: LoadedGraph, question: Question<T>): Promise<T> {
+    return this.database.read(async (session) =>
+      answerOn(loaded, new Snapshot(session, view), await readPosition(session), question),
+    );
+  }
+
+  #isIdleBy(deadline: number): Promise<boolean> {
+    if (this.#loaded.source.snapshots.length === 0) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, deadline - Date.now(), false);
+      this.#onIdle.push(() => {
+        clearTimeout(timer);
+        resolve(true);
+      });
+    });
+  }
+}
+
+/** Brings a graph to the snapshot, or makes a new one if that cannot be done, and asks the question of it. */
+async function answerOn<T>(
+  loaded: LoadedGraph,
+  snapshot: Snapshot,
+  position: Position,
+  question: Question<T>,
+  onReady?: (loaded: LoadedGraph) => void,
+): Promise<T> {
+  const { snapshots } = loaded.source;
+  snapshots.push(snapshot);
+  try {
+    if (await loaded.moveTo(snapshot, position)) {
+      onReady?.(loaded);
+      return await question(loaded.graph, new StoredHistory(snapshot, loaded.graph, loaded.history));
+    }
+  } finally {
+    snapshots.splice(snapshots.indexOf(snapshot), 1);
+  }
+  return answerOn(new LoadedGraph(), snapshot, position, question, onReady);
+}
