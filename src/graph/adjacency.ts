@@ -70,7 +70,9 @@ export class Adjacency {
     while (this.#readers.length <= dataset) this.#readers.push(undefined);
     const known = this.#readers[dataset];
     if (known) return known;
-    const readers = this.datasets.readersOf(dataset);
+    const readers = this.datasets
+      .possibleReadersOf(dataset)
+      .filter((reader) => this.incoming(reader.id).starts.has(dataset) || this.#sourcesOf(reader).includes(dataset));
     const ranges = readers.flatMap((reader) => this.#rangeFrom(dataset, reader) ?? []);
     const rowsNode = this.nodes.named(dataset, null);
     this.#layOut(dataset, ranges);
@@ -100,20 +102,21 @@ export class Adjacency {
     const changed = new Set<DatasetId>();
     const rewire = (entry: Entry | undefined): void => {
       if (!entry) return;
-      const sources = entry.wiring.jobs.flatMap((job) =>
-        job.sources.map(({ key }) => this.datasets.idOf(key)),
-      );
       if (entry.id < this.#incoming.length) this.#incoming[entry.id] = undefined;
-      for (const id of [entry.id, ...sources]) changed.add(id);
+      for (const id of [entry.id, ...this.#sourcesOf(entry)]) changed.add(id);
     };
     const isRespelled = before?.record !== after?.record && spellings(before) !== spellings(after);
     if (before && isRespelled) {
       this.nodes.forgetSchema(before.id);
-      for (const reader of this.datasets.readersOf(before.id)) rewire(reader);
+      for (const reader of this.datasets.possibleReadersOf(before.id)) rewire(reader);
     }
     if (isRespelled || before?.wiring !== after?.wiring) for (const entry of [before, after]) rewire(entry);
     for (const id of changed) this.#disconnect(id);
     return changed;
+  }
+
+  #sourcesOf({ wiring }: Entry): DatasetId[] {
+    return wiring.jobs.flatMap((job) => job.sources.map(({ key }) => this.datasets.idOf(key)));
   }
 
   #disconnect(dataset: DatasetId): void {

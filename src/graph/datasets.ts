@@ -111,8 +111,8 @@ export class Datasets {
     return others;
   }
 
-  /** The datasets with a job that reads or names this one, by name. */
-  readersOf(id: DatasetId): Entry[] {
+  /** The datasets with a job that reads or names this one, by name, and perhaps some that no longer have one. */
+  possibleReadersOf(id: DatasetId): Entry[] {
     const key = this.#keys[id] ?? "";
     return this.#withKeys(this.source.keysUnder(readerTerm(key))).sort(
       ({ record: a }, { record: b }) => compareText(a.name, b.name) || compareRecords(a, b),

@@ -8,7 +8,7 @@ import { redactFields } from "../../src/redact/fields.js";
 import { restore } from "../../src/store/backup.js";
 import { adapt } from "../../src/store/database/migrate.js";
 import { openPostgres } from "../../src/store/database/postgres.js";
-import { MIGRATIONS } from "../../src/store/database/schema.js";
+import { MIGRATIONS } from "../../src/store/migrations/versions.js";
 import { connect } from "../../src/store/database/sqlite-driver.js";
 import { onBothStores, open as openStore } from "../store/support.js";
 import { scratchFolder } from "../support/workspace.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 import { open } from "../../src/index.js";
 import { backUp } from "../../src/store/backup.js";
-import { MIGRATIONS } from "../../src/store/database/schema.js";
+import { MIGRATIONS } from "../../src/store/migrations/versions.js";
 import { contentsOf, FILES, STORES } from "./stores.js";
 
 const exported = (day, input) => ({

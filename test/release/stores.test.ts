@@ -4,7 +4,7 @@ import { brotliDecompressSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
 import { restore } from "../../src/store/backup.js";
-import { MIGRATIONS } from "../../src/store/database/schema.js";
+import { MIGRATIONS } from "../../src/store/migrations/versions.js";
 import { onBothStores } from "../store/support.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
 import { contentsOf, FILES, STORES } from "./stores.js";

@@ -101,7 +101,7 @@ onBothStores((newLocation) => {
         }
       },
     );
-    await fc.assert(property, process.env.PROPERTY_RUNS ? SEARCH : { ...SEARCH, numRuns: 8 });
+    await fc.assert(property, process.env.PROPERTY_RUNS ? SEARCH : { ...SEARCH, numRuns: 8, endOnFailure: true });
   }, 240_000);
 
   test("a question keeps its snapshot while the store moves on, and one that comes later sees the change", async () => {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
-import { MIGRATIONS } from "../../src/store/database/schema.js";
+import { MIGRATIONS } from "../../src/store/migrations/versions.js";
 import { complete, day, table } from "../store/events.js";
 import { post, serveCommand } from "../support/command.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";

@@ -3,7 +3,7 @@ import { KnockonError } from "../../model/errors.js";
 import type { Database } from "./database.js";
 import { migrate } from "./migrate.js";
 import { isReadOnly, ReadOnlyStore } from "./read-only.js";
-import { MIGRATIONS } from "./schema.js";
+import { MIGRATIONS } from "../migrations/versions.js";
 import { IN_MEMORY, openSqlite } from "./sqlite.js";
 
 /** Opens a database that holds a store of the current version. */

@@ -2,7 +2,7 @@ import { KnockonError } from "../../model/errors.js";
 import { reportMigrationProgress } from "../../model/migration-progress.js";
 import type { Database, Session } from "./database.js";
 import { noStore, notAStore } from "./errors.js";
-import { MIGRATIONS } from "./schema.js";
+import { MIGRATIONS } from "../migrations/versions.js";
 
 const PATIENCE_MS = 60_000;
 

@@ -35,7 +35,8 @@ interface DerivationRow {
  */
 function writingsQuery(countsScans: boolean): string {
   const scanned = countsScans
-    ? "coalesce((select scanned_at from documents where id = d.document_id), d.valid_to)"
+    ? `coalesce((select case when scanned_at > d.valid_from then scanned_at else d.valid_from end
+         from documents where id = d.document_id), d.valid_to)`
     : "d.valid_from";
   return `
     select d.id, d.job_id, d.set_id, d.layout, d.revises, d.body,
