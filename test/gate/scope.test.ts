@@ -3,17 +3,20 @@
  *
  *   SCOPE_RUNS=500 SCOPE_SEED=7 npx vitest run test/gate/scope
  */
-import { expect, test } from "vitest";
+
+import { expect, onTestFinished, test, vi } from "vitest";
 import { check } from "../../src/app/gate/check.js";
+import { Activity } from "../../src/app/gate/scope/activity.js";
 import { Scope } from "../../src/app/gate/scope/scope.js";
 import { withSides } from "../../src/app/gate/sides.js";
 import { localCall } from "../../src/app/local.js";
+import { open } from "../../src/index.js";
 import { openStore } from "../../src/store/open.js";
-import { scratchFolder } from "../support/workspace.js";
+import { runEvent, scratchFolder, writeInto } from "../support/workspace.js";
 import { Random } from "../truth/random.js";
 import { DBT, SQL } from "./projects.js";
 import { editProject, generateProject } from "./scope-projects.js";
-import { type Edits, edited, type Files } from "./support.js";
+import { type Edits, edited, type Files, repository } from "./support.js";
 
 const RUNS = Number(process.env.SCOPE_RUNS || 15);
 const SEED = Number(process.env.SCOPE_SEED || 1);
@@ -78,4 +81,23 @@ test.each(ANALYSED)("%s", async (_, edits, files) => {
     },
   );
   expect(analysed).toBe(files);
+});
+
+test("events that the store has taken in are not read again, and tell the same", async () => {
+  const event = (output: string) =>
+    JSON.stringify(
+      runEvent(output, [{ namespace: "postgres", name: "a2" }], [output], { run: output.length }),
+    );
+  const files = { ...CHAINS, "events.jsonl": event("export") };
+  const cwd = repository(files);
+  const knockon = await open({ cwd, db: ".knockon/lineage.db" });
+  onTestFinished(() => knockon.close());
+  await knockon.scan();
+  writeInto(cwd, { "a2.sql": "create table a2 as select id from a1 where id > 0;" });
+  const read = vi.spyOn(Activity, "read");
+  const consumers = async () =>
+    (await knockon.check({ base: "main" })).affected.map(({ dataset }) => dataset);
+  expect([await consumers(), read.mock.calls.length]).toEqual([["export"], 0]);
+  writeInto(cwd, { "events.jsonl": `${event("export")}\n${event("feed")}` });
+  expect([await consumers(), read.mock.calls.length]).toEqual([["export", "feed"], 1]);
 });

@@ -34,6 +34,8 @@ export interface SurroundingsRequest {
   readonly own: readonly OwnJob[];
   /** The columns of those datasets in the client's code, of which the store may know nothing. */
   readonly columns?: readonly string[];
+  /** The versions of the event files and query logs that lie beside the client's code. */
+  readonly files?: readonly { readonly path: string; readonly fingerprint: string }[];
 }
 
 // Through Omit, the wire schema would take the inherited optional fields for required ones.
@@ -68,6 +70,8 @@ export interface Surroundings {
   readonly gaps: Gap[];
   /** The unread files and runs that may name one of the datasets. */
   readonly unreadCode?: UnreadCode[];
+  /** The store has taken in all of the request's `files`, so the client need not read them. */
+  readonly hasFiles?: boolean;
 }
 
 export async function surroundingsOf(

@@ -4,13 +4,13 @@ import { newSteps } from "../../analysis/change/pairs.js";
 import type { Revision } from "../../analysis/change/types.js";
 import type { Shape } from "../../analysis/change/version.js";
 import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
-import { append, unique } from "../../model/knowledge/collections.js";
+import { append, ensure, unique } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Store } from "../../store/store.js";
 import type { Call } from "../contract.js";
 import { localCall } from "../local.js";
 import { scanDiscovered } from "../scan.js";
-import type { Activity } from "./scope/activity.js";
+import { Activity, type ActivityFiles } from "./scope/activity.js";
 import { ScratchStore } from "./scratch-store.js";
 
 type Source = (request: SurroundingsRequest) => Promise<Surroundings>;
@@ -24,8 +24,7 @@ export async function lookAround(
   { pairs, differences }: Compared,
   { unread, emptied }: Revision,
   call: Call,
-  /** Nothing if the code has no events or logs beside it. */
-  readActivity: (() => Promise<Activity>) | undefined,
+  { fewestToNarrow, ...files }: ActivityFiles & { readonly fewestToNarrow: number },
   /** Words of changed files that may be the names of tables which only a store knows. */
   words: readonly string[],
 ): Promise<Surroundings[]> {
@@ -75,10 +74,23 @@ export async function lookAround(
       for (const ending of further) reached.add(ending);
     }
   };
-  const ofStore: Source = (request) => call("surroundings", request);
-  if (!readActivity || reached.size === 0) return ask([ofStore]);
-  const activity = await readActivity();
+  // The question only ever grows, so one with as many endings is the same.
+  const answers = new Map<number, Promise<Surroundings>>();
+  const ofStore: Source = (request) =>
+    ensure(answers, request.endings.length, () => call("surroundings", request));
+  const stored = await ask([ofStore]);
+  if (files.eventFiles.length + (files.logs?.length ?? 0) === 0 || reached.size === 0) return stored;
+  if (stored.some(({ datasets }) => datasets.length > 0) && (await isInStore(files, call))) return stored;
+  const activity = await Activity.read(files, fewestToNarrow);
   return ScratchStore.use(({ store }) => ask([ofStore, (request) => askActivity(activity, store, request)]));
+}
+
+/** Whether a scan has taken these very files into the store, which then tells all that they would. */
+async function isInStore({ eventFiles, logs = [] }: ActivityFiles, call: Call): Promise<boolean> {
+  const all = [...eventFiles, ...logs];
+  const files = all.flatMap((file) => file.version?.() ?? []);
+  if (files.length < all.length) return false;
+  return (await call("surroundings", { endings: [], own: [], files })).hasFiles === true;
 }
 
 /** Stores the events and logged queries about the datasets asked for, and then those about any others in the answer. */

@@ -23,7 +23,6 @@ import { classifyFiles } from "./file-classes.js";
 import type { CheckOptions } from "./operations.js";
 import { withRecordedSignOffs } from "./recorded-sign-offs.js";
 import { revisionOf } from "./revision.js";
-import { Activity } from "./scope/activity.js";
 import type { Footprint } from "./scope/footprints.js";
 import { Scope } from "./scope/scope.js";
 import { type Derived, ScratchStore } from "./scratch-store.js";
@@ -116,9 +115,7 @@ async function judge({
   const unanalysed = omitted.map(({ derived }) => derived);
   const hasReadableSql = omitted.some(({ outline, names }) => outline && names.length > 0);
   if (!hasReadableSql) refuseUnparsed([...before.values(), ...unanalysed], sides.base.name);
-  const { eventFiles, logs = [] } = sides.events;
-  const readActivity =
-    eventFiles.length + logs.length > 0 ? () => Activity.read(sides.events, fewestToNarrow) : undefined;
+  const activity = { ...sides.events, fewestToNarrow };
 
   // The base's snapshot stays open while the store moves on to the new code.
   return read(sides.before, async (base) => {
@@ -139,7 +136,7 @@ async function judge({
         compared,
       );
       if (!around) {
-        around = await lookAround(compared, revision, call, readActivity, namesToLookUp(sides.files));
+        around = await lookAround(compared, revision, call, activity, namesToLookUp(sides.files));
         widenScope(scope, compared, revision, around);
         if (scope.omittedCount < omittedCount) return WIDENED;
         const observations = around.flatMap((each) => observationsOf(each, compared.pairs));

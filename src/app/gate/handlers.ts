@@ -15,5 +15,13 @@ export const HANDLERS: Handlers<keyof GateInputs> = {
     return signOff;
   },
   signOffs: ({ store }, { digest }) => store.records.signOffs(digest),
-  surroundings: (project, request) => ask(project, {}, (context) => surroundingsOf(context, request)),
+  async surroundings(project, request) {
+    const answer = await ask(project, {}, (context) => surroundingsOf(context, request));
+    const { files } = request;
+    if (!files) return answer;
+    const imports = await project.store.preview((preview) =>
+      Promise.all(files.map((version) => preview.findImport(version))),
+    );
+    return { ...answer, hasFiles: imports.every(Boolean) };
+  },
 };
