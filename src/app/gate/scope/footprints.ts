@@ -1,7 +1,6 @@
 /** Finds which tables each unit of code may read and write, at far less cost than that of analysing and storing it. */
 import { settle } from "../../../derive/settle.js";
 import { append } from "../../../model/knowledge/collections.js";
-import type { Finding } from "../../../model/knowledge/fact.js";
 import { type Name, nameIn, stemOf } from "../../../model/knowledge/names.js";
 import type { Gap, Ref } from "../../../model/lineage.js";
 import type { JobObservation, Observation } from "../../../model/observation.js";
@@ -31,13 +30,18 @@ export async function findFootprints(units: readonly Unit[]): Promise<Map<Observ
   const footprints = new Map<Observation, Footprint>();
   for (const { document, before, after, isChanged } of units) {
     for (const subject of isChanged ? [...before, ...after] : after) {
-      const finding: Finding = { document, mentions: [], outputs: [], notes: [] };
-      const fact = { id: String(footprints.size), document, subject };
-      footprints.set(subject, outlineFootprint(subject, { fact, finding }));
+      footprints.set(
+        subject,
+        outlineFootprint(subject, unanalysed(document, subject, String(footprints.size))),
+      );
     }
   }
   await analyseWithoutOutline([...footprints.values()]);
   return footprints;
+}
+
+export function unanalysed(document: string, subject: Observation, id = ""): Derived {
+  return { fact: { id, document, subject }, finding: { document, mentions: [], outputs: [], notes: [] } };
 }
 
 function outlineFootprint(said: Observation, derived: Derived): Footprint {

@@ -64,13 +64,12 @@ export class Scope {
     const units = listUnits(before, after);
     const jobs = units.filter((unit) => unit.after[0]?.type === "job" && !unit.isChanged);
     if (jobs.length < fewest || sides.unseen.length > 0 || mayConcernAll(before, after)) return new Scope();
+    const withOtherSettings = tablesWithOtherSettings(units.filter(({ isChanged }) => isChanged));
+    if (!withOtherSettings) return new Scope();
 
     const footprints = await findFootprints(units);
     const members = units.map((unit) => toMember(unit, footprints));
     const changed = members.filter(({ unit }) => unit.isChanged);
-    const withOtherSettings = tablesWithOtherSettings(changed);
-    if (!withOtherSettings) return new Scope();
-
     const scope = new Scope(members);
     scope.reach([
       ...changed.flatMap((member) => [...tablesEdited(member), ...scope.#tablesNamedAnew(member)]),

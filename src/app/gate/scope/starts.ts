@@ -13,8 +13,8 @@ import { changedDbtSettings } from "../dbt-settings.js";
 import { Script } from "../settings/scripts.js";
 import { lacking, mayRemoveSchema } from "../unread.js";
 import { textsOf } from "../unread-files.js";
-import { definitionsIn, type Footprint } from "./footprints.js";
-import { differ } from "./units.js";
+import { definitionsIn, type Footprint, unanalysed } from "./footprints.js";
+import { differ, type Unit } from "./units.js";
 
 /** A unit's footprints in the base and in the new code. */
 export interface ChangedFootprints {
@@ -47,9 +47,9 @@ export function tablesEdited({ before, after }: ChangedFootprints): string[] {
  * The tables whose settings differ. Nothing if a setting differs that is not about one table: a type, a routine or
  * a schema may be used by any script.
  */
-export function tablesWithOtherSettings(changed: readonly ChangedFootprints[]): string[] | undefined {
+export function tablesWithOtherSettings(changed: readonly Unit[]): string[] | undefined {
   const [earlier = [], later = []] = (["before", "after"] as const).map((side) =>
-    Script.listIn(changed.flatMap((unit) => unit[side].map(({ derived }) => derived))),
+    Script.listIn(changed.flatMap((unit) => unit[side].map((said) => unanalysed(unit.document, said)))),
   );
   if ([...earlier, ...later].some(({ sql }) => mayRemoveSchema(sql.text))) return undefined;
   const [had, has] = [earlier, later].map((scripts) =>
