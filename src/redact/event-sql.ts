@@ -22,7 +22,8 @@ export function maskEventSql(text: string, statedDialect: DialectName | undefine
   if (known !== undefined) return known;
   const dialect = statedDialect ?? guessDialect(text);
   const redacted = redactSql(text, dialect);
-  const masked = MAY_HOLD_VALUE.test(redacted) ? mask(redacted, dialect) : { text: redacted, isOpen: false };
+  const isPlain = redacted === text && !MAY_HOLD_VALUE.test(text);
+  const masked = isPlain ? { text, isOpen: false } : mask(redacted, dialect);
   // SQL that stops inside a quote must still be seen to be cut off, or what is left would pass for all of it.
   const result = masked.isOpen ? `${masked.text} '` : masked.text;
   charactersKept += key.length + result.length + 100;

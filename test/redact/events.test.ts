@@ -16,7 +16,7 @@ const withSql = (query, namespace = "postgres://db") => ({
 });
 
 test("an event that is cleaned twice is the same, and one with nothing to hide is untouched", () => {
-  for (const raw of markedEvents(1, "twice")) {
+  for (const raw of [...markedEvents(1, "twice"), withSql("insert into b values (10)")]) {
     const once = redactEvent(raw);
     expect(redactEvent(JSON.parse(JSON.stringify(once.event)))).toEqual(once);
   }
