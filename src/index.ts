@@ -1,3 +1,4 @@
+import "./sources/files/heap.js";
 import type { AnalyzeSqlOptions, SqlLineage } from "./sql/types.js";
 
 export type { Deliveries, Incident, OpenedIncident } from "./analysis/cause/incident-types.js";

@@ -1,13 +1,8 @@
 // Running out of heap ends the process, and nothing can catch it. So whatever reads an input refuses it first: from its
 // size where that tells enough, and otherwise by watching the heap as it works.
-import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { KnockonError } from "./errors.js";
 
 const MEBIBYTE = 2 ** 20;
-/** V8's limit includes its room for new objects, in which nothing stays. */
-const NEW_SPACE = 48 * MEBIBYTE;
-const HEAP_LIMIT = Math.max(getHeapStatistics().heap_size_limit - NEW_SPACE, NEW_SPACE);
 /** The rest is for what the process holds already, and for the collector. */
 const SHARE_FOR_ONE_INPUT = 0.7;
 /** With garbage, and without. They lie apart so that the heap is seldom collected for nothing. */
@@ -16,17 +11,30 @@ const IS_FULL = 0.75;
 const CODE = "not-enough-memory";
 const UNNAMED = "The input";
 
+interface Heap {
+  readonly limit: number;
+  used(): number;
+  collect(): void;
+}
+
+let heap: Heap = { limit: Infinity, used: () => 0, collect: () => {} };
+
+/** Called once, by sources/files/heap.ts. */
+export function guardHeap(real: Heap): void {
+  heap = real;
+}
+
 function tooLarge(needed: number, what: string, fix = "Split it"): KnockonError {
   const wanted = Math.ceil(needed / SHARE_FOR_ONE_INPUT / MEBIBYTE / 1024) * 1024;
   return new KnockonError(
     CODE,
-    `${what} is too large for the memory limit of ${Math.round(HEAP_LIMIT / MEBIBYTE)} MB that Node has set.`,
+    `${what} is too large for the memory limit of ${Math.round(heap.limit / MEBIBYTE)} MB that Node has set.`,
     `${fix}, or set NODE_OPTIONS=--max-old-space-size=${wanted}.`,
   );
 }
 
 export function ensureMemory(bytes: number, what = UNNAMED, fix?: string): void {
-  if (bytes > HEAP_LIMIT * SHARE_FOR_ONE_INPUT) throw tooLarge(bytes, what, fix);
+  if (bytes > heap.limit * SHARE_FOR_ONE_INPUT) throw tooLarge(bytes, what, fix);
 }
 
 /**
@@ -36,12 +44,10 @@ export function ensureMemory(bytes: number, what = UNNAMED, fix?: string): void 
  */
 export function watchMemory(count: number, every = 16_384, bytesEach = 0): void {
   if (count === 0 || count % every !== 0) return;
-  const share = (): number => (getHeapStatistics().used_heap_size + count * bytesEach) / HEAP_LIMIT;
+  const share = (): number => (heap.used() + count * bytesEach) / heap.limit;
   if (share() < SEEMS_FULL) return;
-  // Node has no other way to tell garbage from what is held.
-  setFlagsFromString("--expose-gc");
-  (runInNewContext("gc") as () => void)();
-  if (share() > IS_FULL) throw tooLarge(2 * HEAP_LIMIT, UNNAMED);
+  heap.collect();
+  if (share() > IS_FULL) throw tooLarge(2 * heap.limit, UNNAMED);
 }
 
 /** It says nothing about the input, so it must not be stored as a blind spot, or taken for bad syntax. */

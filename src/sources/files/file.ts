@@ -1,3 +1,4 @@
+import "./heap.js";
 import { constants } from "node:buffer";
 import { createHash, hash } from "node:crypto";
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";

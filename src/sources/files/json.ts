@@ -1,3 +1,4 @@
+import "./heap.js";
 import { MAX_JSON_NESTING, measureJson } from "../../model/json-size.js";
 import { ensureMemory } from "../../model/memory.js";
 
