@@ -28,13 +28,14 @@ const KEPT_KEYS = new Map(
   }).map(([facet, keys]) => [facet, new Set(["_producer", "_schemaURL", "_deleted", ...keys.split(" ")])]),
 );
 
-function keepOnly(keys: ReadonlySet<string>, facet: unknown): unknown {
-  const visit = (value: unknown, key: string): unknown => {
-    if (!isJson(value)) return keys.has(key) ? value : undefined;
-    const kept = mapChildren(value, key, visit);
-    return isJson(kept) && Object.keys(kept).length > 0 ? kept : undefined;
-  };
-  return visit(facet, "");
+function keepOnly(keys: ReadonlySet<string>, json: unknown): Json | undefined {
+  if (!isJson(json)) return undefined;
+  const kept: [string, unknown][] = [];
+  for (const key of Object.keys(json)) {
+    const value = keys.has(key) && !isJson(json[key]) ? json[key] : keepOnly(keys, json[key]);
+    if (value !== undefined) kept.push([key, value]);
+  }
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
 /** What may be kept of the facet with this name, if anything. It has yet to be searched for secrets. */

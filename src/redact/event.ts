@@ -52,6 +52,11 @@ export function looksLikeEvent(json: unknown): json is Json {
   return isJson(json) && ["eventTime", "eventType", ...ENVELOPE_KEYS].some((key) => key in json);
 }
 
+/** Two of these long URLs come with every facet, and make up most of an event's text. */
+function redactFacetUrl(url: string): string {
+  return url.includes("@") || url.includes("=") ? redactName(url) : url;
+}
+
 class EventRedactor {
   private secrets?: string[];
 
@@ -92,6 +97,7 @@ class EventRedactor {
     const isLineage = name === "columnLineage" || name === "lineage";
     const visit = (value: unknown, key: string): unknown => {
       if (typeof value === "string") {
+        if (key === "_producer" || key === "_schemaURL") return redactFacetUrl(value);
         if (key === "name" || key === "namespace" || key === "field" || key === "type")
           return redactName(value);
         // A producer's expression is from the query that ran. Ours is from code, which keeps its literals.
@@ -117,7 +123,7 @@ class EventRedactor {
   }
 
   private redactString(text: string, key: string): string {
-    if (key === "_producer" || key === "_schemaURL") return redactName(text);
+    if (key === "_producer" || key === "_schemaURL") return redactFacetUrl(text);
     if (MESSAGE_KEY.test(key)) {
       this.secrets ??= findSecretSettings(objectAt(this.event, "run", "facets"));
       return redactMessage(this.secrets.reduce((kept, secret) => kept.replaceAll(secret, REDACTED), text));

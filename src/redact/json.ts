@@ -36,8 +36,8 @@ export function mapChildren(
     const mapped = map(child, inner);
     if (mapped === child) continue;
     copy ??= { ...value };
-    if (mapped === undefined) delete copy[inner];
-    else copy[inner] = mapped;
+    // It is left out when the object is written as JSON. Deleting it would make the object slow to read.
+    copy[inner] = mapped;
   }
   return copy ?? value;
 }

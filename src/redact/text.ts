@@ -71,10 +71,14 @@ function findUrlPasswords(text: string): SecretSpan[] {
 }
 
 function findMatches(text: string, pattern: RegExp): SecretSpan[] {
-  return [...text.matchAll(pattern)].map((match) => {
+  const spans: SecretSpan[] = [];
+  // `matchAll` would copy the pattern on each call, which costs more than searching a short text.
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const [start = 0, end = 0] = match.indices?.[1] ?? [];
-    return { start, end };
-  });
+    spans.push({ start, end });
+  }
+  return spans;
 }
 
 /** The value that starts at `start`, without its quotes. `before` is the character before its key. */
@@ -115,7 +119,7 @@ function findSecretValues(text: string): SecretSpan[] {
 export function findSecrets(text: string): SecretSpan[] {
   const found = TOKEN_HINT.test(text) ? findMatches(text, TOKEN) : [];
   if (POSITION_HINT.test(text)) {
-    for (const span of findUrlPasswords(text)) found.push(span);
+    for (const span of text.includes("://") ? findUrlPasswords(text) : []) found.push(span);
     for (const span of SECRETS_BY_POSITION.flatMap((pattern) => findMatches(text, pattern))) found.push(span);
   }
   if (SECRET_KEY_HINT.test(text)) for (const span of findSecretValues(text)) found.push(span);

@@ -28,7 +28,7 @@ test("of a job's environment, only what tells the task stays", () => {
   const { run } = redactEvent(markedEvents(1, "environment")[0]).event;
   expect(run.facets.airflow).toEqual({ dag: { dag_id: "shop" }, task: { task_id: "load" } });
   expect(run.facets.spark_properties).toEqual({ properties: { "spark.app.name": "load" } });
-  expect(run.facets).not.toHaveProperty("environmentVariables");
+  expect(run.facets.environmentVariables).toBeUndefined();
 });
 
 test("a column that is named as a secret keeps its type and its lineage", async () => {
