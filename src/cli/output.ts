@@ -79,6 +79,8 @@ export function progressMeter(): {
 /** Tells on standard error that an older store is being upgraded, which takes a while if it is large. */
 export function migrationMeter(): (progress: MigrationProgress) => void {
   let meter: ReturnType<typeof progressMeter> | undefined;
+  // The graph is indexed after the migration has ended, and that is part of the same upgrade.
+  const announced = new Set<string>();
   return ({ location, isCopy, step, done }) => {
     if (step === undefined) {
       meter?.clear();
@@ -88,7 +90,8 @@ export function migrationMeter(): (progress: MigrationProgress) => void {
     const news = isCopy
       ? `The store at ${location} is older and read-only, so a temporary copy is upgraded each time.`
       : `Upgrading the store at ${location}. This happens once, and is safe to interrupt.`;
-    if (!meter) warn(news);
+    if (!announced.has(location)) warn(news);
+    announced.add(location);
     meter ??= progressMeter();
     meter.update({ step, done });
   };
