@@ -59,6 +59,12 @@ interface Task {
 
 /** One pass settles all schemas. More are needed only when a script's new names change what another's mean. */
 const MOST_PASSES = 8;
+/**
+ * A script is parsed to find its place in the order, and analysed much later. With more scripts than this, parsing a
+ * short one twice costs less than the garbage collector spends on keeping all of their trees.
+ */
+const MOST_TREES_KEPT = 500;
+const LONG_SCRIPT = 10_000;
 
 class Settling {
   private readonly knowledge: Knowledge;
@@ -119,7 +125,9 @@ class Settling {
       const allDefined = [...defines, ...shaped.map(({ name }) => stemOf(name.name))];
       if (target) allDefined.push(stemOf(target.name));
       const before = { basis: basisBefore.get(id), mentions };
-      tasks.push(this.enrol({ id, document, fact, script, before, uses, defines: allDefined }));
+      const isKept = facts.length <= MOST_TREES_KEPT || (sqlIn(fact)?.text.length ?? 0) > LONG_SCRIPT;
+      const kept = isKept ? script : undefined;
+      tasks.push(this.enrol({ id, document, fact, script: kept, before, uses, defines: allDefined }));
     }
     await knowledge.load(plain.flatMap(([, { mentions }]) => mentions.map((each) => filingOf(each).stem)));
     for (const [fact, finding] of plain) await this.record(fact, finding);
@@ -291,14 +299,17 @@ function byDocument(left: Task, right: Task): number {
   return compareText(left.document, right.document) || compareText(left.id, right.id);
 }
 
-function scriptOf({ subject, document }: Fact): Script | undefined {
-  let sql: { text: string; dialect: DialectName } | undefined;
-  if (subject.type === "claim") sql = sqlOfClaim(subject);
-  else if (subject.type === "job" || subject.type === "query") sql = subject.sql;
+function sqlIn({ subject }: Fact): { text: string; dialect: DialectName } | undefined {
+  if (subject.type === "claim") return sqlOfClaim(subject);
+  return subject.type === "job" || subject.type === "query" ? subject.sql : undefined;
+}
+
+function scriptOf(fact: Fact): Script | undefined {
+  const sql = sqlIn(fact);
   try {
     return sql && parseScript(sql.text, sql.dialect);
   } catch (error) {
-    throw withInputName(error, document);
+    throw withInputName(error, fact.document);
   }
 }
 

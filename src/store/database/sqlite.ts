@@ -144,7 +144,7 @@ class SqliteDatabase implements Database {
           connect(this.file),
           `pragma busy_timeout = 0; pragma journal_mode = wal; pragma wal_autocheckpoint = 8000;
            pragma synchronous = ${this.scratch ? "off" : "full"}; pragma journal_size_limit = 67108864;
-           pragma secure_delete = ${this.scratch ? "off" : "on"}`,
+           pragma cache_size = -65536; pragma secure_delete = ${this.scratch ? "off" : "on"}`,
         );
         this.writer.execute("begin immediate");
         return this.writer;
