@@ -6,7 +6,7 @@ import { Families, type KnownFamily } from "../model/knowledge/families.js";
 import { type Identity, identify, type Meaning } from "../model/knowledge/identity.js";
 import {
   encoded,
-  filingOf,
+  filingStem,
   type Mention,
   ofType,
   type ReportMention,
@@ -83,7 +83,7 @@ export class Knowledge {
     if (fresh.length === 0) return [];
     const sayings = await this.ledger.sayingsBy(fresh);
     const deciding = sayings.filter(({ mention }) => mention.type !== "columns");
-    await this.load(deciding.map(({ mention }) => filingOf(mention).stem));
+    await this.load(deciding.map(({ mention }) => filingStem(mention)));
     for (const saying of deciding) this.said.set(saying.fact, [...this.saidBy(saying.fact), saying]);
     return sayings;
   }
@@ -196,7 +196,7 @@ export class Knowledge {
   private noteSchema(fact: string, mention: Mention): void {
     this.wildcardStems.note(mention);
     if (mention.type === "report" && mention.schema)
-      append(this.claimedSchemas, filingOf(mention).stem, { fact, mention });
+      append(this.claimedSchemas, filingStem(mention), { fact, mention });
   }
 
   /** Every new reader changes a table's family, and none changes its schema, so that is kept by what shapes it. */
@@ -233,7 +233,7 @@ export class Knowledge {
     else if (each.mention.type === "report") this.families.add(withLatestTimes(each, speakers.values()));
     else return;
     this.touch(each.mention);
-    if (each.mention.type !== "use") this.shaken.add(filingOf(each.mention).stem);
+    if (each.mention.type !== "use") this.shaken.add(filingStem(each.mention));
   }
 }
 

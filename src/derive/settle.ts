@@ -1,6 +1,6 @@
 import { compareText, ensure, groupBy } from "../model/knowledge/collections.js";
 import type { Basis, Fact, Finding, Ledger } from "../model/knowledge/fact.js";
-import { filingOf, type Mention, type Seen } from "../model/knowledge/mention.js";
+import { filingStem, type Mention, type Seen } from "../model/knowledge/mention.js";
 import { stemOf } from "../model/knowledge/names.js";
 import type { FormerNames } from "../model/lineage.js";
 import { watchMemory, withInputName } from "../model/memory.js";
@@ -129,7 +129,7 @@ class Settling {
       const kept = isKept ? script : undefined;
       tasks.push(this.enrol({ id, document, fact, script: kept, before, uses, defines: allDefined }));
     }
-    await knowledge.load(plain.flatMap(([, { mentions }]) => mentions.map((each) => filingOf(each).stem)));
+    await knowledge.load(plain.flatMap(([, { mentions }]) => mentions.map((each) => filingStem(each))));
     for (const [fact, finding] of plain) await this.record(fact, finding);
     return tasks;
   }

@@ -1,7 +1,7 @@
 import type { TableSchema } from "../model/dataset.js";
 import { uniqueBy, withoutBlanks } from "../model/knowledge/collections.js";
 import type { Ledger } from "../model/knowledge/fact.js";
-import { filingOf, type Mention } from "../model/knowledge/mention.js";
+import { filingStem, type Mention } from "../model/knowledge/mention.js";
 import { isWildcard, mayNameShard, wildcardStemsOver } from "../model/knowledge/wildcards.js";
 
 /**
@@ -19,7 +19,7 @@ export class WildcardStems {
 
   note(mention: Mention): void {
     const describes = mention.type === "ddl" || mention.type === "report" || mention.type === "profile";
-    if (describes && mayNameShard(mention)) this.shards.add(filingOf(mention).stem);
+    if (describes && mayNameShard(mention)) this.shards.add(filingStem(mention));
   }
 
   /** The stored stems that the wildcards among these match, for each wildcard that is met for the first time. */

@@ -34,6 +34,8 @@ export interface Wiring {
   readonly stems: readonly string[];
   /** Absent if it is gone, or is only named by an alias, a label or a DROP. */
   readonly listed?: true;
+  /** It has several names, or a gap about its name, or is not listed. */
+  readonly unusual?: true;
   readonly jobs: readonly JobWiring[];
   /** A hash of all that the rows of its readers rest on. When it changes, they are resolved again. */
   readonly identity: string;
@@ -131,6 +133,9 @@ export function nameTerm(stemOrEnding: string): string {
 export function readerTerm(key: string): string {
   return `<${key}`;
 }
+
+/** A row is filed under this if it is `unusual`. A scan counts the other datasets without reading their rows. */
+export const UNUSUAL_TERM = "?";
 
 export function packColumn(column: Column): StoredRecord["columns"][number] {
   const { name, type } = column;

@@ -1,7 +1,7 @@
 // An index of the words in mentions, so that a search reads only the families that may match.
 // A term is a word and the word after it. Nothing is ever taken out, so the index also serves the past.
 import { append, ensure, unique } from "../model/knowledge/collections.js";
-import { filingOf, type Mention } from "../model/knowledge/mention.js";
+import { filingStem, type Mention } from "../model/knowledge/mention.js";
 import { bodies, indexKey, type Session } from "./database/database.js";
 
 const LONGEST_PIECE = 24;
@@ -52,7 +52,7 @@ export async function indexWords(
     if (mention.type !== "routine")
       collectTexts(
         mention,
-        ensure(textsByStem, filingOf(mention).stem, () => new Set()),
+        ensure(textsByStem, filingStem(mention), () => new Set()),
       );
   const stemsByText = new Map<string, string[]>();
   for (const [stem, texts] of textsByStem) for (const text of texts) append(stemsByText, text, stem);

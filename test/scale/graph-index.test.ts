@@ -9,6 +9,9 @@ import { ask } from "../../src/app/questions.js";
 import { connectTo } from "../../src/store/database/connect.js";
 import { updateIndex } from "../../src/store/index/update.js";
 import { openStore } from "../../src/store/open.js";
+import { contentsOf } from "../../src/store/read/contents.js";
+import { Snapshot } from "../../src/store/read/snapshot.js";
+import { listDocuments } from "../../src/store/write/documents.js";
 import { history, jsonLines, project, times } from "../logs/support.js";
 import { complete, day } from "../store/events.js";
 import { onBothStores, open, picture, SEARCH, scanTexts, scratchFolder } from "../store/support.js";
@@ -66,7 +69,11 @@ async function indexAndRebuild(location) {
         ),
         terms: await session.all("select * from graph_terms order by term, key"),
       });
+      // A scan's report takes a shortcut through the index, as long as that is up to date.
+      const paths = (await listDocuments(session)).map(({ path }) => path);
+      const reported = await contentsOf(new Snapshot(session, {}), paths, []);
       await session.run("update state set index_version = 0");
+      expect(reported).toEqual(await contentsOf(new Snapshot(session, {}), paths, []));
     }
     throw undo;
   });
@@ -101,7 +108,10 @@ onBothStores((newLocation) => {
         }
       },
     );
-    await fc.assert(property, process.env.PROPERTY_RUNS ? SEARCH : { ...SEARCH, numRuns: 8, endOnFailure: true });
+    await fc.assert(
+      property,
+      process.env.PROPERTY_RUNS ? SEARCH : { ...SEARCH, numRuns: 8, endOnFailure: true },
+    );
   }, 240_000);
 
   test("a question keeps its snapshot while the store moves on, and one that comes later sees the change", async () => {

@@ -1,7 +1,7 @@
 import { findDialect } from "../platform.js";
 import { compareText, ensure } from "./collections.js";
 import { type Family, identify } from "./identity.js";
-import { filingOf, type Mention, type SeenMention, stemsTiedBy } from "./mention.js";
+import { filingStem, type Mention, type SeenMention, stemsTiedBy } from "./mention.js";
 import { type Name, nameKey, stemOf } from "./names.js";
 
 /** Up to this many mentions, a stem's family is cheap to work out again. */
@@ -87,7 +87,7 @@ export class Families {
   }
 
   add(seen: SeenMention): void {
-    const { stem } = filingOf(seen.mention);
+    const stem = filingStem(seen.mention);
     const tied = stemsTiedBy(seen.mention);
     ensure(this.mentions, stem, () => new Map()).set(seen.id, seen);
     if (tied.length > 1) ensure(this.ties, stem, () => new Map()).set(seen.id, tied);
@@ -98,7 +98,7 @@ export class Families {
 
   remove(seen: SeenMention): void {
     const { id, mention } = seen;
-    const { stem } = filingOf(mention);
+    const stem = filingStem(mention);
     this.mentions.get(stem)?.delete(id);
     if (this.ties.get(stem)?.delete(id)) this.tiedStems.clear();
     this.namesakes?.remove(seen);

@@ -7,7 +7,7 @@ import type { Lifecycle } from "../run.js";
 import type { StatedUsage } from "../usage.js";
 import { ensure, unique } from "./collections.js";
 import { digestText } from "./digest.js";
-import { endingOf, type Name, stemOf } from "./names.js";
+import { type Name, stemOf } from "./names.js";
 
 /** A job reads or writes the dataset. */
 export interface UseMention {
@@ -159,10 +159,9 @@ export function encoded(mention: Mention): { readonly id: string; readonly body:
   });
 }
 
-/** Where a mention is kept. */
-export function filingOf(mention: Mention): { readonly stem: string; readonly ending: string } {
-  const text = mention.type === "label" ? mention.label : mention.name.name;
-  return { stem: stemOf(text), ending: endingOf(text) };
+/** The stem under which a mention is kept. */
+export function filingStem(mention: Mention): string {
+  return stemOf(mention.type === "label" ? mention.label : mention.name.name);
 }
 
 /** The stems that this mention ties into one family. */

@@ -10,6 +10,7 @@ import {
   type SourceWiring,
   type StoredJob,
   type StoredRecord,
+  UNUSUAL_TERM,
   type Wiring,
 } from "../../graph/index-row.js";
 import { unique, uniqueBy } from "../../model/knowledge/collections.js";
@@ -41,9 +42,13 @@ export function stemsOf({ identity }: Dataset): string[] {
   return unique(identity.names.map(({ name }) => stemOf(name)));
 }
 
-export function termsOf(record: Parameters<typeof endingsOf>[0], { stems, jobs }: Wiring): string[] {
+export function termsOf(record: Parameters<typeof endingsOf>[0], { stems, jobs, unusual }: Wiring): string[] {
   const sources = jobs.flatMap((job) => job.sources.map(({ key }) => readerTerm(key)));
-  return unique([...[...stems, ...endingsOf(record)].map(nameTerm), ...sources]);
+  return unique([
+    ...[...stems, ...endingsOf(record)].map(nameTerm),
+    ...sources,
+    ...(unusual ? [UNUSUAL_TERM] : []),
+  ]);
 }
 
 export function termsOfRow({ record, wiring }: IndexRow): string[] {
@@ -81,9 +86,13 @@ export async function resolveRows(
       names.map((name) => nameKey(name) + JSON.stringify(index.meaningOf(name)?.gap ?? "")).sort(),
     );
     const ended = (await writers.endedInputs(dataset)).flatMap(stemsOf);
+    const isListed = exists(identity) && fate !== "gone";
+    const isNamePlain =
+      identity.names.length === 1 && !identity.names.some((name) => index.meaningOf(name)?.gap);
     const wiring: Wiring = {
       stems: stemsOf(dataset),
-      listed: (exists(identity) && fate !== "gone") || undefined,
+      listed: isListed || undefined,
+      unusual: !(isListed && isNamePlain) || undefined,
       jobs: derivations.map((derivation, at) => jobWiring(index, derivation, jobs[at]?.gaps !== undefined)),
       identity: digest([
         meanings,

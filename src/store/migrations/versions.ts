@@ -109,6 +109,8 @@ export const MIGRATIONS: readonly (readonly (string | CodeStep)[])[] = [
     alter table state add column needs_vacuum int default 0;
     alter table runs add column private_text int default 0;
     create table imports (id text primary key, fingerprint text, body text);
+    drop index mentions_by_ending;
+    alter table mentions drop column ending;
     `,
     async (...given) => (await import("./remove-secrets/index.js")).removeSecrets(...given),
     `

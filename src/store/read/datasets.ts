@@ -2,7 +2,7 @@ import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { append, ensure, unique } from "../../model/knowledge/collections.js";
 import { Families } from "../../model/knowledge/families.js";
 import type { Identity, Meaning } from "../../model/knowledge/identity.js";
-import { filingOf, type SeenMention } from "../../model/knowledge/mention.js";
+import { filingStem, type SeenMention } from "../../model/knowledge/mention.js";
 import { type Name, nameId, nameKey, stemOf } from "../../model/knowledge/names.js";
 import { schemaOf } from "../../model/knowledge/schema.js";
 import type { Gap } from "../../model/lineage.js";
@@ -142,7 +142,7 @@ export class DatasetIndex {
       stemsQuery(condition),
       ...parameters,
     );
-    return rows.map(({ stem, body }) => (body ? filingOf(JSON.parse(body)).stem : stem));
+    return rows.map(({ stem, body }) => (body ? filingStem(JSON.parse(body)) : stem));
   }
 
   /** Gives each its `record`. */

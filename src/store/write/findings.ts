@@ -1,7 +1,7 @@
 import { unique } from "../../model/knowledge/collections.js";
 import { digest, digestText } from "../../model/knowledge/digest.js";
 import type { AnalysedFact, Finding } from "../../model/knowledge/fact.js";
-import { encoded, filingOf, type Mention } from "../../model/knowledge/mention.js";
+import { encoded, filingStem, type Mention } from "../../model/knowledge/mention.js";
 import { nameId, nameKey } from "../../model/knowledge/names.js";
 import { indexKey, type Row, type Session } from "../database/database.js";
 import { FOREVER } from "../database/schema.js";
@@ -62,8 +62,7 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
       });
       if (made.has(id)) continue;
       made.set(id, mention);
-      const { stem, ending } = filingOf(mention);
-      mentions.push({ id, stem: indexKey(stem), ending: indexKey(ending), type: mention.type, body });
+      mentions.push({ id, stem: indexKey(filingStem(mention)), type: mention.type, body });
     }
   }
   const unsaid = [...ended].filter((row) => row.valid_from === 0);

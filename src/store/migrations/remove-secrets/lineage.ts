@@ -2,7 +2,7 @@
 import { groupBy, unique, uniqueBy } from "../../../model/knowledge/collections.js";
 import { digestText } from "../../../model/knowledge/digest.js";
 import type { AnalysedFact, Claim, Fact, Recipe } from "../../../model/knowledge/fact.js";
-import { filingOf, type Mention } from "../../../model/knowledge/mention.js";
+import { filingStem, type Mention } from "../../../model/knowledge/mention.js";
 import { type Name, nameId, nameKey, stemOf } from "../../../model/knowledge/names.js";
 import { chooseDialect, maskEventSql } from "../../../redact/event-sql.js";
 import { redactLiterals } from "../../../redact/messages.js";
@@ -54,7 +54,7 @@ export async function cleanAnalyses(cleaning: Cleaning): Promise<void> {
       const old: AnalysedFact = JSON.parse(String(row.body));
       const { basis } = cleaning.clean(old);
       const uses = unique(basis.answers.map(({ name }) => stemOf(name.name)));
-      const defines = unique(bodies<Mention>(defined.get(old.id) ?? []).map((each) => filingOf(each).stem));
+      const defines = unique(bodies<Mention>(defined.get(old.id) ?? []).map((each) => filingStem(each)));
       if (basis === old.basis && old.basis.defines.every((stem) => defines.includes(stem))) continue;
       const body = JSON.stringify({ ...old, basis: { ...basis, uses, defines } });
       await session.upsert("analyses", [{ ...row, body }]);

@@ -1,6 +1,6 @@
 /** Cleans what is said about names, and moves all that was filed under a name that held a secret. */
 import type { QualifiedName } from "../../../model/dataset.js";
-import { filingOf, type Mention } from "../../../model/knowledge/mention.js";
+import { filingStem, type Mention } from "../../../model/knowledge/mention.js";
 import { dialectOfNamespace, jobId, nameId } from "../../../model/knowledge/names.js";
 import { redactCutLogin } from "../../../redact/json.js";
 import { redactSql } from "../../../redact/sql.js";
@@ -39,8 +39,7 @@ export async function cleanMentions(cleaning: Cleaning): Promise<void> {
         cleaning.cutLogins.set(inJson(old.name[half]), inJson(mention.name[half]));
     }
     if (id !== oldId) await session.run("update measurements set name_id = ? where name_id = ?", id, oldId);
-    const { stem, ending } = filingOf(mention);
-    return { stem: indexKey(stem), ending: indexKey(ending), body: JSON.stringify(mention) };
+    return { stem: indexKey(filingStem(mention)), body: JSON.stringify(mention) };
   });
 
   // The index for search holds every word that a mention ever had, and cannot tell which came from where.
