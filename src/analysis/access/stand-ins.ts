@@ -2,7 +2,7 @@ import type { QualifiedName } from "../../model/dataset.js";
 import { append, ensure, withoutBlanks } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
 import type { JobObservation, StatedLineage } from "../../model/observation.js";
-import { NOWHERE, type StoredDataset, type Surroundings } from "../gate/surroundings.js";
+import { type ExternalLineage, NOWHERE, type StoredDataset } from "../gate/external-lineage.js";
 import type { Stewards } from "../stewardship.js";
 import { bareGap, HIDDEN, type Sight } from "./sight.js";
 
@@ -12,12 +12,12 @@ import { bareGap, HIDDEN, type Sight } from "./sight.js";
  * and each is written out member by member, so that nothing new passes unseen.
  */
 export function withStandIns(
-  visible: Surroundings,
-  all: Surroundings,
+  visible: ExternalLineage,
+  all: ExternalLineage,
   sight: Sight,
   stewards: Stewards,
   clientColumns: readonly string[],
-): Surroundings {
+): ExternalLineage {
   const names = new StandInNames(all, sight, clientColumns);
   const crossing = all.jobs.filter(({ stated = [] }) => stated.some((each) => names.touchesHidden(each)));
   const replaced = new Set(crossing.map(jobKey));
@@ -109,7 +109,7 @@ class StandInNames {
   readonly #behindStar: Set<string>;
 
   constructor(
-    { jobs, datasets }: Surroundings,
+    { jobs, datasets }: ExternalLineage,
     private readonly sight: Sight,
     clientColumns: readonly string[],
   ) {

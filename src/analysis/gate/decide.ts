@@ -16,6 +16,7 @@ import { consumerConcerns, type EditedAsset, editConcerns, unreadConcerns } from
 import { consumersIn, ownCode } from "./consumers.js";
 import { dependenciesAmong } from "./dependencies.js";
 import { digestOf } from "./digest.js";
+import { type ExternalLineage, historyOf } from "./external-lineage.js";
 import { gapsOfCheck } from "./gaps.js";
 import { GuardedStewards } from "./guarded-stewards.js";
 import { hiddenConcerns, separateHidden } from "./hidden-consumers.js";
@@ -23,13 +24,12 @@ import type { Comparison } from "./judge.js";
 import { JUDGES } from "./judges.js";
 import { withApprover } from "./sign-off.js";
 import { withBearing } from "./standing.js";
-import { historyOf, type Surroundings } from "./surroundings.js";
 import type { Approver, Check } from "./types.js";
 import { unreadReaderConcerns, unreadReaders } from "./unread-readers.js";
 
 export interface Case extends Compared {
   readonly revision: Revision;
-  readonly around: readonly Surroundings[];
+  readonly external: readonly ExternalLineage[];
   readonly policy: Policy;
   readonly findUnreadCode: FindUnreadCode;
 }
@@ -47,13 +47,13 @@ export async function decide(given: Case): Promise<Findings> {
 }
 
 async function decideOnce(given: Case): Promise<Findings> {
-  const { pairs, revision, around, policy } = given;
+  const { pairs, revision, external, policy } = given;
   const attribution = new Attribution(pairs, withRevision(given, revision), revision);
   await attribution.run();
   attribution.faults.push(...readersOfMissingColumns(pairs, [...attribution.shifts.values()].flat()));
   const { graph, hidden } = consumersIn(given, new Set(attribution.faults.map(({ job }) => job.id)));
   const before = stewardsOf(pairs.base.graph);
-  const stewards = new GuardedStewards(pairs, before, stewardsOf(graph), around, policy);
+  const stewards = new GuardedStewards(pairs, before, stewardsOf(graph), external, policy);
   const { seeds, premises } = await premisesOf(graph, attribution, hidden);
   const history = historyOf((id) => stewards.stored(graph.dataset(id)));
   const found = await impactOf({ graph, stewards, history }, seeds, {}, premises);

@@ -8,7 +8,7 @@ import { withAcceptances } from "../gaps/accepted.js";
 import { gapKey, sortedGaps } from "../gaps/order.js";
 import type { Impact } from "../impact/types.js";
 import { REJECTED_EDGE } from "../trust/reviewed-graph.js";
-import type { Surroundings } from "./surroundings.js";
+import type { ExternalLineage } from "./external-lineage.js";
 
 /** Code that could touch any table. A project that has some would see it on every pull request. */
 const OPEN_ENDED_CODE = new Set([
@@ -24,7 +24,7 @@ const OPEN_ENDED_CODE = new Set([
  * accept its own.
  */
 export function gapsOfCheck(
-  { pairs, revision, around }: { pairs: Pairs; revision: Revision; around: readonly Surroundings[] },
+  { pairs, revision, external }: { pairs: Pairs; revision: Revision; external: readonly ExternalLineage[] },
   impact: Impact,
   unreadReaders: readonly Gap[],
   baseRules: readonly RuleObservation[],
@@ -33,7 +33,7 @@ export function gapsOfCheck(
   // What takes a name or a type away could fail even code that only a run puts together.
   const mayBreak =
     impact.summary.breaks > 0 || impact.changes.some(({ change }) => /^(drop|rename|type)$/.test(change));
-  const outside = around.flatMap(({ gaps }) => gaps);
+  const outside = external.flatMap(({ gaps }) => gaps);
   const touched = [
     ...impact.gaps.filter(({ unbounded, code }) => mayBreak || !unbounded || !OPEN_ENDED_CODE.has(code)),
     ...outside.filter(({ code }) => code === REJECTED_EDGE),

@@ -7,7 +7,7 @@ import { recordOf } from "../change/edits.js";
 import type { Pair, Pairs } from "../change/pairs.js";
 import { keysOf } from "../change/version.js";
 import { Stewards } from "../stewardship.js";
-import type { StoredDataset, Surroundings } from "./surroundings.js";
+import type { ExternalLineage, StoredDataset } from "./external-lineage.js";
 
 function rankOf(tier: Tier = "informational"): number {
   return TIERS.indexOf(tier);
@@ -31,7 +31,7 @@ export class GuardedStewards extends Stewards {
     private readonly pairs: Pairs,
     private readonly base: Stewards,
     head: Stewards,
-    around: readonly Surroundings[],
+    external: readonly ExternalLineage[],
     { approvers = [] }: Policy,
   ) {
     // A change that takes a term out of the glossary is still told in it.
@@ -41,10 +41,10 @@ export class GuardedStewards extends Stewards {
     // A store may have scanned the change itself.
     const own = new Set([base, head].flatMap(({ rules, owners }) => [...rules, ...owners]).map(textOf));
     this.#stored = new Stewards(
-      around.flatMap(({ rules }) => rules).filter((rule) => !own.has(textOf(rule))),
-      around.flatMap(({ owners }) => owners).filter((owner) => !own.has(textOf(owner))),
+      external.flatMap(({ rules }) => rules).filter((rule) => !own.has(textOf(rule))),
+      external.flatMap(({ owners }) => owners).filter((owner) => !own.has(textOf(owner))),
     );
-    for (const dataset of around.flatMap(({ datasets }) => datasets)) {
+    for (const dataset of external.flatMap(({ datasets }) => datasets)) {
       for (const key of keysOf(dataset)) this.#storedDatasets.set(key, dataset);
       for (const owner of this.#stored.apply({ ...dataset, id: 0 }).owners ?? [])
         this.#established.add(owner);

@@ -3,7 +3,7 @@ import type { DerivationRecord } from "../../model/graph.js";
 import { ANY_COLUMN, type Ref } from "../../model/lineage.js";
 import type { JobObservation, Observation } from "../../model/observation.js";
 import type { Pairs } from "../change/pairs.js";
-import type { Surroundings } from "./surroundings.js";
+import type { ExternalLineage } from "./external-lineage.js";
 
 /** Two repositories may each have a job of one name, so those from a store are marked while they are here. */
 const MARK = "outside ";
@@ -20,7 +20,7 @@ export function unmarked(job: DerivationRecord): DerivationRecord {
 }
 
 /** Owners, tiers and columns are left out: the store's may be older or newer than either side's. */
-export function observationsOf({ jobs, datasets, gaps }: Surroundings, pairs: Pairs): Observation[] {
+export function observationsOf({ jobs, datasets, gaps }: ExternalLineage, pairs: Pairs): Observation[] {
   const { base, head } = pairs;
   const isOwnName = (name: QualifiedName): boolean => !!(base.named(name) ?? head.named(name));
   const isRemoved = (name: QualifiedName): boolean => !!base.named(name) && !head.named(name);

@@ -1,5 +1,5 @@
+import { restrictExternalLineage } from "../../analysis/access/external-lineage.js";
 import { restrictedImpact } from "../../analysis/access/impact.js";
-import { restrictedSurroundings } from "../../analysis/access/surroundings.js";
 import { resolveAsset } from "../../analysis/asset/resolve.js";
 import { type Caller, forbidden, speaksFor } from "../../model/access.js";
 import { ensure } from "../../model/knowledge/collections.js";
@@ -24,7 +24,7 @@ const UNDER_RESTRICTION: Special = {
       const impact = await restrictedImpact(views, { ...asset, kind: input.change ?? "values" }, input);
       return { ...impact, gaps: [...gaps, ...impact.gaps, ...narrowedView(input)] };
     }),
-  surroundings: (view, request) => view.withViews({}, (views) => restrictedSurroundings(views, request)),
+  surroundings: (view, request) => view.withViews({}, (views) => restrictExternalLineage(views, request)),
   scan: ({ project, tenant }, upload, caller) =>
     localCall(project)("scan", tenant?.confine(upload, (owner) => speaksFor(caller, owner)) ?? upload),
   /** It is opened on the whole graph, so that the owners of hidden consumers are told too. */

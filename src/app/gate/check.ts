@@ -4,8 +4,8 @@ import { Renames } from "../../analysis/change/renames.js";
 import type { Revision } from "../../analysis/change/types.js";
 import { jobKey, Version } from "../../analysis/change/version.js";
 import { decide } from "../../analysis/gate/decide.js";
+import type { ExternalLineage } from "../../analysis/gate/external-lineage.js";
 import { isOwnJob, observationsOf } from "../../analysis/gate/outside.js";
-import type { Surroundings } from "../../analysis/gate/surroundings.js";
 import type { Check } from "../../analysis/gate/types.js";
 import { Stewards } from "../../analysis/stewardship.js";
 import { isWithin } from "../../graph/names.js";
@@ -17,8 +17,8 @@ import type { ReadDocument } from "../../store/write/documents.js";
 import { needed, text } from "../common-parameters.js";
 import type { Call } from "../contract.js";
 import { checkInput } from "../parameters.js";
-import { lookAround, namesInAnswer } from "./around.js";
 import { withCatalogsOf, withoutGhosts } from "./catalogs.js";
+import { askForExternalLineage, namesInAnswer } from "./external-lineage.js";
 import { classifyFiles } from "./file-classes.js";
 import type { CheckOptions } from "./operations.js";
 import { withRecordedSignOffs } from "./recorded-sign-offs.js";
@@ -27,7 +27,7 @@ import type { Footprint } from "./scope/footprints.js";
 import { Scope } from "./scope/scope.js";
 import { type Derived, ScratchStore } from "./scratch-store.js";
 import { type Sides, withSides } from "./sides.js";
-import { namesToLookUp, unreadableFiles, unreadCodeAround } from "./unread-files.js";
+import { findUnreadCodeIn, namesToLookUp, unreadableFiles } from "./unread-files.js";
 
 const PARAMETERS = {
   base: needed("a git ref, a folder or a dbt manifest to compare with"),
@@ -123,7 +123,7 @@ async function judge({
     const { omittedCount } = scope;
     let documents = sides.after;
     let renamed = new Set<string>();
-    let around: Awaited<ReturnType<typeof lookAround>> | undefined;
+    let external: Awaited<ReturnType<typeof askForExternalLineage>> | undefined;
     const advance = async (compared: Compared): Promise<Check | typeof WIDENED | undefined> => {
       const ghosts = ghostsOf(compared);
       documents = withoutGhosts(documents, ghosts);
@@ -135,11 +135,17 @@ async function judge({
         { base: before, head, omitted: unanalysed, unseen: sides.unseen },
         compared,
       );
-      if (!around) {
-        around = await lookAround(compared, revision, call, activity, namesToLookUp(sides.files));
-        widenScope(scope, compared, revision, around);
+      if (!external) {
+        external = await askForExternalLineage(
+          compared,
+          revision,
+          call,
+          activity,
+          namesToLookUp(sides.files),
+        );
+        widenScope(scope, compared, revision, external);
         if (scope.omittedCount < omittedCount) return WIDENED;
-        const observations = around.flatMap((each) => observationsOf(each, compared.pairs));
+        const observations = external.flatMap((each) => observationsOf(each, compared.pairs));
         if (observations.some(({ type }) => type !== "alias")) {
           documents = [...documents, { path: "\0outside", format: "outside", fingerprint: "", observations }];
           return undefined;
@@ -147,14 +153,14 @@ async function judge({
       }
       const unread = [
         ...revision.unread,
-        ...unreadableFiles(sides.files, compared.pairs, around, [...before.values()]),
+        ...unreadableFiles(sides.files, compared.pairs, external, [...before.values()]),
       ];
       const decided = await decide({
         ...compared,
         revision: { ...revision, unread },
-        around,
+        external,
         policy: sides.policy,
-        findUnreadCode: unreadCodeAround(sides, around),
+        findUnreadCode: findUnreadCodeIn(sides, external),
       });
       return {
         verdict: "block",
@@ -182,10 +188,10 @@ function widenScope(
   scope: Scope,
   { pairs }: Compared,
   revision: Revision,
-  around: readonly Surroundings[],
+  external: readonly ExternalLineage[],
 ): void {
   // A job outside the repository may read a changed table, and fill one that other code here reads.
-  const { downstream, upstream } = namesInAnswer(around, []);
+  const { downstream, upstream } = namesInAnswer(external, []);
   scope.reach(downstream.map(stemOf));
   scope.need(upstream.map(stemOf));
   // An edit that names an unknown column is no fault if other code of the base names that column too.

@@ -1,4 +1,4 @@
-import { surroundingsOf } from "../../analysis/gate/surroundings.js";
+import { findExternalLineage } from "../../analysis/gate/external-lineage.js";
 import { KnockonError } from "../../model/errors.js";
 import type { Handlers } from "../operation.js";
 import { ask } from "../questions.js";
@@ -16,7 +16,7 @@ export const HANDLERS: Handlers<keyof GateInputs> = {
   },
   signOffs: ({ store }, { digest }) => store.records.signOffs(digest),
   async surroundings(project, request) {
-    const answer = await ask(project, {}, (context) => surroundingsOf(context, request));
+    const answer = await ask(project, {}, (context) => findExternalLineage(context, request));
     const { files } = request;
     if (!files) return answer;
     const imports = await project.store.preview((preview) =>

@@ -1,4 +1,4 @@
-import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
+import type { ExternalLineage, ExternalLineageRequest } from "../../analysis/gate/external-lineage.js";
 import type { Check } from "../../analysis/gate/types.js";
 import type { SignOff } from "../../model/records.js";
 import type { DbtOptions } from "../../sources/types.js";
@@ -6,7 +6,13 @@ import { needed } from "../common-parameters.js";
 import type { Call } from "../contract.js";
 import type { Operation } from "../operation.js";
 
-export type { Check, SurroundingsRequest };
+export type { Check };
+
+// The released names of these two, in the HTTP API and its schema.
+
+/** What a store knows downstream of a change, outside the checked code. */
+export interface Surroundings extends ExternalLineage {}
+export interface SurroundingsRequest extends ExternalLineageRequest {}
 
 export interface CheckOptions extends DbtOptions {
   /** A git ref, a folder, or an earlier dbt manifest. */

@@ -3,8 +3,8 @@
 import { basename } from "node:path";
 import type { Pairs } from "../../analysis/change/pairs.js";
 import type { Unread } from "../../analysis/change/types.js";
+import type { ExternalLineage } from "../../analysis/gate/external-lineage.js";
 import type { UnreadEdit } from "../../analysis/gate/files.js";
-import type { Surroundings } from "../../analysis/gate/surroundings.js";
 import { UNREAD_FILE } from "../../analysis/unread/blind-spots.js";
 import { KnownTables, likelyTableNames } from "../../analysis/unread/known-tables.js";
 import type { NamedTable } from "../../analysis/unread/naming.js";
@@ -65,11 +65,11 @@ export function namesToLookUp(files: readonly SortedFile[]): string[] {
 export function unreadableFiles(
   files: readonly SortedFile[],
   pairs: Pairs,
-  around: readonly Surroundings[],
+  external: readonly ExternalLineage[],
   facts: readonly Derived[],
 ): Unread[] {
   if (!files.some(({ unread }) => unread)) return [];
-  const references = new References(pairs, around, facts);
+  const references = new References(pairs, external, facts);
   return files.flatMap(
     ({ file, status, unread }) => (unread && judge(file, status, unread, references)) ?? [],
   );
@@ -80,8 +80,8 @@ class References {
   /** By the last part of each file's path. */
   readonly #scripts = new Map<string, { readonly writes: Name[]; readonly hasPlaceholders: boolean }[]>();
 
-  constructor({ base, head }: Pairs, around: readonly Surroundings[], facts: readonly Derived[]) {
-    const stored = around.flatMap(({ datasets }) => datasets);
+  constructor({ base, head }: Pairs, external: readonly ExternalLineage[], facts: readonly Derived[]) {
+    const stored = external.flatMap(({ datasets }) => datasets);
     const storedNames = new Set(stored.map(({ name }) => name));
     const own = [...head.shapes, ...base.shapes].map(({ record, jobs }) => ({
       ...record,
@@ -184,7 +184,7 @@ function judge(
 }
 
 /** The new code's unread files, and the stores' but for their earlier copies of this project's. */
-export function unreadCodeAround(sides: Sides, around: readonly Surroundings[]): FindUnreadCode {
+export function findUnreadCodeIn(sides: Sides, external: readonly ExternalLineage[]): FindUnreadCode {
   return async (hashes) => {
     const wanted = await hashes();
     if (wanted.size === 0) return [];
@@ -193,7 +193,7 @@ export function unreadCodeAround(sides: Sides, around: readonly Surroundings[]):
     // A file goes by a longer path in a store that lives elsewhere.
     const isOwn = (file: string): boolean =>
       file.split("/").some((_, index, parts) => ownFiles.has(parts.slice(index).join("/")));
-    const stored = around.flatMap(({ unreadCode = [] }) => unreadCode);
+    const stored = external.flatMap(({ unreadCode = [] }) => unreadCode);
     const all = [...own, ...stored.filter(({ file }) => file === undefined || !isOwn(file))];
     const holdsWanted = hashFinder(wanted);
     return all.filter((code) => holdsWanted(code.hashes));

@@ -27,7 +27,7 @@ export interface OwnJob {
   readonly output?: string;
 }
 
-export interface SurroundingsRequest {
+export interface ExternalLineageRequest {
   /** The last parts of the names of the datasets that a change may reach. The client tells namesakes apart. */
   readonly endings: readonly string[];
   /** The client's own jobs, of which the store has only an earlier version. */
@@ -60,8 +60,8 @@ export interface StoredDataset
   readonly readings: Omit<Reading, "dataset">[];
 }
 
-/** What a store knows around a change, in a form that can be laid beside the changed code. */
-export interface Surroundings {
+/** What a store knows downstream of a change, outside the checked code, in a form that can be laid beside the changed code. */
+export interface ExternalLineage {
   readonly jobs: JobObservation[];
   readonly datasets: StoredDataset[];
   readonly rules: RuleObservation[];
@@ -74,12 +74,12 @@ export interface Surroundings {
   readonly hasFiles?: boolean;
 }
 
-export async function surroundingsOf(
+export async function findExternalLineage(
   { graph, stewards, history }: Context,
-  { endings, own }: SurroundingsRequest,
+  { endings, own }: ExternalLineageRequest,
   /** A name that the client may not see matches nothing, or the answer would confirm a guess at it. */
   mayName: (name: QualifiedName) => boolean = () => true,
-): Promise<Surroundings> {
+): Promise<ExternalLineage> {
   const known = groupBy(own, ({ ending }) => ending.toLowerCase());
   const isOwn = ({ job, output }: DerivationRecord): boolean => {
     if (!mayName(graph.dataset(output))) return false;

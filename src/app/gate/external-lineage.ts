@@ -3,7 +3,7 @@ import type { Compared } from "../../analysis/change/compare.js";
 import { newSteps } from "../../analysis/change/pairs.js";
 import type { Revision } from "../../analysis/change/types.js";
 import type { Shape } from "../../analysis/change/version.js";
-import type { Surroundings, SurroundingsRequest } from "../../analysis/gate/surroundings.js";
+import type { ExternalLineage, ExternalLineageRequest } from "../../analysis/gate/external-lineage.js";
 import { append, ensure, unique } from "../../model/knowledge/collections.js";
 import { endingOf } from "../../model/knowledge/names.js";
 import type { Store } from "../../store/store.js";
@@ -13,23 +13,23 @@ import { scanDiscovered } from "../scan.js";
 import { Activity, type ActivityFiles } from "./scope/activity.js";
 import { ScratchStore } from "./scratch-store.js";
 
-type Source = (request: SurroundingsRequest) => Promise<Surroundings>;
+type Source = (request: ExternalLineageRequest) => Promise<ExternalLineage>;
 
 function endingsOf({ record }: Shape): string[] {
   return unique([record, ...record.aliases].map(({ name }) => endingOf(name)));
 }
 
 /** What the stores know downstream of the change. A consumer out there may feed the repository's code again. */
-export async function lookAround(
+export async function askForExternalLineage(
   { pairs, differences }: Compared,
   { unread, emptied }: Revision,
   call: Call,
   { fewestToNarrow, ...files }: ActivityFiles & { readonly fewestToNarrow: number },
   /** Words of changed files that may be the names of tables which only a store knows. */
   words: readonly string[],
-): Promise<Surroundings[]> {
+): Promise<ExternalLineage[]> {
   const onward = new Map<string, string[]>();
-  const own: SurroundingsRequest["own"][number][] = [];
+  const own: ExternalLineageRequest["own"][number][] = [];
   for (const version of [pairs.base, pairs.head]) {
     for (const shape of version.shapes) {
       for (const { job, inputs, at } of shape.jobs) {
@@ -51,7 +51,7 @@ export async function lookAround(
     ...unread.flatMap(({ datasets }) => datasets.map(({ name }) => endingOf(name))),
   ]);
 
-  const ask = async (sources: readonly Source[]): Promise<Surroundings[]> => {
+  const ask = async (sources: readonly Source[]): Promise<ExternalLineage[]> => {
     for (;;) {
       for (const ending of reached) for (const next of onward.get(ending) ?? []) reached.add(next);
       const request = {
@@ -63,19 +63,19 @@ export async function lookAround(
             .flatMap(({ record }) => record.columns.map(({ name }) => name)),
         ),
       };
-      const around = await Promise.all(sources.map((source) => source(request)));
-      const written = around.flatMap(({ jobs }) =>
+      const external = await Promise.all(sources.map((source) => source(request)));
+      const written = external.flatMap(({ jobs }) =>
         jobs.flatMap(({ stated = [] }) => stated.map(({ output }) => endingOf(output.name))),
       );
       const further = written.filter(
         (ending) => !reached.has(ending) && (onward.has(ending) || sources.length > 1),
       );
-      if (further.length === 0) return around;
+      if (further.length === 0) return external;
       for (const ending of further) reached.add(ending);
     }
   };
   // The question only ever grows, so one with as many endings is the same.
-  const answers = new Map<number, Promise<Surroundings>>();
+  const answers = new Map<number, Promise<ExternalLineage>>();
   const ofStore: Source = (request) =>
     ensure(answers, request.endings.length, () => call("surroundings", request));
   const stored = await ask([ofStore]);
@@ -97,12 +97,12 @@ async function isInStore({ eventFiles, logs = [] }: ActivityFiles, call: Call): 
 async function askActivity(
   activity: Activity,
   store: Store,
-  request: SurroundingsRequest,
-): Promise<Surroundings> {
+  request: ExternalLineageRequest,
+): Promise<ExternalLineage> {
   // From a folder with no knockon.yml, whose rules would be taken for the store's.
   const call = localCall({ store, cwd: tmpdir() });
   activity.reach(request.endings);
-  let answer: Surroundings | undefined;
+  let answer: ExternalLineage | undefined;
   for (;;) {
     const chosen = activity.takeChosen();
     if (answer && !chosen) return answer;
@@ -120,14 +120,14 @@ async function askActivity(
  * does, and those of one of the `reached` endings as downstream.
  */
 export function namesInAnswer(
-  around: readonly Surroundings[],
+  external: readonly ExternalLineage[],
   reached: readonly string[],
 ): { downstream: string[]; upstream: string[] } {
-  const stated = around.flatMap(({ jobs }) => jobs.flatMap((job) => job.stated ?? []));
+  const stated = external.flatMap(({ jobs }) => jobs.flatMap((job) => job.stated ?? []));
   const outputs = stated.map(({ output }) => output.name);
   const endings = new Set([...reached, ...outputs.map(endingOf)]);
   const names = { downstream: outputs, upstream: [] as string[] };
-  for (const dataset of around.flatMap(({ datasets }) => datasets)) {
+  for (const dataset of external.flatMap(({ datasets }) => datasets)) {
     const spellings = [dataset, ...dataset.aliases].map(({ name }) => name);
     const isReached = spellings.some((name) => endings.has(endingOf(name)));
     names[isReached ? "downstream" : "upstream"].push(...spellings);
