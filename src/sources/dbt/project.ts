@@ -77,7 +77,7 @@ export interface DbtNode {
   readonly json: JsonObject;
   rendering?: Rendering;
   hooks?: readonly RenderedHook[];
-  /** The last parts, in lower case, of the names of all nodes and tables that its code and hooks asked for. */
+  /** The names, in lower case, of all nodes and tables that its code and hooks asked for. */
   consulted?: Set<string>;
   /** About compiled SQL that was taken from an earlier manifest. */
   readonly doubts?: readonly Gap[];

@@ -5,7 +5,7 @@
 import { append, ensure } from "../../../model/knowledge/collections.js";
 import { endingOf } from "../../../model/knowledge/names.js";
 import { fingerprintOf } from "../../files/file.js";
-import { type JsonObject, textsOf } from "../../files/json.js";
+import type { JsonObject } from "../../files/json.js";
 import { type DbtNode, type DbtProject, isUncompiled } from "../project.js";
 import type { Environment } from "./environment.js";
 
@@ -14,14 +14,21 @@ export const WHOLE_PROJECT = "*";
 
 export function noteConsulted(node: DbtNode, names: readonly string[]): void {
   node.consulted ??= new Set();
-  for (const name of names) node.consulted.add(endingOf(name));
+  for (const name of names) node.consulted.add(name.toLowerCase());
+}
+
+interface Stamped {
+  readonly node: DbtNode;
+  readonly table: string;
+  /** A hash of all that is the node's own. */
+  readonly stamp: string;
 }
 
 interface Rendered {
   /** Of all that its nodes share besides the environment. */
   readonly setting: string;
-  /** By id, with a hash of all that is the node's own. */
-  readonly nodes: ReadonlyMap<string, { readonly node: DbtNode; readonly stamp: string }>;
+  /** By id. */
+  readonly nodes: ReadonlyMap<string, Stamped>;
 }
 
 export class RenderMemory {
@@ -59,9 +66,7 @@ export class RenderMemory {
     const { folder: _, packageFolders = [], ...shared } = project.setting;
     const unknownTable = project.relationFor({ database: "d", schema: "s", alias: "t" });
     const setting = fingerprintOf(shared, [...packageFolders], catalog, unknownTable);
-    const nodes = new Map(
-      [...project.nodes].map(([id, node]) => [id, { node, stamp: stampNode(node, project) }]),
-    );
+    const nodes = new Map([...project.nodes].map(([id, node]) => [id, stampNode(node, project)]));
     const earlier = this.#rendered;
     this.#rendered = { setting, nodes };
     if (earlier?.setting !== setting) return;
@@ -69,11 +74,8 @@ export class RenderMemory {
     const differing = [
       ...[...earlier.nodes].filter(([id, { stamp }]) => nodes.get(id)?.stamp !== stamp),
       ...[...nodes].filter(([id, { stamp }]) => earlier.nodes.get(id)?.stamp !== stamp),
-    ].map(([, { node }]) => node);
-    const touched = findTouched(
-      differing,
-      [...earlier.nodes.values()].map(({ node }) => node),
-    );
+    ].map(([, entry]) => entry);
+    const touched = findTouched(differing, [...earlier.nodes.values()]);
     for (const [id, { node }] of nodes) {
       const twin = touched.has(id) ? undefined : earlier.nodes.get(id)?.node;
       if (twin?.rendering && isUncompiled(node)) node.rendering = twin.rendering;
@@ -84,32 +86,48 @@ export class RenderMemory {
 }
 
 /** Places in a rendering come from the node's file, which may hold more than its code. */
-function stampNode(node: DbtNode, project: DbtProject): string {
+function stampNode(node: DbtNode, project: DbtProject): Stamped {
   const written = isUncompiled(node) ? project.textOf(project.fileOf(node)) : undefined;
-  return fingerprintOf(node.json, project.datasetOf(node), project.sqlNameOf(node), written);
-}
-
-/** The names by which a template or its SQL may ask for the node. */
-function listNames({ name, json }: DbtNode): string[] {
-  return textsOf([name, json.alias, json.identifier]).map(endingOf);
+  const dataset = project.datasetOf(node);
+  return {
+    node,
+    table: dataset.name,
+    stamp: fingerprintOf(node.json, dataset, project.sqlNameOf(node), written),
+  };
 }
 
 /** The ids of the nodes that differ, and of all that may see one of those, however indirectly. */
-function findTouched(differing: readonly DbtNode[], rendered: readonly DbtNode[]): Set<string> {
-  const dependents = new Map<string, DbtNode[]>();
-  const queue = [...differing];
-  for (const node of rendered) {
+function findTouched(differing: readonly Stamped[], rendered: readonly Stamped[]): Set<string> {
+  const dependents = new Map<string, Stamped[]>();
+  const met = new Set(differing);
+  for (const entry of rendered) {
+    const { consulted = new Set(), rendering } = entry.node;
     // Its columns, which others may list, depend on the tables that its SQL names, with a `ref` or without.
-    const words = node.rendering?.sql?.toLowerCase().match(/[\p{L}\p{N}_$]+/gu) ?? [];
-    for (const name of new Set([...(node.consulted ?? []), ...words])) append(dependents, name, node);
+    for (const name of new Set([...consulted, ...tablesNamedIn(rendering?.sql ?? "")]))
+      append(dependents, name, entry);
     // What a model finds when it lists its own columns depends on the order of rendering, which must be the same.
-    const listsItself = node.rendering?.listed.some((table) => listNames(node).includes(endingOf(table)));
-    if (listsItself || node.consulted?.has(WHOLE_PROJECT)) queue.push(node);
+    if (rendering?.listed.includes(entry.table) || consulted.has(WHOLE_PROJECT)) met.add(entry);
   }
-  const met = new Set(queue);
-  for (const node of met)
-    for (const name of listNames(node))
-      for (const part of new Set([name, ...(name.match(/[\p{L}\p{N}_$]+/gu) ?? [])]))
-        for (const dependent of dependents.get(part) ?? []) met.add(dependent);
-  return new Set([...met].map(({ id }) => id));
+  for (const { node, table } of met) {
+    const asWritten = tablesNamedIn(`${lastTwoParts(table)} from ${endingOf(table)}`);
+    for (const name of [node.name.toLowerCase(), table.toLowerCase(), ...asWritten])
+      for (const dependent of dependents.get(name) ?? []) met.add(dependent);
+  }
+  return new Set([...met].map(({ node }) => node.id));
+}
+
+function lastTwoParts(name: string): string {
+  return name.split(".").slice(-2).join(".");
+}
+
+const DOTTED_PAIR = /(?<![\p{L}\p{N}_])([\p{L}\p{N}_]+)(?=\s*\.\s*([\p{L}\p{N}_]+))/gu;
+const BARE_NAME = /(?:\b(?:from|join)\s|\.\.)\s*([\p{L}\p{N}_]+)(?![\p{L}\p{N}_.])/gu;
+
+/** Each `schema.table` that the SQL may name, and `.table` for one with no schema. Some are columns, which does no harm. */
+function tablesNamedIn(sql: string): string[] {
+  const text = sql.toLowerCase().replace(/["`[\]]/g, "");
+  return [
+    ...Array.from(text.matchAll(DOTTED_PAIR), ([, schema, table]) => `${schema}.${table}`),
+    ...Array.from(text.matchAll(BARE_NAME), ([, table]) => `.${table}`),
+  ];
 }
