@@ -6,19 +6,15 @@ import { type Globals, withKnockon } from "../connect.js";
 import { printResult, progressMeter, warn } from "../output.js";
 
 const LARGE_HEAP_BYTES = 200 * 2 ** 20;
-const STEPS_BETWEEN_LOOKS = 256;
 
-/** Gives the function to call at each step of a scan. It adapts V8 to a long one, and leaves a short one alone. */
-function engineTuner(): () => void {
-  let steps = 0;
-  let isHeapLarge = false;
+/** Gives the function to call at each step of a scan. */
+function heapLimiter(): () => void {
+  let isLimited = false;
   return () => {
-    // A scan runs a great deal of code for a few seconds each, and V8 would spend a third of all its time compiling.
-    if (++steps === STEPS_BETWEEN_LOOKS) setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
-    if (isHeapLarge || (steps > STEPS_BETWEEN_LOOKS && steps % STEPS_BETWEEN_LOOKS > 0)) return;
-    isHeapLarge = getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES;
+    if (isLimited || getHeapStatistics().used_heap_size <= LARGE_HEAP_BYTES) return;
+    isLimited = true;
     // V8 lets a heap grow to four times what is live before it collects, which only a small scan can afford.
-    if (isHeapLarge) setFlagsFromString("--heap-growing-percent=30");
+    setFlagsFromString("--heap-growing-percent=30");
   };
 }
 
@@ -28,11 +24,11 @@ export async function scan(
   globals: Globals,
 ): Promise<void> {
   const meter = progressMeter();
-  const tuneEngine = engineTuner();
+  const limitHeap = heapLimiter();
   const options: ScanOptions = {
     ...reading,
     onProgress(progress) {
-      tuneEngine();
+      limitHeap();
       meter.update(progress);
     },
   };
