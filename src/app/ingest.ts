@@ -9,6 +9,8 @@ import { type Arrival, arrivalOf } from "../store/write/arrival.js";
 import { IntakeQueue } from "./ingest-queue.js";
 import type { IngestResult } from "./ingest-result.js";
 
+export type { Arrival };
+
 const queues = new WeakMap<Store, IntakeQueue>();
 
 export function queueOf(store: Store): IntakeQueue {

@@ -4,7 +4,7 @@
  */
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import type { Arrival } from "../store/write/arrival.js";
+import type { Arrival } from "../app/ingest.js";
 
 /** With fewer requests than this under way, the first thread has time to spare. */
 const BUSY = 8;

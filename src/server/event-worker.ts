@@ -1,7 +1,6 @@
 // The second thread of event-thread.ts. The build makes a file of its own from it.
 import { parentPort } from "node:worker_threads";
-import { admit } from "../app/ingest.js";
-import type { Arrival } from "../store/write/arrival.js";
+import { type Arrival, admit } from "../app/ingest.js";
 
 function readBody(bytes: Uint8Array): Arrival | undefined {
   try {
