@@ -12,7 +12,7 @@ const HEAP_MB = 512;
 const SECONDS_FOR_AN_ANSWER = 90;
 const SECONDS_FOR_A_REFUSAL = 30;
 /** An input within its limit may still be too large for so small a heap. */
-const MEMORY_REFUSAL = /memory limit|MB that Node allows/;
+const MEMORY_REFUSAL = /memory limit/;
 
 interface Outcome {
   readonly state: "answered" | "refused" | "crashed";

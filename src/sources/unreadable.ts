@@ -5,7 +5,6 @@ import { redactObservation } from "../redact/observation.js";
 import type { Numbering } from "../redact/sql.js";
 import { fingerprintOf } from "./files/file.js";
 import { hasSameFiles } from "./fingerprint.js";
-import { ensureRoomForScript } from "./script-size.js";
 import type { Discovery, Notice } from "./types.js";
 
 const STAND_IN = "#unread";
@@ -53,7 +52,6 @@ export class DocumentReader {
     const known = this.#contents.get(document.path);
     if (known) return known;
     const { observations, ...identity } = await this.#read(document);
-    for (const each of observations) if (each.type === "job" && each.sql) ensureRoomForScript(each.sql);
     const contents = {
       ...identity,
       observations: observations.map((each) => redactObservation(each, this.numbering)),

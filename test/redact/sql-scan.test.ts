@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { discover } from "../../src/sources/discover.js";
-import { ensureRoomForScript } from "../../src/sources/script-size.js";
 import { DocumentReader } from "../../src/sources/unreadable.js";
 import { checkEdits, outline } from "../gate/support.js";
 import { scanned, scratchFolder, writeInto } from "../support/workspace.js";
@@ -62,15 +61,6 @@ describe("a scan", () => {
     expect(text.replaceAll("\n", "").length).toBeLessThan(200);
     expect(text.split("\n").length).toBeGreaterThan(20_000);
   });
-});
-
-test("a script is refused if its code would not fit in the heap, however many rows it has", () => {
-  const fit = (text: string) => () =>
-    ensureRoomForScript({ text, dialect: "postgres", namespace: "postgres", file: "big.sql" }, 2 ** 20);
-  expect(fit("select a from t;\n".repeat(400))).not.toThrow();
-  expect(fit("select a from t;\n".repeat(410))).toThrow(/big\.sql holds too much SQL to analyse in the 1 MB/);
-  expect(fit("insert into t values (1, 'a');\n".repeat(5000))).not.toThrow();
-  expect(fit(`COPY t FROM stdin;\n${"1\ta\n".repeat(5000)}\\.\n`)).not.toThrow();
 });
 
 describe("a check", () => {
