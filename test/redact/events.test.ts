@@ -82,6 +82,16 @@ test("spellings that differ only in their secret are one dataset, from events an
   expect(affected.map(({ dataset }) => dataset).sort()).toEqual(["c", "raw.a", "raw.b"]);
 });
 
+test("an event's SQL still names the tables that the event lists", async () => {
+  const { knockon } = await scanned({});
+  const inputs = [{ namespace: "postgres://db", name: "s.b__dbt_tmp1234" }];
+  await knockon.ingest([{ ...withSql("insert into b (x) select x from s.b__dbt_tmp1234"), inputs }]);
+  const { edges } = await knockon.export();
+  expect(new Set(edges.map(({ from }) => `${from.dataset}.${from.column}`))).toEqual(
+    new Set(["s.b__dbt_tmp1234.x", "s.b__dbt_tmp1234.null"]),
+  );
+});
+
 test.skipIf(process.platform === "win32")("only its owner can read a new store", async () => {
   const { folder } = await scanned({ "a.sql": "create table a (id int)" });
   const modes = ["", "lineage.db", "lineage.db-wal", "lineage.db-shm"].map((name) =>

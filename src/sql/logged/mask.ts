@@ -15,8 +15,6 @@ const LOCATION = /^(?:[a-z][a-z\d+]*:\/|@|\.{0,2}\/|[a-z]:\\|[\w./*=-]+$)/i;
 const STARTS_LIKE_SQL =
   /^[\s(]*(?:(?:select|with|insert|update|delete|merge|create|alter|drop|truncate|copy)\b[\s\S]*?(?:\b(?:from|into|set|table|view)\b|[($])|begin\b|declare\b|call\s+[\w.]+\s*\(|--|\/\*|<<|#\w)/i;
 const FOREIGN_LANGUAGE = /\blanguage\s+'?(?!sql\b|plpgsql\b)[a-z]/i;
-/** dbt ends the name of a temporary table with the time, or with an id. */
-const DBT_SUFFIX = /(__dbt_tmp)\w+/i;
 const VALUE = String.raw`-?(?:'\?'|9|null|true|false)`;
 const VALUE_LIST = new RegExp(String.raw`(\bin\s?\(\s?${VALUE})(?:\s?,\s?${VALUE})+(?=\s?\))`, "gi");
 const ROWS =
@@ -62,7 +60,7 @@ export function mask(text: string, dialect: DialectName, nesting = 0): Masked {
       pieces.push(role === "path" || (role && written.length <= 5) ? written : SOME_NUMBER);
     } else if (token === VARIABLE && numbersParameters && /^\$\d+$/.test(written)) pieces.push(SOME_TEXT);
     else if (token === TEMPLATE) pieces.push(written.replace(/(['"]).*\1/s, SOME_TEXT));
-    else pieces.push(written.replace(DBT_SUFFIX, "$1"));
+    else pieces.push(written);
     if ((token === STRING || token === NUMBER) && !role) ignored.push([start, end]);
   }
   const masked = pieces.join("").trim().replace(VALUE_LIST, "$1").replace(ROWS, withDistinctRows);

@@ -48,12 +48,12 @@ export class Shapes {
   }
 
   of(text: string, isCut = false): Shape {
-    if (isCut) return this.shapeOf(mask(text, this.dialect), true);
+    if (isCut) return this.shapeOf(this.mask(text), true);
     const key = text.replace(this.literal, "$1$2$3$4$5?");
     let outline = this.outlines.get(key);
     let masked: Masked | undefined;
     if (!outline) {
-      masked = mask(text, this.dialect);
+      masked = this.mask(text);
       outline = { telling: this.tellingIn(text, masked), shapes: new Map() };
       this.outlines.set(this.kept(key), outline);
     }
@@ -61,10 +61,16 @@ export class Shapes {
     const variant = literals.length > 0 ? outline.telling.map((index) => literals[index]).join("\0") : "";
     let shape = outline.shapes.get(variant);
     if (!shape) {
-      shape = this.shapeOf(masked ?? mask(text, this.dialect), false);
+      shape = this.shapeOf(masked ?? this.mask(text), false);
       outline.shapes.set(this.kept(variant), shape);
     }
     return shape;
+  }
+
+  /** dbt ends the name of a temporary table with the time or an id, which would give each run a shape of its own. */
+  private mask(text: string): Masked {
+    const masked = mask(text, this.dialect);
+    return { ...masked, text: masked.text.replace(/(__dbt_tmp)\w+/gi, "$1") };
   }
 
   private kept(key: string): string {
@@ -81,7 +87,7 @@ export class Shapes {
     const known = this.byText.get(cutOff ? `${masked.text} '` : masked.text);
     if (known) return known;
     const redacted = this.redact(masked.text);
-    const text = redacted === masked.text ? redacted : mask(redacted, this.dialect).text;
+    const text = redacted === masked.text ? redacted : this.mask(redacted).text;
     return ensure(this.byText, cutOff ? `${text} '` : text, () => ({
       text,
       statements: statementsOf(text, this.dialect, cutOff),
