@@ -47,8 +47,7 @@ module.exports = {
     {
       name: "no-io-in-pure-layers",
       severity: "error",
-      // Asking how full the heap is reads nothing from outside the process.
-      from: { path: `^src/(${pureLayers.join("|")})/`, pathNot: "^src/model/memory\\.ts$" },
+      from: { path: `^src/(${pureLayers.join("|")})/` },
       to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util|path)$" },
     },
     {
