@@ -37,6 +37,8 @@ const SECRETS_BY_POSITION: readonly RegExp[] = [
   /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks|\.office\.com\/webhookb2)\/([\w/@-]+)/dg,
   // Google's APIs and Azure's functions take their key under these ordinary names.
   /[?&](?:key|code)=(?=[\w%=-]{0,64}[A-Z])(?=[\w%=-]{0,64}[a-z\d])([\w%=-]{16,})/dg,
+  // A short code is a secret where the address is a function's or a login's. Elsewhere it is as in `?code=EUR`.
+  /(?:azurewebsites\.net|azurecontainerapps\.io|\/(?:oauth2?|auth\w{0,9}|callback|login|signin[\w-]{0,9}|token)\b)[^\s"'<>?]{0,256}\?(?:[^\s"'<>]{0,512}?&)?code=([^\s&"'<>]+)/dg,
   /-----BEGIN [A-Z ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----((?:[^-]|-(?!----))+)/dg,
 ];
 

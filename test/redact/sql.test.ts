@@ -64,6 +64,8 @@ describe("what is left as it is", () => {
     ["postgres", "insert into t select id, 'web' from u join (values ('a', 1)) as m (k, v) using (k)"],
     ["postgres", "insert into log values (refresh('orders')), (refresh('items'))"],
     ["oracle", "begin execute immediate 'insert into t values (:1), (:2)' using a, b; end"],
+    ["oracle", "select decode(kind, 'a', 'first', 'other'), decode(kind, 1, 'one') from t"],
+    ["spark", "select encode(name, 'ISO-8859-1'), decode(raw, 'UTF-16LE') from t"],
     ["oracle", "connect etl/&password@shop"],
     ["postgres", "copy t from stdin;\ncreate view v as select a from t;"],
     ["mysql", "select token 'Token', secret as 'Secret' from t"],

@@ -29,6 +29,8 @@ test.each([
   ["sent Bearer abc123def456", "sent Bearer ***"],
   [`found ghp_${"a".repeat(36)} here`, "found *** here"],
   ["https://hooks.slack.com/services/T0/B0/xyz", "https://hooks.slack.com/services/***"],
+  ["https://shop.azurewebsites.net/load?code=abc123", "https://shop.azurewebsites.net/load?code=***"],
+  ["https://example.com/oauth/done?state=1&code=4/0ab", "https://example.com/oauth/done?state=1&code=***"],
   ["-----BEGIN PRIVATE KEY-----\nabc\n-----END", "-----BEGIN PRIVATE KEY-----***-----END"],
 ])("the secret goes from %s", (text, expected) => {
   expect(redactText(text)).toBe(expected);
@@ -46,6 +48,7 @@ test.each([
   "s3://lake/transfers/token=eth/day=1",
   "arn:aws:secretsmanager:eu-west-1:1:secret:shop",
   "https://example.com/report?key=orders&token_count=3",
+  "https://example.com/api/rates?code=EUR",
   'password authentication failed for user "etl"',
   "Basic information about orders",
 ])("%s holds no secret", (text) => {
@@ -95,6 +98,7 @@ test.each([
   "a ",
   "curl ",
   "eyJ-",
+  "/login?&code",
   "@",
   ",",
   "pwd=,",

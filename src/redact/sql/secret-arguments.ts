@@ -2,9 +2,10 @@
 
 /**
  * `all` is every string, at any depth. `salts` is every string that is joined to the value being hashed.
- * Otherwise it is the strings at these positions, counting from 0.
+ * A function is asked about each string, with its position among the arguments, counting from 0.
  */
-export type SecretArguments = "all" | "salts" | ((position: number, content: string) => boolean);
+export type SecretArguments =
+  "all" | "salts" | ((position: number, content: string, isLast: boolean) => boolean);
 
 const at =
   (...positions: number[]): SecretArguments =>
@@ -18,6 +19,8 @@ const keysAfter =
   (address: number): SecretArguments =>
   (position, content) =>
     position > address && !NO_KEY.test(content);
+
+const ENCODING = /^(?:hex|escape|base\d+\w*|(?:us-)?ascii|(?:utf|iso|latin|windows|cp)[-_]?\d[\w-]*)$/i;
 
 const OBJECT_STORE = "(?:s3(?:queue)?|gcs|oss|cosn|hudi|(?:deltalake|iceberg|paimon)(?:s3)?)";
 const AZURE = "(?:azureblobstorage|azurequeue|(?:deltalake|iceberg|paimon)azure)";
@@ -33,6 +36,8 @@ const CALLS: readonly (readonly [names: string, secrets: SecretArguments])[] = [
   [`${OBJECT_STORE}cluster`, keysAfter(1)],
   [AZURE, at(4)],
   [`${AZURE}cluster`, at(5)],
+  // MySQL's take a password. Elsewhere the second argument is an encoding, or Oracle's `decode` has more of them.
+  ["(?:en|de)code", (position, content, isLast) => position === 1 && isLast && !ENCODING.test(content)],
   // Amazon RDS takes keys after the bucket, the path and the region.
   ["table_import_from_s3", (position) => position > 5],
   [

@@ -122,7 +122,7 @@ class SecretLiterals {
     else if (this.#isAboutAccess) {
       // Oracle takes a password without quotes, and the old one after REPLACE.
       const isOld = tag === "replace" && tokens.tag(index - 3) === "identified";
-      if (isOld || (tag === "by" && tokens.tag(index - 1) === "identified")) this.#removeBare(index + 1);
+      if (isOld || (tag === "by" && tokens.tag(index - 1) === "identified")) this.#removePasswords(index + 1);
     } else if (level.secrets === "all") this.#noteKeyVariable(index);
     else if (next === STRING.tag || next === VARIABLE.tag)
       this.#isAboutAccess = !level.clause && SETS_CREDENTIAL.test(tag);
@@ -165,7 +165,8 @@ class SecretLiterals {
     if (!secrets) return false;
     const content = tokens.content(index);
     // With a named collection, the other arguments have keys.
-    if (typeof secrets === "function") return before !== "=" && secrets(position, content);
+    if (typeof secrets === "function")
+      return before !== "=" && secrets(position, content, tokens.tag(index + 1) === ")");
     if (ALGORITHM.test(content) || tokens.isName(index)) return false;
     return secrets === "all" || (/[\p{L}\d]/u.test(content) && !BEFORE_NO_SALT.test(before));
   }
@@ -212,6 +213,19 @@ class SecretLiterals {
     const { text } = this.tokens;
     const line = text.slice(start, Math.min(lineEnd(text, start), start + 4096));
     this.found.push({ start, end: start + line.search(/['";]|\s\s|$/), kind: "word" });
+  }
+
+  /** Oracle's `GRANT … TO a, b IDENTIFIED BY x, y` has one for each user. MySQL's next user follows a string. */
+  #removePasswords(first: number): void {
+    const { tokens } = this;
+    for (let index = first; ; index++) {
+      this.#removeBare(index);
+      if (tokens.token(index) === STRING) return;
+      // A password without quotes may be several tokens, as `pw#1` is.
+      do index++;
+      while (index < tokens.count && tokens.touchesPrevious(index) && !/^[,;)]$/.test(tokens.tag(index)));
+      if (tokens.tag(index) !== ",") return;
+    }
   }
 
   #removeBare(index: number): void {
