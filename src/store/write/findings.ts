@@ -36,13 +36,46 @@ export async function saveFindings(session: Session, findings: Findings, at: num
   return unsaid;
 }
 
+type OpenSaying = { mention_id: string; fact_id: string; valid_from: number };
+
+function withoutDocument(mention: Mention): string {
+  return JSON.stringify({ ...mention, document: undefined });
+}
+
+/**
+ * What removed documents said to define a dataset, by its content. A file whose identity has changed says the same
+ * again, and keeps the time at which it first did: otherwise it would count as new code, which ends a retirement.
+ */
+async function loadDefinitions(
+  session: Session,
+  removed: readonly OpenSaying[],
+): Promise<Map<string, OpenSaying>> {
+  if (removed.length === 0) return new Map();
+  const byMention = new Map(removed.map((row) => [row.mention_id, row]));
+  const rows = await session.all<{ id: string; body: string }>(
+    "select id, body from mentions where id in ? and type in ('ddl', 'profile')",
+    [...byMention.keys()],
+  );
+  return new Map(
+    rows.flatMap(({ id, body }) => {
+      const saying = byMention.get(id);
+      return saying ? [[withoutDocument(JSON.parse(body)), saying] as const] : [];
+    }),
+  );
+}
+
 async function saveMentions(session: Session, findings: Findings, at: number): Promise<string[]> {
-  const open = await session.all<{ mention_id: string; fact_id: string; valid_from: number }>(
+  const open = await session.all<OpenSaying>(
     `select mention_id, fact_id, valid_from from sayings where fact_id in ? and valid_to = ${FOREVER}`,
     [...findings.keys()],
   );
   const standing = new Map(open.map((row) => [row.mention_id + row.fact_id, row]));
   const ended = new Set(open);
+  const movable = await loadDefinitions(
+    session,
+    open.filter((row) => row.valid_from > 0 && findings.get(row.fact_id)?.document === ""),
+  );
+  const moved = new Set<OpenSaying>();
   const made = new Map<string, Mention>();
   const mentions: Row[] = [];
   const sayings: Row[] = [];
@@ -54,10 +87,12 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
         ended.delete(same);
         continue;
       }
+      const former = movable.size > 0 && "document" in mention && movable.get(withoutDocument(mention));
+      if (former) moved.add(former);
       sayings.push({
         mention_id: id,
         fact_id: fact,
-        valid_from: finding.document ? at : 0,
+        valid_from: former ? former.valid_from : finding.document ? at : 0,
         valid_to: FOREVER,
       });
       if (made.has(id)) continue;
@@ -65,11 +100,13 @@ async function saveMentions(session: Session, findings: Findings, at: number): P
       mentions.push({ id, stem: indexKey(filingStem(mention)), type: mention.type, body });
     }
   }
-  const unsaid = [...ended].filter((row) => row.valid_from === 0);
+  const unsaid = [...ended].filter((row) => row.valid_from === 0 || moved.has(row));
   await session.remove("sayings", unsaid);
   await session.upsert(
     "sayings",
-    [...ended].filter((row) => row.valid_from > 0).map((row) => ({ ...row, valid_to: at })),
+    [...ended]
+      .filter((row) => row.valid_from > 0 && !moved.has(row))
+      .map((row) => ({ ...row, valid_to: at })),
   );
   const fresh = [...(await session.insertNew("mentions", mentions))];
   await session.insert("sayings", sayings);
