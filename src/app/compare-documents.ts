@@ -6,7 +6,7 @@ import { type DocumentReader, originalOf, standInFor } from "../sources/unreadab
 import type { ReadDocument } from "../store/write/documents.js";
 import type { Preview } from "../store/write/preview.js";
 import type { ScanProgress, ScanResult } from "./scan-result.js";
-import { takeOver } from "./takeover.js";
+import { findRenamedRepositories, takeOver } from "./takeover.js";
 
 export interface Comparison {
   readonly read: ReadDocument[];
@@ -24,6 +24,7 @@ export async function compareWithStored(
   onProgress?: (progress: ScanProgress) => void,
 ): Promise<Comparison> {
   const unmet = new Map((await preview.documents()).map((document) => [document.path, document]));
+  const stored = [...unmet.keys()];
   const read: ReadDocument[] = [];
   const unchanged: string[] = [];
   const counts = { added: 0, changed: 0, unchanged: 0, removed: 0 };
@@ -55,7 +56,9 @@ export async function compareWithStored(
     return doomed.has(original) || scopes.some((scope) => path.startsWith(scope));
   });
   counts.removed = gone.filter((path) => !unmet.get(path)?.format.startsWith("missing")).length;
-  return { read, unchanged, gone, counts, notices: saidGone.length > 0 ? [] : takeover.notices };
+  const staying = stored.filter((path) => !doomed.has(path));
+  const notices = [...takeover.notices, ...(await findRenamedRepositories(preview, read, staying))];
+  return { read, unchanged, gone, counts, notices: saidGone.length > 0 ? [] : notices };
 }
 
 async function unlessEmptied(

@@ -1,7 +1,9 @@
 /** Decides which documents, stored under an earlier identity, belong to the repository that is being scanned. */
+import { groupBy } from "../model/knowledge/collections.js";
 import type { Name } from "../model/knowledge/names.js";
 import { shellWord } from "../model/shell.js";
 import type { FormerCopy } from "../sources/types.js";
+import type { ReadDocument } from "../store/write/documents.js";
 import type { Preview } from "../store/write/preview.js";
 
 export interface Takeover {
@@ -49,4 +51,40 @@ export async function takeOver(
     }
   }
   return takeover;
+}
+
+/** `github.com/acme/shop` for `github.com/acme/shop:models/a.sql`. Empty for a file that has another kind of identity. */
+function repositoryName(identity: string): string {
+  return /^[^:./][^:/]*\/[^:]*(?=:)/.exec(identity)?.[0] ?? "";
+}
+
+/**
+ * Tells of a repository that is new to the store and repeats most of another's files. A renamed repository and a fork
+ * look alike, and a fork's original may still be live, so the other's lineage stays until the user says that it is gone.
+ */
+export async function findRenamedRepositories(
+  preview: Preview,
+  read: readonly ReadDocument[],
+  stored: readonly string[],
+): Promise<string[]> {
+  if (read.every(({ path }) => repositoryName(path) === "")) return [];
+  const known = groupBy(stored, repositoryName);
+  const notices: string[] = [];
+  for (const [name, documents] of groupBy(read, ({ path }) => repositoryName(path))) {
+    if (name === "" || known.has(name)) continue;
+    const byFile = new Map(
+      documents.map(({ path, observations }) => [path.slice(name.length), observations]),
+    );
+    for (const [other, paths] of known) {
+      const shared = paths.filter((path) => other !== "" && byFile.has(path.slice(other.length)));
+      if (shared.length * 2 <= paths.length) continue;
+      const made = [...(await preview.datasetsMadeBy(shared))];
+      const same = made.filter(([path, names]) => namesMost(byFile.get(path.slice(other.length)), names));
+      if (same.length * 2 <= made.length) continue;
+      notices.push(
+        `${name} is new to the store, and repeats most of ${other}. The lineage of both is kept. If the repository has been renamed or moved, scan with --gone ${shellWord(other)}.`,
+      );
+    }
+  }
+  return notices;
 }

@@ -36,7 +36,10 @@ test.each([
 ])("two repositories at one path keep their lineage, with $name", async ({ remotes }) => {
   const [store, path] = [sharedStore(), join(scratchFolder(), "app")];
   for (const [index, name] of ["a", "b"].entries()) {
-    await store.scan(repository(path, { "model.sql": copies(name, name) }, remotes[index]));
+    const { notices } = await store.scan(
+      repository(path, { "model.sql": copies(name, name) }, remotes[index]),
+    );
+    expect(notices).toEqual([]);
     remove(path);
   }
   expect(await store.tables()).toEqual(["raw.a -> mart.a", "raw.b -> mart.b"]);
@@ -82,11 +85,11 @@ test("a fork is another repository, and one that has moved can be said to be gon
   const path = repository(scratchFolder(), { "a.sql": copies("a", "a") }, SHOP);
   await store.scan(path);
   git(path, "remote", "set-url", "origin", OTHER);
-  writeInto(path, { "a.sql": copies("b", "b") });
-  await store.scan(path);
+  writeInto(path, { "a.sql": copies("b", "a") });
+  expect((await store.scan(path)).notices.join()).toContain("--gone git.example.com/acme/shop");
   expect(await store.tables()).toHaveLength(2);
   await store.scan(path, ["."], { gone: ["git.example.com/acme/shop"] });
-  expect(await store.tables()).toEqual(["raw.b -> mart.b"]);
+  expect(await store.tables()).toEqual(["raw.b -> mart.a"]);
 });
 
 test("a repository keeps its documents when it gets its first commit, and then a remote", async () => {
@@ -154,6 +157,20 @@ test("what a store holds under two paths is taken over, with its dialect and its
   commit(first);
   expect((await knockon.scan(["."])).notices.join()).not.toMatch(/another repository/);
   expect(await store.tables()).toEqual(["RAW.A -> MART.A", "RAW.D -> MART.D"]);
+});
+
+test("a retired table stays retired when the file that defines it is taken over", async () => {
+  const store = sharedStore();
+  const path = repository(
+    scratchFolder(),
+    { "a.sql": "create table old (v int); create table live (v int);" },
+    SHOP,
+  );
+  await scanByLocation(store, path);
+  const knockon = await store.from(path);
+  await knockon.retire({ dataset: "old" });
+  expect((await knockon.scan(["."])).documents).toMatchObject({ added: 1, removed: 1 });
+  expect((await knockon.export()).datasets.map(({ name }) => name)).toEqual(["LIVE"]);
 });
 
 test("what another repository left at the same path waits for that repository", async () => {
