@@ -8,11 +8,11 @@ import type { Edge, Read, Ref } from "../../src/model/lineage.js";
 import type { Observation } from "../../src/model/observation.js";
 import { openStore } from "../../src/store/open.js";
 import type { Store } from "../../src/store/store.js";
-import { DOMAIN_SIZE, NAMESPACE, ROWS, type Table, wiresOf } from "./estate.js";
+import { inScratchFolder } from "../measure.js";
+import { DAY, DOMAIN_SIZE, FIRST_RUN, isPersonal, NAMESPACE, ROWS, type Table, wiresOf } from "./estate.js";
+import { scanLog } from "./log.js";
 
 const RUNS_PER_DATASET = 10;
-const FIRST_RUN = Date.parse("2025-01-01T02:00:00Z");
-const DAY = 86_400_000;
 
 export interface Built {
   readonly file: string;
@@ -35,6 +35,7 @@ export async function storeOf(tables: readonly Table[], folder: string, smaller?
       store,
       domain.flatMap(({ index }) => days.map((day) => runOf(tables, index, day))),
     );
+    await inScratchFolder((scratch) => scanLog(store, domain, scratch));
   }
   await store.close();
   renameSync(draft, file);
@@ -96,7 +97,13 @@ function observationsOf(tables: readonly Table[], table: Table): Observation[] {
         to === ROWS ? "a.id = b.id" : `coalesce(a.${columns[to]}, b.${columns[to]}, ${table.index})`,
     };
   });
-  const schema = { columns: columns.map((column) => ({ name: column, type: "numeric" })) };
+  const schema = {
+    columns: columns.map((column) => ({
+      name: column,
+      type: "numeric",
+      tags: isPersonal(table, column) ? ["pii"] : undefined,
+    })),
+  };
   const profile: Observation = { type: "dataset", dataset, kind, tier, owners: [`team-${domain}`], schema };
   if (edges.length === 0) return [profile];
   const stated = [

@@ -7,6 +7,9 @@ export const NAMESPACE = "postgres://warehouse.example.com:5432";
 /** The position that stands for a dataset's rows. */
 export const ROWS = 255;
 
+export const FIRST_RUN = Date.parse("2025-01-01T02:00:00Z");
+export const DAY = 86_400_000;
+
 export interface Table {
   readonly index: number;
   readonly domain: string;
@@ -104,6 +107,11 @@ function tableAt(index: number, earlier: readonly Table[]): Table {
     inputs: [...inputs],
     feedback: isCyclic ? (random(10) === 0 ? inLayer(5) : index) : undefined,
   };
+}
+
+/** One column in forty is classified where data arrives, and in the marts. */
+export function isPersonal({ name }: Table, column: string): boolean {
+  return column.startsWith("address_") && /^dw\.(raw|marts)\./.test(name);
 }
 
 /** The edges into one table. */
