@@ -20,7 +20,9 @@ export function hasSuffix(name: string, suffix: string): boolean {
 
 /** `a.b` is within `a`, and within itself. */
 export function isWithin(field: string, parent: string): boolean {
-  return `${field}.`.toLowerCase().startsWith(`${parent}.`.toLowerCase());
+  if (field === parent) return true;
+  if (field.length !== parent.length && field[parent.length] !== ".") return false;
+  return field.slice(0, parent.length).toLowerCase() === parent.toLowerCase();
 }
 
 /** The column that holds a nested field. */

@@ -29,7 +29,7 @@ import {
   PLAIN_TABLE,
   TARGET,
 } from "./layout.js";
-import { costOf, extend, isCertain, type Path } from "./path.js";
+import { type ColumnRef, costOf, extend, isCertain, type Path } from "./path.js";
 import { type Arrival, Reached } from "./reached.js";
 
 /** What one kind of walk follows. Its paths may carry more than a `Path` does, such as whose values they hold. */
@@ -47,6 +47,17 @@ export interface WalkRules<P extends Path = Path> {
    * for rules whose paths carry nothing more than a `Path`.
    */
   readonly plainEdges?: number;
+}
+
+/** A column that a walk came to. Its path is built only if it is asked for. */
+export interface Visit extends ColumnRef {
+  /** That of its path, as `costOf` gives it. */
+  readonly cost: number;
+  path(): Path;
+}
+
+export function visitAlong(path: Path): Visit {
+  return { dataset: path.dataset, column: path.column, cost: costOf(path), path: () => path };
 }
 
 /**
@@ -113,13 +124,22 @@ export class Walk<P extends Path = Path> {
     return step < 0 ? this.#given(step) : this.#across(this.#pathOf(visit), step);
   }
 
-  /** The first path to each column that was visited, in all datasets or in some. */
-  paths(isWanted: (dataset: DatasetId) => boolean = () => true): Path[] {
-    const found: Path[] = [];
-    for (let visit = 0; visit < this.#visits.length; visit += VISIT_SIZE)
-      if (isWanted(this.graph.adjacency.nodes.datasetOf(this.#visits.at(visit + NODE))))
-        found.push(this.#pathOf(visit));
+  /** The first visit to each column of these datasets. */
+  visitsIn(isWanted: (dataset: DatasetId) => boolean): Visit[] {
+    const { nodes } = this.graph.adjacency;
+    const visits = this.#visits;
+    const found: Visit[] = [];
+    for (let visit = 0; visit < visits.length; visit += VISIT_SIZE) {
+      const dataset = nodes.datasetOf(visits.at(visit + NODE));
+      if (!isWanted(dataset)) continue;
+      const column = nodes.columnOf(visits.at(visit + NODE));
+      found.push({ dataset, column, cost: visits.at(visit + COST), path: this.#pathLater(visit) });
+    }
     return found;
+  }
+
+  #pathLater(visit: number): () => Path {
+    return () => this.#pathOf(visit);
   }
 
   #spreadFrom(first: number): void {

@@ -35,22 +35,26 @@ export interface Tally {
   readonly lastAt?: string;
   /** Most frequent first. */
   readonly users: UserUsage[];
-  /** 168 counts, from Monday 00:00 UTC. Absent where no read has a time. */
-  readonly byHour?: number[];
 }
 
-export interface ColumnUsage extends Omit<Tally, "byHour" | "users"> {
+export interface ColumnUsage extends Omit<Tally, "users"> {
   /** `*` counts the queries whose columns are unknown, each of which may read any. */
   readonly column: string;
   readonly users: string[];
 }
 
 /** The plain SELECTs that read a dataset, or the views that its own tool counted. */
-export interface Usage extends Tally {
+export interface UsageTotal extends Tally {
   readonly source: "log" | "stated";
   readonly window: UsageWindow;
   /** When a logged CREATE TABLE made it, where that replaced no table and no log drops it. */
   readonly createdAt?: string;
+}
+
+/** The same, by hour and by column too. */
+export interface Usage extends UsageTotal {
+  /** 168 counts, from Monday 00:00 UTC. Absent where no read has a time. */
+  readonly byHour?: number[];
   /** Only those that were read, most read first. */
   readonly columns: ColumnUsage[];
 }
@@ -94,5 +98,7 @@ export interface Reading {
 export interface UsageLog {
   /** One for each id, in order. `undefined` means that nothing is known, which a count of 0 does not. */
   of(datasets: readonly DatasetId[]): Promise<(Usage | undefined)[]>;
+  /** The same, for a caller that needs no hours or columns. It costs far less. */
+  totals(datasets: readonly DatasetId[]): Promise<(UsageTotal | undefined)[]>;
   readings(datasets: readonly DatasetId[]): Promise<Reading[]>;
 }

@@ -1,12 +1,13 @@
-import { compareText, ensure, withoutBlanks } from "../model/knowledge/collections.js";
+import { ensure } from "../model/knowledge/collections.js";
 import type { QueryRun } from "../model/knowledge/runs.js";
-import type { Tally } from "../model/usage.js";
+import { later, mostFrequentFirst } from "../model/knowledge/tallies.js";
+import type { Tally, UserUsage } from "../model/usage.js";
 import { iso } from "./read/snapshot.js";
 
 const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
 export const RECENT = 30 * DAY;
-const HOURS_IN_WEEK = 168;
+export const HOURS_IN_WEEK = 168;
 /** Time 0 fell on a Thursday. */
 const HOURS_FROM_MONDAY = 72;
 
@@ -47,7 +48,8 @@ function increase(counts: Map<number, number>, key: number, by: number): void {
 export class Counts {
   private readonly users = new Map<string, UserCounts>();
   private readonly days: Map<number, number>;
-  private readonly hours: Map<number, number>;
+  /** By the hour of the week. */
+  readonly hours: Map<number, number>;
 
   constructor(body?: string) {
     const [users, days, hours]: PackedCounts = body === undefined ? [[], [], []] : JSON.parse(body);
@@ -88,29 +90,25 @@ export class Counts {
 
   /** `until` is the end of the window. */
   tally(until: number): Tally {
-    const users = [...this.users].map(([user, { dated, undated, first, last }]) =>
-      withoutBlanks({
-        user,
-        // Totals without times may well include the runs that have one.
-        count: Math.max(dated, undated),
-        firstAt: first === undefined ? undefined : iso(first),
-        lastAt: last === undefined ? undefined : iso(last),
-      }),
-    );
-    let recent = 0;
-    for (const { dated, undated } of this.users.values()) recent += Math.max(0, undated - dated);
-    for (const [day, count] of this.days) if (day * DAY > until - RECENT) recent += count;
-    const byHour = Array.from({ length: HOURS_IN_WEEK }, (_, hour) => this.hours.get(hour) ?? 0);
-    return withoutBlanks({
-      count: users.reduce((sum, { count }) => sum + count, 0),
-      recent,
-      lastAt: users
-        .flatMap(({ lastAt }) => lastAt ?? [])
-        .sort()
-        .at(-1),
-      users: users.sort((a, b) => b.count - a.count || compareText(a.user, b.user)),
-      byHour: this.hours.size > 0 ? byHour : undefined,
-    });
+    const users: UserUsage[] = [];
+    let [count, recent] = [0, 0];
+    let lastAt: string | undefined;
+    for (const [user, { dated, undated, first, last }] of this.users) {
+      // Totals without times may well include the runs that have one.
+      const own = Math.max(dated, undated);
+      count += own;
+      recent += own - dated;
+      if (first === undefined || last === undefined) users.push({ user, count: own });
+      else {
+        const firstAt = iso(first);
+        const runs = { user, count: own, firstAt, lastAt: last === first ? firstAt : iso(last) };
+        users.push(runs);
+        lastAt = later(lastAt, runs.lastAt);
+      }
+    }
+    for (const [day, runs] of this.days) if (day * DAY > until - RECENT) recent += runs;
+    users.sort(mostFrequentFirst);
+    return lastAt ? { count, recent, lastAt, users } : { count, recent, users };
   }
 
   serialise(): string {

@@ -56,6 +56,7 @@ export function restrictedHistory(whole: History, sight: Sight): History {
   return {
     usage: {
       of: async (ids) => show(await whole.usage.of(ids)),
+      totals: async (ids) => show(await whole.usage.totals(ids)),
       readings: async (ids) =>
         show((await whole.usage.readings(ids)).map((each) => ({ ...each, gaps: each.gaps.map(bareGap) }))),
     },

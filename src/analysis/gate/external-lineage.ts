@@ -143,6 +143,7 @@ export function historyOf(
       }),
     usage: {
       of: async (ids) => ids.map((id) => storedAs(id)?.usage),
+      totals: async (ids) => ids.map((id) => storedAs(id)?.usage),
       readings: async (ids) =>
         ids.flatMap(
           (dataset) => storedAs(dataset)?.readings.map((reading) => ({ ...reading, dataset })) ?? [],

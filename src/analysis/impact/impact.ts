@@ -49,7 +49,7 @@ export async function impactOf(
   const { derivations, damage, ledger } = consequencesOf(graph, changes, premises);
   const deck = deckOf(graph, stewards);
   deck.load(graph, ledger.datasets);
-  const usages = (await history?.usage.of(ledger.datasets)) ?? [];
+  const usages = (await history?.usage.totals(ledger.datasets)) ?? [];
   const logged = history
     ? await readersOf(graph, stewards, history.usage, damage)
     : { readers: [], gaps: [] };

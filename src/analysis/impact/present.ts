@@ -1,12 +1,12 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { type Path, pathBuilder } from "../../graph/path.js";
 import type { Writable } from "../../model/knowledge/collections.js";
-import type { Usage } from "../../model/usage.js";
-import { summariseUsage } from "../usage/summary.js";
+import type { UsageTotal } from "../../model/usage.js";
+import { summariseTotal } from "../usage/summary.js";
 import { BLOCKED, CHANGES, DEPTH, EFFECT, POSSIBLE, WORST } from "./layout.js";
 import type { Evidence } from "./ledger.js";
 import type { Ranking } from "./rank.js";
-import type { AffectedReader } from "./readers.js";
+import { type AffectedReader, edgeToReader } from "./readers.js";
 import type { Roster } from "./roster.js";
 import { type Affected, EFFECTS } from "./types.js";
 
@@ -22,16 +22,17 @@ type Story = Pick<Affected, "reason" | "at" | "job" | "path">;
 export function present(
   graph: LineageGraph,
   ranking: Ranking,
-  usages: readonly (Usage | undefined)[],
+  usages: readonly (UsageTotal | undefined)[],
   page: readonly number[],
 ): Affected[] {
   if (page.length === 0) return [];
   const { roster } = ranking;
   const pathTo = pathBuilder(graph);
-  const storyOfReader = ({ reason, hit, lastEdge, summary }: AffectedReader): Story => ({
-    ...{ reason, at: hit.reading.at, job: { namespace: summary.namespace, name: summary.dataset } },
-    path: [...pathTo(hit.path), lastEdge],
-  });
+  const storyOfReader = (reader: AffectedReader): Story => {
+    const { reason, hit, summary } = reader;
+    const path = [...pathTo(hit.visit.path()), edgeToReader(graph, reader)];
+    return { reason, at: hit.reading.at, job: { namespace: summary.namespace, name: summary.dataset }, path };
+  };
   const storyOf = ({ evidence, dataEvidence }: Grounds): Story => {
     const fault = roster.ledger.faultBehind(evidence);
     const dataPath = dataEvidence && roster.ledger.faultBehind(dataEvidence).path;
@@ -72,7 +73,7 @@ export function present(
     if (freshWithinSeconds !== undefined) affected.freshWithinSeconds = freshWithinSeconds;
     if (worst !== effect && worst !== "possible") affected.wouldBe = worst;
     if (at) affected.at = at;
-    if (usage) affected.usage = summariseUsage(usage);
+    if (usage) affected.usage = summariseTotal(usage);
     if (reader) affected.reader = reader.reader;
     return affected;
   });

@@ -1,9 +1,11 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin, lastPart } from "../../graph/names.js";
-import { isBetter, type Path, refOf } from "../../graph/path.js";
+import { type Path, refOf } from "../../graph/path.js";
+import { type Visit, visitAlong } from "../../graph/walk.js";
+import { DOUBTFUL } from "../../graph/layout.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
-import { append, compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
-import { totalOf } from "../../model/knowledge/tallies.js";
+import { append, compareText, ensure } from "../../model/knowledge/collections.js";
+import { later, sumOver } from "../../model/knowledge/tallies.js";
 import { ANY_COLUMN, type Edge, type Gap } from "../../model/lineage.js";
 import type { Reading, UsageLog, UserUsage } from "../../model/usage.js";
 import type { Stewards } from "../stewardship.js";
@@ -14,25 +16,37 @@ import type { CertainEffect, FrequentReader } from "./types.js";
 
 /** All that the changes leave wrong, in the changed datasets and past them. */
 export interface Damage {
-  readonly losses: readonly Loss[];
-  readonly removed: readonly Path[];
-  readonly stale: readonly Path[];
-  readonly altered: readonly Path[];
+  readonly losses: Loss[];
+  readonly removed: Path[];
+  readonly stale: Visit[];
+  readonly altered: Visit[];
 }
 
-/** Where the damage is. Its paths are built only for the datasets that somebody queries. */
+/** Where the damage is. It is listed only for the datasets that somebody queries. */
 export interface Damaged {
   readonly datasets: readonly DatasetId[];
-  within(datasets: ReadonlySet<DatasetId>): Damage;
+  within(isWanted: (dataset: DatasetId) => boolean): Damage;
 }
 
 /** How one piece of damage meets one query. */
 export interface Hit {
   readonly effect: CertainEffect;
-  readonly path: Path;
+  readonly visit: Visit;
+  /** The path is, and so is the query's use of what it leads to. */
+  readonly certain: boolean;
+  readonly depth: number;
   readonly reading: Reading;
   /** What the query does, after "that". */
   readonly doing: string;
+}
+
+/** One user's runs of a query that is hit. */
+interface UserQuery {
+  /** The most urgent first. */
+  readonly hits: readonly Hit[];
+  readonly stated: boolean;
+  readonly runs: UserUsage;
+  readonly recent: number;
 }
 
 export interface AffectedReader {
@@ -42,7 +56,6 @@ export interface AffectedReader {
   readonly hit: Hit;
   readonly worst: CertainEffect;
   readonly reason: string;
-  readonly lastEdge: Edge;
   readonly recent: number;
   readonly parents: readonly DatasetId[];
 }
@@ -50,6 +63,7 @@ export interface AffectedReader {
 /** A user is a frequent reader with this many affected runs, or with one query that ran on two days. */
 const FREQUENT = 5;
 const NEARLY_A_DAY = 20 * 3_600_000;
+const VIEWED: readonly DatasetRecord["kind"][] = ["dashboard", "report"];
 const SEVERITY: readonly CertainEffect[] = ["breaks", "blocked", "changes"];
 
 /** The users whose logged SELECTs the changes keep reaching, and what is unknown of those queries. */
@@ -61,129 +75,148 @@ export async function readersOf(
 ): Promise<{ readers: AffectedReader[]; gaps: Gap[] }> {
   // Those of a dashboard only count its views: its queries are met at the tables that they read.
   const all = await usage.readings(damaged.datasets);
-  const readings = all.filter(({ dataset }) => !/^(dashboard|report)$/.test(graph.dataset(dataset).kind));
+  const readings = all.filter(({ dataset }) => !VIEWED.includes(graph.dataset(dataset).kind));
   const misread = await searchPathGaps(graph, usage, damaged.datasets);
   if (readings.length === 0) return { readers: [], gaps: misread };
-  const damage = damaged.within(new Set(readings.map(({ dataset }) => dataset)));
-  const byDataset = <Each extends Path>(paths: readonly Each[]): Map<DatasetId, Each[]> =>
-    groupBy(paths, ({ dataset }) => dataset);
-  const [losses, removed] = [byDataset(damage.losses), byDataset(damage.removed)];
-  const [stale, altered] = [byDataset(damage.stale), byDataset(damage.altered)];
-  const hits = readings.flatMap((reading) => {
-    const { dataset } = reading;
-    const own = { losses: losses.get(dataset) ?? [], removed: removed.get(dataset) ?? [] };
-    const here = { ...own, stale: stale.get(dataset) ?? [], altered: altered.get(dataset) ?? [] };
-    return hitsOn(reading, here, lastPart(graph.dataset(dataset).name));
-  });
-  const byUser = new Map<string, { hits: Hit[]; runs: UserUsage }[]>();
-  for (const group of groupBy(hits, ({ reading }) => reading.query).values()) {
-    for (const runs of group[0]?.reading.tally.users ?? []) append(byUser, runs.user, { hits: group, runs });
+  const damage = new Map<DatasetId, Damage>();
+  for (const { dataset } of readings) ensure(damage, dataset, () => ({ losses: [], removed: [], stale: [], altered: [] }));
+  const { losses, removed, stale, altered } = damaged.within((dataset) => damage.has(dataset));
+  for (const loss of losses) if (loss.kind !== "type") damage.get(loss.dataset)?.losses.push(loss);
+  for (const path of removed) damage.get(path.dataset)?.removed.push(path);
+  for (const visit of stale) damage.get(visit.dataset)?.stale.push(visit);
+  for (const visit of altered) damage.get(visit.dataset)?.altered.push(visit);
+  const byQuery = new Map<string, Hit[]>();
+  for (const reading of readings) {
+    const here = damage.get(reading.dataset);
+    for (const hit of here ? hitsOn(graph, reading, here) : []) append(byQuery, reading.query, hit);
   }
-  const readers = [...byUser].flatMap(([user, queries]) => describe(graph, stewards, user, queries) ?? []);
-  return { readers, gaps: [...readings.flatMap(({ gaps }) => gaps), ...misread] };
-}
-
-function hitsOn(reading: Reading, { losses, removed, stale, altered }: Damage, table: string): Hit[] {
-  const hits: Hit[] = [];
-  const hit = (effect: CertainEffect, path: Path, isSure: boolean, doing: string): void => {
-    const certain = path.certain && isSure && reading.certainty === "exact";
-    hits.push({ effect, path: certain === path.certain ? path : { ...path, certain }, reading, doing });
-  };
-  const using = (column: string): Reading["columns"] =>
-    reading.columns.filter(
-      (read) =>
-        read.column === ANY_COLUMN ||
-        column === ANY_COLUMN ||
-        isWithin(read.column, column) ||
-        isWithin(column, read.column),
-    );
-  for (const path of removed) hit("breaks", path, true, `read ${table}`);
-  for (const loss of losses.filter(({ kind }) => kind !== "type")) {
-    for (const { column, named, certainty } of using(loss.column)) {
-      const isNamed = named && (column === ANY_COLUMN || isWithin(column, loss.column));
-      const name = `${table}.${loss.column}`;
-      if (isNamed)
-        hit("breaks", loss, certainty === "exact", `${certainty === "exact" ? "" : "may "}name ${name}`);
-      else if (reading.stated) hit("breaks", loss, false, `read ${name}`);
-      else hit("changes", loss, certainty === "exact", `get ${name} with a *`);
+  const byUser = new Map<string, UserQuery[]>();
+  for (const hits of byQuery.values()) {
+    if (!hits[0]) continue;
+    const { tally, stated, recentFrom } = hits[0].reading;
+    if (hits.length > 1) hits.sort(byUrgency);
+    for (const runs of tally.users) {
+      // Runs are counted by day and by user, not by both, so a user has a share of the recent ones.
+      const isRecent = runs.lastAt === undefined || runs.lastAt >= recentFrom;
+      const recent = isRecent ? Math.ceil((tally.recent * runs.count) / tally.count) : 0;
+      append(byUser, runs.user, { hits, stated, runs, recent });
     }
   }
-  for (const path of stale) hit("blocked", path, true, `read ${table}, which goes stale`);
-  for (const path of altered) {
-    if (path.column === null) hit("changes", path, true, `read the rows of ${table}`);
-    for (const { certainty } of path.column === null ? [] : using(path.column))
-      hit(
-        "changes",
-        path,
-        certainty === "exact" && path.column !== ANY_COLUMN,
-        `read ${table}.${path.column}`,
-      );
+  const readers = [...byUser].flatMap(([user, queries]) => describe(graph, stewards, user, queries) ?? []);
+  const gaps = readings.filter((reading) => reading.gaps.length > 0).flatMap((reading) => reading.gaps);
+  return { readers, gaps: [...gaps, ...misread] };
+}
+
+/** The most urgent for each effect and certainty, which is all that is ever shown. */
+function hitsOn(graph: LineageGraph, reading: Reading, { losses, removed, stale, altered }: Damage): Hit[] {
+  const table = lastPart(graph.dataset(reading.dataset).name);
+  const hits: Hit[] = [];
+  const hit = (effect: CertainEffect, visit: Visit, isSure: boolean, doing: string): void => {
+    const certain = visit.cost < DOUBTFUL && isSure && reading.certainty === "exact";
+    const found = { effect, visit, certain, depth: visit.cost & ~DOUBTFUL, reading, doing };
+    const rival = hits.findIndex((each) => each.effect === effect && each.certain === certain);
+    if (rival < 0) hits.push(found);
+    else if (byUrgency(found, hits[rival] ?? found) < 0) hits[rival] = found;
+  };
+  for (const path of removed) hit("breaks", visitAlong(path), true, `read ${table}`);
+  for (const loss of losses) {
+    for (const { column, named, certainty } of reading.columns) {
+      if (!overlaps(column, loss.column)) continue;
+      const isNamed = named && (column === ANY_COLUMN || isWithin(column, loss.column));
+      const [name, visit, isExact] = [`${table}.${loss.column}`, visitAlong(loss), certainty === "exact"];
+      if (isNamed) hit("breaks", visit, isExact, `${isExact ? "" : "may "}name ${name}`);
+      else if (reading.stated) hit("breaks", visit, false, `read ${name}`);
+      else hit("changes", visit, isExact, `get ${name} with a *`);
+    }
   }
-  // One for each effect and certainty is all that is ever shown.
-  return uniqueBy(hits.sort(byUrgency), ({ effect, path }) => `${effect} ${path.certain}`);
+  for (const visit of stale) hit("blocked", visit, true, `read ${table}, which goes stale`);
+  for (const visit of altered) {
+    const { column } = visit;
+    if (column === null) hit("changes", visit, true, `read the rows of ${table}`);
+    else
+      for (const read of reading.columns)
+        if (overlaps(read.column, column))
+          hit("changes", visit, read.certainty === "exact" && column !== ANY_COLUMN, `read ${table}.${column}`);
+  }
+  return hits;
+}
+
+function overlaps(a: string, b: string): boolean {
+  return a === ANY_COLUMN || b === ANY_COLUMN || isWithin(a, b) || isWithin(b, a);
 }
 
 function byUrgency(a: Hit, b: Hit): number {
   return (
-    Number(b.path.certain) - Number(a.path.certain) ||
+    Number(b.certain) - Number(a.certain) ||
     SEVERITY.indexOf(a.effect) - SEVERITY.indexOf(b.effect) ||
-    Number(isBetter(b.path, a.path)) - Number(isBetter(a.path, b.path)) ||
+    a.depth - b.depth ||
     b.reading.tally.count - a.reading.tally.count ||
     compareText(a.doing, b.doing)
   );
+}
+
+function recurs({ runs: { firstAt = "", lastAt = "" } }: UserQuery): boolean {
+  return Date.parse(lastAt) - Date.parse(firstAt) >= NEARLY_A_DAY;
 }
 
 function describe(
   graph: LineageGraph,
   stewards: Stewards,
   user: string,
-  queries: readonly { hits: Hit[]; runs: UserUsage }[],
+  queries: readonly UserQuery[],
 ): AffectedReader | undefined {
-  const totalFor = (some: typeof queries): ReturnType<typeof totalOf> =>
-    totalOf(
-      some.flatMap(({ hits: [hit], runs }) => {
-        if (!hit) return [];
-        const { tally, stated } = hit.reading;
-        // Runs are counted by day and by user, not by both, so a user has a share of the recent ones.
-        const isRecent = runs.lastAt === undefined || runs.lastAt >= hit.reading.recentFrom;
-        const recent = isRecent ? Math.ceil((tally.recent * runs.count) / tally.count) : 0;
-        return { stated, tally: { count: runs.count, recent, lastAt: runs.lastAt, users: [] } };
-      }),
-    );
-  const { count, recent, lastAt } = totalFor(queries);
-  const recurs = queries.some(
-    ({ runs }) => Date.parse(runs.lastAt ?? "") - Date.parse(runs.firstAt ?? "") >= NEARLY_A_DAY,
-  );
-  const hits = queries.flatMap((query) => query.hits);
-  const hit = hits.reduce<Hit | undefined>(
-    (best, each) => (best && byUrgency(best, each) <= 0 ? best : each),
-    undefined,
-  );
-  if (!hit || (count < FREQUENT && !recurs)) return undefined;
-
-  const record = readerRecord(user, graph.dataset(hit.path.dataset));
-  const { namespace, name } = record;
-  const summary = stewards.summarise(record);
-  const runs = totalFor(queries.filter((query) => query.hits.some(({ doing }) => doing === hit.doing))).count;
-  const { column } = hit.path;
+  const count = sumOver(queries, ({ runs }) => runs.count);
+  if (count < FREQUENT && !queries.some(recurs)) return undefined;
+  const parents = new Set<DatasetId>();
+  let hit: Hit | undefined;
+  let lastAt: string | undefined;
+  let worst = SEVERITY.length - 1;
+  for (const { hits, runs } of queries) {
+    if (hits[0] && (!hit || byUrgency(hits[0], hit) < 0)) hit = hits[0];
+    lastAt = later(lastAt, runs.lastAt);
+    for (const { visit, effect } of hits) {
+      parents.add(visit.dataset);
+      worst = Math.min(worst, SEVERITY.indexOf(effect));
+    }
+  }
+  if (!hit) return undefined;
+  const { doing } = hit;
+  const runs = sumOver(queries, (each) => (each.hits.some((other) => other.doing === doing) ? each.runs.count : 0));
   return {
-    ...{ summary, hit, recent, parents: unique(hits.map(({ path }) => path.dataset)) },
+    summary: stewards.summarise(readerRecord(user, graph.dataset(hit.visit.dataset))),
+    hit,
+    recent: sumOver(queries, ({ recent }) => recent),
+    parents: [...parents],
     reader: { user, queries: queries.length, runs: count, ...(lastAt && { lastAt }) },
-    worst: SEVERITY.find((effect) => hits.some((each) => each.effect === effect)) ?? hit.effect,
-    reason: runs === 1 ? `ran a query that would ${hit.doing}` : `ran ${runs} queries that ${hit.doing}`,
-    lastEdge: {
-      from: refOf(graph, hit.path),
-      to: { namespace, dataset: name, column: null },
-      ...{ type: "INDIRECT", subtype: column === ANY_COLUMN ? "OPAQUE" : "ROWS" },
-      certainty: hit.path.certain ? "exact" : "possible",
-      ...(hit.reading.at && { at: hit.reading.at }),
-    },
+    worst: SEVERITY[worst] ?? hit.effect,
+    reason: runs === 1 ? `ran a query that would ${doing}` : `ran ${runs} queries that ${doing}`,
+  };
+}
+
+/** The edge from the damaged column to the user who reads it. */
+export function edgeToReader(graph: LineageGraph, { hit, summary }: AffectedReader): Edge {
+  const { visit, certain, reading } = hit;
+  return {
+    from: refOf(graph, visit),
+    to: { namespace: summary.namespace, dataset: summary.dataset, column: null },
+    ...{ type: "INDIRECT", subtype: visit.column === ANY_COLUMN ? "OPAQUE" : "ROWS" },
+    certainty: certain ? "exact" : "possible",
+    ...(reading.at && { at: reading.at }),
   };
 }
 
 /** A user of a log, as a consumer beside the table that they read. */
 export function readerRecord(user: string, { namespace, environment }: DatasetRecord): DatasetRecord {
-  const blank = { id: 0, labels: [], aliases: [], columns: [], partial: false };
-  const name = `reader:${user || "unknown"}`;
-  return { ...blank, namespace, name, environment, kind: "query", owners: user ? [user] : [] };
+  return {
+    id: 0,
+    namespace,
+    name: `reader:${user || "unknown"}`,
+    environment,
+    kind: "query",
+    owners: user ? [user] : [],
+    labels: [],
+    aliases: [],
+    columns: [],
+    partial: false,
+  };
 }

@@ -110,8 +110,8 @@ export class Roster {
 
   #enterReader(row: number, { hit, worst }: AffectedReader): void {
     this.deck.write(this.cardAt(row), this.#rows, row * ROW_SIZE);
-    const effect = hit.path.certain ? EFFECTS.indexOf(hit.effect) : POSSIBLE;
-    this.#judge(row, effect, EFFECTS.indexOf(worst), hit.path.depth + 1);
+    const effect = hit.certain ? EFFECTS.indexOf(hit.effect) : POSSIBLE;
+    this.#judge(row, effect, EFFECTS.indexOf(worst), hit.depth + 1);
   }
 
   #judge(row: number, effect: number, worst: number, depth: number): void {

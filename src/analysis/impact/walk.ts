@@ -84,10 +84,7 @@ export function consequencesOf(
     ]),
     damage: {
       datasets: ledger.datasets.concat(hurt.map(({ dataset }) => dataset)),
-      within(datasets) {
-        const isWanted = (id: DatasetId): boolean => datasets.has(id);
-        return { losses, removed, stale: stale.paths(isWanted), altered: altered.paths(isWanted) };
-      },
+      within: (isWanted) => ({ losses, removed, stale: stale.visitsIn(isWanted), altered: altered.visitsIn(isWanted) }),
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Usage, UsageWindow } from "../../model/usage.js";
+import type { Usage, UsageTotal, UsageWindow } from "../../model/usage.js";
 
 /** As much of a dataset's usage as a list shows. */
 export interface UsageSummary {
@@ -11,12 +11,17 @@ export interface UsageSummary {
   readonly window: UsageWindow;
 }
 
+export function summariseTotal({ count, recent, lastAt, users, window }: UsageTotal): UsageSummary {
+  const named = users.length - Number(users.some(({ user }) => user === ""));
+  return lastAt ? { count, recent, lastAt, users: named, window } : { count, recent, users: named, window };
+}
+
 /** Of one column, if one is given. A query whose columns are unknown is not counted for it. */
 export function summariseUsage(usage: Usage, column: string | null = null): UsageSummary {
+  if (column === null) return summariseTotal(usage);
   const never = { count: 0, recent: 0, lastAt: undefined, users: [] };
-  const own = column === null ? usage : (usage.columns.find((each) => each.column === column) ?? never);
-  const { count, recent, lastAt, users } = own;
-  const named = users.filter((each) => (typeof each === "string" ? each : each.user) !== "");
+  const { count, recent, lastAt, users } = usage.columns.find((each) => each.column === column) ?? never;
+  const named = users.filter((user) => user !== "");
   return { count, recent, ...(lastAt && { lastAt }), users: named.length, window: usage.window };
 }
 

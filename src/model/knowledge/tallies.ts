@@ -1,5 +1,5 @@
 import type { Tally, UserUsage } from "../usage.js";
-import { compareText, withoutBlanks } from "./collections.js";
+import { append, compareText, type Writable } from "./collections.js";
 
 /** Of two ISO times. */
 export function later(left: string | undefined, right: string | undefined): string | undefined {
@@ -10,38 +10,45 @@ function earlier(left: string | undefined, right: string | undefined): string | 
   return left === undefined || (right !== undefined && right < left) ? right : left;
 }
 
-type Join = (left: number, right: number) => number;
-
-function combine(tallies: readonly Tally[], join: Join): Tally {
-  const users = new Map<string, { -readonly [Key in keyof UserUsage]: UserUsage[Key] }>();
-  let [count, recent] = [0, 0];
-  let lastAt: string | undefined;
-  let byHour: number[] | undefined;
-  for (const tally of tallies) {
-    count = join(count, tally.count);
-    recent = join(recent, tally.recent);
-    lastAt = later(lastAt, tally.lastAt);
-    if (tally.byHour) byHour = tally.byHour.map((each, hour) => join(each, byHour?.[hour] ?? 0));
-    for (const each of tally.users) {
-      const own = users.get(each.user);
-      if (!own) users.set(each.user, { ...each });
-      else {
-        own.count = join(own.count, each.count);
-        own.firstAt = earlier(own.firstAt, each.firstAt);
-        own.lastAt = later(own.lastAt, each.lastAt);
-      }
-    }
-  }
-  const ranked = [...users.values()].sort((a, b) => b.count - a.count || compareText(a.user, b.user));
-  return withoutBlanks({ count, recent, lastAt, users: ranked.map(withoutBlanks), byHour });
+export function mostFrequentFirst(a: UserUsage, b: UserUsage): number {
+  return b.count - a.count || compareText(a.user, b.user);
 }
 
-/** A warehouse's own lineage tells of the same runs as its query history, so the two are not added. */
+/**
+ * Adds up a number over some readings. A warehouse's own lineage (`stated`) tells of the same runs as its query
+ * history, so the two are summed apart, and the higher sum stands.
+ */
+export function sumOver<Each extends { readonly stated: boolean }>(
+  readings: readonly Each[],
+  count: (reading: Each) => number,
+): number {
+  let logged = 0;
+  let stated = 0;
+  for (const reading of readings) {
+    if (reading.stated) stated += count(reading);
+    else logged += count(reading);
+  }
+  return Math.max(logged, stated);
+}
+
 export function totalOf(readings: readonly { readonly tally: Tally; readonly stated: boolean }[]): Tally {
-  const sumOf = (stated: boolean): Tally =>
-    combine(
-      readings.flatMap((each) => (each.stated === stated ? [each.tally] : [])),
-      (left, right) => left + right,
-    );
-  return combine([sumOf(false), sumOf(true)], Math.max);
+  if (readings.length === 1 && readings[0]) return readings[0].tally;
+  const byUser = new Map<string, { stated: boolean; runs: UserUsage }[]>();
+  let lastAt: string | undefined;
+  for (const { tally, stated } of readings) {
+    lastAt = later(lastAt, tally.lastAt);
+    for (const runs of tally.users) append(byUser, runs.user, { stated, runs });
+  }
+  const users = Array.from(byUser, ([user, all]): UserUsage => {
+    if (all.length === 1 && all[0]) return all[0].runs;
+    const total: Writable<UserUsage> = { user, count: sumOver(all, ({ runs }) => runs.count) };
+    for (const { runs } of all) {
+      if (runs.firstAt) total.firstAt = earlier(total.firstAt, runs.firstAt);
+      if (runs.lastAt) total.lastAt = later(total.lastAt, runs.lastAt);
+    }
+    return total;
+  }).sort(mostFrequentFirst);
+  const count = sumOver(readings, ({ tally }) => tally.count);
+  const recent = sumOver(readings, ({ tally }) => tally.recent);
+  return lastAt ? { count, recent, lastAt, users } : { count, recent, users };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { GraphView } from "../../model/graph.js";
+import type { DatasetId, GraphView } from "../../model/graph.js";
 import type { Database } from "../database/database.js";
 import { isTransient } from "../database/errors.js";
 import { StoredHistory } from "../read/history.js";
@@ -58,18 +58,17 @@ export class SharedGraph {
   async #keepUp(onLoaded: () => void): Promise<void> {
     const { signal } = this.#stopping;
     let [graph, next, wasLoaded] = [this.#loaded.graph, 0, false];
-    const loadSome: Question<boolean> = async () => {
+    const loadSome: Question<boolean> = async (_, history) => {
       if (graph !== this.#loaded.graph) [graph, next] = [this.#loaded.graph, 0];
       const records = graph.allDatasets();
-      for (
-        const until = performance.now() + LOADING_STRETCH_MS;
-        next < records.length && performance.now() < until;
-        next++
-      ) {
-        const id = records[next]?.id ?? 0;
+      const ids: DatasetId[] = [];
+      for (const until = performance.now() + LOADING_STRETCH_MS; next < records.length && performance.now() < until; ) {
+        const id = records[next++]?.id ?? 0;
         graph.adjacency.connect(id);
         graph.namesakes(id);
+        ids.push(id);
       }
+      await history.usage.totals(ids);
       return next >= records.length;
     };
     while (!signal.aborted) {

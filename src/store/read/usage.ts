@@ -1,40 +1,36 @@
-import { type Entry, nameIdsOf, namesAsGiven } from "../../graph/datasets.js";
+import { type Entry, nameIdsOf } from "../../graph/datasets.js";
 import type { IndexedGraph } from "../../graph/indexed-graph.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
-import {
-  append,
-  compareText,
-  ensure,
-  groupBy,
-  unique,
-  uniqueBy,
-  withoutBlanks,
-} from "../../model/knowledge/collections.js";
-import { environmentKey, nameId, namespaceKey } from "../../model/knowledge/names.js";
+import { append, compareText, unique, uniqueBy, type Writable } from "../../model/knowledge/collections.js";
+import { nameId } from "../../model/knowledge/names.js";
 import { unpackRuns } from "../../model/knowledge/runs.js";
-import { totalOf } from "../../model/knowledge/tallies.js";
+import { sumOver, totalOf } from "../../model/knowledge/tallies.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
-import type { LogCoverage } from "../../model/query-log.js";
-import type { ColumnUsage, Reading, Usage, UsageLog, UsageWindow } from "../../model/usage.js";
-import { bodies } from "../database/database.js";
+import type { ColumnUsage, Reading, Usage, UsageLog, UsageTotal } from "../../model/usage.js";
 import { NOW } from "../database/schema.js";
 import { unpackReading } from "../packed-rows.js";
-import { Counts, DAY, RECENT } from "../tally.js";
-import { iso, type Snapshot } from "./snapshot.js";
+import { Counts, HOURS_IN_WEEK } from "../tally.js";
+import { Coverage, type Windows } from "./log-coverage.js";
+import type { Snapshot } from "./snapshot.js";
 
 const DATASETS_AT_ONCE = 2000;
 const READINGS = "select name_id, fact_id, body from readings where name_id in ? order by fact_id, name_id";
 
 /** What has been read of the logs. It lasts until they change. */
 export interface UsageCache {
-  readonly coverage: readonly LogCoverage[];
+  readonly coverage: Coverage;
   /** By dataset. Each holds for as long as the dataset's record and wiring do. */
-  readonly found: Map<DatasetId, Found>;
+  readonly found: (Found | undefined)[];
 }
 
 interface Found extends Pick<Entry, "record" | "wiring"> {
-  readonly readings: readonly Reading[];
-  usage?: Usage | null;
+  readonly windows: Windows;
+  readonly readings: Reading[];
+  /** Those of each reading. */
+  readonly hours: ReadonlyMap<number, number>[];
+  /** Each is worked out when it is first asked for, and is null if nothing is known. */
+  total: UsageTotal | null | undefined;
+  usage: Usage | null | undefined;
 }
 
 export class StoredUsage implements UsageLog {
@@ -44,79 +40,89 @@ export class StoredUsage implements UsageLog {
     private readonly cache: { usage: UsageCache | undefined },
   ) {}
 
-  async of(ids: readonly DatasetId[]): Promise<(Usage | undefined)[]> {
-    const { coverage, found } = await this.load(ids);
-    return ids.map((id) => {
-      const own = found.get(id);
-      if (!own) return this.graph.datasets.entry(id).wiring.history.statedUsage;
-      if (own.usage === undefined) own.usage = usageOf(own, coverage) ?? null;
-      return own.usage ?? undefined;
+  of(ids: readonly DatasetId[]): Promise<(Usage | undefined)[]> {
+    return this.each(ids, (found) => {
+      if (found.usage === undefined) found.usage = withDetails(found);
+      return found.usage;
     });
   }
 
-  async readings(ids: readonly DatasetId[]): Promise<Reading[]> {
-    const { found } = await this.load(ids);
-    return unique(ids.filter((id) => found.get(id)?.readings.length)).flatMap(
-      (id) => found.get(id)?.readings ?? [],
-    );
+  totals(ids: readonly DatasetId[]): Promise<(UsageTotal | undefined)[]> {
+    return this.each(ids, totalIn);
   }
 
-  private async load(ids: readonly DatasetId[]): Promise<UsageCache> {
+  async readings(ids: readonly DatasetId[]): Promise<Reading[]> {
+    const found = await this.load(ids);
+    const all: Reading[] = [];
+    for (const id of new Set(ids.filter((each) => found[each]?.readings.length)))
+      for (const reading of found[id]?.readings ?? []) all.push(reading);
+    return all;
+  }
+
+  private async each<Result>(
+    ids: readonly DatasetId[],
+    take: (found: Found) => Result | null,
+  ): Promise<(Result | Usage | undefined)[]> {
+    const found = await this.load(ids);
+    return ids.map((id) => {
+      const own = found[id];
+      return own ? (take(own) ?? undefined) : this.graph.datasets.entry(id).wiring.history.statedUsage;
+    });
+  }
+
+  private async load(ids: readonly DatasetId[]): Promise<UsageCache["found"]> {
     const { snapshot, graph } = this;
-    this.cache.usage ??= { coverage: await readCoverage(snapshot), found: new Map() };
+    this.cache.usage ??= { coverage: await Coverage.read(snapshot), found: [] };
     const { coverage, found } = this.cache.usage;
     const due = new Set<Entry>();
-    for (const id of coverage.length > 0 ? ids : []) {
-      const [entry, known] = [graph.datasets.entry(id), found.get(id)];
-      if (known?.record !== entry.record || known.wiring !== entry.wiring) due.add(entry);
+    for (const id of coverage.logs.length > 0 ? ids : []) {
+      const entry = graph.datasets.entry(id);
+      while (found.length <= id) found.push(undefined);
+      if (found[id]?.record !== entry.record || found[id].wiring !== entry.wiring) due.add(entry);
     }
     const entries = [...due];
-    for (let start = 0; start < entries.length; start += DATASETS_AT_ONCE) {
-      const some = entries.slice(start, start + DATASETS_AT_ONCE);
-      const readings = await this.readingsOf(some, coverage);
-      for (const { id, record, wiring } of some)
-        found.set(id, { record, wiring, readings: readings.get(id) ?? [] });
-    }
-    return { coverage, found };
+    for (let start = 0; start < entries.length; start += DATASETS_AT_ONCE)
+      for (const own of await this.read(entries.slice(start, start + DATASETS_AT_ONCE), coverage))
+        found[own.record.id] = own;
+    return found;
   }
 
-  private async readingsOf(
-    entries: readonly Entry[],
-    coverage: readonly LogCoverage[],
-  ): Promise<Map<DatasetId, Reading[]>> {
-    const byName = new Map<string, { entry: Entry; isCertain: boolean }[]>();
-    for (const entry of entries) {
-      const own = [...nameIdsOf(entry), ...dashboardIds(entry.record)].map((id) => [id, true] as const);
-      for (const [id, isCertain] of uniqueBy([...own, ...(entry.wiring.history.readAs ?? [])], ([id]) => id))
-        append(byName, id, { entry, isCertain });
-    }
+  private async read(entries: readonly Entry[], coverage: Coverage): Promise<Found[]> {
+    const byName = new Map<string, { found: Found; isCertain: boolean }[]>();
+    const all = entries.map((entry) => {
+      const { record, wiring } = entry;
+      const windows = coverage.windowsFor(entry);
+      const found: Found = { record, wiring, windows, readings: [], hours: [], total: undefined, usage: undefined };
+      const own = [...nameIdsOf(entry), ...dashboardIds(record)].map((id) => [id, true] as const);
+      for (const [id, isCertain] of uniqueBy([...own, ...(wiring.history.readAs ?? [])], ([id]) => id))
+        append(byName, id, { found, isCertain });
+      return found;
+    });
     const rows = await this.snapshot.ask<{ name_id: string; fact_id: string; body: string }>(READINGS, [
       ...byName.keys(),
     ]);
-    const counts = await this.countsOf(unique(rows.map((row) => row.fact_id)));
+    const countsByQuery = await this.countsOf(unique(rows.map((row) => row.fact_id)));
     const { nodes } = this.graph.adjacency;
-    const ends = new Map<Entry, { end: number; recentFrom: string }>();
-    const readings = new Map<DatasetId, Reading[]>();
-    for (const { name_id, fact_id, body } of rows) {
-      const { name: _, columns, ...rest } = unpackReading(body);
-      for (const { entry, isCertain } of byName.get(name_id) ?? []) {
-        const { end, recentFrom } = ensure(ends, entry, () => {
-          const last = endOf(logsOf(entry, coverage, true));
-          return { end: last, recentFrom: iso(last - RECENT) };
-        });
-        const tally = counts.get(fact_id)?.tally(end);
-        if (!tally?.count) continue;
-        append(readings, entry.id, {
-          ...{ ...rest, dataset: entry.id, query: fact_id, tally, recentFrom },
-          certainty: isCertain ? rest.certainty : "possible",
-          columns: columns.map((each) => ({
-            ...each,
-            column: nodes.columnOf(nodes.spelled(entry.id, each.column)) ?? ANY_COLUMN,
-          })),
-        });
+    for (const { name_id, fact_id: query, body } of rows) {
+      const counts = countsByQuery.get(query);
+      const stored = unpackReading(body);
+      for (const { found, isCertain } of byName.get(name_id) ?? []) {
+        const { end, recentFrom } = found.windows;
+        const tally = counts?.tally(end);
+        if (!counts || !tally?.count) continue;
+        const dataset = found.record.id;
+        const columns = stored.columns.map(({ column, certainty, named }) => ({
+          column: nodes.columnOf(nodes.spelled(dataset, column)) ?? ANY_COLUMN,
+          certainty,
+          named,
+        }));
+        const { gaps, stated, at } = stored;
+        const certainty = isCertain ? stored.certainty : "possible";
+        found.readings.push({ certainty, gaps, stated, at, dataset, query, tally, recentFrom, columns });
+        found.hours.push(counts.hours);
       }
     }
-    return readings;
+    return all;
   }
 
   private async countsOf(facts: readonly string[]): Promise<Map<string, Counts>> {
@@ -137,53 +143,35 @@ export class StoredUsage implements UsageLog {
   }
 }
 
-async function readCoverage(snapshot: Snapshot): Promise<LogCoverage[]> {
-  return bodies<LogCoverage>(await snapshot.ask("select body from coverage"))
-    .filter(({ from, to }) => (from ?? to) <= snapshot.at)
-    .map((log) => ({ ...log, to: Math.min(log.to, snapshot.at) }));
+function totalIn(found: Found): UsageTotal | null {
+  if (found.total === undefined) found.total = addUp(found) ?? null;
+  return found.total;
 }
 
-function usageOf(found: Found, coverage: readonly LogCoverage[]): Usage | undefined {
-  const { readings, record, wiring } = found;
+function addUp({ readings, record, wiring, windows }: Found): UsageTotal | undefined {
   const { statedUsage: stated, createdAt } = wiring.history;
-  const covering = windowOf(logsOf(found, coverage, false));
-  const sampled = readings.length > 0 ? windowOf(logsOf(found, coverage, true)) : undefined;
   // Only some queries say which dashboard ran them, but those of one dashboard all do.
   const isTagged = record.kind === "dashboard" || record.kind === "report";
-  const omits = covering ? undefined : logsOf(found, coverage, true).find((log) => log.omits)?.omits;
-  const window =
-    covering || isTagged
-      ? (sampled ?? covering)
-      : sampled && withoutBlanks({ ...sampled, sample: true, omits });
+  const isWhole = windows.complete !== undefined || isTagged;
+  const window = readings.length === 0 ? windows.complete : isWhole ? windows.sampled : windows.asSample;
   if (!window || (stated && readings.length === 0)) return stated;
-  const logged = {
-    ...{ source: "log" as const, ...totalOf(readings), window, columns: columnsOf(readings) },
-    ...(createdAt && { createdAt }),
-  };
-  return stated && (stated.lastAt ?? "") > (logged.lastAt ?? "") ? stated : logged;
+  const { count, recent, lastAt, users } = totalOf(readings);
+  if (stated && (stated.lastAt ?? "") > (lastAt ?? "")) return stated;
+  const total: Writable<UsageTotal> = { source: "log", count, recent, users, window };
+  if (lastAt) total.lastAt = lastAt;
+  if (createdAt) total.createdAt = createdAt;
+  return total;
 }
 
-/** The exports in which a read of it would show. */
-function logsOf(
-  entry: Pick<Entry, "record" | "wiring">,
-  coverage: readonly LogCoverage[],
-  wasRead: boolean,
-): LogCoverage[] {
-  const [{ record }, names] = [entry, namesAsGiven(entry)];
-  const all = coverage.filter(({ sample }) => wasRead || !sample);
-  if (!wasRead && record.kind !== "table" && record.kind !== "view") return [];
-  const qualified = names.filter(({ name }) => name.split(".").length > 2);
-  const own = all.filter(({ namespace, environment, databases }) =>
-    (qualified.length > 0 ? qualified : names).some(
-      (name) =>
-        namespaceKey(name.namespace) === namespaceKey(namespace) &&
-        environmentKey(name.environment) === environmentKey(environment) &&
-        (qualified.length === 0 ||
-          databases.length === 0 ||
-          databases.includes(name.name.toLowerCase().split(".")[0] ?? "")),
-    ),
-  );
-  return own.length === 0 && wasRead ? all : own;
+function withDetails(found: Found): Usage | null {
+  const { readings, hours, wiring } = found;
+  const total = totalIn(found);
+  if (total?.source !== "log") return total && (wiring.history.statedUsage ?? null);
+  const usage: Writable<Usage> = { ...total, columns: columnsOf(readings) };
+  const timed = readings.flatMap(({ stated }, index) => (hours[index]?.size ? { stated, hours: hours[index] } : []));
+  if (timed.length > 0)
+    usage.byHour = Array.from({ length: HOURS_IN_WEEK }, (_, hour) => sumOver(timed, (each) => each.hours.get(hour) ?? 0));
+  return usage;
 }
 
 /** A query's tag names a dashboard by its name, its id or its title. */
@@ -195,40 +183,12 @@ function dashboardIds(record: DatasetRecord): string[] {
   return unique(names).map((name) => nameId({ namespace: "", name }));
 }
 
-function endOf(logs: readonly LogCoverage[]): number {
-  return logs.reduce((end, { to }) => Math.max(end, to), 0);
-}
-
-/** A short export that sees beneath views says little of a long one that does not. Their ends may differ by a day. */
-function windowOf(logs: readonly LogCoverage[]): UsageWindow | undefined {
-  const [all, seeing] = [spanOf(logs), spanOf(logs.filter((log) => log.beneathViews))];
-  return all && seeing && (seeing.days ?? 0) >= (all.days ?? 0) - 1 ? { ...all, beneathViews: true } : all;
-}
-
-function spanOf(logs: readonly LogCoverage[]): UsageWindow | undefined {
-  if (logs.length === 0) return undefined;
-  const spans = logs
-    .flatMap(({ from, to }) => (from === undefined ? [] : { from, to }))
-    .sort((a, b) => a.from - b.from);
-  const to = iso(endOf(logs));
-  if (!spans[0]) return { to };
-  let [days, counted] = [0, -Infinity];
-  for (const span of spans) {
-    const last = Math.floor(span.to / DAY);
-    days += Math.max(0, last - Math.max(counted, Math.floor(span.from / DAY) - 1));
-    counted = Math.max(counted, last);
-  }
-  return { from: iso(spans[0].from), to, days };
-}
-
 function columnsOf(readings: readonly Reading[]): ColumnUsage[] {
-  const reads = readings.flatMap((reading) =>
-    unique(reading.columns.map(({ column }) => column)).map((column) => ({ column, reading })),
-  );
-  return [...groupBy(reads, ({ column }) => column)]
-    .map(([column, group]) => {
-      const { byHour: _, users, ...total } = totalOf(group.map(({ reading }) => reading));
-      return { column, ...total, users: users.map(({ user }) => user) };
-    })
-    .sort((a, b) => b.count - a.count || compareText(a.column, b.column));
+  const byColumn = new Map<string, Reading[]>();
+  for (const reading of readings)
+    for (const column of new Set(reading.columns.map((each) => each.column))) append(byColumn, column, reading);
+  return Array.from(byColumn, ([column, group]) => {
+    const total = totalOf(group);
+    return { column, ...total, users: total.users.map(({ user }) => user) };
+  }).sort((a, b) => b.count - a.count || compareText(a.column, b.column));
 }
