@@ -1,8 +1,9 @@
 /** Works out what a scan does to the store's documents: which it adds, replaces, keeps and removes. */
 import { digest } from "../model/knowledge/digest.js";
 import type { Observation, SourceDocument } from "../model/observation.js";
+import { originalOf, standInFor } from "../sources/stand-ins.js";
 import type { Discovery } from "../sources/types.js";
-import { type DocumentReader, originalOf, standInFor } from "../sources/unreadable.js";
+import type { DocumentReader } from "../sources/unreadable.js";
 import type { ReadDocument } from "../store/write/documents.js";
 import type { Preview } from "../store/write/preview.js";
 import type { ScanProgress, ScanResult } from "./scan-result.js";

@@ -21,7 +21,6 @@ import { PLAN_OPERATIONS } from "./plan/operations.js";
 import { PRIVACY_OPERATIONS } from "./privacy/operations.js";
 import { ask, narrowedView, type Project } from "./questions.js";
 import { listRuns, resolveJob } from "./runs.js";
-import { discoveryOf } from "./upload.js";
 import { USAGE_OPERATIONS } from "./usage/operations.js";
 
 const SEARCH_PAGE = 50;
@@ -74,10 +73,13 @@ const HANDLERS: Handlers<OperationName> = {
   retire: retireNamed,
   sql: async (_, { text, ...options }) => (await import("../sql/index.js")).analyzeSql(text, options),
   ingest: async ({ store }, { events }) => (await import("./ingest.js")).ingest(store, events),
-  scan: async ({ store }, upload) =>
-    (await import("./scan.js")).scanDiscovered(store, discoveryOf(upload), {
-      sentQueries: upload.sentQueries,
-    }),
+  scan: async ({ store }, upload) => {
+    const [{ scanDiscovered }, { discoveryOf }] = await Promise.all([
+      import("./scan.js"),
+      import("./upload.js"),
+    ]);
+    return scanDiscovered(store, discoveryOf(upload), { sentQueries: upload.sentQueries });
+  },
   ...lazily(ACCESS_OPERATIONS, () => import("./access/handlers.js")),
   ...lazily(EXPLORE_OPERATIONS, () => import("./explore/handlers.js")),
   ...lazily(CAUSE_OPERATIONS, () => import("./cause/handlers.js")),

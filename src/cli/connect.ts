@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type Knockon, open } from "../app/knockon.js";
 import { KnockonError } from "../model/errors.js";
 
@@ -15,6 +16,9 @@ export async function withKnockon<T>(
   { create = false } = {},
 ): Promise<T> {
   const knockon = await open({ db, server, create, checkFiles: true });
+  // A command runs much code once, and V8 would spend a quarter of its processor time compiling. Node's own modules
+  // load more slowly once a flag is set, so this comes after they have.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
   try {
     return await use(knockon);
   } finally {

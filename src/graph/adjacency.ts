@@ -72,7 +72,9 @@ export class Adjacency {
     if (known) return known;
     const readers = this.datasets
       .possibleReadersOf(dataset)
-      .filter((reader) => this.incoming(reader.id).starts.has(dataset) || this.#sourcesOf(reader).includes(dataset));
+      .filter(
+        (reader) => this.incoming(reader.id).starts.has(dataset) || this.#sourcesOf(reader).includes(dataset),
+      );
     const ranges = readers.flatMap((reader) => this.#rangeFrom(dataset, reader) ?? []);
     const rowsNode = this.nodes.named(dataset, null);
     this.#layOut(dataset, ranges);

@@ -311,21 +311,19 @@ export class IndexedGraph extends LineageGraph {
       later(stored.lastSeen, scannedAt === undefined ? undefined : new Date(scannedAt).toISOString()) ?? "";
     const inputs = stored.inputs.map(idOf);
     const record: Writable<DerivationRecord> = {
-      ...{
-        id,
-        job,
-        output,
-        inputs,
-        origin,
-        origins,
-        mode,
-        traits,
-        alignments,
-        gaps,
-        firstSeen,
-        lastSeen,
-        confirmed,
-      },
+      id,
+      job,
+      output,
+      inputs,
+      origin,
+      origins,
+      mode,
+      traits,
+      alignments,
+      gaps,
+      firstSeen,
+      lastSeen,
+      confirmed,
     };
     if (stored.spareShards) record.spareShards = stored.spareShards.map(idOf);
     if (hashes) record.hashes = hashes;

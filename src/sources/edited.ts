@@ -7,8 +7,8 @@ import { artifactsAt, PROJECT_FILE } from "./dbt/layout.js";
 import { kindAt, pathWithin, SourceFile } from "./files/file.js";
 import { entriesIn, type Visitor, walk } from "./files/walk.js";
 import { withCurrentIdentities } from "./former-copies.js";
+import { isStored, originalOf } from "./stand-ins.js";
 import { isTestFixture, isTestName, mayBeCode, whyIrrelevant } from "./unread/kinds.js";
-import { isStored, originalOf } from "./unreadable.js";
 import { Workspace } from "./workspace.js";
 
 const IN_REPOSITORY = /^[^:./][^:]*\/[^:]*:/;

@@ -9,8 +9,8 @@ import type { SourceDocument } from "../model/observation.js";
 import { kindAt, pathWithin } from "./files/file.js";
 import { gitText } from "./git/git.js";
 import { BY_FIRST_COMMIT, nameByFirstCommit } from "./git/repository.js";
+import { originalOf, standInFor } from "./stand-ins.js";
 import type { FormerCopy, KnownDocument } from "./types.js";
-import { originalOf, standInFor } from "./unreadable.js";
 import type { Workspace } from "./workspace.js";
 
 const MOST_PATHS_LOOKED_UP = 500;

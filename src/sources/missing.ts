@@ -11,8 +11,8 @@ import { shellWord } from "../model/shell.js";
 import type { Config, ConfiguredSource } from "./config/types.js";
 import { openProject, PROJECT_FILE, projectFolderOf } from "./dbt/layout.js";
 import { fingerprintOf, kindAt, pathWithin } from "./files/file.js";
+import { originalOf, standInFor } from "./stand-ins.js";
 import type { KnownDocument } from "./types.js";
-import { originalOf, standInFor } from "./unreadable.js";
 import type { Workspace } from "./workspace.js";
 
 /** A file or folder that should have been there to read. */

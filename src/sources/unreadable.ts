@@ -4,33 +4,11 @@ import type { Observation, SourceDocument } from "../model/observation.js";
 import { redactObservation } from "../redact/observation.js";
 import type { Numbering } from "../redact/sql.js";
 import { fingerprintOf } from "./files/file.js";
-import { hasSameFiles } from "./fingerprint.js";
+import { standInFor } from "./stand-ins.js";
 import type { Discovery, Notice } from "./types.js";
-
-const STAND_IN = "#unread";
 
 interface Contents extends Omit<SourceDocument, "read" | "salvage"> {
   readonly observations: readonly Observation[];
-}
-
-/** A stand-in holds the gap for a damaged document, and keeps what that document said before from going. */
-export function standInFor(path: string): string {
-  return path + STAND_IN;
-}
-
-/** The path of the document that this one stands in for, or else its own. */
-export function originalOf(path: string): string {
-  return path.endsWith(STAND_IN) ? path.slice(0, -STAND_IN.length) : path;
-}
-
-/** Whether a store holds this version of a document, whole or as damaged. `stored` gives fingerprints by path. */
-export function isStored(
-  { path, fingerprint }: SourceDocument,
-  stored: ReadonlyMap<string, string>,
-): boolean {
-  const standIn = stored.get(standInFor(path));
-  if (standIn === undefined) return hasSameFiles(fingerprint, stored.get(path));
-  return [true, false].some((isKept) => standIn === fingerprintOf(fingerprint, isKept));
 }
 
 /**

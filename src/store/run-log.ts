@@ -1,9 +1,9 @@
 import { UNKNOWN_TIME } from "../model/clock.js";
 import type { QualifiedName } from "../model/dataset.js";
 import type { RunDataset, RunRecord, RunState } from "../model/history.js";
-import { compareText, ensure, withoutBlanks } from "../model/knowledge/collections.js";
+import { compareText, ensure, type Writable } from "../model/knowledge/collections.js";
 import { digestText, uuidOf } from "../model/knowledge/digest.js";
-import type { EventType, ReportedDataset, RunDetails } from "../model/run.js";
+import type { EventType, ReportedDataset } from "../model/run.js";
 import type { Arrival } from "./write/arrival.js";
 
 /** Orders a run's events: by time, then by type, then by content. */
@@ -19,22 +19,27 @@ interface RunLogFields {
   readonly registers: Iterable<readonly [key: string, readonly [Stamp, unknown]]>;
 }
 
-/** One event sets most of the registers, so they are stored under their stamps. */
+/**
+ * One event sets most of the registers, so they are stored under their stamps. They are lists, because objects whose
+ * keys never repeat are slow to make and to parse.
+ */
 type PackedRunLog = readonly [
   id: string,
   first: number,
   duration: number,
   started: number | null,
   undatedUntil: number | null,
-  values: Record<Stamp, Record<string, unknown>>,
+  values: readonly (readonly [Stamp, keys: string[], values: unknown[]])[],
 ];
 
 export function packRunLog({ id, first, last, started, undatedUntil, registers }: RunLogFields): string {
-  const values: PackedRunLog[5] = Object.create(null);
+  const byStamp = new Map<Stamp, PackedRunLog[5][number]>();
   for (const [key, [stamp, value]] of registers) {
-    values[stamp] ??= Object.create(null) as Record<string, unknown>;
-    values[stamp][key] = value;
+    const [, keys, own] = ensure(byStamp, stamp, () => [stamp, [], []]);
+    keys.push(key);
+    own.push(value);
   }
+  const values = [...byStamp.values()];
   const packed: PackedRunLog = [id, first, last - first, started ?? null, undatedUntil ?? null, values];
   return JSON.stringify(packed);
 }
@@ -68,8 +73,8 @@ export class RunLog {
     log.last = first + duration;
     log.started = started ?? undefined;
     log.undatedUntil = undatedUntil ?? undefined;
-    for (const [stamp, own] of Object.entries(values))
-      for (const [key, value] of Object.entries(own)) log.registers.set(key, [stamp, value]);
+    for (const [stamp, keys, own] of values)
+      keys.forEach((key, index) => void log.registers.set(key, [stamp, own[index]]));
     return log;
   }
 
@@ -175,23 +180,21 @@ export class RunLog {
   /** A run that ended after `at` was still running then. */
   record(at: number): RunRecord {
     const end = this.end && this.end.at <= at ? this.end : undefined;
-    const iso = (time: number | undefined): string | undefined =>
-      time === undefined ? undefined : new Date(time).toISOString();
-    const known = this.under("run ").filter(([key]) => key !== "error" || end || !this.end);
-    const details: RunDetails = Object.fromEntries(known.map(([key, [, value]]) => [key, value]));
-    return withoutBlanks({
+    const record: Writable<RunRecord> = {
       id: this.id,
       job: this.job,
       state: this.end && !end ? "RUNNING" : this.state,
       createdAt: new Date(this.first).toISOString(),
       updatedAt: new Date(Math.min(this.last, at)).toISOString(),
-      startedAt: iso(this.started),
-      endedAt: iso(end?.at),
       jobVersion: uuidOf(this.claimId),
-      ...details,
       inputs: this.datasets("in "),
       outputs: this.datasets("out "),
-    });
+    };
+    if (this.started !== undefined) record.startedAt = new Date(this.started).toISOString();
+    if (end) record.endedAt = new Date(end.at).toISOString();
+    for (const [key, [, value]] of this.under("run "))
+      if (key !== "error" || end || !this.end) Object.assign(record, { [key]: value });
+    return record;
   }
 
   private datasets(side: string): RunDataset[] {

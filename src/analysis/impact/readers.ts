@@ -1,8 +1,8 @@
 import type { LineageGraph } from "../../graph/graph.js";
+import { DOUBTFUL } from "../../graph/layout.js";
 import { isWithin, lastPart } from "../../graph/names.js";
 import { type Path, refOf } from "../../graph/path.js";
 import { type Visit, visitAlong } from "../../graph/walk.js";
-import { DOUBTFUL } from "../../graph/layout.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { append, compareText, ensure } from "../../model/knowledge/collections.js";
 import { later, sumOver } from "../../model/knowledge/tallies.js";
@@ -79,7 +79,8 @@ export async function readersOf(
   const misread = await searchPathGaps(graph, usage, damaged.datasets);
   if (readings.length === 0) return { readers: [], gaps: misread };
   const damage = new Map<DatasetId, Damage>();
-  for (const { dataset } of readings) ensure(damage, dataset, () => ({ losses: [], removed: [], stale: [], altered: [] }));
+  for (const { dataset } of readings)
+    ensure(damage, dataset, () => ({ losses: [], removed: [], stale: [], altered: [] }));
   const { losses, removed, stale, altered } = damaged.within((dataset) => damage.has(dataset));
   for (const loss of losses) if (loss.kind !== "type") damage.get(loss.dataset)?.losses.push(loss);
   for (const path of removed) damage.get(path.dataset)?.removed.push(path);
@@ -136,7 +137,12 @@ function hitsOn(graph: LineageGraph, reading: Reading, { losses, removed, stale,
     else
       for (const read of reading.columns)
         if (overlaps(read.column, column))
-          hit("changes", visit, read.certainty === "exact" && column !== ANY_COLUMN, `read ${table}.${column}`);
+          hit(
+            "changes",
+            visit,
+            read.certainty === "exact" && column !== ANY_COLUMN,
+            `read ${table}.${column}`,
+          );
   }
   return hits;
 }
@@ -181,7 +187,9 @@ function describe(
   }
   if (!hit) return undefined;
   const { doing } = hit;
-  const runs = sumOver(queries, (each) => (each.hits.some((other) => other.doing === doing) ? each.runs.count : 0));
+  const runs = sumOver(queries, (each) =>
+    each.hits.some((other) => other.doing === doing) ? each.runs.count : 0,
+  );
   return {
     summary: stewards.summarise(readerRecord(user, graph.dataset(hit.visit.dataset))),
     hit,

@@ -84,7 +84,12 @@ export function consequencesOf(
     ]),
     damage: {
       datasets: ledger.datasets.concat(hurt.map(({ dataset }) => dataset)),
-      within: (isWanted) => ({ losses, removed, stale: stale.visitsIn(isWanted), altered: altered.visitsIn(isWanted) }),
+      within: (isWanted) => ({
+        losses,
+        removed,
+        stale: stale.visitsIn(isWanted),
+        altered: altered.visitsIn(isWanted),
+      }),
     },
   };
 }

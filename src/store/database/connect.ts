@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { KnockonError } from "../../model/errors.js";
+import { MIGRATIONS } from "../migrations/versions.js";
 import type { Database } from "./database.js";
 import { migrate } from "./migrate.js";
 import { isReadOnly, ReadOnlyStore } from "./read-only.js";
-import { MIGRATIONS } from "../migrations/versions.js";
 import { IN_MEMORY, openSqlite } from "./sqlite.js";
 
 /** Opens a database that holds a store of the current version. */

@@ -1,8 +1,8 @@
 import { KnockonError } from "../../model/errors.js";
 import { reportMigrationProgress } from "../../model/migration-progress.js";
+import { MIGRATIONS } from "../migrations/versions.js";
 import type { Database, Session } from "./database.js";
 import { noStore, notAStore } from "./errors.js";
-import { MIGRATIONS } from "../migrations/versions.js";
 
 const PATIENCE_MS = 60_000;
 

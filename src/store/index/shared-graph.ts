@@ -62,7 +62,10 @@ export class SharedGraph {
       if (graph !== this.#loaded.graph) [graph, next] = [this.#loaded.graph, 0];
       const records = graph.allDatasets();
       const ids: DatasetId[] = [];
-      for (const until = performance.now() + LOADING_STRETCH_MS; next < records.length && performance.now() < until; ) {
+      for (
+        const until = performance.now() + LOADING_STRETCH_MS;
+        next < records.length && performance.now() < until;
+      ) {
         const id = records[next++]?.id ?? 0;
         graph.adjacency.connect(id);
         graph.namesakes(id);

@@ -59,7 +59,11 @@ export class Coverage {
 
 function scopeOf({ namespace, environment, name }: Name): Scope {
   const [database = "", , table] = name.split(".", 3);
-  return [namespaceKey(namespace), environmentKey(environment), table === undefined ? null : database.toLowerCase()];
+  return [
+    namespaceKey(namespace),
+    environmentKey(environment),
+    table === undefined ? null : database.toLowerCase(),
+  ];
 }
 
 function covers(log: LogCoverage, [namespace, environment, database]: Scope): boolean {

@@ -92,7 +92,15 @@ export class StoredUsage implements UsageLog {
     const all = entries.map((entry) => {
       const { record, wiring } = entry;
       const windows = coverage.windowsFor(entry);
-      const found: Found = { record, wiring, windows, readings: [], hours: [], total: undefined, usage: undefined };
+      const found: Found = {
+        record,
+        wiring,
+        windows,
+        readings: [],
+        hours: [],
+        total: undefined,
+        usage: undefined,
+      };
       const own = [...nameIdsOf(entry), ...dashboardIds(record)].map((id) => [id, true] as const);
       for (const [id, isCertain] of uniqueBy([...own, ...(wiring.history.readAs ?? [])], ([id]) => id))
         append(byName, id, { found, isCertain });
@@ -168,9 +176,13 @@ function withDetails(found: Found): Usage | null {
   const total = totalIn(found);
   if (total?.source !== "log") return total && (wiring.history.statedUsage ?? null);
   const usage: Writable<Usage> = { ...total, columns: columnsOf(readings) };
-  const timed = readings.flatMap(({ stated }, index) => (hours[index]?.size ? { stated, hours: hours[index] } : []));
+  const timed = readings.flatMap(({ stated }, index) =>
+    hours[index]?.size ? { stated, hours: hours[index] } : [],
+  );
   if (timed.length > 0)
-    usage.byHour = Array.from({ length: HOURS_IN_WEEK }, (_, hour) => sumOver(timed, (each) => each.hours.get(hour) ?? 0));
+    usage.byHour = Array.from({ length: HOURS_IN_WEEK }, (_, hour) =>
+      sumOver(timed, (each) => each.hours.get(hour) ?? 0),
+    );
   return usage;
 }
 
@@ -186,7 +198,8 @@ function dashboardIds(record: DatasetRecord): string[] {
 function columnsOf(readings: readonly Reading[]): ColumnUsage[] {
   const byColumn = new Map<string, Reading[]>();
   for (const reading of readings)
-    for (const column of new Set(reading.columns.map((each) => each.column))) append(byColumn, column, reading);
+    for (const column of new Set(reading.columns.map((each) => each.column)))
+      append(byColumn, column, reading);
   return Array.from(byColumn, ([column, group]) => {
     const total = totalOf(group);
     return { column, ...total, users: total.users.map(({ user }) => user) };
