@@ -1,6 +1,7 @@
 // Bundles web/ into dist/web. Its packages are development dependencies, so their licences go with it.
-import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { writeLicences } from "./licences.mjs";
 
 const OUT = "dist/web";
 const COPIED = ["index.html", "icon.svg"];
@@ -19,12 +20,6 @@ function isCurrent() {
   );
 }
 
-function licenceOf(folder) {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-  const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-  return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, "utf8").trim() : ""}\n`;
-}
-
 export async function buildWeb() {
   if (isCurrent()) return;
   const { metafile } = await build({
@@ -40,12 +35,7 @@ export async function buildWeb() {
   });
   for (const name of COPIED) copyFileSync(`web/${name}`, `${OUT}/${name}`);
 
-  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
-  const packages = new Set(
-    used.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-  );
-  writeFileSync(`${OUT}/licences.txt`, [...packages].sort().map(licenceOf).join("\n\n"));
-
+  const packages = writeLicences(metafile, OUT);
   const inputs = [
     ...Object.keys(metafile.inputs).filter((path) => !path.includes("node_modules/")),
     ...[...packages].map((folder) => `${folder}/package.json`),

@@ -1,7 +1,12 @@
-// Bundles our own code, because a one-shot command would spend longer finding its modules than working.
-import { readdirSync, rmSync } from "node:fs";
+// Bundles the code, because a one-shot command would spend longer finding its modules than working.
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildWeb } from "./build-web.mjs";
+import { writeLicences } from "./licences.mjs";
+
+/** Nearly every command loads these, which are some 180 files as they are installed. */
+const BUNDLED = ["commander", "fastest-levenshtein", "picomatch", "yaml", "zod"];
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const { metafile } = await build({
   entryPoints: {
@@ -16,7 +21,9 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  packages: "external",
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // Those that are CommonJS require Node's own modules.
+  banner: { js: "const require = process.getBuiltinModule;" },
   // Less text to scan at start-up. Names stay, so that a stack trace can still be read.
   minifyWhitespace: true,
   minifySyntax: true,
@@ -29,4 +36,5 @@ for (const file of readdirSync("dist")) {
   if (file.endsWith(".js") && !(`dist/${file}` in metafile.outputs)) rmSync(`dist/${file}`);
 }
 
+writeLicences(metafile, "dist");
 await buildWeb();

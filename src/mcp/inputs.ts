@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Parameter, Parameters } from "../app/parameters.js";
 
 /** An operation's parameters as a tool's input. */

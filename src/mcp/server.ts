@@ -1,6 +1,6 @@
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { z } from "zod";
+import * as z from "zod";
 import { packageVersion } from "../app/installation.js";
 import { shapeOf } from "./inputs.js";
 import { pageOf } from "./pages.js";

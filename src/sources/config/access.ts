@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type Grant, MASKS, type Mask, NAMESPACE_PATTERN, ROLES, type Role } from "../../model/access.js";
 import { appAddress } from "../../model/app-links.js";
 import { parseDuration } from "../../model/duration.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseDuration } from "../../model/duration.js";
 import type { Place } from "../../model/lineage.js";
 import { MEASURE_NAMES, MEASURES, parseThreshold, THRESHOLD_EXAMPLES } from "../../model/measures.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Tier } from "../../model/dataset.js";
 import { parseDuration } from "../../model/duration.js";
 import { NOTIFY_RULES, type NotifyRule } from "../../model/incident.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Place } from "../../model/lineage.js";
 import type { RuleObservation } from "../../model/observation.js";
 import { parseRetention } from "../../model/privacy.js";

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import type { z } from "zod";
+import type * as z from "zod";
 import { isObject, type JsonObject, listOf, objectOf, objectsOf } from "../files/json.js";
 import { configJsonSchema } from "./schema.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { appAddress } from "../../model/app-links.js";
 import { DATASET_KINDS, TIERS } from "../../model/dataset.js";
 import { DIALECT_NAMES, findDialect } from "../../model/platform.js";

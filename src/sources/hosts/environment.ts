@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { KnockonError } from "../../model/errors.js";
 import type { Environment } from "./types.js";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { KnockonError } from "../../model/errors.js";
 
 export const IN_ACTIONS = "Run this in GitHub Actions, or use `knockon check`.";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { compareText, unique } from "../../model/knowledge/collections.js";
 import type { Approval } from "../../model/review.js";
 import type { HostApi } from "./api.js";

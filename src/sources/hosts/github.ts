@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { KnockonError } from "../../model/errors.js";
 import type { Approval } from "../../model/review.js";
 import { HostApi } from "./api.js";
