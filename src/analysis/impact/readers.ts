@@ -203,11 +203,12 @@ function describe(
 
 /** The edge from the damaged column to the user who reads it. */
 export function edgeToReader(graph: LineageGraph, { hit, summary }: AffectedReader): Edge {
-  const { visit, certain, reading } = hit;
+  const { certain, reading } = hit;
+  const end = hit.visit.path();
   return {
-    from: refOf(graph, visit),
+    from: refOf(graph, end),
     to: { namespace: summary.namespace, dataset: summary.dataset, column: null },
-    ...{ type: "INDIRECT", subtype: visit.column === ANY_COLUMN ? "OPAQUE" : "ROWS" },
+    ...{ type: "INDIRECT", subtype: end.column === ANY_COLUMN ? "OPAQUE" : "ROWS" },
     certainty: certain ? "exact" : "possible",
     ...(reading.at && { at: reading.at }),
   };
