@@ -1,4 +1,5 @@
 import type { LineageGraph } from "../graph/graph.js";
+import { neighbours, reachable } from "../graph/order.js";
 import type { DatasetId, DerivationRecord } from "../model/graph.js";
 import { ANY_COLUMN, type Gap } from "../model/lineage.js";
 import type { Doubt } from "./usage/liveness.js";
@@ -59,12 +60,8 @@ function feedsMore(
   start: DatasetId,
   isInAnswer: (dataset: DatasetId) => boolean,
 ): boolean {
-  const seen = new Set([start]);
-  for (const dataset of seen) {
-    if (!isInAnswer(dataset)) return true;
-    for (const { output } of graph.readers(dataset)) seen.add(output);
-  }
-  return false;
+  const reached = reachable([start], (id) => (isInAnswer(id) ? neighbours(graph, id, "downstream") : []));
+  return ![...reached].every(isInAnswer);
 }
 
 function describeGap(graph: LineageGraph, { job, output }: DerivationRecord): Gap {

@@ -5,7 +5,7 @@ import type { FindUnreadCode } from "../../model/unread/types.js";
 import { Attribution } from "../change/attribution.js";
 import type { Compared } from "../change/compare.js";
 import { type Listed, listEdits, recordOf, withRevision } from "../change/edits.js";
-import { premisesOf } from "../change/premises.js";
+import { knownEffectsOf } from "../change/known-effects.js";
 import type { Revision } from "../change/types.js";
 import { readersOfMissingColumns } from "../dbt/incremental.js";
 import { selectDbtNodes } from "../dbt/selection.js";
@@ -54,9 +54,9 @@ async function decideOnce(given: Case): Promise<Findings> {
   const { graph, hidden } = consumersIn(given, new Set(attribution.faults.map(({ job }) => job.id)));
   const before = stewardsOf(pairs.base.graph);
   const stewards = new GuardedStewards(pairs, before, stewardsOf(graph), external, policy);
-  const { seeds, premises } = await premisesOf(graph, attribution, hidden);
+  const { seeds, knownEffects } = await knownEffectsOf(graph, attribution, hidden);
   const history = historyOf((id) => stewards.stored(graph.dataset(id)));
-  const found = await impactOf({ graph, stewards, history }, seeds, {}, premises);
+  const found = await impactOf({ graph, stewards, history }, seeds, {}, knownEffects);
 
   const listed = listEdits(attribution.edits, given, revision);
   const unread = revision.unread.flatMap(({ gaps }) => gaps);

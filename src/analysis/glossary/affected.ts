@@ -9,7 +9,7 @@ import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collection
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { termKey } from "../../model/trust.js";
 import type { Context } from "../context.js";
-import type { Consumer } from "../impact/roster.js";
+import type { Consumer } from "../impact/consumers.js";
 import { type Change, EFFECTS, type Effect } from "../impact/types.js";
 import type { DatasetSummary } from "../types.js";
 import { type Tie, tiesOf } from "./terms.js";
@@ -49,7 +49,7 @@ export function affectedTerms(
       ),
     ),
     ...holding.flatMap((consumer) =>
-      consumer.card.ties.flatMap((tie) => {
+      consumer.ties.flatMap((tie) => {
         const effect = effectOn(graph, tie, consumer);
         return effect ? { ...tie, effect } : [];
       }),

@@ -14,8 +14,10 @@ import { unknownFiltersDownstream } from "../unknown-filters.js";
 import { unreadCodeNaming } from "../unread/blind-spots.js";
 import { reachedTables } from "../unread/reached.js";
 import { likelyViewGaps } from "../usage/likely-views.js";
-import { deckOf } from "./cards.js";
+import { consequencesOf, type KnownEffects } from "./consequences.js";
+import { AffectedConsumers } from "./consumers.js";
 import { impactDigest } from "./digest.js";
+import type { EffectTable } from "./effects.js";
 import {
   DEPTH,
   HAS_TERMS,
@@ -25,55 +27,63 @@ import {
   IS_QUERY,
   IS_TEST,
 } from "./layout.js";
-import type { Ledger } from "./ledger.js";
 import { countEffects, whomToTell } from "./notify.js";
 import { present } from "./present.js";
 import { Ranking } from "./rank.js";
 import { readersOf } from "./readers.js";
 import { ResultSets } from "./result-sets.js";
-import { Roster } from "./roster.js";
+import { summariesFor } from "./summaries.js";
 import type { Affected, Change, ChangeKind, Impact, ImpactFilters } from "./types.js";
-import { consequencesOf, type Premises } from "./walk.js";
 import { writersOf } from "./writers.js";
 
 const FAILS_WRITERS: readonly ChangeKind[] = ["drop", "rename", "type"];
 
-/** What these changes, made together, do downstream: ranked, with whom to tell and the blind spots. */
+/**
+ * What these changes, made together, do downstream: ranked, with whom to tell and the blind spots.
+ *
+ * `consequences.ts` finds what breaks, waits and changes, and `readers.ts` whose logged queries that reaches. There may
+ * be 100,000 consumers, so each is a row of integers (`effects.ts`, `consumers.ts`) while they are ranked (`rank.ts`).
+ * Paths, reasons and statuses are made only for the page that is asked for (`present.ts`).
+ */
 export async function impactOf(
   context: Context,
   changes: readonly Change[],
   filters: ImpactFilters = {},
-  premises?: Premises,
+  knownEffects?: KnownEffects,
 ): Promise<Impact> {
   const { graph, stewards, history } = context;
-  const { derivations, damage, ledger } = consequencesOf(graph, changes, premises);
-  const deck = deckOf(graph, stewards);
-  deck.load(graph, ledger.datasets);
-  const usages = (await history?.usage.totals(ledger.datasets)) ?? [];
+  const { derivations, damage, effects } = consequencesOf(graph, changes, knownEffects);
+  const summaries = summariesFor(graph, stewards);
+  summaries.load(graph, effects.datasets);
+  const usages = (await history?.usage.totals(effects.datasets)) ?? [];
   const logged = history
     ? await readersOf(graph, stewards, history.usage, damage)
     : { readers: [], gaps: [] };
-  const roster = new Roster(ledger, deck, logged.readers);
+  const consumers = new AffectedConsumers(effects, summaries, logged.readers);
   const sensitive = sensitivityOf(context, changes, {
-    labelled: roster.datasetsWhere(IS_LABELLED),
+    labelled: consumers.datasetsWhere(IS_LABELLED),
     columnsOf(dataset) {
-      const row = ledger.rowOf(dataset);
-      return row === undefined ? [] : ledger.contentsAt(row).columns;
+      const row = effects.rowOf(dataset);
+      return row === undefined ? [] : effects.contentsAt(row).columns;
     },
   });
   const ofReaders = logged.readers.map(({ recent, reader: { lastAt } }) => ({ recent, lastAt }));
-  const ranking = new Ranking(roster, ofReaders.length > 0 ? [...usages, ...ofReaders] : usages, sensitive);
+  const ranking = new Ranking(
+    consumers,
+    ofReaders.length > 0 ? [...usages, ...ofReaders] : usages,
+    sensitive,
+  );
 
-  const all = roster.rowsWhere(IS_TEST, false);
-  const resultSets = new ResultSets(roster);
-  const consumers = resultSets.once(all);
-  const listed = passing(roster, consumers, filters);
+  const all = consumers.rowsWhere(IS_TEST, false);
+  const resultSets = new ResultSets(consumers);
+  const distinct = resultSets.once(all);
+  const listed = passing(consumers, distinct, filters);
   const { limit = all.length, offset = 0 } = filters;
   const page = ranking.mostUrgent(listed, offset + limit).slice(offset);
   const presented = present(graph, ranking, usages, page);
   const affected = presented.map((consumer, index) => resultSets.asJob(consumer, page[index]));
-  const onPage = page.map((row) => roster.datasetAt(row));
-  const having = (trait: number): number[] => listed.filter((row) => roster.has(row, trait));
+  const onPage = page.map((row) => consumers.datasetAt(row));
+  const having = (trait: number): number[] => listed.filter((row) => consumers.has(row, trait));
   const named = changes.map((change) =>
     withoutBlanks({
       ...refOf(graph, change),
@@ -82,86 +92,100 @@ export async function impactOf(
     }),
   );
   const changed = changes.map(({ dataset }) => dataset);
-  const reached = changed.concat(ledger.datasets);
+  const reached = changed.concat(effects.datasets);
   return {
     changes: named,
-    summary: { total: listed.length, ...countEffects(roster, listed), critical: having(IS_CRITICAL).length },
+    summary: {
+      total: listed.length,
+      ...countEffects(consumers, listed),
+      critical: having(IS_CRITICAL).length,
+    },
     affected: await withStatuses(context, affected, onPage),
     terms: affectedTerms(context, changes, {
-      holding: having(HAS_TERMS).map((row) => roster.consumerAt(row)),
+      holding: having(HAS_TERMS).map((row) => consumers.consumerAt(row)),
       inOrder: (keep) =>
         ranking
-          .mostUrgent(listed.filter((row) => keep(roster.cardAt(row).summary)))
-          .map((row) => ({ id: roster.datasetAt(row), summary: roster.cardAt(row).summary })),
+          .mostUrgent(listed.filter((row) => keep(consumers.summaryAt(row))))
+          .map((row) => ({ id: consumers.datasetAt(row), summary: consumers.summaryAt(row) })),
     }),
-    tests: present(graph, ranking, usages, ranking.mostUrgent(roster.rowsWhere(IS_TEST))),
+    tests: present(graph, ranking, usages, ranking.mostUrgent(consumers.rowsWhere(IS_TEST))),
     writers: writersOf(graph, changes),
     notify: whomToTell(stewards, ranking, listed),
-    hidden: { byFilters: consumers.length - listed.length, byPaging: listed.length - page.length },
-    digest: impactDigest(named, roster, all),
+    hidden: { byFilters: distinct.length - listed.length, byPaging: listed.length - page.length },
+    digest: impactDigest(named, consumers, all),
     gaps: blindSpots(graph, stewards, {
       direction: "downstream",
       datasets: reached,
-      queries: changed.concat(roster.datasetsWhere(IS_QUERY)),
+      queries: changed.concat(consumers.datasetsWhere(IS_QUERY)),
       derivations,
       written: changes.flatMap(({ dataset, kind }) => (FAILS_WRITERS.includes(kind) ? dataset : [])),
-      columnsOf: affectedColumns(changes, ledger, premises),
+      columnsOf: affectedColumns(changes, effects, knownEffects),
       met: [
         ...logged.gaps,
         ...(await likelyViewGaps(graph, history?.usage, changed)),
-        ...unknownFilters(graph, changes, roster),
-        ...(await unreadCodeNaming(graph, graph.findUnreadCode, () => reachedTables(graph, changes, roster))),
+        ...unknownFilters(graph, changes, consumers),
+        ...(await unreadCodeNaming(graph, graph.findUnreadCode, () =>
+          reachedTables(graph, changes, consumers),
+        )),
       ],
     }),
   };
 }
 
 /** A change of rows, or a late table, reaches every reader whatever it filters on. Only a change of columns can be missed. */
-function unknownFilters(graph: LineageGraph, changes: readonly Change[], roster: Roster): Gap[] {
-  const { ledger } = roster;
+function unknownFilters(
+  graph: LineageGraph,
+  changes: readonly Change[],
+  consumers: AffectedConsumers,
+): Gap[] {
+  const { effects } = consumers;
   const changed = changes.filter(({ column }) => column !== null).map(({ dataset }) => dataset);
   const tables = [
     ...changed.filter((id) => graph.dataset(id).hasValuesOnlyReader),
-    ...roster
+    ...consumers
       .rowsWhere(HAS_VALUES_ONLY_READER)
-      .flatMap((row) => (ledger.contentsAt(row).columns.length > 0 ? roster.datasetAt(row) : [])),
+      .flatMap((row) => (effects.contentsAt(row).columns.length > 0 ? consumers.datasetAt(row) : [])),
   ];
   return unknownFiltersDownstream(
     graph,
     tables,
-    (id) => changed.includes(id) || ledger.rowOf(id) !== undefined,
+    (id) => changed.includes(id) || effects.rowOf(id) !== undefined,
   );
 }
 
 /** Gives nothing for a dataset that is changed as a whole. */
 function affectedColumns(
   changes: readonly Change[],
-  ledger: Ledger,
-  premises: Premises | undefined,
+  effects: EffectTable,
+  knownEffects: KnownEffects | undefined,
 ): (dataset: DatasetId) => string[] | undefined {
   const starts = groupBy(
-    [...changes, ...(premises?.altered ?? []), ...(premises?.losses ?? [])],
+    [...changes, ...(knownEffects?.altered ?? []), ...(knownEffects?.losses ?? [])],
     ({ dataset }) => dataset,
   );
   return (dataset) => {
     const own = starts.get(dataset) ?? [];
     if (own.some(({ column }) => column === null)) return undefined;
-    const row = ledger.rowOf(dataset);
+    const row = effects.rowOf(dataset);
     return [
       ...own.flatMap(({ column }) => column ?? []),
-      ...(row === undefined ? [] : ledger.contentsAt(row).columns),
+      ...(row === undefined ? [] : effects.contentsAt(row).columns),
     ];
   };
 }
 
-function passing(roster: Roster, rows: readonly number[], filters: ImpactFilters): readonly number[] {
-  const { depth, tier, kind, environment, certainty, effect: effects } = filters;
-  if ((depth ?? tier ?? kind ?? environment ?? certainty ?? effects) === undefined) return rows;
+function passing(
+  consumers: AffectedConsumers,
+  rows: readonly number[],
+  filters: ImpactFilters,
+): readonly number[] {
+  const { depth, tier, kind, environment, certainty, effect: wanted } = filters;
+  if ((depth ?? tier ?? kind ?? environment ?? certainty ?? wanted) === undefined) return rows;
   return rows.filter((row) => {
-    const effect = roster.effectAt(row);
+    const effect = consumers.effectAt(row);
     return (
-      passes(filters, roster.cardAt(row).summary, roster.at(row, DEPTH), effect !== "possible") &&
-      (!effects?.length || effects.includes(effect))
+      passes(filters, consumers.summaryAt(row), consumers.at(row, DEPTH), effect !== "possible") &&
+      (!wanted?.length || wanted.includes(effect))
     );
   });
 }

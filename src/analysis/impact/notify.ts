@@ -1,14 +1,14 @@
 import { ensure, groupBy } from "../../model/knowledge/collections.js";
 import type { Stewards } from "../stewardship.js";
+import type { AffectedConsumers } from "./consumers.js";
 import { EFFECT, OWNERS } from "./layout.js";
 import type { Ranking } from "./rank.js";
-import type { Roster } from "./roster.js";
 import type { Effect, OwnerToTell } from "./types.js";
 
-export function countEffects(roster: Roster, rows: readonly number[]): Record<Effect, number> {
+export function countEffects(consumers: AffectedConsumers, rows: readonly number[]): Record<Effect, number> {
   const counts = [0, 0, 0, 0];
   for (const row of rows) {
-    const effect = roster.at(row, EFFECT);
+    const effect = consumers.at(row, EFFECT);
     counts[effect] = (counts[effect] ?? 0) + 1;
   }
   const [breaks = 0, blocked = 0, changes = 0, possible = 0] = counts;
@@ -17,12 +17,12 @@ export function countEffects(roster: Roster, rows: readonly number[]): Record<Ef
 
 /** In the order of each owner's most urgent consumer. */
 export function whomToTell(stewards: Stewards, ranking: Ranking, rows: readonly number[]): OwnerToTell[] {
-  const { roster } = ranking;
-  const groups = [...groupBy(rows, (row) => roster.at(row, OWNERS))]
+  const { consumers } = ranking;
+  const groups = [...groupBy(rows, (row) => consumers.at(row, OWNERS))]
     .map(([owners, own]) => ({
-      owners: roster.deck.ownerLists[owners] ?? [],
+      owners: consumers.summaries.ownerLists[owners] ?? [],
       first: own.reduce((first, row) => (ranking.compare(row, first) < 0 ? row : first)),
-      counts: countEffects(roster, own),
+      counts: countEffects(consumers, own),
     }))
     .sort((a, b) => ranking.compare(a.first, b.first));
   const byOwner = new Map<string | null, OwnerToTell>();
@@ -31,7 +31,7 @@ export function whomToTell(stewards: Stewards, ranking: Ranking, rows: readonly 
       const { counts: total } = ensure(byOwner, owner, () => ({
         owner,
         contacts: owner === null ? {} : stewards.contactsOf(owner),
-        tier: roster.cardAt(first).summary.tier,
+        tier: consumers.summaryAt(first).tier,
         counts: { breaks: 0, blocked: 0, changes: 0, possible: 0 },
       }));
       total.breaks += counts.breaks;

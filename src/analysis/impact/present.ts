@@ -3,20 +3,20 @@ import { type Path, pathBuilder } from "../../graph/path.js";
 import type { Writable } from "../../model/knowledge/collections.js";
 import type { UsageTotal } from "../../model/usage.js";
 import { summariseTotal } from "../usage/summary.js";
+import type { AffectedConsumers } from "./consumers.js";
+import type { Evidence } from "./effects.js";
 import { BLOCKED, CHANGES, DEPTH, EFFECT, POSSIBLE, WORST } from "./layout.js";
-import type { Evidence } from "./ledger.js";
 import type { Ranking } from "./rank.js";
 import { type AffectedReader, edgeToReader } from "./readers.js";
-import type { Roster } from "./roster.js";
 import { type Affected, EFFECTS } from "./types.js";
 
-interface Grounds {
+interface BestEvidence {
   readonly evidence: Evidence;
   /** How the change reaches the data of one that waits. */
   readonly dataEvidence: Evidence | undefined;
 }
 
-type Story = Pick<Affected, "reason" | "at" | "job" | "path">;
+type Explanation = Pick<Affected, "reason" | "at" | "job" | "path">;
 
 /** Paths, places and reasons are worked out here, for the rows of this page alone. `usages` is by row. */
 export function present(
@@ -26,16 +26,16 @@ export function present(
   page: readonly number[],
 ): Affected[] {
   if (page.length === 0) return [];
-  const { roster } = ranking;
+  const { consumers } = ranking;
   const pathTo = pathBuilder(graph);
-  const storyOfReader = (reader: AffectedReader): Story => {
+  const explainReader = (reader: AffectedReader): Explanation => {
     const { reason, hit, summary } = reader;
     const path = [...pathTo(hit.visit.path()), edgeToReader(graph, reader)];
     return { reason, at: hit.reading.at, job: { namespace: summary.namespace, name: summary.dataset }, path };
   };
-  const storyOf = ({ evidence, dataEvidence }: Grounds): Story => {
-    const fault = roster.ledger.faultBehind(evidence);
-    const dataPath = dataEvidence && roster.ledger.faultBehind(dataEvidence).path;
+  const explain = ({ evidence, dataEvidence }: BestEvidence): Explanation => {
+    const fault = consumers.effects.faultBehind(evidence);
+    const dataPath = dataEvidence && consumers.effects.faultBehind(dataEvidence).path;
     const retold = dataPath !== undefined && takesSameJobs(dataPath, fault.path);
     const path = retold ? dataPath : fault.path;
     if (!path.step) throw new Error("A consumer was recorded without a path.");
@@ -43,10 +43,11 @@ export function present(
     return { reason: fault.reason, at: (retold ? path.step.at : fault.at) ?? at, job, path: pathTo(path) };
   };
   return page.map((row) => {
-    const { card, effect, columns, rows } = roster.consumerAt(row);
-    const { summary } = card;
-    const [reader, usage, worst] = [roster.readerAt(row), usages[row], EFFECTS[roster.at(row, WORST)]];
-    const { reason, at, job, path } = reader ? storyOfReader(reader) : storyOf(groundsAt(roster, row));
+    const { summary, effect, columns, rows } = consumers.consumerAt(row);
+    const [reader, usage, worst] = [consumers.readerAt(row), usages[row], EFFECTS[consumers.at(row, WORST)]];
+    const { reason, at, job, path } = reader
+      ? explainReader(reader)
+      : explain(bestEvidenceAt(consumers, row));
     const { namespace, dataset, kind, tier, owners, tags, environment, suspect, freshWithinSeconds } =
       summary;
     // Key by key: spreading costs more than the walk that found the consumer.
@@ -62,7 +63,7 @@ export function present(
       rows,
       reason,
       job,
-      depth: roster.at(row, DEPTH),
+      depth: consumers.at(row, DEPTH),
       score: ranking.scoreAt(row),
       scoreReasons: ranking.reasonsAt(row),
       path,
@@ -79,12 +80,12 @@ export function present(
   });
 }
 
-function groundsAt(roster: Roster, row: number): Grounds {
-  const effect = roster.at(row, EFFECT);
+function bestEvidenceAt(consumers: AffectedConsumers, row: number): BestEvidence {
+  const effect = consumers.at(row, EFFECT);
   const changes = { row, effect: CHANGES };
   return {
-    evidence: { row, effect: effect === POSSIBLE ? roster.at(row, WORST) : effect },
-    dataEvidence: effect === BLOCKED && roster.ledger.isCertain(changes) ? changes : undefined,
+    evidence: { row, effect: effect === POSSIBLE ? consumers.at(row, WORST) : effect },
+    dataEvidence: effect === BLOCKED && consumers.effects.isCertain(changes) ? changes : undefined,
   };
 }
 

@@ -2,7 +2,8 @@ import { durationText } from "../../model/duration.js";
 import type { DatasetId } from "../../model/graph.js";
 import { compareText } from "../../model/knowledge/collections.js";
 import { type UsageSummary, usageRank } from "../usage/summary.js";
-import { Kin } from "./kin.js";
+import type { AffectedConsumers } from "./consumers.js";
+import { Dependents } from "./dependents.js";
 import {
   BREAKS,
   DEPTH,
@@ -26,13 +27,12 @@ import {
   SENSITIVE_POINTS,
   USAGE_STEP,
 } from "./points.js";
-import type { Roster } from "./roster.js";
 import type { Affected } from "./types.js";
 
 type Recency = Pick<UsageSummary, "recent" | "lastAt">;
 type Tell = (points: number, reason: string) => void;
 
-/** Scores each row of a roster against the others. */
+/** Scores each affected consumer against the others. */
 export class Ranking {
   readonly #scores: Int32Array;
   readonly #dependents: Int32Array;
@@ -43,22 +43,22 @@ export class Ranking {
 
   /** `usages` is by row. `sensitive` says why a dataset counts as that. */
   constructor(
-    readonly roster: Roster,
+    readonly consumers: AffectedConsumers,
     private readonly usages: readonly (Recency | undefined)[],
     private readonly sensitive: ReadonlyMap<DatasetId, string>,
   ) {
-    const { size } = roster;
-    const kin = new Kin(roster);
-    this.#dependents = kin.dependents;
+    const { size } = consumers;
+    const dependents = new Dependents(consumers);
+    this.#dependents = dependents.counts;
     this.#feeds = new Int32Array(size);
-    kin.climb(roster.rowsWhere(IS_CRITICAL), this.#feeds, FEEDS_CRITICAL_POINTS);
-    kin.climb(roster.rowsWhere(IS_IMPORTANT), this.#feeds, FEEDS_IMPORTANT_POINTS);
+    dependents.climb(consumers.rowsWhere(IS_CRITICAL), this.#feeds, FEEDS_CRITICAL_POINTS);
+    dependents.climb(consumers.rowsWhere(IS_IMPORTANT), this.#feeds, FEEDS_IMPORTANT_POINTS);
     // A table that nobody queries matters as much as the most used consumer that it feeds.
     this.#busiest = new Int32Array(size);
     for (const row of this.#mostUsedFirst()) {
       if (this.#busiest[row] !== 0) continue;
       this.#busiest[row] = row + 1;
-      kin.climb([row], this.#busiest, row + 1);
+      dependents.climb([row], this.#busiest, row + 1);
     }
     this.#scores = new Int32Array(size);
     for (let row = 0; row < size; row++) this.#scores[row] = this.#pointsAt(row);
@@ -76,10 +76,10 @@ export class Ranking {
 
   /** Negative if the first is more urgent. */
   compare(a: number, b: number): number {
-    const { roster } = this;
+    const { consumers } = this;
     return (
       this.scoreAt(b) - this.scoreAt(a) ||
-      roster.at(a, DEPTH) - roster.at(b, DEPTH) ||
+      consumers.at(a, DEPTH) - consumers.at(b, DEPTH) ||
       this.#compareNames(a, b)
     );
   }
@@ -99,8 +99,8 @@ export class Ranking {
   }
 
   #compareNames(first: number, second: number): number {
-    const a = this.roster.cardAt(first).summary;
-    const b = this.roster.cardAt(second).summary;
+    const a = this.consumers.summaryAt(first);
+    const b = this.consumers.summaryAt(second);
     return (
       compareText(a.dataset, b.dataset) ||
       compareText(a.namespace, b.namespace) ||
@@ -117,29 +117,29 @@ export class Ranking {
 
   /** The reasons are worded only if they are told, which they are for one page. */
   #pointsAt(row: number, tell?: Tell): number {
-    const { roster } = this;
+    const { consumers } = this;
     let total = INFORMATIONAL_POINTS;
-    if (roster.has(row, IS_IMPORTANT)) total = IMPORTANT_POINTS;
-    if (roster.has(row, IS_CRITICAL)) total = CRITICAL_POINTS;
-    tell?.(total, `tier ${roster.cardAt(row).summary.tier}`);
-    const effect = roster.at(row, EFFECT);
+    if (consumers.has(row, IS_IMPORTANT)) total = IMPORTANT_POINTS;
+    if (consumers.has(row, IS_CRITICAL)) total = CRITICAL_POINTS;
+    tell?.(total, `tier ${consumers.summaryAt(row).tier}`);
+    const effect = consumers.at(row, EFFECT);
     if (effect !== POSSIBLE) {
       total += EFFECT_POINTS[effect] ?? 0;
-      tell?.(EFFECT_POINTS[effect] ?? 0, `effect ${roster.effectAt(row)}`);
-    } else if (roster.at(row, WORST) === BREAKS) {
+      tell?.(EFFECT_POINTS[effect] ?? 0, `effect ${consumers.effectAt(row)}`);
+    } else if (consumers.at(row, WORST) === BREAKS) {
       total += MAY_BREAK_POINTS;
       tell?.(MAY_BREAK_POINTS, "may break");
     }
     total += this.#usagePointsAt(row, tell);
-    const promised = roster.at(row, PROMISE_POINTS);
+    const promised = consumers.at(row, PROMISE_POINTS);
     if (promised > 0) {
       total += promised;
       tell?.(
         promised,
-        `promised fresh within ${durationText(roster.cardAt(row).summary.freshWithinSeconds ?? 0)}`,
+        `promised fresh within ${durationText(consumers.summaryAt(row).freshWithinSeconds ?? 0)}`,
       );
     }
-    const sensitive = this.sensitive.size > 0 && this.sensitive.get(roster.datasetAt(row));
+    const sensitive = this.sensitive.size > 0 && this.sensitive.get(consumers.datasetAt(row));
     if (sensitive) {
       total += SENSITIVE_POINTS;
       tell?.(SENSITIVE_POINTS, sensitive);
@@ -169,7 +169,7 @@ export class Ranking {
     const points = USAGE_STEP * Math.min(usageRank(usage), MOST_USAGE_STEPS);
     if (!tell) return points;
     const times = `${recent} ${recent === 1 ? "time" : "times"} in 30 days`;
-    if (source !== own) tell(points, `feeds ${this.roster.cardAt(source).summary.dataset}, used ${times}`);
+    if (source !== own) tell(points, `feeds ${this.consumers.summaryAt(source).dataset}, used ${times}`);
     else if (recent > 0) tell(points, `used ${times}`);
     else tell(points, lastAt ? `not used since ${lastAt.slice(0, 10)}` : "never seen in use");
     return points;

@@ -1,7 +1,7 @@
 import { groupBy, unique } from "../../model/knowledge/collections.js";
 import { withoutResultNumber } from "../../model/knowledge/names.js";
+import type { AffectedConsumers } from "./consumers.js";
 import { EFFECT, IS_QUERY, WORST } from "./layout.js";
-import type { Roster } from "./roster.js";
 import type { Affected } from "./types.js";
 
 /**
@@ -13,19 +13,19 @@ export class ResultSets {
   readonly #groups = new Map<number, number[]>();
   readonly #folded = new Set<number>();
 
-  constructor(private readonly roster: Roster) {
-    const byJob = groupBy(roster.rowsWhere(IS_QUERY), (row) => {
-      const { namespace, dataset, environment, tier, owners } = roster.cardAt(row).summary;
+  constructor(private readonly consumers: AffectedConsumers) {
+    const byJob = groupBy(consumers.rowsWhere(IS_QUERY), (row) => {
+      const { namespace, dataset, environment, tier, owners } = consumers.summaryAt(row);
       // A rule may give one result an owner or a tier of its own, which must not be lost.
       return JSON.stringify([namespace, withoutResultNumber(dataset), environment, tier, owners]);
     });
     for (const rows of byJob.values()) {
       const number = (row: number): number =>
-        Number(/#(\d+)$/.exec(roster.cardAt(row).summary.dataset)?.[1] ?? 1);
+        Number(/#(\d+)$/.exec(consumers.summaryAt(row).dataset)?.[1] ?? 1);
       const [worst = 0, ...others] = rows.sort(
         (a, b) =>
-          roster.at(a, EFFECT) - roster.at(b, EFFECT) ||
-          roster.at(a, WORST) - roster.at(b, WORST) ||
+          consumers.at(a, EFFECT) - consumers.at(b, EFFECT) ||
+          consumers.at(a, WORST) - consumers.at(b, WORST) ||
           number(a) - number(b),
       );
       this.#groups.set(worst, rows);
@@ -43,7 +43,7 @@ export class ResultSets {
     const rows = row === undefined ? undefined : this.#groups.get(row);
     if (!rows) return consumer;
     const dataset = withoutResultNumber(consumer.dataset);
-    const contents = rows.map((each) => this.roster.consumerAt(each));
+    const contents = rows.map((each) => this.consumers.consumerAt(each));
     return {
       ...consumer,
       dataset,

@@ -1,5 +1,5 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import type { Roster } from "../impact/roster.js";
+import type { AffectedConsumers } from "../impact/consumers.js";
 import type { Affected, Change } from "../impact/types.js";
 import type { ReachedTable } from "./blind-spots.js";
 
@@ -16,9 +16,9 @@ export function columnsToLookFor({
 export function reachedTables(
   graph: LineageGraph,
   changes: readonly Change[],
-  roster: Roster,
+  consumers: AffectedConsumers,
 ): ReachedTable[] {
-  const { datasets } = roster.ledger;
+  const { datasets } = consumers.effects;
   return [
     ...changes.map(({ dataset, column, kind }) => ({
       table: graph.dataset(dataset),
@@ -26,7 +26,7 @@ export function reachedTables(
     })),
     ...datasets.map((id, row) => ({
       table: graph.dataset(id),
-      columns: columnsToLookFor(roster.consumerAt(row)),
+      columns: columnsToLookFor(consumers.consumerAt(row)),
     })),
   ];
 }

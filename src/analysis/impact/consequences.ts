@@ -7,22 +7,22 @@ import { startEverywhere, valuesDownstream } from "../../graph/values.js";
 import { walk } from "../../graph/walk.js";
 import { assertNever } from "../../model/errors.js";
 import type { DatasetId, DerivationId, DerivationRecord } from "../../model/graph.js";
+import { type Breakage, simulateBreakage } from "./breakage.js";
+import { EffectTable } from "./effects.js";
 import type { Fault } from "./faults.js";
-import { Ledger } from "./ledger.js";
 import { carry, ignoresNames, type Loss } from "./losses.js";
 import type { Damaged } from "./readers.js";
-import { type Settlement, settle } from "./settle.js";
 import type { Change } from "./types.js";
 
 export interface Consequences {
   /** At least the jobs on the walked paths that have gaps. */
   readonly derivations: ReadonlySet<DerivationId>;
   readonly damage: Damaged;
-  readonly ledger: Ledger;
+  readonly effects: EffectTable;
 }
 
 /** What is already known to follow from the changes, from reading the new code. The walk goes on from these. */
-export interface Premises {
+export interface KnownEffects {
   readonly faults: readonly { readonly job: DerivationRecord; readonly fault: Fault }[];
   readonly altered: readonly Path[];
   /** The columns that stars have lost, which the new code's graph no longer shows. */
@@ -33,18 +33,23 @@ export interface Premises {
 export function consequencesOf(
   graph: LineageGraph,
   changes: readonly Change[],
-  premises: Premises = { faults: [], altered: [], losses: [] },
+  knownEffects: KnownEffects = { faults: [], altered: [], losses: [] },
 ): Consequences {
   const seeds = seedsOf(graph, changes);
-  const settlement = settle(graph, [...seeds.losses, ...premises.losses], seeds.removed, premises.faults);
-  const faults = [...settlement.faults.values()];
+  const breakage = simulateBreakage(
+    graph,
+    [...seeds.losses, ...knownEffects.losses],
+    seeds.removed,
+    knownEffects.faults,
+  );
+  const faults = [...breakage.faults.values()];
   const broken = faults.map((fault) => fault.path);
   // A BI model holds no data of its own, so it leaves nobody stale.
-  const stopped = [...settlement.faults].flatMap(([job, { path }]) =>
+  const stopped = [...breakage.faults].flatMap(([job, { path }]) =>
     graph.derivation(job).traits.fieldwise ? [] : [path],
   );
   const stale = walk(graph, [...seeds.late, ...stopped], waitingDownstream(graph));
-  const altering = [...seeds.values, ...premises.altered, ...alteredByLosses(graph, settlement)];
+  const altering = [...seeds.values, ...knownEffects.altered, ...alteredByLosses(graph, breakage)];
   const altered = walk(graph, altering, valuesDownstream(graph));
 
   const nameOf = ({ dataset }: Path): string => lastPart(graph.dataset(dataset).name);
@@ -59,11 +64,11 @@ export function consequencesOf(
   };
   const explainChange = (path: Path): string => explainValues(path, nameBefore(path));
 
-  const ledger = new Ledger(changes, {
+  const effects = new EffectTable(changes, {
     faults,
     stale: { walk: stale, explain: explainWait },
     alterations: [
-      ...settlement.losses.map((loss) => ({
+      ...breakage.losses.map((loss) => ({
         path: loss,
         explain: () => LOSS_REASONS[loss.kind](loss.column),
       })),
@@ -72,18 +77,18 @@ export function consequencesOf(
     altered: { walk: altered, explain: explainChange },
   });
 
-  const losses = [...seeds.losses, ...premises.losses, ...settlement.losses];
+  const losses = [...seeds.losses, ...knownEffects.losses, ...breakage.losses];
   const removed = seeds.removed.map((dataset) => startAt({ dataset, column: null }));
   const hurt = [...losses, ...removed, ...stale.others, ...altered.others];
   return {
-    ledger,
+    effects,
     derivations: new Set([
-      ...derivationsOn([...broken, ...stale.others, ...settlement.losses, ...altered.others]),
+      ...derivationsOn([...broken, ...stale.others, ...breakage.losses, ...altered.others]),
       ...stale.jobsWithGaps,
       ...altered.jobsWithGaps,
     ]),
     damage: {
-      datasets: ledger.datasets.concat(hurt.map(({ dataset }) => dataset)),
+      datasets: effects.datasets.concat(hurt.map(({ dataset }) => dataset)),
       within: (isWanted) => ({
         losses,
         removed,
@@ -137,7 +142,7 @@ function seedsOf(graph: LineageGraph, changes: readonly Change[]): Seeds {
 }
 
 /** Where a dropped or renamed column feeds something else. Past a broken job, this only fills `columns`. */
-function alteredByLosses(graph: LineageGraph, { losses, faults }: Settlement): Path[] {
+function alteredByLosses(graph: LineageGraph, { losses, faults }: Breakage): Path[] {
   return losses
     .filter((loss) => loss.kind !== "type")
     .flatMap((loss) => {

@@ -9,7 +9,7 @@ import { type Contact, type Fault, faultsOf, pathOfMention } from "./faults.js";
 import { type JobsAtRisk, jobsAtRisk } from "./jobs-at-risk.js";
 import { carry, carryFields, type Loss, lossKey } from "./losses.js";
 
-export interface Settlement {
+export interface Breakage {
   readonly faults: ReadonlyMap<DerivationId, Fault>;
   /** The changes themselves, and what they take from the outputs of jobs that survive. */
   readonly losses: readonly Loss[];
@@ -19,13 +19,13 @@ export interface Settlement {
  * Tries every job in order, as a scheduler would. One that fails leaves its old output in place, so a
  * loss goes no further; and a job's fate can hang on several inputs, so those are settled first.
  */
-export function settle(
+export function simulateBreakage(
   graph: LineageGraph,
   losses: readonly Loss[],
   removed: readonly DatasetId[],
   failing: readonly { readonly job: DerivationRecord; readonly fault: Fault }[],
-): Settlement {
-  const trial = new Trial(
+): Breakage {
+  const simulation = new BreakageSimulation(
     graph,
     jobsAtRisk(
       graph,
@@ -34,13 +34,13 @@ export function settle(
       failing.map(({ job }) => job),
     ),
   );
-  for (const { job, fault } of failing) trial.fail(job.id, fault);
-  for (const loss of losses) trial.suffer(loss);
-  for (const dataset of removed) trial.remove(dataset);
-  return trial.run();
+  for (const { job, fault } of failing) simulation.fail(job.id, fault);
+  for (const loss of losses) simulation.applyLoss(loss);
+  for (const dataset of removed) simulation.remove(dataset);
+  return simulation.run();
 }
 
-class Trial {
+class BreakageSimulation {
   readonly #faults = new Map<DerivationId, Fault>();
   /** Of fieldwise jobs, the faults that take all their fields. */
   readonly #fatal = new Map<DerivationId, Fault>();
@@ -54,7 +54,7 @@ class Trial {
     private readonly atRisk: JobsAtRisk,
   ) {}
 
-  run(): Settlement {
+  run(): Breakage {
     // One pass settles everything but cycles.
     for (let tried = true; tried; ) {
       tried = false;
@@ -68,7 +68,7 @@ class Trial {
     return { faults: this.#faults, losses: [...this.#losses.values()] };
   }
 
-  suffer(loss: Loss): void {
+  applyLoss(loss: Loss): void {
     const key = lossKey(loss);
     const known = this.#losses.get(key);
     if (known && (known.certain || !loss.certain)) return;
@@ -166,7 +166,7 @@ class Trial {
     if (fault) this.#faults.set(job.id, fault);
     for (const { loss, crossings } of contacts) {
       for (const lost of crossings.flatMap((crossing) => carryFields(loss, crossing) ?? []))
-        this.suffer(lost);
+        this.applyLoss(lost);
     }
   }
 
@@ -193,6 +193,6 @@ class Trial {
       const verb = isBi ? "uses" : "inlines";
       if (job.traits.ephemeral) this.#failReaders(fault.path, (name) => `${verb} ${name}, which ${state}`);
     }
-    if (!fault?.path.certain) for (const loss of carried) this.suffer(loss);
+    if (!fault?.path.certain) for (const loss of carried) this.applyLoss(loss);
   }
 }

@@ -5,22 +5,22 @@ import { type Path, startAt } from "../../graph/path.js";
 import { startEverywhere } from "../../graph/values.js";
 import type { DatasetId, DerivationId, DerivationRecord, Link } from "../../model/graph.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
+import type { KnownEffects } from "../impact/consequences.js";
 import type { Change } from "../impact/types.js";
-import type { Premises } from "../impact/walk.js";
 import type { Attribution } from "./attribution.js";
 import type { Pair } from "./pairs.js";
 import { isLoss, type Shift, through } from "./shifts.js";
 import type { Difference } from "./types.js";
 import { columnOf, type Shape } from "./version.js";
 
-type Faults = Premises["faults"][number][];
+type Faults = KnownEffects["faults"][number][];
 
 /** Turns edits into what the walk of an impact starts from. The reader's graph lacks the `hidden` jobs. */
-export async function premisesOf(
+export async function knownEffectsOf(
   graph: LineageGraph,
   attribution: Attribution,
   hidden: ReadonlySet<DerivationId>,
-): Promise<{ seeds: Change[]; premises: Premises }> {
+): Promise<{ seeds: Change[]; knownEffects: KnownEffects }> {
   const faults: Faults = [...attribution.faults];
   const altered = attribution.altered.filter(({ step }) => !step || !hidden.has(step.derivation));
   for (const shift of [...attribution.shifts.values()].flat().filter(({ isMoot }) => !isMoot)) {
@@ -43,7 +43,7 @@ export async function premisesOf(
   altered.push(...mayDiffer.map((path) => ({ ...path, certain: false })));
   const felt = faults.filter(({ job }) => !hidden.has(job.id));
   const { losses } = attribution;
-  return { seeds: changes, premises: { faults: felt, altered, losses } };
+  return { seeds: changes, knownEffects: { faults: felt, altered, losses } };
 }
 
 function changesFor(

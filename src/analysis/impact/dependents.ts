@@ -1,34 +1,34 @@
 import { IntList } from "../../model/knowledge/int-list.js";
+import type { AffectedConsumers } from "./consumers.js";
 import { IS_TEST } from "./layout.js";
-import type { Roster } from "./roster.js";
 import { RowFinder } from "./rows.js";
 
-/** Which consumers are reached through which. Tests are kin only to tests. */
-export class Kin {
+/** Which consumers are reached through which. A test counts only for other tests. */
+export class Dependents {
   /** By row, how many others are reached through it. */
-  readonly dependents: Int32Array;
+  readonly counts: Int32Array;
   /** A row's parents run from its start to that of the next row. */
   readonly #starts: Int32Array;
   readonly #parents: IntList;
 
-  constructor(roster: Roster) {
-    const { size } = roster;
-    this.dependents = new Int32Array(size);
+  constructor(consumers: AffectedConsumers) {
+    const { size } = consumers;
+    this.counts = new Int32Array(size);
     this.#starts = new Int32Array(size + 1);
     this.#parents = new IntList(2 * size);
-    const finder = new RowFinder(roster.ledger.datasets);
+    const finder = new RowFinder(consumers.effects.datasets);
     const lastChild = new Int32Array(size).fill(-1);
     const named = new IntList();
     for (let row = 0; row < size; row++) {
       named.length = 0;
-      roster.addParents(row, named);
+      consumers.addParents(row, named);
       for (let index = 0; index < named.length; index++) {
         const parent = finder.find(named.at(index));
         if (parent < 0 || lastChild[parent] === row) continue;
         lastChild[parent] = row;
-        if (roster.has(parent, IS_TEST) !== roster.has(row, IS_TEST)) continue;
+        if (consumers.has(parent, IS_TEST) !== consumers.has(row, IS_TEST)) continue;
         this.#parents.push(parent);
-        this.dependents[parent] = (this.dependents[parent] ?? 0) + 1;
+        this.counts[parent] = (this.counts[parent] ?? 0) + 1;
       }
       this.#starts[row + 1] = this.#parents.length;
     }

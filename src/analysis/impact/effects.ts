@@ -34,7 +34,7 @@ export interface Evidence {
 }
 
 /** What came as paths, and not from a walk. */
-interface Told {
+interface GivenPaths {
   /** By effect, where it is the best evidence. */
   readonly faults: ((() => Fault) | undefined)[];
   readonly columns: Set<string | null>;
@@ -42,11 +42,11 @@ interface Told {
 }
 
 /** All that the changes do to each dataset, with the best evidence for each effect. There may be 100,000 rows. */
-export class Ledger {
+export class EffectTable {
   /** By row. */
   readonly datasets: DatasetId[] = [];
   readonly #entries: Int32Array;
-  readonly #told = new Map<number, Told>();
+  readonly #given = new Map<number, GivenPaths>();
   readonly #stale: Explained;
   readonly #altered: Explained;
   #rows: Map<DatasetId, number> | undefined;
@@ -60,14 +60,14 @@ export class Ledger {
     const most = faults.length + stale.walk.reached.length + alterations.length + altered.walk.reached.length;
     this.#entries = new Int32Array(most * ENTRY_SIZE);
     const finder = new RowFinder(this.datasets);
-    for (const fault of faults) this.#tell(finder, BREAKS, fault.path, () => fault);
-    this.#take(finder, BLOCKED, STALE_REACH, stale.walk);
+    for (const fault of faults) this.#addPath(finder, BREAKS, fault.path, () => fault);
+    this.#addWalk(finder, BLOCKED, STALE_REACH, stale.walk);
     for (const { path, explain } of alterations) {
-      const told = this.#tell(finder, CHANGES, path, () => faultAt(path, explain));
+      const given = this.#addPath(finder, CHANGES, path, () => faultAt(path, explain));
       // The link's own end, and not a field or a guess behind it, is the column that the dataset shows.
-      told?.columns.add(path.column === null ? null : (path.step?.to.column ?? null));
+      given?.columns.add(path.column === null ? null : (path.step?.to.column ?? null));
     }
-    this.#take(finder, CHANGES, ALTERED_REACH, altered.walk);
+    this.#addWalk(finder, CHANGES, ALTERED_REACH, altered.walk);
   }
 
   /** Of the best evidence for this effect, or `NEVER`. */
@@ -97,7 +97,7 @@ export class Ledger {
     const { reached } = this.#altered.walk;
     into[0] = reach < 0 ? 0 : reached.highHashAt(reach);
     into[1] = reach < 0 ? 0 : reached.lowHashAt(reach);
-    if (this.#told.size === 0 || !this.#told.get(row)?.columns.size) return;
+    if (this.#given.size === 0 || !this.#given.get(row)?.columns.size) return;
     const hashes = this.#columnsAt(row).map(columnHashes);
     into[0] = hashes.reduce((sum, [high]) => sum + high, 0);
     into[1] = hashes.reduce((sum, [, low]) => sum + low, 0);
@@ -109,13 +109,13 @@ export class Ledger {
     const altered = this.#reachAt(row, ALTERED_REACH);
     if (stale >= 0) this.#stale.walk.reached.addParents(stale, into);
     if (altered >= 0) this.#altered.walk.reached.addParents(altered, into);
-    if (this.#told.size > 0) for (const parent of this.#told.get(row)?.parents ?? []) into.push(parent);
+    if (this.#given.size > 0) for (const parent of this.#given.get(row)?.parents ?? []) into.push(parent);
   }
 
   /** The path and the words behind one effect. */
   faultBehind({ row, effect }: Evidence): Fault {
-    const told = this.#told.get(row)?.faults[effect];
-    if (told) return told();
+    const given = this.#given.get(row)?.faults[effect];
+    if (given) return given();
     const [{ walk, explain }, field] =
       effect === BLOCKED ? [this.#stale, STALE_REACH] : [this.#altered, ALTERED_REACH];
     return faultAt(walk.pathTo(walk.reached.arrivalAt(this.#reachAt(row, field))), explain);
@@ -127,32 +127,33 @@ export class Ledger {
 
   #columnsAt(row: number): (string | null)[] {
     const reach = this.#reachAt(row, ALTERED_REACH);
-    const swept = reach < 0 ? [] : this.#altered.walk.columnsAt(reach);
-    const told = this.#told.get(row)?.columns;
-    return told ? unique([...told, ...swept]) : swept;
+    const walked = reach < 0 ? [] : this.#altered.walk.columnsAt(reach);
+    const given = this.#given.get(row)?.columns;
+    return given ? unique([...given, ...walked]) : walked;
   }
 
-  #tell(finder: RowFinder, effect: number, path: Path, fault: () => Fault): Told | undefined {
+  #addPath(finder: RowFinder, effect: number, path: Path, fault: () => Fault): GivenPaths | undefined {
     const { dataset, step } = path;
     if (!step || (dataset === path.origin && !this.#countsAgainstItself(effect, path))) return undefined;
     const row = this.#rowFor(finder, dataset);
-    const told = ensure(
-      this.#told,
+    const given = ensure(
+      this.#given,
       row,
-      (): Told => ({ faults: [], columns: new Set(), parents: new Set() }),
+      (): GivenPaths => ({ faults: [], columns: new Set(), parents: new Set() }),
     );
-    if (this.#improves(row, effect, costOf(path))) told.faults[effect] = fault;
-    if (step.from.dataset !== dataset) told.parents.add(step.from.dataset);
-    return told;
+    if (this.#improves(row, effect, costOf(path))) given.faults[effect] = fault;
+    if (step.from.dataset !== dataset) given.parents.add(step.from.dataset);
+    return given;
   }
 
-  #take(finder: RowFinder, effect: number, field: number, { reached }: Walk): void {
-    const mayBeTold = this.#told.size > 0;
+  #addWalk(finder: RowFinder, effect: number, field: number, { reached }: Walk): void {
+    const mayHavePaths = this.#given.size > 0;
     for (let reach = 0; reach < reached.length; reach++) {
       const row = this.#rowFor(finder, reached.datasetAt(reach));
       this.#entries[row * ENTRY_SIZE + field] = reach;
-      const told = this.#improves(row, effect, reached.costAt(reach)) && mayBeTold && this.#told.get(row);
-      if (told) told.faults[effect] = undefined;
+      const given =
+        this.#improves(row, effect, reached.costAt(reach)) && mayHavePaths && this.#given.get(row);
+      if (given) given.faults[effect] = undefined;
     }
   }
 

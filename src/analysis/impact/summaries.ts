@@ -8,7 +8,6 @@ import { Labels } from "../privacy/labels.js";
 import type { Stewards } from "../stewardship.js";
 import type { DatasetSummary } from "../types.js";
 import {
-  CARD_SIZE,
   HAS_TERMS,
   HAS_VALUES_ONLY_READER,
   IS_CRITICAL,
@@ -17,27 +16,28 @@ import {
   IS_QUERY,
   IS_TEST,
   IS_WRITTEN,
+  NAME_HASH,
+  NAME_HASH_SIZE,
   OWNERS,
   PROMISE_POINTS,
-  SEAL,
-  SEAL_SIZE,
+  SUMMARY_SIZE,
   TRAITS,
 } from "./layout.js";
 import { promisePoints } from "./points.js";
 
 /** What every impact needs to know of a consumer. Answers share it, so they copy what they show. */
-export interface Card {
+export interface ConsumerSummary {
   readonly summary: DatasetSummary;
   readonly ties: readonly Tie[];
 }
 
-/** The cards of datasets. What a pass over all consumers needs of each is kept as integers too, side by side. */
-export class Deck {
+/** The summaries of datasets. What a pass over all consumers needs of each is kept as integers too, side by side. */
+export class SummaryCache {
   /** By dataset. */
   readonly numbers = new IntList();
-  /** What a card's `OWNERS` stands for. */
+  /** What a summary's `OWNERS` stands for. */
   readonly ownerLists: (readonly string[])[] = [];
-  readonly #cards: (Card | undefined)[] = [];
+  readonly #byDataset: (ConsumerSummary | undefined)[] = [];
   readonly #ownerNumbers = new Map<string, number>();
   #changesSeen = 0;
 
@@ -49,26 +49,26 @@ export class Deck {
       this.#forget(recordChanges[this.#changesSeen] ?? 0);
     const labels = new Labels(this.stewards);
     for (const id of ids)
-      if (this.numbers.at(id * CARD_SIZE + TRAITS) === 0) this.#add(graph.dataset(id), labels);
+      if (this.numbers.at(id * SUMMARY_SIZE + TRAITS) === 0) this.#add(graph.dataset(id), labels);
   }
 
-  cardOf(dataset: DatasetId): Card {
-    const card = this.#cards[dataset];
-    if (!card) throw new Error(`The card of dataset ${dataset} was used before it was loaded.`);
-    return card;
+  get(dataset: DatasetId): ConsumerSummary {
+    const own = this.#byDataset[dataset];
+    if (!own) throw new Error(`The summary of dataset ${dataset} was used before it was loaded.`);
+    return own;
   }
 
   isLabelled(dataset: DatasetId): boolean {
-    return (this.numbers.at(dataset * CARD_SIZE + TRAITS) & IS_LABELLED) !== 0;
+    return (this.numbers.at(dataset * SUMMARY_SIZE + TRAITS) & IS_LABELLED) !== 0;
   }
 
   #forget(dataset: DatasetId): void {
-    if (dataset >= this.#cards.length) return;
-    this.#cards[dataset] = undefined;
-    this.numbers.data[dataset * CARD_SIZE + TRAITS] = 0;
+    if (dataset >= this.#byDataset.length) return;
+    this.#byDataset[dataset] = undefined;
+    this.numbers.data[dataset * SUMMARY_SIZE + TRAITS] = 0;
   }
 
-  write({ summary, ties }: Card, into: Int32Array, start: number): void {
+  write({ summary, ties }: ConsumerSummary, into: Int32Array, start: number): void {
     const { namespace, dataset, environment, tier, kind, owners } = summary;
     into[start + TRAITS] =
       IS_WRITTEN |
@@ -82,20 +82,21 @@ export class Deck {
       JSON.stringify(owners),
       () => this.ownerLists.push(owners) - 1,
     );
-    const seal = hash("sha256", JSON.stringify([namespace, dataset, environment, tier]), "buffer");
-    for (let word = 0; word < SEAL_SIZE; word++) into[start + SEAL + word] = seal.readInt32BE(4 * word);
+    const nameHash = hash("sha256", JSON.stringify([namespace, dataset, environment, tier]), "buffer");
+    for (let word = 0; word < NAME_HASH_SIZE; word++)
+      into[start + NAME_HASH + word] = nameHash.readInt32BE(4 * word);
   }
 
   #add(record: DatasetRecord, labels: Labels): void {
     const { numbers, stewards } = this;
-    while (this.#cards.length <= record.id) {
-      this.#cards.push(undefined);
-      numbers.extend(CARD_SIZE);
+    while (this.#byDataset.length <= record.id) {
+      this.#byDataset.push(undefined);
+      numbers.extend(SUMMARY_SIZE);
     }
-    const card = { summary: stewards.summarise(record), ties: tiesOf(stewards, record) };
-    const start = record.id * CARD_SIZE;
-    this.#cards[record.id] = card;
-    this.write(card, numbers.data, start);
+    const own = { summary: stewards.summarise(record), ties: tiesOf(stewards, record) };
+    const start = record.id * SUMMARY_SIZE;
+    this.#byDataset[record.id] = own;
+    this.write(own, numbers.data, start);
     numbers.data[start + TRAITS] =
       numbers.at(start + TRAITS) |
       (labels.isUnlabelled(record) ? 0 : IS_LABELLED) |
@@ -104,13 +105,13 @@ export class Deck {
   }
 }
 
-const decks = new WeakMap<object, Deck>();
+const caches = new WeakMap<object, SummaryCache>();
 
-/** Matching the rules costs more than the walk, so a card is kept for as long as its record and its stewards. */
-export function deckOf(graph: LineageGraph, stewards: Stewards): Deck {
-  const kept = decks.get(graph.recordChanges);
+/** Matching the rules costs more than the walk, so a summary is kept until its record or the rules change. */
+export function summariesFor(graph: LineageGraph, stewards: Stewards): SummaryCache {
+  const kept = caches.get(graph.recordChanges);
   if (kept?.stewards === stewards) return kept;
-  const deck = new Deck(stewards);
-  decks.set(graph.recordChanges, deck);
-  return deck;
+  const summaries = new SummaryCache(stewards);
+  caches.set(graph.recordChanges, summaries);
+  return summaries;
 }
