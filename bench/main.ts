@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from "node:os";
 
 const BENCHMARKS = new Map<string, () => Promise<{ run(): Promise<void> }>>([
+  ["commands", () => import("./commands.js")],
   ["scan", () => import("./scan.js")],
   ["unread", () => import("./unread.js")],
   ["web", () => import("./web.js")],

@@ -1,7 +1,7 @@
-// SCALE_DATASETS sets the size of the large estate; the small one is a tenth of it. The stores take 12 GB and twenty
-// minutes to build, so SCALE_FOLDER names a folder in which to keep them. SCALE_PARTS chooses what to measure.
+// SCALE_DATASETS sets the size of the large estate; the small one is a tenth of it. The stores take 5 GB and a quarter
+// of an hour to build, so SCALE_FOLDER names a folder in which to keep them. SCALE_PARTS chooses what to measure.
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import type { Knockon } from "../src/index.js";
 import { hasPostgres } from "../test/support/postgres.js";
 import { CLI, inScratchFolder, library, median, milliseconds, report, timed } from "./measure.js";
@@ -41,6 +41,7 @@ async function measure(folder: string): Promise<void> {
   const edges = new Edges(tables);
   const columns = tables.reduce((sum, table) => sum + table.columns.length, 0);
   console.log(`  ${SIZE} datasets, ${columns} columns, ${edges.count} edges and ${SIZE * 10} runs`);
+  report("the store", `${(statSync(large.file).size / 1e9).toFixed(1)} GB`, "(aim: 3 GB)");
   const groups = [SIZE / 10, SIZE].map((reach) => questionsReaching(tables, edges, reach));
   if (PARTS.includes("server")) await measureServer(large.file, tables, groups.at(-1) ?? []);
   if (!PARTS.includes("impact")) return;

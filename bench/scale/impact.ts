@@ -66,14 +66,14 @@ export async function compareImpact(
   report(
     "ranked impact, idle",
     spread(ours),
-    `${ratio(listed, ours)} times as fast (aim: 10), ${ratio(counted, ours)} times the count`,
+    `${ratio(listed, ours)} times as fast (aim: 15), ${ratio(counted, ours)} times the count`,
   );
   for (const rate of EVENTS_A_SECOND) {
     const [busy = []] = await duringIntake(knockon, tables, rate, () => sample(impact));
     report(
       `ranked impact, during ${rate} events a second`,
       spread(busy),
-      `${ratio(listed, busy)} times as fast as idle PostgreSQL`,
+      `${ratio(listed, busy)} times as fast as idle PostgreSQL (aim: 8)`,
     );
   }
   const [drops = []] = await sample((question) => impact(question, "drop"));
@@ -81,7 +81,7 @@ export async function compareImpact(
   report(
     "the first time that each was asked, p50",
     milliseconds(median(firsts)),
-    `the very first: ${milliseconds(firsts[0] ?? 0)}`,
+    `${ratio(firsts, ours)} times its warm cost (aim: 2); the very first: ${milliseconds(firsts[0] ?? 0)}`,
   );
 }
 

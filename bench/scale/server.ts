@@ -29,7 +29,7 @@ export async function measureServer(
     report(
       "server: the graph is in memory after",
       `${((performance.now() - start) / 1000).toFixed(0)} s`,
-      peakOf(child.pid),
+      `(aim: 15 s); ${peakOf(child.pid)}`,
     );
 
     const send = async (path: string, init?: RequestInit): Promise<void> => {
@@ -66,6 +66,20 @@ export async function measureServer(
     report("  beside the same, asked again", await acknowledgements(askAll(5)));
     const hub = tables.find(({ name }) => name.startsWith("dw.staging."))?.name ?? "";
     report("  beside a change to all of the most read table", await acknowledgements(ask(hub)));
+    for (const path of ["health", "unused", "export"]) {
+      let bytes = 0;
+      const download = async (): Promise<void> => {
+        const response = await fetch(`${url}/api/knockon/v1/${path}`);
+        if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
+        for await (const part of response.body ?? []) bytes += part.length;
+      };
+      const seconds = (await timed(download)) / 1000;
+      report(
+        `server: ${path}`,
+        `${seconds.toFixed(0)} s`,
+        `${Math.round(bytes / 1e6)} MB sent; ${peakOf(child.pid)}`,
+      );
+    }
     report("server: after all that", peakOf(child.pid), "(aim: 2048 MB)");
   } finally {
     child.kill();

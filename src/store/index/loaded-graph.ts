@@ -76,7 +76,7 @@ export class LoadedGraph {
 
   async #changesSince(snapshot: Snapshot, from: Position, to: Position): Promise<Change[] | undefined> {
     if (this.graph.adjacency.isMostlyStale || from.index_version !== to.index_version) return undefined;
-    if (from.index_built !== to.index_built) return undefined;
+    if (from.index_built !== to.index_built || !snapshot.isCurrent) return undefined;
     const [known] = await snapshot.ask<{ at: number }>(
       "select at from changes where revision = ?",
       from.revision,

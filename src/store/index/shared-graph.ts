@@ -13,11 +13,12 @@ const PATIENCE_MS = 250;
 /** Loading gives way to questions and events this often. */
 const LOADING_STRETCH_MS = 40;
 const LOOK_AGAIN_MS = 2000;
+const OTHER_VIEW_KEPT_MS = 60_000;
 
 /**
  * The one graph that a store's questions share, so that what one has read the next need not read again. Any number of
  * them may use it at once, as long as the store is at the same revision. It moves on only between questions. One that
- * cannot wait for that, or that is about the past, gets a graph of its own.
+ * cannot wait for that gets a graph of its own.
  */
 export class SharedGraph {
   #loaded = new LoadedGraph();
@@ -27,16 +28,39 @@ export class SharedGraph {
   #keeping: Promise<void> | undefined;
   readonly #stopping = new AbortController();
 
-  constructor(private readonly database: Database) {}
+  /** The latest other view that was asked about. It is built from history, and a page asks several things of it. */
+  #other: { readonly key: string; readonly graph: SharedGraph; readonly expiry: NodeJS.Timeout } | undefined;
 
-  async read<T>(view: GraphView, question: Question<T>): Promise<T> {
-    if (!isCurrent(view)) return this.#readAlone(view, new LoadedGraph(), question);
+  constructor(
+    private readonly database: Database,
+    private readonly view: GraphView = {},
+  ) {}
+
+  read<T>(view: GraphView, question: Question<T>): Promise<T> {
+    if (isCurrent(view)) return this.#read(question);
+    const key = JSON.stringify([view.asOf, view.since, view.confirmedOnly === true]);
+    const graph = this.#other?.key === key ? this.#other.graph : new SharedGraph(this.database, view);
+    this.#forgetOtherView();
+    this.#other = {
+      key,
+      graph,
+      expiry: setTimeout(() => this.#forgetOtherView(), OTHER_VIEW_KEPT_MS).unref(),
+    };
+    return graph.#read(question);
+  }
+
+  #forgetOtherView(): void {
+    clearTimeout(this.#other?.expiry);
+    this.#other = undefined;
+  }
+
+  async #read<T>(question: Question<T>): Promise<T> {
     const deadline = Date.now() + (this.#keeping ? PATIENCE_MS : 0);
     for (;;) {
       const shared = await this.#tryShared(question);
       if (shared) return shared.answer;
       if (await this.#isIdleBy(deadline)) continue;
-      return this.#readAlone(view, this.#loaded.position ? this.#loaded.fork() : new LoadedGraph(), question);
+      return this.#readAlone(this.#loaded.position ? this.#loaded.fork() : new LoadedGraph(), question);
     }
   }
 
@@ -51,6 +75,7 @@ export class SharedGraph {
   }
 
   async stop(): Promise<void> {
+    this.#forgetOtherView();
     this.#stopping.abort();
     await this.#keeping;
   }
@@ -99,7 +124,7 @@ export class SharedGraph {
         if (this.#loaded.source.snapshots.length > 0 && !this.#loaded.isAt(position)) return undefined;
         const answer = await answerOn(
           this.#loaded,
-          new Snapshot(session, {}),
+          new Snapshot(session, this.view),
           position,
           question,
           (loaded) => {
@@ -115,9 +140,9 @@ export class SharedGraph {
     }
   }
 
-  #readAlone<T>(view: GraphView, loaded: LoadedGraph, question: Question<T>): Promise<T> {
+  #readAlone<T>(loaded: LoadedGraph, question: Question<T>): Promise<T> {
     return this.database.read(async (session) =>
-      answerOn(loaded, new Snapshot(session, view), await readPosition(session), question),
+      answerOn(loaded, new Snapshot(session, this.view), await readPosition(session), question),
     );
   }
 
