@@ -38,9 +38,17 @@ test.each(Array.from({ length: RUNS }, (_, run) => SEED + run))("generated proje
 
 const TYPO = "create table mart.typo as select missing from raw.leads;";
 
+const table = (name: string) => ({ namespace: "postgres", name });
+const symlinked = {
+  ...table("mart.notes"),
+  facets: { symlinks: { identifiers: [{ ...table("raw.leads"), type: "TABLE" }] } },
+};
+const SYMLINK = JSON.stringify(runEvent("export", [symlinked], [table("out.notes")]));
+
 // biome-ignore format: one case to a row
 const CASES: [name: string, files: Files, edits: Edits][] = [
   ["a column that other code of the base also misses", { ...SQL, "mart/typo.sql": TYPO }, { "stg/prospects.sql": ["email", "email, missing"] }],
+  ["a table that an event knows by another name too", { ...SQL, "events.jsonl": SYMLINK, "l.sql": "create table l as select id from raw.leads;" }, { "mart/notes.sql": ["from o;", "from o where id > 0;"] }],
   ["a dbt macro", DBT, { "macros/net.sql": ["{{ amount }} -", "{{ amount }} +"] }],
   ["a dbt column with a test", DBT, { "models/stg_customers.sql": [", email", ""] }],
   ["a dbt seed", DBT, { "seeds/rates.csv": ["0.9", "0.8"] }],
@@ -85,9 +93,7 @@ test.each(ANALYSED)("%s", async (_, edits, files) => {
 
 test("events that the store has taken in are not read again, and tell the same", async () => {
   const event = (output: string) =>
-    JSON.stringify(
-      runEvent(output, [{ namespace: "postgres", name: "a2" }], [output], { run: output.length }),
-    );
+    JSON.stringify(runEvent(output, [table("a2")], [output], { run: output.length }));
   const files = { ...CHAINS, "events.jsonl": event("export") };
   const cwd = repository(files);
   const knockon = await open({ cwd, db: ".knockon/lineage.db" });

@@ -191,7 +191,7 @@ function widenScope(
   external: readonly ExternalLineage[],
 ): void {
   // A job outside the repository may read a changed table, and fill one that other code here reads.
-  const { downstream, upstream } = namesInAnswer(external, []);
+  const { downstream, upstream } = namesInAnswer(external, (name) => scope.reaches(stemOf(name)));
   scope.reach(downstream.map(stemOf));
   scope.need(upstream.map(stemOf));
   // An edit that names an unknown column is no fault if other code of the base names that column too.

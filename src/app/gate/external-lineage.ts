@@ -101,7 +101,8 @@ async function askActivity(
 ): Promise<ExternalLineage> {
   // From a folder with no knockon.yml, whose rules would be taken for the store's.
   const call = localCall({ store, cwd: tmpdir() });
-  activity.reach(request.endings);
+  const asked = new Set(request.endings);
+  activity.reach(asked);
   let answer: ExternalLineage | undefined;
   for (;;) {
     const chosen = activity.takeChosen();
@@ -109,28 +110,28 @@ async function askActivity(
     if (chosen)
       await scanDiscovered(store, { ...chosen, documents: [], scopes: [], notices: [], passedOver: 0 });
     answer = await call("surroundings", request);
-    const { downstream, upstream } = namesInAnswer([answer], request.endings);
+    const { downstream, upstream } = namesInAnswer([answer], (name) => asked.has(endingOf(name)));
     activity.reach(downstream.map(endingOf));
     activity.need(upstream.map(endingOf));
   }
 }
 
 /**
- * The datasets that the jobs outside the repository fill and read. The other names of a dataset count as the dataset
- * does, and those of one of the `reached` endings as downstream.
+ * The names of the datasets that the jobs outside the repository fill and read. Another name of a dataset counts as the
+ * dataset does, so all the names of one that `isReached` are downstream.
  */
 export function namesInAnswer(
   external: readonly ExternalLineage[],
-  reached: readonly string[],
+  isReached: (name: string) => boolean,
 ): { downstream: string[]; upstream: string[] } {
   const stated = external.flatMap(({ jobs }) => jobs.flatMap((job) => job.stated ?? []));
-  const outputs = stated.map(({ output }) => output.name);
-  const endings = new Set([...reached, ...outputs.map(endingOf)]);
-  const names = { downstream: outputs, upstream: [] as string[] };
-  for (const dataset of external.flatMap(({ datasets }) => datasets)) {
-    const spellings = [dataset, ...dataset.aliases].map(({ name }) => name);
-    const isReached = spellings.some((name) => endings.has(endingOf(name)));
-    names[isReached ? "downstream" : "upstream"].push(...spellings);
+  const downstream = new Set(stated.map(({ output }) => output.name));
+  const sources = stated.flatMap(({ edges, reads }) => [...edges.map(({ from }) => from), ...reads]);
+  const upstream = new Set(sources.flatMap(({ dataset }) => dataset ?? []));
+  for (const { name, aliases } of external.flatMap(({ datasets }) => datasets)) {
+    const names = aliases.length > 0 ? [name, ...aliases.map((alias) => alias.name)] : [];
+    const isDownstream = names.some((each) => downstream.has(each) || isReached(each));
+    for (const each of names) (isDownstream ? downstream : upstream).add(each);
   }
-  return names;
+  return { downstream: [...downstream], upstream: [...upstream] };
 }

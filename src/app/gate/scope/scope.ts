@@ -86,6 +86,10 @@ export class Scope {
     return this.#omitted.size;
   }
 
+  reaches(stem: string): boolean {
+    return this.#reached.has(stem);
+  }
+
   /** Takes in all that is downstream of these stems, and all that it needs. */
   reach(stems: Iterable<string>): void {
     const queue = [...stems];
