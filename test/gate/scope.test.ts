@@ -49,6 +49,7 @@ const SYMLINK = JSON.stringify(runEvent("export", [symlinked], [table("out.notes
 const CASES: [name: string, files: Files, edits: Edits][] = [
   ["a column that other code of the base also misses", { ...SQL, "mart/typo.sql": TYPO }, { "stg/prospects.sql": ["email", "email, missing"] }],
   ["a table that an event knows by another name too", { ...SQL, "events.jsonl": SYMLINK, "l.sql": "create table l as select id from raw.leads;" }, { "mart/notes.sql": ["from o;", "from o where id > 0;"] }],
+  ["a table that only a new INSERT names", SQL, { "new.sql": "insert into other.log (id) select id from raw.leads;" }],
   ["a dbt macro", DBT, { "macros/net.sql": ["{{ amount }} -", "{{ amount }} +"] }],
   ["a dbt column with a test", DBT, { "models/stg_customers.sql": [", email", ""] }],
   ["a dbt seed", DBT, { "seeds/rates.csv": ["0.9", "0.8"] }],

@@ -100,6 +100,8 @@ export class Version {
   /** Those of its own jobs. */
   linksInto({ record, jobs }: Shape): Promise<Link[]> {
     return ensure(this.#links, record.id, async () => {
+      // A table that only the new code names has a stand-in for its base, which no graph holds.
+      if (jobs.length === 0) return [];
       const { graph } = this;
       const nodes = graph.nodes(record.id).map(({ id }) => id);
       const own = new Set(jobs.map(({ id }) => id));
