@@ -60,10 +60,10 @@ interface Task {
 /** One pass settles all schemas. More are needed only when a script's new names change what another's mean. */
 const MOST_PASSES = 8;
 /**
- * A script is parsed to find its place in the order, and analysed much later. With more scripts than this, parsing a
- * short one twice costs less than the garbage collector spends on keeping all of their trees.
+ * A script is parsed to find its place in the order, and analysed much later. With more characters of SQL than this,
+ * their trees would take about 100 MB in the meantime, so each short script is parsed twice instead.
  */
-const MOST_TREES_KEPT = 500;
+const MOST_SQL_KEPT_PARSED = 2_000_000;
 const LONG_SCRIPT = 10_000;
 
 class Settling {
@@ -109,6 +109,7 @@ class Settling {
     for (const { mention } of await ledger.sayingsBy(stirred)) knowledge.touch(mention);
     this.sightings = await ledger.sightingsOf(facts.filter(isClaim).map(({ id }) => id));
 
+    const keepsAllTrees = facts.reduce((sum, fact) => sum + measureSql(fact), 0) <= MOST_SQL_KEPT_PARSED;
     const plain: [Fact, Finding][] = [];
     const tasks: Task[] = [];
     for (const fact of facts) {
@@ -125,7 +126,7 @@ class Settling {
       const allDefined = [...defines, ...shaped.map(({ name }) => stemOf(name.name))];
       if (target) allDefined.push(stemOf(target.name));
       const before = { basis: basisBefore.get(id), mentions };
-      const isKept = facts.length <= MOST_TREES_KEPT || (sqlIn(fact)?.text.length ?? 0) > LONG_SCRIPT;
+      const isKept = keepsAllTrees || measureSql(fact) > LONG_SCRIPT;
       const kept = isKept ? script : undefined;
       tasks.push(this.enrol({ id, document, fact, script: kept, before, uses, defines: allDefined }));
     }
@@ -299,17 +300,19 @@ function byDocument(left: Task, right: Task): number {
   return compareText(left.document, right.document) || compareText(left.id, right.id);
 }
 
-function sqlIn({ subject }: Fact): { text: string; dialect: DialectName } | undefined {
-  if (subject.type === "claim") return sqlOfClaim(subject);
-  return subject.type === "job" || subject.type === "query" ? subject.sql : undefined;
+function measureSql({ subject }: Fact): number {
+  if (subject.type === "claim") return subject.job?.sql?.text.length ?? 0;
+  return subject.type === "job" || subject.type === "query" ? (subject.sql?.text.length ?? 0) : 0;
 }
 
-function scriptOf(fact: Fact): Script | undefined {
-  const sql = sqlIn(fact);
+function scriptOf({ subject, document }: Fact): Script | undefined {
+  let sql: { text: string; dialect: DialectName } | undefined;
+  if (subject.type === "claim") sql = sqlOfClaim(subject);
+  else if (subject.type === "job" || subject.type === "query") sql = subject.sql;
   try {
     return sql && parseScript(sql.text, sql.dialect);
   } catch (error) {
-    throw withInputName(error, fact.document);
+    throw withInputName(error, document);
   }
 }
 
