@@ -20,7 +20,7 @@ import { Workspace } from "./workspace.js";
 
 const WHAT_WE_READ = `knockon reads ${FORMATS.map(({ title }) => title).join(", ")}.`;
 /** A dbt project's folders may also hold files that dbt itself passes over. */
-const READ_IN_PROJECTS = /\.(sql|py|csv|ya?ml|json|gz)$/i;
+const READ_IN_PROJECTS = /\.(sql(\.(j2|jinja2?))?|py|csv|ya?ml|json|gz)$/i;
 /** A large repository has thousands of these, and none needs opening to be ruled out. */
 const PACKAGE_SETTINGS = /^(package|package-lock|tsconfig[\w.]*)\.json$|^licen[cs]e(\.txt)?$/;
 

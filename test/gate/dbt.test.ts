@@ -50,6 +50,11 @@ const namesakes = (database: string, parent: string) => ({
   "models/orders.sql": `select id from {{ ${parent} }}`,
 });
 const READS_SOURCE = { "models/new.sql": "select day from {{ source('raw', 'orders') }}" };
+const INTEGRATION = {
+  "trial/dbt_project.yml": "name: trial\nprofile: shop\n",
+  "trial/packages.yml": "packages: [{ local: ../ }]",
+  "trial/models/notes.sql": "select note from {{ ref('base') }}",
+};
 const LOSES_NOTE = { [BASE]: [", note", ""] };
 
 // Each row has the files that both sides have, the edit, and the verdict with all that the check says of it.
@@ -98,7 +103,20 @@ describe.each([
     ["the newer macro for keys", { [REPORT]: "select {{ dbt_utils.surrogate_key(['id']) }} as k from {{ ref('base') }}" }, { [REPORT]: ["utils.", "utils.generate_"] }, /values report.k/],
     ["a Python model's comment", PYTHON, { "models/score.py": ["    return", "    # All of it.\n    return"] }, /^pass$/],
     ["a Python model's parent", PYTHON, LOSES_NOTE, /possible scores/],
-    ["a model whose name ends in .sql.j2", { "models/x.sql.j2": "select 1 as a" }, { "models/x.sql.j2": ["1", "2"] }, /values x.a/],
+    ["a model whose name ends in .sql.j2", { "models/x.sql.j2": "select 1 as a" }, { "models/x.sql.j2": ["1", "2"] }, /^pass values x.a/],
+    ["a new one, without dbt's flag for it", {}, { "models/x.sql.j2": "select 1 as a" }, /^warn.*allow_jinja_file_extensions/],
+    ["a docs block in a .md.j2", { "models/d.md.j2": "{% docs id %}A key.{% enddocs %}" }, tested(`{ name: id, description: "{{ doc('id') }}" }`), /^pass$/],
+  ]],
+  ["a package's integration tests", [
+    ["read a column that is dropped", INTEGRATION, LOSES_NOTE, /^block.*breaks notes/],
+    ["are given a ref to the package", INTEGRATION, { "trial/models/ids.sql": "select id from {{ ref('shop', 'base') }}" }, /^pass/],
+  ]],
+  ["a table that is not there", [
+    ["a star of an ephemeral model", added("select {{ dbt_utils.star(ref('base')) }} from BASE"), configured("materialized='ephemeral'"), /^block.*new lists the columns of base, which is ephemeral/],
+    ["the values of an ephemeral model", added("select 1 as a where 'a' in ('{{ dbt_utils.get_column_values(ref('base'), 'note') | join }}')"), configured("materialized='ephemeral'"), /^block.*new runs a query on base/],
+    ["a model's own, under is_incremental()", {}, added("{{ config(materialized='incremental') }} select id from BASE {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}"), /^pass/],
+    ["a model's own, if it exists", {}, added("select id from BASE {% if load_relation(this) %} where id > (select max(id) from {{ this }}) {% endif %}"), /^pass/],
+    ["a model's own, only as a text", {}, added("select 'from {{ this }}' as origin"), /^pass/],
   ]],
   ["an incremental model", [
     ["loses a column", withBase("materialized='incremental'"), LOSES_NOTE, /^block.*drops note, so it fails until it is built with --full-refresh/],

@@ -7,6 +7,8 @@ const TABLES = { a: ["id", "x"], b: ["id", "y"] };
 // biome-ignore format: one case to a row
 test.each([
   ["postgres", "select id, x, y from a join b using (id)"],
+  ["postgres", "select * from a join b using (id) join (select id from a) c using (id)"],
+  ["trino", "select id, a.*, b.* from a join b using (id)"],
   ["postgres", "select * from a natural join b"],
   ["postgres", "select a.x from a join b join b c on c.id = b.id on a.id = b.id"],
   ["postgres", "select x as k, count(*) from a group by k"],

@@ -9,7 +9,7 @@ import { guessDialectOf } from "../sql/dialect.js";
 import type { EventFile, Notice } from "../types.js";
 import { adapterOf, artifactIn, nearestDialect } from "./artifact.js";
 import { newerThan } from "./folder/drift.js";
-import { type PackageFiles, packagesIn, stampsOf } from "./folder/files.js";
+import { listModelIds, type PackageFiles, packagesIn, stampsOf } from "./folder/files.js";
 import { manifestOfProject, PROJECT_FILE } from "./layout.js";
 import { targetNotices, withOptions } from "./options.js";
 import type { RenderedProject } from "./templates.js";
@@ -20,6 +20,11 @@ interface Found {
   readonly catalog?: SourceFile;
   readonly results: readonly SourceFile[];
   readonly folder?: string;
+  /**
+   * The folder of a package that this project lies in and lists, if the scan reads that as a project of its own. Its
+   * models are then not made a second time, and a `ref` here finds them there.
+   */
+  readonly enclosing?: string | undefined;
 }
 
 async function dialectFor(
@@ -53,10 +58,10 @@ async function dialectFor(
 }
 
 /** A manifest that is not the project's own, such as production's state, says what it says whatever the files hold. */
-function packagesFor({ manifest, folder }: Found): PackageFiles[] {
+function packagesFor({ manifest, folder, enclosing }: Found): PackageFiles[] {
   if (!folder || !kindAt(join(folder, PROJECT_FILE))) return [];
   const isOwn = !manifest || manifestOfProject(folder) === manifest.path;
-  return isOwn ? packagesIn(folder) : [];
+  return isOwn ? packagesIn(folder, enclosing === undefined) : [];
 }
 
 function catalogBeside({ path }: SourceFile): SourceFile | undefined {
@@ -114,6 +119,7 @@ export async function projectFindings(met: Found, context: ScanContext): Promise
     target,
     vars,
     shownFolder,
+    enclosingModels: met.enclosing === undefined ? undefined : listModelIds(met.enclosing),
   };
   const isCompared = options.render === true || state !== undefined;
 
@@ -147,6 +153,7 @@ export async function projectFindings(met: Found, context: ScanContext): Promise
     stampsOf(packages),
     profiles && kindAt(profiles.path) === "file" && profiles.hash(),
     newer.length,
+    ...(setting.enclosingModels ?? []),
   ];
   const document: SourceDocument = {
     path: workspace.documentPath(path.replace(/\.gz$/i, "")),

@@ -5,7 +5,7 @@ import { kindAt, pathWithin, SourceFile } from "../files/file.js";
 import { type Findings, type Format, mergeFindings, type ScanContext } from "../format.js";
 import { artifactIn, artifactKind } from "./artifact.js";
 import { projectFindings } from "./findings.js";
-import { localPackagesOf } from "./folder/files.js";
+import { enclosingPackageOf, localPackagesOf } from "./folder/files.js";
 import {
   artifactsAt,
   isCompiledOutput,
@@ -58,12 +58,25 @@ function bundlesOf(files: readonly SourceFile[]): { bundles: Bundle[]; orphans: 
   return { bundles: [...bundles.values()], orphans };
 }
 
-function findingsOf({ manifest, catalogs, results }: Bundle, context: ScanContext): Promise<Findings> {
+/** A project's folder, with that of the package around it if the scan has met that too. */
+function placeOfProject(folder: string | undefined, projectFiles: readonly SourceFile[]) {
+  const around = folder && enclosingPackageOf(folder);
+  return { folder, enclosing: projectFiles.map(({ path }) => dirname(path)).find((each) => each === around) };
+}
+
+function findingsOf(
+  { manifest, catalogs, results }: Bundle,
+  projectFiles: readonly SourceFile[],
+  context: ScanContext,
+): Promise<Findings> {
   const beside = sibling(manifest, /manifest/, "catalog");
   const catalog =
     catalogs.find((file) => file.named) ??
     (beside === undefined ? catalogs[0] : new SourceFile(beside, true));
-  return projectFindings({ manifest, catalog, results, folder: projectFolderOf(manifest.path) }, context);
+  return projectFindings(
+    { manifest, catalog, results, ...placeOfProject(projectFolderOf(manifest.path), projectFiles) },
+    context,
+  );
 }
 
 function orphaned(file: SourceFile, isAlone: boolean): Findings {
@@ -97,8 +110,10 @@ export const dbtFormat: Format = {
       (file) => !manifestOfProject(dirname(file.path)) && !isOnlyPackage(file, projectFiles),
     );
     const projects = await Promise.all([
-      ...bundles.map((bundle) => findingsOf(bundle, context)),
-      ...uncompiled.map(({ path }) => projectFindings({ folder: dirname(path), results: [] }, context)),
+      ...bundles.map((bundle) => findingsOf(bundle, projectFiles, context)),
+      ...uncompiled.map(({ path }) =>
+        projectFindings({ ...placeOfProject(dirname(path), projectFiles), results: [] }, context),
+      ),
     ]);
     return mergeFindings([
       ...projects,

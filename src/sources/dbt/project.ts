@@ -23,6 +23,8 @@ export interface ProjectSetting {
   readonly isDialectGuessed?: boolean;
   /** The folder of each `local:` package, by name, from the project's. */
   readonly packageFolders?: ReadonlyMap<string, string>;
+  /** The ids of the models of the package that this project lies in and tests, where that is read by itself. */
+  readonly enclosingModels?: readonly string[] | undefined;
   /** Where the project's files are, if they are here. */
   readonly folder?: string;
   /** What goes before their paths in places. */
@@ -38,6 +40,10 @@ export interface Rendering {
   /** The project's variables that it read, and the tables whose columns it listed. */
   readonly variables: readonly string[];
   readonly listed: readonly string[];
+  /** The SQL that its Jinja runs while it is rendered. */
+  readonly queries?: readonly string[];
+  /** Its first build selects from its own table, and does not ask whether that exists. */
+  readonly needsOwnTable?: boolean;
   /** Given when some of the Jinja could not be rendered. */
   readonly codeDigest?: string;
   readonly branches?: Branches | undefined;
@@ -178,6 +184,12 @@ export class DbtProject {
     return this.nodes.get(this.#referents.idOf(reference, from.json) ?? "");
   }
 
+  /** The id of the model that a `ref` means in the package around this project. */
+  enclosingModelMeantBy({ kind, names }: Reference): string | undefined {
+    if (kind !== "ref") return undefined;
+    return this.setting.enclosingModels?.find((id) => id.endsWith(`.${names.join(".")}`));
+  }
+
   firstWithHook(template: string): DbtNode | undefined {
     this.#firstWithHook ??= new Map(
       [...this.nodes.values()]
@@ -220,6 +232,14 @@ export class DbtProject {
     const write = ({ text, quoted }: NamePart): string =>
       quoted ? quoteName(text, this.setting.dialect) : text;
     return this.#partsOf(node.json).map(write).join(".");
+  }
+
+  /** Whether rendered SQL has the node's table after FROM or JOIN, as `ref` and `this` write it. */
+  isReadBy(sql: string, node: DbtNode): boolean {
+    const name = this.sqlNameOf(node);
+    if (!sql.includes(name)) return false;
+    const pattern = new RegExp(`\\b(from|join)\\s*${name.replace(/\W/g, "\\$&")}(?!\\w)`, "i");
+    return pattern.test(sql.replace(/--.*|\/\*[\s\S]*?\*\/|'[^']*'/g, " "));
   }
 
   sqlOf(text: string, file: string): SqlText {

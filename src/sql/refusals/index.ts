@@ -18,6 +18,8 @@ export interface KnownColumns {
 type CommonTables = ReadonlyMap<string, KnownColumns>;
 interface Source extends KnownColumns {
   readonly alias?: string | undefined;
+  /** The columns by which it is joined with USING. */
+  readonly merged?: readonly string[];
 }
 
 const UNKNOWN: KnownColumns = { names: [], isWhole: false };
@@ -75,11 +77,14 @@ class Checker {
     if (from.kind === "joined" && !from.alias) {
       const sources = [
         ...this.#sources(from.first, tables, isFirst),
-        ...from.joins.flatMap(({ source }) => this.#sources(source, tables, false)),
+        ...from.joins.flatMap(({ source, using }) => {
+          const merged = using?.map((column) => this.#fold(column));
+          return this.#sources(source, tables, false).map((each) =>
+            merged ? { ...each, merged: [...merged, ...(each.merged ?? [])] } : each,
+          );
+        }),
       ];
-      const mergesOrHides = from.joins.some(
-        ({ using, natural, type }) => using || natural || /semi|anti/.test(type),
-      );
+      const mergesOrHides = from.joins.some(({ natural, type }) => natural || /semi|anti/.test(type));
       return mergesOrHides ? [UNKNOWN] : sources;
     }
     if (from.alias?.columns) return [UNKNOWN];
@@ -112,13 +117,18 @@ class Checker {
       if (node.kind === "subquery") this.#checkAggregate(node.query.body, tables);
 
     const aliases = new Set(items.flatMap(({ alias }) => (alias ? this.#fold(alias) : [])));
+    // With no table before it, a name or a star gives a column of USING once.
+    const joined = sources.map(({ names, isWhole, merged = [] }) => ({
+      names: names.filter((name) => !merged.includes(name)),
+      isWhole,
+    }));
     const isClosed = sources.every(({ isWhole }) => isWhole);
     for (const root of [where, ...items.map(({ value }) => value)]) {
       for (const node of ownNodes(root)) {
         const [only, field] = node.kind === "column" ? node.parts : [];
         if (!only || field) continue;
         const name = this.#fold(only);
-        const holders = sources.filter(({ names }) => names.includes(name)).length;
+        const holders = joined.filter(({ names }) => names.includes(name)).length;
         const refuse = (reason: string): unknown =>
           this.refusals.push({ reason, start: only.start, restsOnStars: true });
         if (holders > 1 && refuses(dialect, "ambiguousColumn"))
@@ -142,7 +152,12 @@ class Checker {
       if (value.base || value.except || value.rename || value.pattern || value.repeats || value.apply)
         return [UNKNOWN];
       const [table, field] = value.qualifier;
-      return table ? [(!field && sources.find((each) => each.alias === table.key)) || UNKNOWN] : sources;
+      if (!table) return joined;
+      const source = (!field && sources.find((each) => each.alias === table.key)) || UNKNOWN;
+      // Whether `t.*` has the columns of USING depends on the dialect.
+      const keys = sources.flatMap(({ merged = [] }) => merged);
+      const names = source.names.filter((name) => !keys.includes(name));
+      return [{ names, isWhole: source.isWhole && keys.length === 0 }];
     });
     return select.shape
       ? UNKNOWN

@@ -67,7 +67,7 @@ function filesOf(folder: string, settings: string): PackageFiles {
       const kind = entry.isFile() ? "file" : kindAt(path);
       if (isIgnored(withSlashes(relative(folder, path)))) continue;
       if (kind === "folder") visit(role, path, [...folders, entry.name]);
-      else if (kind === "file" && /\.md$/i.test(path)) docs.push(new SourceFile(path));
+      else if (kind === "file" && /\.md(\.(j2|jinja2?))?$/i.test(path)) docs.push(new SourceFile(path));
       // A link must not pass off some other file of this machine as a model.
       else if (
         role !== "docs" &&
@@ -91,34 +91,48 @@ function listsIn(folder: string): SourceFile[] {
   );
 }
 
-/**
- * The folders of a project's `local:` packages, and of theirs. A package's integration tests list the folder above
- * them, which is left out: it is read as a project of its own.
- */
-export function localPackagesOf(folder: string): string[] {
+const settingsIn = (folder: string): string => new SourceFile(join(folder, PROJECT_FILE)).text();
+
+/** The folders that a project's own lists give as `local:` packages. */
+function listedLocally(folder: string): string[] {
+  const lists = listsIn(folder).filter(({ name }) => /^(packages|dependencies)\./.test(name));
+  const text = lists.map((file) => file.text().replace(/(^|\s)#.*/g, "")).join("\n");
+  return [...text.matchAll(/\blocal["']?\s*:\s*["']?([^"'\n,{}]+)/g)]
+    .map(([, given = ""]) => resolve(folder, given.trim()))
+    .filter((path) => path !== folder && kindAt(join(path, PROJECT_FILE)) === "file");
+}
+
+/** The folder above this one that it lists as a package, as a package's integration tests do with `local: ../`. */
+export function enclosingPackageOf(folder: string): string | undefined {
+  return listedLocally(folder).find((path) => pathWithin(path, folder) !== undefined);
+}
+
+/** The ids of a package's models, by the names of their files. */
+export function listModelIds(folder: string): string[] {
+  const settings = settingsIn(folder);
+  return filesOf(folder, settings)
+    .files.filter(({ role, path }) => role === "model" && /\.(sql|py)\b/i.test(path))
+    .map(({ file }) => `model.${projectNameIn(settings)}.${file.name.replace(/\..*/, "")}`);
+}
+
+/** The folders of a project's `local:` packages, and of theirs. One that holds the project counts only if asked for. */
+export function localPackagesOf(folder: string, withEnclosing = false): string[] {
   const folders = new Set([folder]);
-  for (const each of folders) {
-    const lists = listsIn(each).filter(({ name }) => /^(packages|dependencies)\./.test(name));
-    const text = lists.map((file) => file.text().replace(/(^|\s)#.*/g, "")).join("\n");
-    for (const [, given = ""] of text.matchAll(/\blocal["']?\s*:\s*["']?([^"'\n,{}]+)/g)) {
-      const path = resolve(each, given.trim());
-      if (pathWithin(path, folder) === undefined && kindAt(join(path, PROJECT_FILE)) === "file")
-        folders.add(path);
-    }
-  }
+  for (const each of folders)
+    for (const path of listedLocally(each))
+      if (withEnclosing || pathWithin(path, folder) === undefined) folders.add(path);
   return [...folders].slice(1);
 }
 
 /** The root project comes first. */
-export function packagesIn(folder: string): [PackageFiles, ...PackageFiles[]] {
-  const settingsIn = (path: string): string => new SourceFile(join(path, PROJECT_FILE)).text();
+export function packagesIn(folder: string, withEnclosing: boolean): [PackageFiles, ...PackageFiles[]] {
   const settings = settingsIn(folder);
   const installed = foldersFor("packages-install-path", settings)
     .map((path) => resolve(folder, path))
     .filter((path) => kindAt(path) === "folder")
     .flatMap((path) => entriesIn(path).map(({ name }) => join(path, name)))
     .filter((path) => kindAt(join(path, PROJECT_FILE)) === "file");
-  const local = localPackagesOf(folder);
+  const local = localPackagesOf(folder, withEnclosing);
   // What `dbt deps` made of a local package is a copy that may be stale, or a link to the working tree.
   const localNames = new Set(local.map((path) => projectNameIn(settingsIn(path))));
   const fetched = installed.filter((path) => !localNames.has(projectNameIn(settingsIn(path))));

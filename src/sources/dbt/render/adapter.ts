@@ -124,6 +124,8 @@ export interface Warehouse {
   /** The project builds it, or declares it as a source. */
   isInProject(name: string): boolean;
   columnsOf(name: string): KnownColumns | undefined;
+  /** Is told of every query that the template runs. */
+  noteQuery?(sql: string): void;
   /** Given for a hook, whose queries are run for what they do. */
   run?(sql: string): void;
   /** Stands in for what is not known. Without it, a query fails, and documented columns are taken to be all. */
@@ -185,6 +187,7 @@ export function warehouseOf(
   const run = (sql: Value, name: string): Value => {
     if (!lookup) return null;
     const text = withStarsPlaced(show(sql));
+    lookup.noteQuery?.(text);
     lookup.run?.(text);
     const result = mayQuery() ? lookup.unknowns?.resultOf(text, lookup.run !== undefined) : undefined;
     if (result) readSetting();

@@ -39,6 +39,9 @@ class Met {
   readonly unknown = new Map<string, Reference>();
   readonly listed = new Set<string>();
   readonly foreign = new Map<string, QualifiedName>();
+  /** Those of which it asked whether they exist. */
+  readonly probed = new Set<string>();
+  readonly queries = new Set<string>();
 }
 
 /** A model's first build, or its later runs. `failures` are those that may hide a column. */
@@ -108,6 +111,7 @@ export class Renderer {
     const failures = contexts.flatMap(({ interpreter }) => interpreter.failures.map(({ reason }) => reason));
     const rendered = {
       ...{ sql, parts, failures, foreign, listed: [...listed], configs: contexts[0]?.configs },
+      queries: [...met.queries],
       variables: unique(contexts.flatMap(({ variables }) => [...variables])),
       branches: branchesOf(
         template,
@@ -138,10 +142,13 @@ export class Renderer {
       macros: environment.macros,
     };
     const skipped = skippedBy(contexts);
+    const own = this.project.datasetOf(node).name;
+    const mayBeGuarded = met.probed.has(own) || listed.has(own) || failures.length > 0;
     const assumptions = contexts.flatMap(({ interpreter }) => interpreter.assumptions);
     return {
       ...rendered,
       digests,
+      needsOwnTable: !mayBeGuarded && this.project.isReadBy(first.sql ?? "", node),
       // Its SQL names only the documented columns of a table, so it may well read and make others.
       codeDigest: assumptions.some(({ reason }) => reason.startsWith(ALL_DOCUMENTED))
         ? digestOfCode(template, environment, owner)
@@ -208,7 +215,7 @@ export class Renderer {
   #execution(
     node: DbtNode,
     isIncremental: boolean,
-    { unknown, listed, foreign }: Met,
+    { unknown, listed, foreign, probed, queries }: Met,
     unknowns?: Unknowns,
   ): Execution {
     const { project } = this;
@@ -226,7 +233,11 @@ export class Renderer {
       isIncremental,
       warehouse: {
         unknowns,
-        isInProject: (name) => this.#tables.has(folded(name)),
+        noteQuery: (sql) => queries.add(sql),
+        isInProject: (name) => {
+          probed.add(folded(name));
+          return this.#tables.has(folded(name));
+        },
         columnsOf: (name) => {
           listed.add(folded(name));
           return this.#tables.columnsOf(folded(name));
@@ -248,12 +259,8 @@ export class Renderer {
         const meant = project.nodeMeantBy(reference, node);
         // The project's own `source` macro is given the declared name, and changes it again.
         if (meant) return textOf(meant.json.declared_relation_name) ?? project.sqlNameOf(meant);
-        const [owner = "", model] = reference.names;
-        if (
-          reference.kind === "ref" &&
-          model !== undefined &&
-          this.environment.otherProjects?.includes(owner)
-        ) {
+        const [owner, model] = this.#foreignModel(reference) ?? [];
+        if (owner !== undefined) {
           const version = reference.version === undefined ? [] : [`v${reference.version}`];
           const json = {
             database: this.environment.target.database,
@@ -273,6 +280,14 @@ export class Renderer {
         return project.sqlNameOf({ ...node, json });
       },
     };
+  }
+
+  /** The project and name of the model that a `ref` means, if it is one that another project builds. */
+  #foreignModel(reference: Reference): readonly string[] | undefined {
+    const { kind, names } = reference;
+    if (kind !== "ref") return undefined;
+    if (names.length > 1 && this.environment.otherProjects?.includes(names[0] ?? "")) return names;
+    return this.project.enclosingModelMeantBy(reference)?.split(".").slice(1);
   }
 
   /** `line` counts in the node's code, which may start some way into its file. */

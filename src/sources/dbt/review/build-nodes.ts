@@ -128,7 +128,10 @@ export function buildNodes(reviewed: Reviewed): BuildNode[] {
         materialized === "incremental" ? (textOf(config.on_schema_change) ?? "ignore") : undefined,
       fullRefresh: typeof config.full_refresh === "boolean" ? config.full_refresh : undefined,
       publicNames: publicNames(node),
-      foreignModels: [...(node.rendering?.foreign?.keys() ?? [])].map((id) => id.replace("model.", "")),
+      // A package's models need not be public.
+      foreignModels: [...(node.rendering?.foreign?.keys() ?? [])]
+        .filter((id) => !project.setting.enclosingModels?.includes(id))
+        .map((id) => id.replace("model.", "")),
       listsColumnsOf: node.rendering?.listed,
       isBound: (bindsViews && materialized.endsWith("view") && config.bind !== false) || undefined,
     });

@@ -18,6 +18,9 @@ const STRATEGIES: Partial<Record<DialectName, RegExp>> = {
   bigquery: /^(merge|insert_overwrite|microbatch)$/,
 };
 
+/** dbt-postgres stops at a longer name, which the database would cut short. */
+const LONGEST_POSTGRES_NAME = 63;
+
 /** What follows the node's name in a sentence, and the word at which to point. */
 type Fault = Omit<Refusal, "at"> & { readonly word?: string };
 
@@ -62,6 +65,13 @@ function findBuildFaults(node: DbtNode, { project, environment }: Reviewed, hasA
       message: `has the materialization ${materialized}, which was not found`,
       word: materialized,
       isOfOneModel: true,
+    });
+  const isTooLong = (textOf(json.alias) ?? node.name).length > LONGEST_POSTGRES_NAME;
+  if (isTooLong && dialect === "postgres" && !isDialectGuessed && materialized !== "ephemeral")
+    faults.push({
+      message: `has a table name of more than ${LONGEST_POSTGRES_NAME} characters, which PostgreSQL does not allow`,
+      isOfOneModel: true,
+      doubt: json.is_name_guessed ? "The project's own naming may shorten it." : undefined,
     });
   if (type === "snapshot") {
     const own = { timestamp: ["updated_at"], check: ["check_cols"] }[String(config.strategy)] ?? [];
@@ -129,6 +139,7 @@ export function invalidConfigs(reviewed: Reviewed, missing: readonly MissingPack
   const unsure = new Set(parsed.flatMap(({ id, isUnsure }) => (isUnsure ? id : [])));
   const allowsSpaces = objectOf(packages[0]?.settings.flags).require_resource_names_without_spaces === false;
 
+  const readsJinjaFiles = objectOf(packages[0]?.settings.flags).allow_jinja_file_extensions === true;
   const hasTimeSpine = nodes.some(({ name, json }) => json.time_spine || name === "metricflow_time_spine");
 
   return nodes.flatMap((node) => {
@@ -141,6 +152,12 @@ export function invalidConfigs(reviewed: Reviewed, missing: readonly MissingPack
     ];
     if (isBuilt && node.name.includes(" ") && !allowsSpaces)
       faults.push({ message: "has a space in its name", doubt: "Only dbt 1.9 and earlier allow it." });
+    const isJinjaFile = /\.(j2|jinja2?)$/i.test(String(node.json.original_file_path));
+    if (isBuilt && isJinjaFile && !readsJinjaFiles && node.json.package_name === project.name)
+      faults.push({
+        message: "is in a file that dbt passes over",
+        doubt: "Give it the ending .sql, or set the flag allow_jinja_file_extensions of dbt 1.12.",
+      });
     if (node.type === "semantic_model" && !hasTimeSpine)
       faults.push({
         message: "needs a time spine, and no model is one",

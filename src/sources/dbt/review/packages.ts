@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { objectsOf, textOf } from "../../files/json.js";
 import type { Package } from "../folder/environment.js";
 import { readYaml } from "../folder/settings.js";
@@ -35,9 +36,8 @@ export function missingPackages([root, ...others]: readonly Package[]): MissingP
           ?.replace(/(\.git)?\/*$/, "")
           .replace(/^.*\//, "")
           .replaceAll("-", "_");
-        const isHere =
-          entry.local &&
-          others.some(({ projectFile }) => projectFile.path.replaceAll("-", "_").includes(`${name}`));
+        const folder = resolve(dirname(file.path), textOf(entry.local) ?? "");
+        const isHere = entry.local && others.some(({ projectFile }) => dirname(projectFile.path) === folder);
         return name && !isHere
           ? { name, file: file.name, entry: [entry.version, entry.revision, entry.tarball, address] }
           : [];

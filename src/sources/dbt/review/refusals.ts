@@ -146,6 +146,7 @@ export class Refusals {
     const isElsewhere = owner !== undefined && !packages.some(({ name }) => name === owner);
     if (isElsewhere && (environment.otherProjects?.includes(owner) || this.missing.length > 0))
       return undefined;
+    if (project.enclosingModelMeantBy(reference)) return undefined;
     const written = describeReference(reference);
     this.#withDisabled ??= new Referents(
       parsed.map(({ id, json }) => [id, json]),

@@ -12,6 +12,7 @@ import { invalidSql } from "./invalid-sql.js";
 import { invalidTests } from "./invalid-tests.js";
 import { invalidYaml } from "./invalid-yaml.js";
 import { macroSettings, materializationDigest } from "./macros.js";
+import { missingTables } from "./missing-tables.js";
 import { disabledSetting, nodeSettings } from "./node-settings.js";
 import { missingPackages } from "./packages.js";
 import { operationSetting, projectSettings } from "./project-settings.js";
@@ -78,6 +79,7 @@ export function reviewProject(reviewed: Reviewed): ProjectReview {
             ...invalidConfigs(reviewed, missing),
             ...invalidTests(reviewed, missing),
             ...invalidSql(reviewed),
+            ...missingTables(reviewed),
             ...invalidPython(reviewed),
             ...seeds.refusals,
           ]
