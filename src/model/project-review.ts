@@ -71,6 +71,8 @@ export interface BuildNode {
   readonly foreignModels?: readonly string[];
   /** The tables whose columns its Jinja asks the warehouse for. */
   readonly listsColumnsOf?: readonly string[];
+  /** The columns in which a snapshot keeps its history. dbt never adds one to a table that lacks it. */
+  readonly historyColumns?: readonly string[];
   /** It is a view that the database drops when dbt rebuilds something that it reads. */
   readonly isBound?: boolean;
 }

@@ -118,6 +118,9 @@ describe.each([
     ["a model's own, if it exists", {}, added("select id from BASE {% if load_relation(this) %} where id > (select max(id) from {{ this }}) {% endif %}"), /^pass/],
     ["a model's own, only as a text", {}, added("select 'from {{ this }}' as origin"), /^pass/],
   ]],
+  ["a snapshot", [
+    ["that is moved", { "snapshots/s.yml": "snapshots: [{ name: past, relation: ref('base'), config: { unique_key: id, strategy: check, check_cols: all } }]" }, { "snapshots/s.yml": ["unique_key", "schema: kept, unique_key"] }, /^warn.*starts with no history/],
+  ]],
   ["an incremental model", [
     ["loses a column", withBase("materialized='incremental'"), LOSES_NOTE, /^block.*drops note, so it fails until it is built with --full-refresh/],
     ["gains one that nobody reads", withBase("materialized='incremental'"), { [BASE]: ["note", "note, day"] }, /^pass/],

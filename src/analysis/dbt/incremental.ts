@@ -1,6 +1,6 @@
 import { lastPart } from "../../graph/names.js";
 import type { Path } from "../../graph/path.js";
-import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
+import { uniqueBy } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import type { Observation } from "../../model/observation.js";
 import { levelForJob } from "../../model/policy.js";
@@ -87,23 +87,50 @@ function describe({ change, column, to }: Edit): string {
 }
 
 /** An incremental model's table outlives an edit to the model, and its next run must fit the new query into that table. */
-export function incrementalConcerns({ base, head, changes, policy, approversFor }: Comparison): Concern[] {
+export function incrementalConcerns(comparison: Comparison): Concern[] {
+  const { base, head, changes } = comparison;
   const rules = schemaChangeRules(base.observations, head.observations);
   const failing = changes.filter(
     ({ dataset, column, change }) =>
       column !== null && column !== ANY_COLUMN && FAILS_A_RUN.get(rules.get(dataset) ?? "")?.includes(change),
   );
-  const concerns: Concern[] = [];
-  for (const [dataset, [edit]] of groupBy(failing, (each) => each.dataset)) {
-    const record = findTable(head, dataset);
-    if (!record || !edit) continue;
-    const { tier = "informational", owners = [] } = head.stewards.apply(record);
-    const level = levelForJob(policy, tier, "breaks") === "block" ? "block" : "warn";
+  return uniqueBy(failing, ({ dataset }) => dataset).flatMap((edit) => {
+    const { dataset, at } = edit;
     const message = `The incremental model ${dataset} ${describe(edit)}, so it fails until it is built with --full-refresh.`;
-    const approvers = level === "block" ? approversFor(owners) : [];
-    concerns.push({ rule: "dbt", level, message, dataset, at: edit.at, approvers });
-  }
-  return concerns;
+    return failedRun(comparison, { message, dataset, at });
+  });
+}
+
+/** Whether a table's failed run blocks depends on its tier. */
+function failedRun(
+  { head, policy, approversFor }: Comparison,
+  said: Pick<Concern, "message" | "at"> & { readonly dataset: string },
+): Concern[] {
+  const record = findTable(head, said.dataset);
+  if (!record) return [];
+  const { tier = "informational", owners = [] } = head.stewards.apply(record);
+  const level = levelForJob(policy, tier, "breaks") === "block" ? "block" : "warn";
+  return [{ rule: "dbt", level, ...said, approvers: level === "block" ? approversFor(owners) : [] }];
+}
+
+/** A snapshot's table holds history that no build can make again, so dbt neither moves it nor rebuilds it. */
+export function snapshotConcerns(comparison: Comparison): Concern[] {
+  const earlier = nodesByTable(comparison.base.observations);
+  const byId = new Map([...earlier.values()].map((node) => [node.id, node]));
+  return [...nodesByTable(comparison.head.observations)].flatMap(([dataset, node]): Concern[] => {
+    const { id, historyColumns, at } = node;
+    if (!historyColumns) return [];
+    const had = earlier.get(dataset)?.historyColumns;
+    const lacking = historyColumns.filter((column) => had?.includes(column) === false);
+    if (lacking.length > 0) {
+      const message = `The snapshot ${dataset} needs ${lacking.join(" and ")}, so it fails until its table is altered to match.`;
+      return failedRun(comparison, { message, dataset, at });
+    }
+    const former = had ? undefined : byId.get(id)?.dataset.name;
+    if (!former) return [];
+    const message = `The snapshot ${dataset} starts with no history, unless its table is moved from ${former} first.`;
+    return [{ rule: "dbt", level: "warn", message, dataset, at, approvers: [] }];
+  });
 }
 
 /**

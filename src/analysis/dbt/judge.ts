@@ -3,7 +3,7 @@ import { levelForJob } from "../../model/policy.js";
 import type { Comparison } from "../gate/judge.js";
 import type { Concern } from "../gate/types.js";
 import { skipConcerns, staleUnitTestConcerns } from "./failing-tests.js";
-import { incrementalConcerns } from "./incremental.js";
+import { incrementalConcerns, snapshotConcerns } from "./incremental.js";
 import { findMissingColumns } from "./missing-columns.js";
 import { retypedConcerns } from "./retyped.js";
 import { reviewsIn } from "./reviews.js";
@@ -68,6 +68,7 @@ export function judgeDbt(comparison: Comparison): Concern[] {
     ...refusalConcerns(comparison),
     ...switchedOffConcerns(comparison),
     ...incrementalConcerns(comparison),
+    ...snapshotConcerns(comparison),
     ...retypedConcerns(comparison),
     ...concerns,
     ...reviewsIn(comparison.head.observations).flatMap((review) => {

@@ -105,11 +105,15 @@ function batchReads(node: DbtNode, project: DbtProject): Read[] {
   });
 }
 
+/** What a snapshot calls one of the columns that dbt adds, such as `dbt_valid_to`. */
+export function nameMetaColumn({ config }: DbtNode, column: string): string {
+  return textOf(objectOf(config.snapshot_meta_column_names)[column]) ?? column;
+}
+
 /** Adds what dbt adds to a snapshot's query: its own columns, and the comparison that finds changed rows. */
 function asSnapshot(sql: SqlText, node: DbtNode, project: DbtProject): SqlText {
   const { config } = node;
-  const names = objectOf(config.snapshot_meta_column_names);
-  const named = (column: string): string => textOf(names[column]) ?? column;
+  const named = (column: string): string => nameMetaColumn(node, column);
   const key = textsOf(config.unique_key);
   const updatedAt = textOf(config.updated_at) ?? "current_timestamp";
   const checked =

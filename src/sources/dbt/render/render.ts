@@ -128,7 +128,15 @@ export class Renderer {
 
     const outsideNames = unique(contexts.flatMap((context) => [...context.outsideNames])).sort();
     const tags = jinjaIn(template).filter((tag) => !PLAIN_TAG.test(tag));
+    // dbt finds no columns in an ephemeral model, whereas we list those of its SQL.
+    const listedInVain = this.project
+      .parentsOf(node)
+      .filter(
+        (each) => each.config.materialized === "ephemeral" && listed.has(this.project.datasetOf(each).name),
+      );
     const digests = present({
+      "the materialization of a model whose columns it lists":
+        listedInVain.map(({ id }) => id).join() || undefined,
       "an environment variable or time zone that it names": outsideNames.join() || undefined,
       "Jinja whose value is not known":
         failures.length > 0 || runs.some(({ hasQueries }) => hasQueries)

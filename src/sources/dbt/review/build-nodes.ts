@@ -3,6 +3,7 @@ import { groupBy, unique, withoutBlanks } from "../../../model/knowledge/collect
 import type { BuildNode } from "../../../model/project-review.js";
 import { objectOf, textOf, textsOf } from "../../files/json.js";
 import { bareCode, barePython } from "../bare-code.js";
+import { nameMetaColumn } from "../models.js";
 import { compiledSql, type DbtNode, type DbtProject, rawCode } from "../project.js";
 import { testedNode } from "../tests.js";
 import { digestOfValue } from "./node-settings.js";
@@ -98,6 +99,13 @@ function digestOfNode(node: DbtNode, { hasFiles }: Reviewed): string {
   ]);
 }
 
+/** Those that dbt looks for in a snapshot's table before each run. */
+function listHistoryColumns(node: DbtNode): string[] {
+  const deleted = node.config.hard_deletes === "new_record" ? ["dbt_is_deleted"] : [];
+  const columns = ["dbt_scd_id", "dbt_valid_from", "dbt_valid_to", ...deleted];
+  return columns.map((column) => nameMetaColumn(node, column).toLowerCase());
+}
+
 function parentsOf(node: DbtNode, project: DbtProject): string[] {
   if (node.type !== "unit_test") return project.parentsOf(node).map(({ id }) => id);
   return textsOf(project.nodeMeantBy({ kind: "ref", names: [String(node.json.model)] }, node)?.id);
@@ -133,6 +141,7 @@ export function buildNodes(reviewed: Reviewed): BuildNode[] {
         .filter((id) => !project.setting.enclosingModels?.includes(id))
         .map((id) => id.replace("model.", "")),
       listsColumnsOf: node.rendering?.listed,
+      historyColumns: node.type === "snapshot" ? listHistoryColumns(node) : undefined,
       isBound: (bindsViews && materialized.endsWith("view") && config.bind !== false) || undefined,
     });
   });
