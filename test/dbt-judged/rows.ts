@@ -13,12 +13,13 @@ import { open } from "../../src/index.js";
 import { edited, type Files } from "../gate/edits.js";
 import { digestFiles, OUTCOMES, type Outcome } from "./project.js";
 import { incremental, microbatch } from "./projects/incremental.js";
+import { indirect } from "./projects/indirect.js";
 import { macros } from "./projects/macros.js";
 import { parsing } from "./projects/parsing.js";
 import { queries } from "./projects/queries.js";
 import { semantics, tests } from "./projects/tests.js";
 
-const PROJECTS = [queries, parsing, tests, macros, incremental, microbatch, semantics];
+const PROJECTS = [queries, parsing, tests, macros, incremental, microbatch, semantics, indirect];
 
 /** Every edit, with dbt's outcome if one is recorded for these very files. */
 export function readRows() {

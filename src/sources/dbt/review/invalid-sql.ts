@@ -14,6 +14,8 @@ import type { Reviewed } from "./reviewed.js";
 const OF_DBT = /^(view|table|incremental|ephemeral|materialized_view|dynamic_table|snapshot|test)$/;
 /** The adapters that put a model's query in brackets, where a semicolon cannot stand. */
 const WRAPS_QUERY: readonly DialectName[] = ["postgres", "redshift", "snowflake", "bigquery", "duckdb"];
+/** Others take a text after FROM for a file, a stage or a table. */
+const TAKES_NO_TEXT_AS_TABLE: readonly DialectName[] = ["postgres", "redshift", "bigquery", "trino"];
 /** Our stand-ins for these macros write a star where the real ones list some of its columns. */
 const WRITES_STAR = /\b(star|union_relations|deduplicate|unpivot)\s*\(/;
 const JINJA = /\{[{%#][\s\S]*?[}%#]\}/g;
@@ -27,6 +29,12 @@ function certainSql({ type, config, json, rendering }: DbtNode): string | undefi
   const isWhole = rendering && rendering.gaps.length + (rendering.failures ?? []).length === 0;
   const isQuery = type !== "analysis" && !json.test_metadata && OF_DBT.test(String(config.materialized));
   return isWhole && isQuery ? rendering.sql : undefined;
+}
+
+/** As `from '{{ ref("orders") }}'` renders. In `is distinct from`, a text is a value. */
+function isReadAsText(sql: string, table: string): boolean {
+  const before = sql.split(`'${table}'`).slice(0, -1);
+  return before.some((text) => /(?<!distinct\s+|--.*)\b(from|join)\s+$/i.test(text.slice(-200)));
 }
 
 function hasHookWork({ hooks = [] }: DbtNode): boolean {
@@ -99,6 +107,13 @@ export function invalidSql({ project, environment }: Reviewed): Refusal[] {
       WRAPS_QUERY.includes(dialect) && !(dialect === "bigquery" && node.config.materialized === "view");
     if (code.endsWith(";") && isWrapped)
       return [refuse("ends in a semicolon, and dbt puts it in brackets", sql.lastIndexOf(";"))];
+    const quoted = TAKES_NO_TEXT_AS_TABLE.includes(dialect)
+      ? project.parentsOf(node).find((parent) => isReadAsText(sql, project.sqlNameOf(parent)))
+      : undefined;
+    if (quoted)
+      return [
+        refuse(`has ${quoted.name} in quotes, as a text`, sql.indexOf(`'${project.sqlNameOf(quoted)}'`)),
+      ];
     return (check(node)?.refusals ?? []).flatMap(({ reason, start, unless, word, restsOnStars }) => {
       // Our stand-ins for dbt's macros give SQL that has the right lineage, and need not run.
       if (word && !new RegExp(`\\b(${word})\\b`, "i").test(rawCode(node).replace(JINJA, ""))) return [];

@@ -1,4 +1,4 @@
-/** Finds the models that ask the warehouse about a table that is not there when they are built. */
+/** Finds the models that ask the warehouse for a table or a result that is not there at that moment. */
 import type { Refusal } from "../../../model/project-review.js";
 import { type DbtNode, rawCode } from "../project.js";
 import type { Reviewed } from "./reviewed.js";
@@ -44,8 +44,18 @@ function ownTable(node: DbtNode, { project }: Reviewed): Refusal[] {
   ];
 }
 
+/** While dbt parses, `run_query` gives nothing, and a template that takes a column or a row of that stops it. */
+function unguardedResult(node: DbtNode, { project, environment }: Reviewed): Refusal[] {
+  if (!node.rendering?.queries?.length) return [];
+  const code = environment.macros.textsReachedFrom(rawCode(node)).join("\n");
+  const isGuarded = /\b(execute|is_incremental|load_relation|get_relation)\b/.test(code);
+  if (isGuarded || !/\.(columns|rows)\s*\[/.test(code)) return [];
+  const message = `${node.name} uses the result of a query, and there is none while dbt parses.`;
+  return [{ message, at: project.placeOf(node), doubt: "Put that use under `{% if execute %}`." }];
+}
+
 export function missingTables(reviewed: Reviewed): Refusal[] {
   return [...reviewed.project.nodes.values()]
     .filter(({ type }) => type === "model" || type === "snapshot")
-    .flatMap((node) => [...ephemeralParents(node, reviewed), ...ownTable(node, reviewed)]);
+    .flatMap((node) => [ephemeralParents, ownTable, unguardedResult].flatMap((find) => find(node, reviewed)));
 }
