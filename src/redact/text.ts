@@ -29,6 +29,7 @@ const SECRETS_BY_POSITION: readonly RegExp[] = [
   /https?:\/\/([^\s/:;?#@"'<>]{1,512})@/dgi,
   // Oracle's `scott/tiger@host`, and a login with no scheme: `etl:pw@db:5432`, Go's `etl:pw@tcp(db)`.
   /(?:oracle:(?:thin|oci8?):|sqlplus (?:-\w+ )?)[\w$#]{1,128}\/("[^"\n]{1,256}"|[^\s]{1,256})@/dgi,
+  /(?<![^\s"'=])[\w$#]{1,128}\/([^\s"'/@]{1,256})@\/\//dg,
   /(?<![^\s"'=(,])(?!jdbc:|oracle:)[\w.-]{1,128}:(?!\/\/)([^\s"']{1,256})@(?:tcp\(|[\w.-]{1,256}:\d{2,5}\b)/dg,
   /\b(?:Bearer|Basic) (?=[\w.~+/-]{0,64}(?:\d|[a-z][A-Z]))([\w.~+/-]{8,}=*)/dg,
   /\bcurl\b[^\n]{0,512}? (?:-u|--user) ["']?[^\s:]{0,128}:([^\s"']+)/dg,

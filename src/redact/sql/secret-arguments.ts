@@ -38,6 +38,9 @@ const CALLS: readonly (readonly [names: string, secrets: SecretArguments])[] = [
   [`${AZURE}cluster`, at(5)],
   // MySQL's take a password. Elsewhere the second argument is an encoding, or Oracle's `decode` has more of them.
   ["(?:en|de)code", (position, content, isLast) => position === 1 && isLast && !ENCODING.test(content)],
+  // pgjwt's `sign(payload, secret)`, and Oracle's UTL_HTTP.
+  ["sign|set_wallet", at(1)],
+  ["set_authentication", at(2)],
   // Amazon RDS takes keys after the bucket, the path and the region.
   ["table_import_from_s3", (position) => position > 5],
   [
@@ -49,7 +52,7 @@ const CALLS: readonly (readonly [names: string, secrets: SecretArguments])[] = [
     "all",
   ],
   [
-    "(?:half)?md5\\w*|sha\\d*(?:_\\w+)?|hash(?:bytes)?|standard_hash|digest|f(?:arm|nv)_(?:fingerprint|hash)|" +
+    "(?:half)?md5\\w*|sha\\d*(?:_\\w+)?|hash(?:bytes|text\\w*)?|(?:standard|ora)_hash|func_sha1|digest|f(?:arm|nv)_(?:fingerprint|hash)|" +
       "(?:xx|city|sip|farm|murmur)hash\\w*|blake3|uuid_string|uuid_generate_v[35]",
     "salts",
   ],
@@ -66,7 +69,7 @@ export const LOOKS_UP_SECRET =
 
 /** They pass a salt on to the hash function around them. The literals of any other are formats or defaults. */
 export const JOINS_TEXT =
-  /^(?:concat(?:_ws)?|cast|convert(?:_to)?|lower|upper|trim|to_utf8|encode|cast_to_raw|)$/;
+  /^(?:concat(?:_ws)?|format|cast|convert(?:_to)?|lower|upper|trim|to_utf8|encode|cast_to_raw|)$/;
 
 /** The name of an algorithm, a mode or an encoding. */
 export const ALGORITHM =
