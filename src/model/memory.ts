@@ -5,7 +5,10 @@ import { KnockonError } from "./errors.js";
 const MEBIBYTE = 2 ** 20;
 /** The rest is for what the process holds already, and for the collector. */
 const SHARE_FOR_ONE_INPUT = 0.7;
-/** With garbage, and without. They lie apart so that the heap is seldom collected for nothing. */
+/**
+ * At `SEEMS_FULL` of the heap, garbage is collected. If more than `IS_FULL` is still held, the input is refused. The
+ * two lie apart so that the next collection is not due at once.
+ */
 const SEEMS_FULL = 0.85;
 const IS_FULL = 0.75;
 const CODE = "not-enough-memory";
@@ -33,6 +36,7 @@ function tooLarge(needed: number, what: string, fix = "Split it"): KnockonError 
   );
 }
 
+/** For an input whose need for heap, `bytes`, can be told before it is read. */
 export function ensureMemory(bytes: number, what = UNNAMED, fix?: string): void {
   if (bytes > heap.limit * SHARE_FOR_ONE_INPUT) throw tooLarge(bytes, what, fix);
 }
@@ -50,7 +54,7 @@ export function watchMemory(count: number, every = 16_384, bytesEach = 0): void 
   if (share() > IS_FULL) throw tooLarge(2 * heap.limit, UNNAMED);
 }
 
-/** It says nothing about the input, so it must not be stored as a blind spot, or taken for bad syntax. */
+/** With a larger heap the same input would be read, so this error must not be stored as a blind spot. */
 export function isOutOfMemory(error: unknown): error is KnockonError {
   return error instanceof KnockonError && error.code === CODE;
 }

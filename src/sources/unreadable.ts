@@ -25,17 +25,19 @@ export class DocumentReader {
     private readonly numbering?: Numbering,
   ) {}
 
-  /** Each document is read once. */
+  /** Each document is read and cleaned once. */
   async read(document: SourceDocument): Promise<Contents> {
     const known = this.#contents.get(document.path);
     if (known) return known;
-    const { observations, ...identity } = await this.#read(document);
-    const contents = {
-      ...identity,
-      observations: observations.map((each) => redactObservation(each, this.numbering)),
-    };
-    this.#contents.set(document.path, contents);
-    return contents;
+    try {
+      const { observations, ...identity } = await this.#read(document);
+      const redacted = observations.map((each) => redactObservation(each, this.numbering));
+      const contents = { ...identity, observations: redacted };
+      this.#contents.set(document.path, contents);
+      return contents;
+    } catch (error) {
+      throw withInputName(error, document.path);
+    }
   }
 
   async #read(document: SourceDocument): Promise<Contents> {
@@ -43,7 +45,7 @@ export class DocumentReader {
     try {
       return { path, format, fingerprint, observations: await document.read() };
     } catch (error) {
-      if (!(error instanceof KnockonError) || isOutOfMemory(error)) throw withInputName(error, path);
+      if (!(error instanceof KnockonError) || isOutOfMemory(error)) throw error;
       const salvage = await document.salvage?.(error);
       if (!salvage) throw error;
       const { documents, eventFiles, logs = [], stored = [] } = this.discovery;

@@ -63,12 +63,12 @@ test.each([
   for (const json of [text, Buffer.from(text)]) expect(measureJson(json)).toMatchObject({ depth, values });
 });
 
-test("SQL that would fill the heap is refused, with the setting that lifts the limit", () => {
+test("SQL that would fill the heap is refused by name, with the setting that lifts the limit", () => {
   const cwd = scratchFolder({ "a.sql": `create table b as select x${"+x".repeat(2_000_000)} y from a` });
   const args = [
     "--max-old-space-size=100",
     join(import.meta.dirname, "../../dist/cli.js"),
-    "sql",
+    "scan",
     "a.sql",
     "--dialect",
     "postgres",
@@ -76,6 +76,6 @@ test("SQL that would fill the heap is refused, with the setting that lifts the l
   const { status, stderr } = spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
   expect([status, stderr]).toEqual([
     2,
-    expect.stringMatching(/is too large for the memory limit of 100 MB.*max-old-space-size/),
+    expect.stringMatching(/a\.sql is too large for the memory limit of 100 MB.*max-old-space-size/),
   ]);
 });
