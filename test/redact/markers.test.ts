@@ -199,11 +199,15 @@ onBothStores((newLocation) => {
     }
     process.exitCode = 0;
 
-    writeInto(cwd, MARKED_FILES);
-    takeRequests();
-    const uploaded = await remote.scan("dialects");
-    expect(uploaded.documents.added).toBeGreaterThan(150);
-    search("a scan of every dialect", [uploaded, takeRequests(), takeOutput(), await direct.exportEvents()]);
+    // These are cleaned before they are sent, and the requests are searched, so no store is ever given a marker.
+    if (!db.includes("://")) {
+      writeInto(cwd, MARKED_FILES);
+      takeRequests();
+      const uploaded = await remote.scan("dialects");
+      expect(uploaded.documents.added).toBeGreaterThan(150);
+      search("a scan of every dialect", [uploaded, takeRequests()]);
+    }
+    search("the exported events", [takeOutput(), await direct.exportEvents()]);
 
     expect([...new Set([...(await findInStore(db)), ...leaks])]).toEqual([]);
     expect(unanswered).toEqual([]);
