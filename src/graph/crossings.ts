@@ -1,6 +1,7 @@
 import type { GraphNode, Link } from "../model/graph.js";
 import { ANY_COLUMN } from "../model/lineage.js";
 import type { Direction, LineageGraph } from "./graph.js";
+import { PLAIN_COLUMN } from "./layout.js";
 import { isWithin } from "./names.js";
 import { type ColumnRef, extend, isCertain, type Path, type Step } from "./path.js";
 
@@ -27,14 +28,23 @@ export function nodesAround(
   return unknown.length > 0 ? [...named, ...unknown] : named;
 }
 
+/** The links of `nodesAround`. Those that leave a plain column are found without listing its dataset's nodes. */
+export function linksAround(graph: LineageGraph, at: ColumnRef, direction: Direction): readonly Link[] {
+  if (direction === "upstream")
+    return nodesAround(graph, at, direction).flatMap(({ id }) => graph.linksInto(id));
+  const { adjacency } = graph;
+  adjacency.connect(at.dataset);
+  const node = adjacency.nodes.named(at.dataset, at.column);
+  if (adjacency.nodes.has(node, PLAIN_COLUMN) && !graph.isFiltered(at.dataset)) return graph.linksFrom(node);
+  return nodesAround(graph, at, direction).flatMap(({ id }) => graph.linksFrom(id));
+}
+
 /** Each way to go one link further from the end of a path. */
 export function crossingsOf(graph: LineageGraph, path: Path, direction: Direction): Crossing[] {
   const crossings: Crossing[] = [];
-  for (const { id } of nodesAround(graph, path, direction)) {
-    for (const link of direction === "downstream" ? graph.linksFrom(id) : graph.linksInto(id)) {
-      const crossing = cross(path, link, direction);
-      if (crossing) crossings.push(crossing);
-    }
+  for (const link of linksAround(graph, path, direction)) {
+    const crossing = cross(path, link, direction);
+    if (crossing) crossings.push(crossing);
   }
   return crossings;
 }

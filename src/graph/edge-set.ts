@@ -134,7 +134,15 @@ function numberOf(text: string, numbers: Map<string, number>, list: string[]): n
   return numbers.get(text) ?? ensure(numbers, text, () => list.push(text));
 }
 
-function flagsFor({ type, subtype, certainty, star, inert, masking, exposure }: ColumnEdge): number {
+export function flagsFor({
+  type,
+  subtype,
+  certainty,
+  star,
+  inert,
+  masking,
+  exposure,
+}: ColumnEdge | Link): number {
   return (
     SUBTYPES.indexOf(subtype) |
     (type === "INDIRECT" ? INDIRECT : 0) |

@@ -14,6 +14,7 @@ import type { OwnerObservation } from "../model/observation.js";
 import type { FindUnreadCode } from "../model/unread/types.js";
 import type { Adjacency } from "./adjacency.js";
 import { LineageGraph, type StoredRule } from "./graph.js";
+import { linksAsRows } from "./incoming.js";
 
 /**
  * Another graph, with some of its links, reads and jobs left out or amended. Owners' reviews, limits on access and the
@@ -83,6 +84,16 @@ export abstract class FilteredGraph extends LineageGraph {
     return this.filterLinks(this.base.linksInto(node));
   }
 
+  linksIntoDataset(dataset: DatasetId): readonly Link[] {
+    if (!this.#filtersLinksInto(dataset)) return this.filterLinks(this.base.linksIntoDataset(dataset));
+    return this.targets(dataset).flatMap((node) => this.linksInto(node.id));
+  }
+
+  edgesInto(dataset: DatasetId): Int32Array {
+    if (!this.#filtersLinksInto(dataset)) return this.base.edgesInto(dataset);
+    return linksAsRows(this.linksIntoDataset(dataset), this.adjacency.nodes);
+  }
+
   linkAt(edge: number): Link {
     const [link] = this.filterLinks([this.base.linkAt(edge)]);
     if (!link) throw new Error("A filter left out a link of a dataset that it does not call filtered.");
@@ -91,6 +102,10 @@ export abstract class FilteredGraph extends LineageGraph {
 
   reads(node: NodeId): readonly ReadLink[] {
     return this.filterReads(this.base.reads(node));
+  }
+
+  readsByWriters(dataset: DatasetId): readonly ReadLink[] {
+    return this.filterReads(this.base.readsByWriters(dataset));
   }
 
   derivation(id: DerivationId): DerivationRecord {
@@ -121,6 +136,10 @@ export abstract class FilteredGraph extends LineageGraph {
 
   isFiltered(dataset: DatasetId): boolean {
     return this.base.isFiltered(dataset);
+  }
+
+  #filtersLinksInto(dataset: DatasetId): boolean {
+    return [...this.adjacency.incoming(dataset).starts.keys()].some((source) => this.isFiltered(source));
   }
 
   #filterJobs(jobs: readonly DerivationRecord[]): DerivationRecord[] {

@@ -59,8 +59,12 @@ export abstract class LineageGraph {
   abstract targets(dataset: DatasetId): readonly GraphNode[];
   abstract linksFrom(node: NodeId): readonly Link[];
   abstract linksInto(node: NodeId): readonly Link[];
+  /** Every link into a dataset, by the column that it enters. They are not kept, so a whole export can afford them. */
+  abstract linksIntoDataset(dataset: DatasetId): readonly Link[];
   /** The places where code names the column. */
   abstract reads(node: NodeId): readonly ReadLink[];
+  /** The places where the jobs that write a dataset name columns. Like `linksIntoDataset`, they are not kept. */
+  abstract readsByWriters(dataset: DatasetId): readonly ReadLink[];
 
   abstract derivation(id: DerivationId): DerivationRecord;
   abstract readers(dataset: DatasetId): readonly DerivationRecord[];
@@ -80,6 +84,11 @@ export abstract class LineageGraph {
   abstract isFiltered(dataset: DatasetId): boolean;
   /** The link at this position of the adjacency's `edges`. */
   abstract linkAt(edge: number): Link;
+  /**
+   * The links into a dataset as integers, after any filter, for reports on the whole estate. They are laid out as the
+   * incoming edges of `layout.ts`, and `adjacency.nodes` has the names of their ends. Skip rows that are `ONLY_NAMED`.
+   */
+  abstract edgesInto(dataset: DatasetId): Int32Array;
   /** A filter gives gaps to jobs that have none in the adjacency. */
   abstract readonly addsGaps: boolean;
   /**
@@ -105,9 +114,8 @@ export abstract class LineageGraph {
     );
   }
 
-  /** Every link into a dataset, by the column that it enters. */
-  linksIntoDataset(dataset: DatasetId): Link[] {
-    return this.targets(dataset).flatMap((node) => this.linksInto(node.id));
+  readersWithGaps(dataset: DatasetId): readonly DerivationRecord[] {
+    return this.readers(dataset).filter(({ gaps }) => gaps.length > 0);
   }
 
   /** Tools spell one column in different cases, so case counts only where a table has both spellings. */

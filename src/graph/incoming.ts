@@ -1,7 +1,14 @@
-import type { DatasetId, NodeId } from "../model/graph.js";
+import type { DatasetId, Link, NodeId } from "../model/graph.js";
 import { compareText, ensure } from "../model/knowledge/collections.js";
 import type { Datasets, Entry } from "./datasets.js";
-import { compareColumns, type InputTopology, OPAQUE, subtypeIn, type Topology } from "./edge-set.js";
+import {
+  compareColumns,
+  flagsFor,
+  type InputTopology,
+  OPAQUE,
+  subtypeIn,
+  type Topology,
+} from "./edge-set.js";
 import type { SourceWiring } from "./index-row.js";
 import {
   CARRIES_DATA,
@@ -58,6 +65,22 @@ export function readIncoming({ id, wiring, firstJob }: Entry, datasets: Datasets
   return { rows, starts, targets: wiring.jobs.length > 1 ? [...new Set(written)] : written };
 }
 
+/** The links that a filter has left, as rows. Their ends go by the names that the filter shows. */
+export function linksAsRows(links: readonly Link[], nodes: Nodes): Int32Array {
+  return Int32Array.from(
+    links.flatMap((link) => {
+      const ends = [link.from, link.to].map(({ dataset, column }) => nodes.named(dataset, column));
+      return [...ends, withImpliedFlags(flagsFor(link)), link.derivation, 0];
+    }),
+  );
+}
+
+function withImpliedFlags(flags: number): number {
+  // Table-level lineage pairs every input of a job with every output, so even its tables may be unrelated.
+  const isCertain = !(flags & POSSIBLE) && (flags & SUBTYPE_BITS) !== OPAQUE;
+  return flags | (isCertain ? CERTAIN : 0) | (flags & INERT ? 0 : CARRIES_DATA);
+}
+
 interface NumberedInput {
   readonly topology: InputTopology;
   /** The number of its first edge within the set. */
@@ -91,10 +114,7 @@ function addRows(
   for (let edge = 0; edge < edges.length && !noEdges; edge += 3) {
     const from = edges[edge] ?? 0;
     if (absent.size > 0 && absent.has(columns[from] ?? null)) continue;
-    let flags = (edges[edge + 2] ?? 0) | jobFlags | (doubtful ? POSSIBLE : 0);
-    // Table-level lineage pairs every input of a job with every output, so even its tables may be unrelated.
-    if (!(flags & POSSIBLE) && (flags & SUBTYPE_BITS) !== OPAQUE) flags |= CERTAIN;
-    if (!(flags & INERT)) flags |= CARRIES_DATA;
+    const flags = withImpliedFlags((edges[edge + 2] ?? 0) | jobFlags | (doubtful ? POSSIBLE : 0));
     rows.push(sources[from] ?? 0, targets[edges[edge + 1] ?? 0] ?? 0, flags, job, firstOrdinal + edge / 3);
     hasEdge[from] = true;
   }

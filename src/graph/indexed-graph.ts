@@ -8,13 +8,13 @@ import type {
   NodeId,
   ReadLink,
 } from "../model/graph.js";
-import { append, compareText, ensure, type Writable } from "../model/knowledge/collections.js";
+import { append, compareText, ensure, groupBy, type Writable } from "../model/knowledge/collections.js";
 import { later } from "../model/knowledge/tallies.js";
 import type { Gap } from "../model/lineage.js";
 import type { OwnerObservation } from "../model/observation.js";
 import type { FindUnreadCode } from "../model/unread/types.js";
 import { Adjacency } from "./adjacency.js";
-import { Datasets, type Entry } from "./datasets.js";
+import { Datasets } from "./datasets.js";
 import { compareColumns, type Details, decodeLink, decodeReads, type Topology } from "./edge-set.js";
 import { LineageGraph, type StoredRule } from "./graph.js";
 import type { GraphSource, IndexRow, StoredJob } from "./index-row.js";
@@ -162,12 +162,50 @@ export class IndexedGraph extends LineageGraph {
     return objects.linksInto.get(node) ?? [];
   }
 
+  linksIntoDataset(dataset: DatasetId): readonly Link[] {
+    const { rows } = this.adjacency.incoming(dataset);
+    const { wiring, firstJob } = this.datasets.entry(dataset);
+    const details = wiring.jobs.map(({ set }): Details => JSON.parse(this.source.details(set)));
+    const links: Link[] = [];
+    for (let row = 0; row < rows.length; row += IN_SIZE) {
+      const own = details[(rows[row + IN_JOB] ?? 0) - firstJob];
+      if (own && rows[row + IN_FLAGS] !== ONLY_NAMED) links.push(this.#decode(rows, row, own));
+    }
+    return links.sort((a, b) => compareText(a.to.column ?? "", b.to.column ?? "") || this.#bySource(a, b));
+  }
+
+  edgesInto(dataset: DatasetId): Int32Array {
+    return this.adjacency.incoming(dataset).rows;
+  }
+
   reads(node: NodeId): readonly ReadLink[] {
     return this.adjacency.connect(this.adjacency.nodes.datasetOf(node)).flatMap((reader) => {
       const objects = this.#objectsOf(reader);
-      objects.reads ??= this.#readsBy(this.datasets.entry(reader));
+      objects.reads ??= groupBy(this.readsByWriters(reader), (read) => read.node.id);
       return objects.reads.get(node) ?? [];
     });
+  }
+
+  readsByWriters(dataset: DatasetId): readonly ReadLink[] {
+    const { wiring, firstJob } = this.datasets.entry(dataset);
+    const reads: ReadLink[] = [];
+    for (const [index, { set, sources }] of wiring.jobs.entries()) {
+      const derivation = firstJob + index;
+      const topology: Topology = JSON.parse(this.source.topology(set));
+      const details: Details = JSON.parse(this.source.details(set));
+      const positions = new Map(topology.slice(1).map(([name], input) => [name, input]));
+      for (const { key, name = key, doubtful } of sources) {
+        const named = decodeReads(topology, details, positions.get(name) ?? -1);
+        for (const { column, isCertain, written, at } of named) {
+          const node = this.#spelledNode(key, column);
+          const certainty = isCertain && !doubtful ? "exact" : "possible";
+          reads.push(
+            at ? { node, derivation, certainty, written, at } : { node, derivation, certainty, written },
+          );
+        }
+      }
+    }
+    return reads;
   }
 
   derivation(id: DerivationId): DerivationRecord {
@@ -181,6 +219,12 @@ export class IndexedGraph extends LineageGraph {
     return this.adjacency
       .connect(dataset)
       .flatMap((reader) => this.writers(reader).filter(({ inputs }) => inputs.includes(dataset)));
+  }
+
+  override readersWithGaps(dataset: DatasetId): readonly DerivationRecord[] {
+    const hasGaps = (reader: DatasetId): boolean =>
+      this.datasets.entry(reader).wiring.jobs.some((job) => job.hasGaps);
+    return this.adjacency.connect(dataset).some(hasGaps) ? super.readersWithGaps(dataset) : [];
   }
 
   writers(dataset: DatasetId): readonly DerivationRecord[] {
@@ -235,19 +279,21 @@ export class IndexedGraph extends LineageGraph {
     const objects = this.#objectsOf(dataset);
     const { rows } = this.adjacency.incoming(dataset);
     objects.links ??= new Array(rows.length / IN_SIZE);
-    const job = rows[row + IN_JOB] ?? 0;
     const link =
-      objects.links[row / IN_SIZE] ??
-      decodeLink(
-        this.#node(rows[row + IN_FROM] ?? 0),
-        this.#node(rows[row + IN_TO] ?? 0),
-        job,
-        rows[row + IN_FLAGS] ?? 0,
-        rows[row + IN_ORDINAL] ?? 0,
-        this.#details(job),
-      );
+      objects.links[row / IN_SIZE] ?? this.#decode(rows, row, this.#details(rows[row + IN_JOB] ?? 0));
     objects.links[row / IN_SIZE] = link;
     return link;
+  }
+
+  #decode(rows: Int32Array, row: number, details: Details): Link {
+    return decodeLink(
+      this.#node(rows[row + IN_FROM] ?? 0),
+      this.#node(rows[row + IN_TO] ?? 0),
+      rows[row + IN_JOB] ?? 0,
+      rows[row + IN_FLAGS] ?? 0,
+      rows[row + IN_ORDINAL] ?? 0,
+      details,
+    );
   }
 
   #details(job: DerivationId): Details {
@@ -272,28 +318,6 @@ export class IndexedGraph extends LineageGraph {
       compareText(a.at?.file ?? "\uffff", b.at?.file ?? "\uffff")
     );
   };
-
-  #readsBy({ wiring, firstJob }: Entry): Map<NodeId, ReadLink[]> {
-    const reads = new Map<NodeId, ReadLink[]>();
-    for (const [index, { set, sources }] of wiring.jobs.entries()) {
-      const derivation = firstJob + index;
-      const topology: Topology = JSON.parse(this.source.topology(set));
-      const positions = new Map(topology.slice(1).map(([name], input) => [name, input]));
-      for (const { key, name = key, doubtful } of sources) {
-        const named = decodeReads(topology, this.#details(derivation), positions.get(name) ?? -1);
-        for (const { column, isCertain, written, at } of named) {
-          const node = this.#spelledNode(key, column);
-          const certainty = isCertain && !doubtful ? "exact" : "possible";
-          append(
-            reads,
-            node.id,
-            at ? { node, derivation, certainty, written, at } : { node, derivation, certainty, written },
-          );
-        }
-      }
-    }
-    return reads;
-  }
 
   #spelledNode(key: string, column: string | null): GraphNode {
     return this.#node(this.adjacency.nodes.spelled(this.datasets.idOf(key), column));

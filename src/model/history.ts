@@ -193,6 +193,8 @@ export interface History {
   activityOf(dataset: DatasetId, window: ActivityWindow): Promise<Activity>;
   /** The runs that read it, oldest first. */
   readsOf(dataset: DatasetId, window: ActivityWindow): Promise<Touch[]>;
+  /** At least those of these datasets that were read by a run which names no output. */
+  mayBeReadWithoutOutput(datasets: readonly DatasetId[]): Promise<readonly DatasetId[]>;
   /** Runs that ended before this time may have been pruned. */
   prunedBefore(): Promise<string | undefined>;
   /** When the latest event of all happened. */

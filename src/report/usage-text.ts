@@ -53,11 +53,15 @@ export function* unusedText(
     summary.columns > 0 && count(summary.columns, "column"),
   ];
   const windows = unique([...datasets, ...columns].map(({ window }) => windowText(window)));
+  const isPaged =
+    datasets.length < summary.datasets ||
+    columns.length < summary.columns ||
+    doubtful.length < summary.doubtful;
   const judged = summary.used + summary.datasets;
   if (found.some(Boolean))
     yield [
       styled("bold", `Nothing uses ${found.filter(Boolean).join(" and ")}`),
-      windows.length === 1 && ` (${windows[0]})`,
+      windows.length === 1 && !isPaged && ` (${windows[0]})`,
       ".",
     ];
   else if (summary.doubtful > 0) yield ["Nothing can be called unused until the blind spots are closed."];
@@ -101,10 +105,6 @@ export function* unusedText(
     yield ["  ", styled("bold", dataset), own && `  only ${someOf(own, full ? own.length : 8)}`];
 
   const isFolded = Math.max(doubtful.length, datasets.length, pipelines.length, byDataset.length) > most;
-  const isPaged =
-    datasets.length < summary.datasets ||
-    columns.length < summary.columns ||
-    doubtful.length < summary.doubtful;
   if (isFolded || isPaged)
     yield* [[], [dim(isFolded ? "--full lists them all." : "--limit and --offset give the others.")]];
   yield* gapLines(gaps, full);

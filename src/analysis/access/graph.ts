@@ -66,6 +66,14 @@ export class RestrictedGraph extends FilteredGraph {
     return this.sight.sees(dataset) ? this.#showNodes(this.base.targets(dataset)) : [];
   }
 
+  override linksIntoDataset(dataset: DatasetId): readonly Link[] {
+    return this.sight.sees(dataset) ? super.linksIntoDataset(dataset) : [];
+  }
+
+  override edgesInto(dataset: DatasetId): Int32Array {
+    return this.sight.sees(dataset) ? super.edgesInto(dataset) : new Int32Array();
+  }
+
   override isFiltered(dataset: DatasetId): boolean {
     const { lens, sees } = this.sight;
     const isCut = (): boolean => ![dataset, ...this.adjacency.connect(dataset)].every(sees);

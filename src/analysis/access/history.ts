@@ -129,6 +129,8 @@ export function restrictedHistory(whole: History, sight: Sight): History {
       if (touches.some((touch) => !isOpen(touch.run))) sight.met.add(id);
       return show(kept.map((touch) => ({ ...touch, run: run(touch.run) })));
     },
+    // A run whose outputs are hidden names none in this view.
+    mayBeReadWithoutOutput: async (ids) => (lens.allows("") ? whole.mayBeReadWithoutOutput(ids) : ids),
     lastEventTime: () => whole.lastEventTime(),
     prunedBefore: () => whole.prunedBefore(),
     lastHeardFrom: (isWanted) =>

@@ -1,5 +1,6 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
+import { dependencyOrder } from "../../graph/order.js";
 import { type ColumnRef, isBetter, type Path, startAt } from "../../graph/path.js";
 import type { DatasetId } from "../../model/graph.js";
 import { groupBy, unique } from "../../model/knowledge/collections.js";
@@ -54,7 +55,7 @@ export function coneOf(graph: LineageGraph, asset: ColumnRef): Cone {
   const sources = groupBy(paths, (path) => path.previous?.dataset);
   const parentsOf = (id: DatasetId): DatasetId[] =>
     unique((sources.get(id) ?? []).map((path) => path.dataset));
-  const order = consumersFirst(asset.dataset, parentsOf);
+  const order = dependencyOrder([asset.dataset], (id) => parentsOf(id).reverse());
   const rank = new Map(order.map((id, index) => [id, index]));
   const all = reachOf(graph, asset, true);
   return {
@@ -78,22 +79,4 @@ export function reachOf(graph: LineageGraph, spot: ColumnRef, rows: boolean): Re
       [null, ...columns].map((column) => startAt({ ...spot, column })),
     ),
   ]);
-}
-
-/** A loop, since a chain may be longer than the stack is deep. */
-function consumersFirst(root: DatasetId, parentsOf: (id: DatasetId) => DatasetId[]): DatasetId[] {
-  const finished: DatasetId[] = [];
-  const seen = new Set([root]);
-  const stack = [{ id: root, waiting: parentsOf(root) }];
-  for (let top = stack.at(-1); top; top = stack.at(-1)) {
-    const next = top.waiting.pop();
-    if (next === undefined) {
-      finished.push(top.id);
-      stack.pop();
-    } else if (!seen.has(next)) {
-      seen.add(next);
-      stack.push({ id: next, waiting: parentsOf(next) });
-    }
-  }
-  return finished.reverse();
 }

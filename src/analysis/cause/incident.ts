@@ -1,3 +1,4 @@
+import { neighbours, reachable } from "../../graph/order.js";
 import { TIERS, type Tier } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { Delivery, IncidentAsset, IncidentRecord, Responder } from "../../model/incident.js";
@@ -21,21 +22,15 @@ export function triage(
   const keyOf = (namespace: string, name: string): string => JSON.stringify([namespace, name]);
   const keyOfId = (id: DatasetId): string => keyOf(graph.dataset(id).namespace, graph.dataset(id).name);
   const tiers = new Map(affected.map(({ namespace, dataset, tier }) => [keyOf(namespace, dataset), tier]));
-  const links: { from: DatasetId; to: DatasetId }[] = [];
-  const seen = new Set(origins);
-  for (let frontier = [...origins]; frontier.length > 0; ) {
-    const next = frontier.flatMap((from) => graph.readers(from).map(({ output: to }) => ({ from, to })));
-    frontier = [];
-    for (const link of next.filter(({ to }) => tiers.has(keyOfId(to)))) {
-      links.push(link);
-      if (!seen.has(link.to)) frontier.push(link.to);
-      seen.add(link.to);
-    }
-  }
-  const sources = groupBy(links, ({ to }) => to);
+  const readersOf = (id: DatasetId): DatasetId[] =>
+    neighbours(graph, id, "downstream").filter((reader) => tiers.has(keyOfId(reader)));
+  const reached = reachable(origins, readersOf);
   const matters = (tier: Tier | undefined): boolean => tier === "critical" || tier === "important";
-  const frozen = new Set([...seen].filter((id) => matters(tiers.get(keyOfId(id)))));
-  for (const id of frozen) for (const { from } of sources.get(id) ?? []) frozen.add(from);
+  const frozen = reachable(
+    [...reached].filter((id) => matters(tiers.get(keyOfId(id)))),
+    (id) =>
+      tiers.has(keyOfId(id)) ? neighbours(graph, id, "upstream").filter((source) => reached.has(source)) : [],
+  );
   const feeding = new Set([...frozen].map(keyOfId));
   return affected.map(
     ({ namespace, dataset, environment, kind, tier, owners, effect, columns, reason, job }) => {

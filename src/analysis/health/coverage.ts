@@ -1,20 +1,16 @@
+import { forEachEdgeInto } from "../../graph/edges.js";
 import type { LineageGraph } from "../../graph/graph.js";
+import { CARRIES_DATA } from "../../graph/layout.js";
 import { rootOf } from "../../graph/names.js";
 import type { DatasetKind } from "../../model/dataset.js";
-import type { DatasetId, GraphNode, Link, NodeId } from "../../model/graph.js";
-import { append, ensure, groupBy } from "../../model/knowledge/collections.js";
-import { ANY_COLUMN, type Place } from "../../model/lineage.js";
+import type { DatasetId, Link } from "../../model/graph.js";
+import { groupBy } from "../../model/knowledge/collections.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
+import { flatMapGivingWay } from "../../model/pace.js";
 import { isInferred } from "../trust/review.js";
 import { STALE_SOURCE } from "../trust/stale.js";
 import { type Estate, type Holding, listed, type Mark } from "./estate.js";
-
-/** Where the path of columns is lost. */
-interface Hole {
-  readonly asset: Holding;
-  readonly why: string;
-  readonly fix: string;
-  readonly at?: Place | undefined;
-}
+import { type Hole, type HolesBehind, holesBehind } from "./holes.js";
 
 /** Data may begin in these. Anything else is made from something. */
 const MAY_BE_SOURCES: readonly DatasetKind[] = [
@@ -82,76 +78,33 @@ function linkHole(estate: Estate, asset: Holding, link: Link): Hole | undefined 
   };
 }
 
-/** One pass downstream from all holes at once, so the cost does not grow with the number of critical assets. */
-function holesBehind(
-  graph: LineageGraph,
-  estate: Estate,
-  holeIn: { asset(asset: Holding): Hole | undefined; link(asset: Holding, link: Link): Hole | undefined },
-): { datasets: Map<DatasetId, Hole>; nodes: { node: GraphNode; hole: Hole }[] } {
-  const onward = new Map<NodeId, GraphNode[]>();
-  const lost = new Map<NodeId, { node: GraphNode; hole: Hole }>();
-  const holes = new Map<DatasetId, Hole>();
-  const lose = (node: GraphNode, hole: Hole): void => {
-    if (!lost.has(node.id)) lost.set(node.id, { node, hole });
-  };
-  for (const asset of estate.values()) {
-    const whole = holeIn.asset(asset);
-    if (whole) holes.set(asset.id, whole);
-    for (const link of asset.links) {
-      if (link.inert) continue;
-      append(onward, link.from.id, link.to);
-      const hole = holeIn.link(asset, link);
-      if (hole) lose(link.to, hole);
-    }
-    if (whole) for (const node of graph.nodes(asset.id)) lose(node, whole);
-  }
-  const opened = new Set<DatasetId>();
-  for (const { node, hole } of lost.values()) {
-    if (!holes.has(node.dataset)) holes.set(node.dataset, hole);
-    const isOpen = node.column === ANY_COLUMN && !opened.has(node.dataset);
-    if (isOpen) opened.add(node.dataset);
-    // Unknown columns may be any of the named ones, and a struct holds its fields.
-    const akin = isOpen ? graph.nodes(node.dataset) : graph.nodesAt(node.dataset, node.column);
-    for (const next of [...akin, ...(onward.get(node.id) ?? [])]) lose(next, hole);
-  }
-  return { datasets: holes, nodes: [...lost.values()] };
-}
-
 /**
- * For each dataset, the columns that an impact reaches only as `possible`, because an edge on the way to them is
- * uncertain or known only for whole tables. `*` stands for every column.
+ * The columns that an impact reaches only as `possible`, because an edge on the way to them is uncertain or known
+ * only for whole tables.
  */
-function doubtsBehind(graph: LineageGraph, estate: Estate): Map<DatasetId, Map<string, Hole>> {
-  const { nodes } = holesBehind(graph, estate, {
-    asset: () => undefined,
-    link(asset, link) {
+function doubtsBehind(graph: LineageGraph, estate: Estate): Promise<HolesBehind> {
+  return holesBehind(graph, estate, {
+    inAsset: () => undefined,
+    inLink(asset, link) {
       const kind = estate.get(link.from.dataset)?.kind;
       // A load from a file or a topic has no columns to trace, and questions start at the table that it fills.
       const isLoad = link.subtype === "OPAQUE" && (kind === "file" || kind === "topic" || kind === "api");
       return isInferred(link) && !isLoad ? linkHole(estate, asset, link) : undefined;
     },
   });
-  const doubts = new Map<DatasetId, Map<string, Hole>>();
-  for (const { node, hole } of nodes) {
-    if (node.column === null) continue;
-    ensure(doubts, node.dataset, () => new Map()).set(rootOf(node.column).toLowerCase(), hole);
-  }
-  return doubts;
 }
 
-export function criticalLineage(graph: LineageGraph, estate: Estate): Mark[] {
+export async function criticalLineage(graph: LineageGraph, estate: Estate): Promise<Mark[]> {
   const critical = [...estate.values()].filter(({ tier }) => tier === "critical");
-  const holes =
-    critical.length > 0
-      ? holesBehind(graph, estate, {
-          asset: wholeHole,
-          link: (asset, link) => linkHole(estate, asset, link),
-        }).datasets
-      : undefined;
+  if (critical.length === 0) return [];
+  const { datasets: holes } = await holesBehind(graph, estate, {
+    inAsset: wholeHole,
+    inLink: (asset, link) => linkHole(estate, asset, link),
+  });
   return critical.map((asset) => {
     const isAlone = asset.writers.length + asset.outputs.length === 0;
     const hole =
-      holes?.get(asset.id) ??
+      holes.get(asset.id) ??
       (isAlone ? { asset, why: "It has no lineage at all.", fix: DECLARE } : undefined);
     const mark = { measure: "critical-lineage", asset, part: hole ? 0 : 1, whole: 1 } as const;
     if (!hole) return mark;
@@ -168,12 +121,12 @@ export function criticalLineage(graph: LineageGraph, estate: Estate): Mark[] {
   });
 }
 
-export function coverage(graph: LineageGraph, estate: Estate): Mark[] {
-  const doubts = doubtsBehind(graph, estate);
+export async function coverage(graph: LineageGraph, estate: Estate): Promise<Mark[]> {
+  const doubts = await doubtsBehind(graph, estate);
   const hasRuns = [...estate.values()].some(({ writers }) => writers.some(({ confirmed }) => confirmed));
-  const marks = [...estate.values()].flatMap((asset) => [
+  const marks = await flatMapGivingWay(estate.values(), (asset) => [
     assetMark(asset),
-    ...columnMarks(estate, asset, doubts.get(asset.id)),
+    ...columnMarks(graph, estate, asset, doubts.byColumn(asset.id)),
     ...runMarks(asset, hasRuns),
   ]);
   if (hasRuns || !marks.some(({ measure }) => measure === "run-coverage")) return marks;
@@ -195,11 +148,16 @@ function assetMark(asset: Holding): Mark {
 }
 
 /** A source has no column lineage to know. */
-function columnMarks(estate: Estate, asset: Holding, doubts?: ReadonlyMap<string, Hole>): Mark[] {
+function columnMarks(
+  graph: LineageGraph,
+  estate: Estate,
+  asset: Holding,
+  doubts: ReadonlyMap<string, Hole>,
+): Mark[] {
   const whole = wholeHole(asset);
   if (asset.inputs.length === 0 && (!whole || asset.writers.length === 0)) return [];
   const byColumn = groupBy(
-    asset.links.filter(({ inert, to }) => !inert && to.column !== null),
+    asset.doubtfulLinks.filter(({ inert, to }) => !inert && to.column !== null),
     ({ to }) => rootOf(to.column ?? "").toLowerCase(),
   );
   const holeOf = (links: readonly Link[] = []): Hole | undefined =>
@@ -209,10 +167,12 @@ function columnMarks(estate: Estate, asset: Holding, doubts?: ReadonlyMap<string
   // Code that was read whole, and gives a column no edge, makes it from constants.
   const isRead = asset.writers.some(({ origin, hashes }) => hashes || origin === "code");
   const unstated: Hole = { asset, why: "No source states where they come from.", fix: DECLARE };
-  const holes = names.flatMap((name) => {
-    const links = byColumn.get(name.toLowerCase());
-    const own = links ? holeOf(links) : (open ?? (isRead ? undefined : unstated));
-    const hole = own ?? doubts?.get(name.toLowerCase()) ?? doubts?.get(ANY_COLUMN);
+  const ofUnfed = open ?? (isRead ? undefined : unstated);
+  const fed = ofUnfed && columnsWithEdges(graph, asset.id);
+  const holes = (ofUnfed || byColumn.size + doubts.size > 0 ? names : []).flatMap((name) => {
+    const folded = name.toLowerCase();
+    const own = fed?.has(folded) === false ? ofUnfed : holeOf(byColumn.get(folded));
+    const hole = own ?? doubts.get(folded) ?? doubts.get(ANY_COLUMN);
     return hole ? { name, hole } : [];
   });
   if (open && holes.length === 0 && asset.partial) holes.push({ name: "its unknown columns", hole: open });
@@ -224,6 +184,16 @@ function columnMarks(estate: Estate, asset: Holding, doubts?: ReadonlyMap<string
   if (!first) return [mark];
   const message = `${asset.name} has no exact lineage for ${listed(mendable.map(({ name }) => name))}. ${first.hole.why}`;
   return [{ ...mark, finding: { message, fix: first.hole.fix, at: first.hole.at ?? asset.at } }];
+}
+
+/** In lower case. */
+function columnsWithEdges(graph: LineageGraph, dataset: DatasetId): Set<string> {
+  const columns = new Set<string>();
+  forEachEdgeInto(graph, dataset, (_, to, flags) => {
+    const column = graph.adjacency.nodes.columnOf(to);
+    if (flags & CARRIES_DATA && column !== null) columns.add(rootOf(column).toLowerCase());
+  });
+  return columns;
 }
 
 function runMarks(asset: Holding, hasRuns: boolean): Mark[] {

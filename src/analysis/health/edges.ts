@@ -49,7 +49,10 @@ export function reviewedEdges(
     marks.push({ ...mark, part: 0, whole: 0 });
   }
   for (const asset of estate.values()) {
-    for (const [source, links] of groupBy(asset.links.filter(isInferred), ({ from }) => from.dataset)) {
+    for (const [source, links] of groupBy(
+      asset.doubtfulLinks.filter(isInferred),
+      ({ from }) => from.dataset,
+    )) {
       const key = `${source} ${asset.id}`;
       if (source === asset.id || settled.has(key)) continue;
       reviewed.delete(key);
@@ -75,6 +78,7 @@ function quoted(word: string): string {
 }
 
 export function metricConflicts(estate: Estate, terms: readonly Term[]): Mark[] {
+  if (terms.length === 0) return [];
   const byName = new Map([...estate.values()].map((asset) => [`${asset.namespace} ${asset.name}`, asset]));
   const text = ({ dataset, column }: Ref): string =>
     column === null ? `${dataset}` : `${dataset}.${column}`;

@@ -1,8 +1,14 @@
+import { someEdgeInto } from "../../graph/edges.js";
+import type { LineageGraph } from "../../graph/graph.js";
+import { CERTAIN } from "../../graph/layout.js";
 import type { Tier } from "../../model/dataset.js";
 import type { DatasetId, DatasetRecord, DerivationRecord, Link } from "../../model/graph.js";
-import { append, unique } from "../../model/knowledge/collections.js";
+import { unique, uniqueBy } from "../../model/knowledge/collections.js";
+import { ANY_COLUMN } from "../../model/lineage.js";
 import type { MeasureName } from "../../model/measures.js";
+import { forEachGivingWay } from "../../model/pace.js";
 import type { Context } from "../context.js";
+import { isInferred } from "../trust/review.js";
 import type { HealthFinding } from "./types.js";
 
 /** A dataset with the rules applied, and all that makes it. */
@@ -11,7 +17,8 @@ export interface Holding extends DatasetRecord {
   readonly owners: readonly string[];
   readonly domain: string;
   readonly writers: readonly DerivationRecord[];
-  readonly links: readonly Link[];
+  /** The links into it that are inferred or come from `*`. Of those that are alike, only the first is kept. */
+  readonly doubtfulLinks: readonly Link[];
   /** Other datasets only. */
   readonly inputs: readonly DatasetId[];
   readonly outputs: readonly DatasetId[];
@@ -31,29 +38,40 @@ export interface Mark {
   readonly finding?: Pick<HealthFinding, "message" | "fix" | "at" | "edge">;
 }
 
-export function loadEstate({ graph, stewards }: Context): Estate {
+export async function loadEstate({ graph, stewards }: Context): Promise<Estate> {
   const records = graph.allDatasets().filter(({ kind }) => kind !== "test");
-  const ids = records.map(({ id }) => id);
-  const known = new Set(ids);
-  const inputsOf = (id: DatasetId): DatasetId[] =>
-    unique(graph.writers(id).flatMap(({ inputs }) => inputs)).filter(
-      (each) => each !== id && known.has(each),
+  const outputs = new Map(records.map(({ id }): [DatasetId, DatasetId[]] => [id, []]));
+  const estate = new Map<DatasetId, Holding>();
+  await forEachGivingWay(records, (record) => {
+    const ruled = stewards.apply(record);
+    const { id, tier = "informational", owners = [] } = ruled;
+    const writers = graph.writers(id);
+    const inputs = unique(writers.flatMap((job) => job.inputs)).filter(
+      (input) => input !== id && outputs.has(input),
     );
-  const outputs = new Map<DatasetId, DatasetId[]>();
-  for (const id of ids) for (const input of inputsOf(id)) append(outputs, input, id);
-  return new Map(
-    records.map((record) => {
-      const ruled = stewards.apply(record);
-      const { id, tier = "informational", owners = [] } = ruled;
-      const links = graph.nodes(id).flatMap((node) => graph.linksInto(node.id));
-      const around = {
-        writers: graph.writers(id),
-        links,
-        inputs: inputsOf(id),
-        outputs: outputs.get(id) ?? [],
-      };
-      return [id, { ...ruled, tier, owners, domain: domainOf(ruled), ...around }];
-    }),
+    for (const input of inputs) outputs.get(input)?.push(id);
+    const doubtfulLinks = doubtfulLinksInto(graph, id);
+    const around = { writers, doubtfulLinks, inputs, outputs: outputs.get(id) ?? [] };
+    estate.set(id, Object.assign({}, ruled, { tier, owners, domain: domainOf(ruled) }, around));
+  });
+  return estate;
+}
+
+/** Most datasets have none, and the integers tell that without making a link. */
+function doubtfulLinksInto(graph: LineageGraph, dataset: DatasetId): Link[] {
+  const { nodes } = graph.adjacency;
+  if (
+    !someEdgeInto(
+      graph,
+      dataset,
+      (from, _, flags) => !(flags & CERTAIN) || nodes.columnOf(from) === ANY_COLUMN,
+    )
+  )
+    return [];
+  return uniqueBy(
+    graph.linksIntoDataset(dataset).filter((link) => isInferred(link) || link.from.column === ANY_COLUMN),
+    ({ from, to, certainty, subtype, inert }) =>
+      `${from.dataset} ${to.id} ${certainty} ${subtype === "OPAQUE"} ${inert}`,
   );
 }
 

@@ -6,6 +6,7 @@ import { append, compareText, groupBy, unique, withoutBlanks } from "../../model
 import { endingOf } from "../../model/knowledge/names.js";
 import { isWildcard } from "../../model/knowledge/wildcards.js";
 import { MEASURE_NAMES, type MeasureName } from "../../model/measures.js";
+import { giveWay } from "../../model/pace.js";
 import type { Context } from "../context.js";
 import { pageOf } from "../filters.js";
 import { withAcceptances } from "../gaps/accepted.js";
@@ -14,11 +15,12 @@ import { staleDatasets } from "../trust/stale.js";
 import type { Paging } from "../types.js";
 import { collection } from "./collection.js";
 import { coverage, criticalLineage } from "./coverage.js";
+import { drift } from "./drift.js";
 import { declaredEdges, metricConflicts, reviewedEdges } from "./edges.js";
 import { type Estate, found, type Holding, listed, loadEstate, type Mark } from "./estate.js";
 import { grade, type Thresholds } from "./grade.js";
 import { type Happenings, outcomes } from "./outcomes.js";
-import { cycles, drift, orphans, splitIdentities, unidentified, unowned } from "./shape.js";
+import { cycles, orphans, splitIdentities, unidentified, unowned } from "./shape.js";
 import type { Health, HealthFinding, HealthGroup } from "./types.js";
 
 export interface HealthContext extends Context {
@@ -50,13 +52,14 @@ export async function healthOf(
   thresholds: Thresholds,
   scope: HealthScope,
 ): Promise<Health> {
-  const estate = loadEstate(context);
+  const estate = await loadEstate(context);
   const assets = chosen([...estate.values()], scope);
   const records = context.graph.allDatasets();
   const glossary = allTerms(context, records);
   const all = [...(await marksOf(context, estate, happenings)), ...metricConflicts(estate, glossary.terms)];
   const inScope = new Set(assets);
   const isNarrowed = assets.length < estate.size;
+  await giveWay();
   const marks = all.filter(({ asset, measure, whole }) =>
     asset ? inScope.has(asset) : !isNarrowed || OF_THE_WHOLE.includes(measure) || whole === 0,
   );
@@ -65,12 +68,14 @@ export async function healthOf(
     marks.filter(({ measure }) => !scope.measure?.length || scope.measure.includes(measure)),
   );
   const loose = context.graph.looseGaps();
+  const byAsset = groupBy(marks, ({ asset }) => asset);
+  await giveWay();
   return {
     passed: !measures.some(({ failed }) => failed),
     assets: assets.length,
     measures,
-    byOwner: groupsOf(assets, marks, ({ owners }) => (owners.length > 0 ? owners : [null])),
-    byDomain: groupsOf(assets, marks, ({ domain }) => [domain]),
+    byOwner: groupsOf(assets, byAsset, ({ owners }) => (owners.length > 0 ? owners : [null])),
+    byDomain: groupsOf(assets, byAsset, ({ domain }) => [domain]),
     findings: pageOf(findings, scope),
     totalFindings: findings.length,
     gaps: withAcceptances(
@@ -94,14 +99,14 @@ async function marksOf(context: HealthContext, estate: Estate, happenings: Happe
     bare.filter(({ id }) => !graph.readers(id).some(({ origin }) => origin === "run")),
   );
   return [
-    criticalLineage(graph, estate),
-    coverage(graph, estate),
+    await criticalLineage(graph, estate),
+    await coverage(graph, estate),
     unowned(estate),
     orphans(alone, queried),
     unidentified(estate, (asset) => !undescribed.has(asset) || hasShards(asset, estate)),
-    splitIdentities(estate, stewards),
+    await splitIdentities(estate, stewards),
     cycles(estate),
-    drift(estate),
+    await drift(graph, estate),
     declaredEdges(estate),
     reviewedEdges(graph, estate, unreviewed, await history.edgeReviews()),
     [...stale].map(([id, { message, fix }]) => found("stale-sources", estate.get(id), message, fix)),
@@ -160,10 +165,9 @@ function findingsOf(marks: readonly Mark[]): HealthFinding[] {
 
 function groupsOf(
   assets: readonly Holding[],
-  marks: readonly Mark[],
+  byAsset: ReadonlyMap<Holding | undefined, readonly Mark[]>,
   keysOf: (asset: Holding) => readonly (string | null)[],
 ): HealthGroup[] {
-  const byAsset = groupBy(marks, ({ asset }) => asset);
   const groups = new Map<string | null, Holding[]>();
   for (const asset of assets) for (const key of keysOf(asset)) append(groups, key, asset);
   return [...groups]

@@ -1,5 +1,6 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { hasSuffix } from "../../graph/names.js";
+import { reachable } from "../../graph/order.js";
 import type { History } from "../../model/history.js";
 import type { IncidentRecord } from "../../model/incident.js";
 import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
@@ -27,6 +28,7 @@ export async function outcomes(
   history: History,
   { incidents, checks, defects }: Happenings,
 ): Promise<Mark[]> {
+  if (incidents.length + checks.length + defects.length === 0) return [];
   const byName = new Map([...estate.values()].map((asset) => [asset.name.toLowerCase(), asset]));
   const named = (name: string): Holding | undefined => byName.get(name.toLowerCase());
   // One whose start is unknown was said to start when it was opened, and would flatter the figure.
@@ -97,12 +99,7 @@ function keyOf({ dataset, column }: Omit<Breakage, "at">): string {
 
 function reaches(estate: Estate, from: Holding | undefined, to: Holding | undefined): boolean {
   if (!from || !to) return false;
-  const reached = new Set(to.inputs);
-  for (const id of reached) {
-    if (id === from.id) return true;
-    for (const input of estate.get(id)?.inputs ?? []) reached.add(input);
-  }
-  return false;
+  return reachable(to.inputs, (id) => estate.get(id)?.inputs ?? []).has(from.id);
 }
 
 /** Columns that events or catalogs saw go while some job still names them. */

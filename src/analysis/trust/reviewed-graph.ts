@@ -68,6 +68,12 @@ class ReviewedGraph extends FilteredGraph {
     return super.reads(node).concat(this.#addedReads.get(node) ?? []);
   }
 
+  override readsByWriters(dataset: DatasetId): readonly ReadLink[] {
+    const jobs = new Set(this.writers(dataset).map(({ id }) => id));
+    const added = [...this.#addedReads.values()].flat().filter(({ derivation }) => jobs.has(derivation));
+    return super.readsByWriters(dataset).concat(added);
+  }
+
   override looseGaps(): readonly Gap[] {
     return [...super.looseGaps(), ...this.#gaps];
   }

@@ -1,4 +1,5 @@
 import type { LineageGraph } from "../../graph/graph.js";
+import { neighbours, reachable } from "../../graph/order.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy } from "../../model/knowledge/collections.js";
 import { dialectOfNamespace, environmentKey, namespaceKey } from "../../model/knowledge/names.js";
@@ -66,8 +67,8 @@ function isOutOfReach(view: DatasetRecord, table: DatasetRecord): boolean {
 
 /** A name that is only ever read could be a table or a view. A definition, a catalog or a write settles which. */
 export function mayBeUnknownView(graph: LineageGraph, { id, kind, partial, name }: DatasetRecord): boolean {
-  if (graph.writers(id).length > 0 || isSystemTable(name.toLowerCase().split("."))) return false;
-  return kind === "view" || (kind === "table" && partial && !name.endsWith("*"));
+  const mayBeView = kind === "view" || (kind === "table" && partial && !name.endsWith("*"));
+  return mayBeView && graph.writers(id).length === 0 && !isSystemTable(name.toLowerCase().split("."));
 }
 
 function firstRead(graph: LineageGraph, id: DatasetId, readings: readonly Reading[]): string | undefined {
@@ -91,9 +92,9 @@ function possibleSources(
   candidates: readonly DatasetRecord[],
   { usage }: Liveness,
 ): DatasetId[] {
-  const downstream = new Set([record.id]);
-  for (const id of downstream)
-    if (id === record.id || usage.has(id)) for (const { output } of graph.readers(id)) downstream.add(output);
+  const downstream = reachable([record.id], (id) =>
+    id === record.id || usage.has(id) ? neighbours(graph, id, "downstream") : [],
+  );
   const isNewer = (id: DatasetId): boolean => {
     const createdAt = usage.get(id)?.createdAt;
     if (createdAt === undefined || readAt === undefined || createdAt <= readAt) return false;

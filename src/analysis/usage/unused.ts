@@ -1,16 +1,17 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { dependencyOrder } from "../../graph/order.js";
-import type { DatasetId, DatasetRecord } from "../../model/graph.js";
+import { dependencyOrder, neighbours, reachable } from "../../graph/order.js";
+import type { DatasetId, DatasetRecord, DerivationId } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
-import { compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
+import { append, compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
 import { dialectOfNamespace, nameKey } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
+import { flatMapGivingWay, forEachGivingWay } from "../../model/pace.js";
 import type { Omission, Usage, UsageWindow } from "../../model/usage.js";
 import { blindSpots } from "../blind-spots.js";
 import type { Context } from "../context.js";
 import { pageOf } from "../filters.js";
 import { doubtsFromUnknownFilters } from "../unknown-filters.js";
-import { type Doubt, isLookml, type Liveness, livenessOf } from "./liveness.js";
+import { type Doubt, isLookml, type Liveness, readLiveness } from "./liveness.js";
 import type {
   DoubtfulDataset,
   Unused,
@@ -40,15 +41,15 @@ export async function unusedIn(
   const records = graph
     .allDatasets()
     .filter((record) => record.kind !== "test" && !(isLookml(record) && record.kind === "report"));
-  const logged = await livenessOf(graph, history, records, filters);
-  const assuming = async (some: readonly Doubt[]): Promise<Liveness> =>
-    livenessOf(
-      graph,
-      history,
-      records,
-      filters,
-      some.flatMap(({ reads }) => reads),
-    );
+  const sources = await sourcesAmong(graph, records);
+  const sourcesOf = (id: DatasetId): readonly DatasetId[] => sources.get(id) ?? [];
+  const ordered = dependencyOrder(records.map(({ id }) => id).reverse(), sourcesOf).map((id) =>
+    graph.dataset(id),
+  );
+  const livenessWith = await readLiveness(graph, history, ordered, sourcesOf, filters);
+  const logged = await livenessWith([]);
+  const assuming = (some: readonly Doubt[]): Promise<Liveness> =>
+    livenessWith(some.flatMap(({ reads }) => reads));
   // Unread code comes first, since what it names may be a view whose definition is unknown.
   const ofCode = await doubtsFromUnreadCode(
     graph,
@@ -62,72 +63,107 @@ export async function unusedIn(
   ];
   const liveness = doubts.length > ofCode.length ? await assuming(doubts) : withCode;
   const { live, usage } = liveness;
-  const byId = new Map(records.map((record) => [record.id, record]));
-  const sourcesOf = ({ id }: DatasetRecord): DatasetRecord[] =>
-    unique(graph.writers(id).flatMap(({ inputs }) => inputs)).flatMap(
-      (input) => (input !== id && byId.get(input)) || [],
-    );
-  const listed = dependencyOrder(records.toReversed(), sourcesOf).filter(
+  const listed = ordered.filter(
     ({ namespace, dropped }) => !dropped && (filters.namespace ?? namespace) === namespace,
   );
 
   const dead = listed.filter(({ id }) => !live.has(id));
-  const datasets = dead.flatMap((record) => describeDataset(context, record, liveness));
+  const datasets = dead.filter(({ id }) => usage.has(id));
   const judged = listed.filter(({ id }) => live.has(id) && usage.has(id));
-  const columns = unusedColumns(context, judged, liveness);
+  const idle = await flatMapGivingWay(judged, (record) => {
+    const isLive = liveness.liveColumns(record.id);
+    const names = record.columns.map(({ name }) => name).filter((name) => !isLive(name));
+    return names.length > 0 ? [{ record, names }] : [];
+  });
   const pipelines = pipelinesOf(graph, dead, sourcesOf, records);
   const unjudged = listed.filter(
     ({ id, kind, namespace }) =>
       !usage.has(id) && (kind === "table" || kind === "view") && dialectOfNamespace(namespace),
   );
-  const inDoubt = doubtfulAmong(context, doubts.length > 0 ? judged : [], logged, liveness);
+  const inDoubt = await doubtfulAmong(context, doubts.length > 0 ? judged : [], logged, liveness);
   const doubtful = [...inDoubt.values()];
   const walked = [...dead, ...judged].map(({ id }) => id);
+  const windows = [...datasets, ...idle.map(({ record }) => record)].flatMap(({ id, namespace }) => {
+    const window = usage.get(id)?.window;
+    return window ? { namespace, window } : [];
+  });
+  const jobsWithGaps = await readersWithGaps(graph, walked);
+  const columns = idle.reduce((sum, { names }) => sum + names.length, 0);
   return {
     summary: {
-      ...{ datasets: datasets.length, columns: columns.length, pipelines: pipelines.length },
+      ...{ datasets: datasets.length, columns, pipelines: pipelines.length },
       doubtful: doubtful.length,
       ...{
         used: judged.filter(({ id }) => logged.live.has(id)).length,
         unjudged: listed.length - dead.length - judged.length,
       },
     },
-    datasets: pageOf(datasets, filters),
-    columns: pageOf(columns, filters),
+    datasets: await flatMapGivingWay(pageOf(datasets, filters), (record) =>
+      describeDataset(context, record, liveness),
+    ),
+    columns: await flatMapGivingWay(pageOfColumns(idle, filters), (each) =>
+      describeColumns(context, each, liveness),
+    ),
     pipelines: pageOf(pipelines, filters),
     doubtful: pageOf(doubtful, filters),
     gaps: [
       ...(await explained(doubts, new Set(inDoubt.keys()))),
       ...missingUsage(unjudged, liveness, filters.idleSince),
-      ...partialHistories([...datasets, ...columns]),
-      ...shortWindows([...datasets, ...columns]),
+      ...partialHistories(windows),
+      ...shortWindows(windows),
       ...blindSpots(graph, stewards, {
         direction: "downstream",
         datasets: dead.map(({ id }) => id),
         alsoAbout: walked,
-        derivations: walked.flatMap((id) => graph.readers(id).map((job) => job.id)),
+        derivations: jobsWithGaps,
         met: liveness.readings.flatMap(({ gaps }) => gaps),
       }),
     ],
   };
 }
 
+/** By dataset, the others among these that it is made from. */
+async function sourcesAmong(
+  graph: LineageGraph,
+  records: readonly DatasetRecord[],
+): Promise<Map<DatasetId, DatasetId[]>> {
+  const sources = new Map(records.map(({ id }): [DatasetId, DatasetId[]] => [id, []]));
+  await forEachGivingWay(records, ({ id }) => {
+    const inputs = unique(neighbours(graph, id, "upstream"));
+    sources.set(
+      id,
+      inputs.filter((input) => input !== id && sources.has(input)),
+    );
+  });
+  return sources;
+}
+
+/** Found from the side of the jobs, which saves gathering the readers of every dataset. */
+function readersWithGaps(graph: LineageGraph, datasets: readonly DatasetId[]): Promise<DerivationId[]> {
+  const read = new Set(datasets);
+  return flatMapGivingWay(read.size > 0 ? graph.allDatasets() : [], ({ id }) =>
+    graph
+      .writers(id)
+      .filter(({ gaps, inputs }) => gaps.length > 0 && inputs.some((input) => read.has(input)))
+      .map((job) => job.id),
+  );
+}
+
 /** What the logs alone would call unused, and is in use if the doubts are right. */
-function doubtfulAmong(
+async function doubtfulAmong(
   { stewards }: Context,
   records: readonly DatasetRecord[],
   logged: Liveness,
   assumed: Liveness,
-): Map<DatasetId, DoubtfulDataset> {
+): Promise<Map<DatasetId, DoubtfulDataset>> {
   const doubtful = new Map<DatasetId, DoubtfulDataset>();
-  for (const record of records) {
+  await forEachGivingWay(records, (record) => {
     const { id } = record;
-    const columns = record.columns.flatMap(({ name }) =>
-      assumed.isLive(id, name) && !logged.isLive(id, name) ? name : [],
-    );
+    const [isAssumed, isLogged] = [assumed.liveColumns(id), logged.liveColumns(id)];
+    const columns = record.columns.flatMap(({ name }) => (isAssumed(name) && !isLogged(name) ? name : []));
     if (!logged.live.has(id)) doubtful.set(id, stewards.summarise(record));
     else if (columns.length > 0) doubtful.set(id, { ...stewards.summarise(record), columns });
-  }
+  });
   return doubtful;
 }
 
@@ -187,20 +223,35 @@ function describeDataset(
   return [{ ...stewards.summarise(record), after, jobs, evidence, window: own.window, ...(at && { at }) }];
 }
 
-function unusedColumns(
+/** The unused columns of one dataset that is in use. */
+interface IdleColumns {
+  readonly record: DatasetRecord;
+  readonly names: readonly string[];
+}
+
+/** A page counts columns, and may begin and end within a dataset. */
+function pageOfColumns(
+  idle: readonly IdleColumns[],
+  { offset = 0, limit = Number.POSITIVE_INFINITY }: UnusedFilters,
+): IdleColumns[] {
+  let before = 0;
+  return idle.flatMap(({ record, names }) => {
+    const shown = names.slice(Math.max(offset - before, 0), Math.max(offset + limit - before, 0));
+    before += names.length;
+    return shown.length > 0 ? { record, names: shown } : [];
+  });
+}
+
+function describeColumns(
   { graph, stewards }: Context,
-  records: readonly DatasetRecord[],
-  { usage, isLive }: Liveness,
+  { record, names }: IdleColumns,
+  { usage }: Liveness,
 ): UnusedColumn[] {
-  const idle = records.flatMap((record) =>
-    record.columns.flatMap(({ name }) =>
-      isLive(record.id, name) ? [] : { record, name, nodes: graph.nodesAt(record.id, name) },
-    ),
-  );
-  return idle.flatMap(({ record, name, nodes }) => {
-    const own = usage.get(record.id);
-    if (!own) return [];
-    const reads = nodes.flatMap(({ id }) => graph.reads(id));
+  const own = usage.get(record.id);
+  if (!own) return [];
+  const summary = stewards.summarise(record);
+  return names.map((name) => {
+    const reads = graph.nodesAt(record.id, name).flatMap(({ id }) => graph.reads(id));
     const naming = reads.filter(
       ({ derivation }) => graph.dataset(graph.derivation(derivation).output).kind !== "test",
     );
@@ -216,29 +267,29 @@ function unusedColumns(
       ),
       "Nothing that is in use depends on it.",
     ];
-    return { ...stewards.summarise(record), column: name, namedBy, evidence, window: own.window };
+    return { ...summary, column: name, namedBy, evidence, window: own.window };
   });
 }
 
 function pipelinesOf(
   graph: LineageGraph,
   dead: readonly DatasetRecord[],
-  sourcesOf: (record: DatasetRecord) => DatasetRecord[],
+  sourcesOf: (id: DatasetId) => readonly DatasetId[],
   all: readonly DatasetRecord[],
 ): UnusedPipeline[] {
   const ids = new Set(dead.map(({ id }) => id));
-  const groupOf = new Map<DatasetId, DatasetId>();
-  for (const { id: first } of dead) {
-    const reached = [first];
-    for (const id of reached) {
-      if (groupOf.has(id) || !ids.has(id)) continue;
-      groupOf.set(id, first);
-      reached.push(
-        ...sourcesOf(graph.dataset(id)).map((source) => source.id),
-        ...graph.readers(id).map(({ output }) => output),
-      );
+  const joined = new Map<DatasetId, DatasetId[]>();
+  for (const id of ids) {
+    for (const source of sourcesOf(id).filter((each) => ids.has(each))) {
+      append(joined, id, source);
+      append(joined, source, id);
     }
   }
+  if (joined.size === 0) return [];
+  const groupOf = new Map<DatasetId, DatasetId>();
+  for (const first of ids)
+    if (!groupOf.has(first))
+      for (const id of reachable([first], (each) => joined.get(each) ?? [])) groupOf.set(id, first);
   const jobsOf = (records: readonly DatasetRecord[]): UnusedPipeline["jobs"] =>
     uniqueBy(
       records.flatMap(({ id }) => graph.writers(id).map(({ job }) => job)),

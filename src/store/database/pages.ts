@@ -1,4 +1,4 @@
-import { giveWay } from "../pace.js";
+import { giveWay } from "../../model/pace.js";
 import type { Row, Session } from "./database.js";
 import { KEYS, type Table } from "./schema.js";
 

@@ -11,6 +11,10 @@ import { termsOfRow } from "./rows.js";
 export type Rows = Map<string, IndexRow | undefined>;
 
 const ROWS = "select key, record, wiring, jobs from graph_rows";
+const SCANS = "select id, scanned_at from documents where scanned_at > ?";
+type Scan = { id: string; scanned_at: number };
+/** A question that asks when this many documents were scanned will ask about most, so then all are read at once. */
+const MOST_SCAN_LOOKUPS = 500;
 
 /**
  * Gives a graph its rows and edge sets, without waiting. SQLite can be asked for each one as it is needed. PostgreSQL
@@ -27,6 +31,7 @@ export class IndexSource implements GraphSource {
   #terms = new Map<string, Set<string>>();
   #sets = new Map<string, { readonly topology: string; readonly details: string }>();
   #scans = new Map<string, number>();
+  #scanLookups = 0;
 
   /** A copy that can move on to a later revision by itself. */
   fork(): IndexSource {
@@ -35,6 +40,7 @@ export class IndexSource implements GraphSource {
     copy.#terms = this.#terms;
     copy.#sets = new Map(this.#sets);
     copy.#scans = new Map(this.#scans);
+    copy.#scanLookups = this.#scanLookups;
     return copy;
   }
 
@@ -73,7 +79,10 @@ export class IndexSource implements GraphSource {
   }
 
   scannedAt(document: string): number | undefined {
-    if (!this.#snapshot.session.allNow) return this.#scans.get(document);
+    if (!this.#snapshot.session.allNow || this.#scanLookups > MOST_SCAN_LOOKUPS)
+      return this.#scans.get(document);
+    if (this.#scanLookups++ === MOST_SCAN_LOOKUPS)
+      for (const { id, scanned_at } of this.#now<Scan>(SCANS, -1)) this.#scans.set(id, scanned_at);
     return this.#now<{ at: number }>("select scanned_at as at from documents where id = ?", document)[0]?.at;
   }
 
@@ -122,10 +131,8 @@ export class IndexSource implements GraphSource {
   /** Reads when documents were scanned, where that could not be read later. */
   async readScans(after: number): Promise<void> {
     const snapshot = this.#snapshot;
-    if (snapshot.session.allNow) return;
-    const sql = "select id, scanned_at from documents where scanned_at > ?";
-    for (const row of await snapshot.ask<{ id: string; scanned_at: number }>(sql, after))
-      this.#scans.set(row.id, row.scanned_at);
+    if (snapshot.session.allNow && this.#scanLookups <= MOST_SCAN_LOOKUPS) return;
+    for (const row of await snapshot.ask<Scan>(SCANS, after)) this.#scans.set(row.id, row.scanned_at);
   }
 
   #hold(key: string, row: IndexRow | undefined): void {

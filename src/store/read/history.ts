@@ -41,7 +41,14 @@ import type { HistoryCache } from "./history-cache.js";
 import { edgeReviews, intakeOf, lastHeardFrom } from "./intake.js";
 import { Jobs } from "./jobs.js";
 import { type Condition, mapPage, pageOf, queryPage, when } from "./paging.js";
-import { claimsOn, claimsSaying, findRuns, isNameOf, runsWithKeys } from "./runs.js";
+import {
+  claimsOn,
+  claimsSaying,
+  findRuns,
+  isNameOf,
+  runsWithKeys,
+  stemsOfRunsWithoutOutput,
+} from "./runs.js";
 import { timelinesOf } from "./schema-versions.js";
 import { iso, Snapshot, timeOf } from "./snapshot.js";
 import { describedAt, measurementsOf, qualityIn, statusOf } from "./status.js";
@@ -170,6 +177,14 @@ export class StoredHistory implements History {
   async readsOf(id: DatasetId, window: ActivityWindow): Promise<Touch[]> {
     const [dataset] = await this.resolve([id]);
     return dataset ? readsOf(this.within(window), dataset, window.limit) : [];
+  }
+
+  async mayBeReadWithoutOutput(ids: readonly DatasetId[]): Promise<readonly DatasetId[]> {
+    if (ids.length === 0) return ids;
+    const stems = await stemsOfRunsWithoutOutput(this.snapshot);
+    return ids.filter((id) =>
+      this.graph.datasets.entry(id).wiring.stems.some((stem) => stems.has(indexKey(stem))),
+    );
   }
 
   async prunedBefore(): Promise<string | undefined> {

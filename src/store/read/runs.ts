@@ -82,6 +82,25 @@ export async function runsWithKeys(
   return new Map(rows.map(({ id, body }) => [id, RunLog.parse(body).record(snapshot.at)]));
 }
 
+/** The stems of the names in runs that list no output. Runs of one claim list the same datasets, so one stands for all. */
+export async function stemsOfRunsWithoutOutput(snapshot: Snapshot): Promise<Set<string>> {
+  const claims = await snapshot.ask<{ fact_id: string }>("select distinct fact_id from runs");
+  const latest = `select fact_id, body from runs
+    where id in (select ${latestRunKey("fact_id", "f.id")} from facts f where f.id in ?)`;
+  const withoutOutput: string[] = [];
+  for await (const runs of snapshot.inParts<{ fact_id: string; body: string }>(
+    latest,
+    claims.map((row) => row.fact_id),
+  ))
+    for (const { fact_id, body } of runs)
+      if (RunLog.parse(body).record(snapshot.at).outputs.length === 0) withoutOutput.push(fact_id);
+  const named = await snapshot.ask<{ stem: string }>(
+    "select distinct m.stem from sayings s join mentions m on m.id = s.mention_id where s.fact_id in ?",
+    withoutOutput,
+  );
+  return new Set(named.map(({ stem }) => stem));
+}
+
 /** SQL for the key of the latest run whose `column` is `value`. */
 export function latestRunKey(column: "fact_id" | "job_id", value: string): string {
   return `(select r.id from runs r where r.${column} = ${value} and r.created_at <= @at

@@ -1,8 +1,8 @@
 import { KnockonError } from "../../model/errors.js";
 import type { GraphView } from "../../model/graph.js";
+import { giveWay } from "../../model/pace.js";
 import { type Parameter, type Session, Turns } from "../database/database.js";
 import { NOW } from "../database/schema.js";
-import { giveWay } from "../pace.js";
 
 const KEYS_AT_ONCE = 1000;
 
