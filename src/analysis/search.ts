@@ -2,9 +2,10 @@ import type { LineageGraph } from "../graph/graph.js";
 import { hasSuffix, lastPart, namesOf } from "../graph/names.js";
 import { type DatasetKind, TIERS } from "../model/dataset.js";
 import type { DatasetRecord } from "../model/graph.js";
-import { compareText, unique } from "../model/knowledge/collections.js";
+import { compareText } from "../model/knowledge/collections.js";
 import type { Gap } from "../model/lineage.js";
 import { ANY_COLUMN } from "../model/lineage.js";
+import { flatMapGivingWay, giveWay } from "../model/pace.js";
 import type { Usage } from "../model/usage.js";
 import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";
@@ -62,13 +63,13 @@ export async function search(
   filters: SearchFilters = {},
 ): Promise<Search> {
   const wanted = text.trim().toLowerCase();
-  const entriesAmong = (all: readonly DatasetRecord[]): Entry[] => {
+  const entriesAmong = (all: readonly DatasetRecord[], words?: readonly string[]): Entry[] => {
     const records = all.filter(
       ({ kind, namespace }) =>
         (!filters.kind?.length || filters.kind.includes(kind)) &&
         (filters.namespace ?? namespace) === namespace,
     );
-    return records.flatMap((record) => entriesOf(graph, stewards.apply(record)));
+    return records.flatMap((record) => entriesOf(graph, stewards.apply(record), words));
   };
   const suggest = async (): Promise<string[]> => {
     const alike = entriesAmong((await lookalikesOf(graph, wanted)).records);
@@ -81,22 +82,38 @@ export async function search(
   const words = wanted.split(/\s+/);
   const phrase = runOn(wanted);
   const needed = (filters.offset ?? 0) + (filters.limit ?? Number.POSITIVE_INFINITY);
-  let best: Found[] = [];
-  let total = 0;
-  // One letter may match millions of columns, so only those that can still reach the page are kept.
-  for (let start = 0; start < candidates.length; start += DATASETS_AT_ONCE) {
-    const matching = entriesAmong(candidates.slice(start, start + DATASETS_AT_ONCE))
-      .map((entry) => ({ entry, cost: costOf(entry, wanted, words, phrase) }))
-      .filter(({ cost }) => Number.isFinite(cost));
-    const ids = unique(matching.map(({ entry }) => entry.record.id));
-    const usages = new Map((await history?.usage.of(ids))?.map((usage, index) => [ids[index], usage]));
-    const last = best[needed - 1];
-    for (const { entry, cost } of matching) {
-      const found = weigh(entry, cost, usages.get(entry.record.id), wanted);
-      if (!last || byMerit(found, last) < 0) best.push(found);
+  const matchesIn = (record: DatasetRecord): Found[] => {
+    const found: Found[] = [];
+    for (const entry of entriesAmong([record], words)) {
+      const cost = costOf(entry, wanted, words, phrase);
+      if (Number.isFinite(cost)) found.push(atBest(entry, cost, wanted));
     }
-    total += matching.length;
+    return found;
+  };
+  // One letter may match millions of columns. So each dataset is first ranked by what its best match could be, and its
+  // usage is read only if that could still reach the page.
+  let total = 0;
+  const hopes = await flatMapGivingWay(candidates, (record) => {
+    const found = matchesIn(record);
+    total += found.length;
+    return found
+      .sort(beforeUsage)
+      .slice(0, 1)
+      .map((best) => ({ record, best }));
+  });
+  hopes.sort((a, b) => beforeUsage(a.best, b.best));
+  let best: Found[] = [];
+  for (let start = 0; start < hopes.length; start += DATASETS_AT_ONCE) {
+    const last = best[needed - 1];
+    const some = hopes
+      .slice(start, start + DATASETS_AT_ONCE)
+      .filter((hope) => !last || beforeUsage(hope.best, last) <= 0);
+    if (some.length === 0) break;
+    const usages = await history?.usage.of(some.map(({ record }) => record.id));
+    for (const [index, { record }] of some.entries())
+      for (const found of matchesIn(record)) best.push(withUsage(found, usages?.[index]));
     if (best.length >= needed) best = best.sort(byMerit).slice(0, needed);
+    await giveWay();
   }
   return {
     matches: pageOf(best.sort(byMerit), filters).map(({ record, column, description, usage }) => ({
@@ -110,24 +127,30 @@ export async function search(
   };
 }
 
-function weigh(
-  { record, column, description }: Entry,
-  cost: number,
-  own: Usage | undefined,
-  wanted: string,
-): Found {
+/** Of tables with like names, the one that people use is the one to trust, though another's name is nearer. */
+function atBest({ record, column, description }: Entry, cost: number, wanted: string): Found {
+  const mayBeTrusted = column === null && cost <= BY_NAME && !wanted.includes(".");
+  return { record, column, description, cost, usage: undefined, band: mayBeTrusted ? -1 : cost };
+}
+
+function withUsage(found: Found, own: Usage | undefined): Found {
+  const { record, column, cost, band } = found;
   const hasOwn = column === null || record.kind === "table" || record.kind === "view";
   const usage = own && hasOwn ? summariseUsage(own, column) : undefined;
-  // Of tables with like names, the one that people use is the one to trust, though another's name is nearer.
-  const isTrusted = column === null && cost <= BY_NAME && usageRank(usage) > 0 && !wanted.includes(".");
-  return { record, column, description, cost, usage, band: isTrusted ? -1 : cost };
+  return { ...found, usage, band: usageRank(usage) > 0 ? band : cost };
+}
+
+function beforeUsage(a: Found, b: Found): number {
+  return (
+    Number(a.record.kind === "test") - Number(b.record.kind === "test") ||
+    a.band - b.band ||
+    TIERS.indexOf(a.record.tier ?? "informational") - TIERS.indexOf(b.record.tier ?? "informational")
+  );
 }
 
 function byMerit(a: Found, b: Found): number {
   return (
-    Number(a.record.kind === "test") - Number(b.record.kind === "test") ||
-    a.band - b.band ||
-    TIERS.indexOf(a.record.tier ?? "informational") - TIERS.indexOf(b.record.tier ?? "informational") ||
+    beforeUsage(a, b) ||
     usageRank(b.usage) - usageRank(a.usage) ||
     a.cost - b.cost ||
     (b.usage?.count ?? 0) - (a.usage?.count ?? 0) ||
@@ -151,16 +174,20 @@ async function candidatesFor(
   return (await graph.datasetsHolding?.(words)) ?? graph.allDatasets();
 }
 
-function entriesOf(graph: LineageGraph, record: DatasetRecord): Entry[] {
+/** With `words`, the columns that cannot match any are left out. */
+function entriesOf(graph: LineageGraph, record: DatasetRecord, words?: readonly string[]): Entry[] {
   const { description, tags = [], owners = [] } = record;
-  const listed = new Set(record.columns.map(({ name }) => name));
+  const listed = new Set(record.partial ? record.columns.map(({ name }) => name) : []);
   const named = (record.partial ? graph.nodes(record.id) : []).flatMap(({ column }) =>
     column === null || column === ANY_COLUMN || listed.has(column) ? [] : [{ name: column }],
   );
   const columns: DatasetRecord["columns"] = record.kind === "test" ? [] : [...record.columns, ...named];
+  const endings = words?.map(lastPart) ?? [""];
+  const mayMatch = ({ name, description, tags }: DatasetRecord["columns"][number]): boolean =>
+    Boolean(description || tags) || endings.some((ending) => name.toLowerCase().includes(ending));
   return [
     { record, column: null, names: namesOf(record), description, notes: [...tags, ...owners] },
-    ...columns.map((column) => ({
+    ...columns.filter(mayMatch).map((column) => ({
       record,
       column: column.name,
       names: [`${record.name}.${column.name}`],

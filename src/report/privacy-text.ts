@@ -31,7 +31,7 @@ export function* privacyText(privacy: Privacy, full: boolean): Generator<Line> {
     styled("bold", asset ? refText(asset) : count(sources.length, "sensitive column")),
     `: ${exposureSummary(privacy)}`,
   ];
-  if (sources.length > 0) yield* section("Traced from", sources.map(sourceRow), full);
+  if (sources.length > 0) yield* section("Traced from", sources, sourceRow, full);
   const shorten = shortener([...sources, ...copies].map(({ dataset }) => dataset));
   const isWide = !full && copies.some((copy) => refText(copy).length > LONGEST_NAME);
   const nameOf = (ref: Ref): string => refText(isWide ? shorten(ref) : ref);
@@ -48,13 +48,13 @@ export function* privacyText(privacy: Privacy, full: boolean): Generator<Line> {
         ),
       ];
     } else {
-      const rows = alike.map((copy) => copyRow(copy, nameOf, sources.length > 1, full));
-      yield* section(`${TITLES[exposure]} (${alike.length})`, rows, full);
+      const row = (copy: Copy): Piece[] => copyRow(copy, nameOf, sources.length > 1, full);
+      yield* section(`${TITLES[exposure]} (${alike.length})`, alike, row, full);
     }
   }
   const decided = copies.filter(({ decision, status }) => status === "exception" || decision?.lapsed);
-  if (decided.length > 0) yield* section("Exceptions", decided.map(exceptionRow), full);
-  if (retention.length > 0) yield* section("Retention", retention.map(retentionRow), full);
+  if (decided.length > 0) yield* section("Exceptions", decided, exceptionRow, full);
+  if (retention.length > 0) yield* section("Retention", retention, retentionRow, full);
   if (hidden > 0) yield* [[], [dim(`Filters and other pages hold ${count(hidden, "copy", "copies")}.`)]];
   yield* gapLines(gaps, full);
 }
@@ -70,10 +70,15 @@ export function exposureSummary({ summary, sources, gaps }: Privacy): string {
   return `${parts.join(", ")}.`;
 }
 
-function* section(title: string, rows: readonly Piece[][], full: boolean): Generator<Line> {
+function* section<Item>(
+  title: string,
+  rows: readonly Item[],
+  toRow: (item: Item) => Piece[],
+  full: boolean,
+): Generator<Line> {
   yield* heading(title);
   const shown = full ? rows : rows.slice(0, MOST_ROWS);
-  yield* table(shown);
+  yield* table(shown.map(toRow));
   if (shown.length < rows.length)
     yield ["  ", dim(`and ${rows.length - shown.length} more: --full lists them all`)];
 }

@@ -58,7 +58,20 @@ function exposureOf(step: Step): Exposure {
 function across(from: Trace, { link, path }: Crossing, excused?: Decision): Trace {
   const step = exposureOf(link);
   const exposure = compareExposures(step, from.exposure) > 0 ? step : from.exposure;
-  return { ...path, seed: from.seed, exposure, excused };
+  // Key by key, since spreading would be most of the cost of a step.
+  const { dataset, column, origin, certain, depth, previous } = path;
+  return {
+    dataset,
+    column,
+    origin,
+    certain,
+    depth,
+    step: path.step,
+    previous,
+    seed: from.seed,
+    exposure,
+    excused,
+  };
 }
 
 function traceAt(seed: Seed): Trace {
@@ -91,16 +104,23 @@ export function followDown(
   const { arrivals } = walk(graph, seeds.map(traceAt), {
     follow(trace) {
       const excused = trace.excused ?? excuses?.(trace);
-      return crossingsOf(graph, trace, "downstream")
-        .filter(({ link }) => !link.inert && graph.dataset(link.to.dataset).kind !== "test")
-        .map((crossing) => across(trace, crossing, excused))
-        .filter(({ exposure }) => !valuesOnly || holdsValues(exposure));
+      const onward: Trace[] = [];
+      for (const crossing of crossingsOf(graph, trace, "downstream")) {
+        if (crossing.link.inert || graph.dataset(crossing.link.to.dataset).kind === "test") continue;
+        const next = across(trace, crossing, excused);
+        if (!valuesOnly || holdsValues(next.exposure)) onward.push(next);
+      }
+      return onward;
     },
     behindStar: (trace) => [...namedBehindStar(graph, trace), ...untouchedColumns(graph, trace)],
     stateOf: (trace) =>
       `${nameOf(trace.seed, trace.exposure)} ${trace.exposure} ${!trace.excused} ${starState(trace)}`,
   });
-  return arrivals.filter((trace) => trace.step && keyOf(trace) !== keyOf(trace.seed));
+  return arrivals.filter(hasLeftSeed);
+}
+
+function hasLeftSeed({ step, dataset, column, seed }: Trace): boolean {
+  return step !== undefined && (dataset !== seed.dataset || column !== seed.column);
 }
 
 /** What a job puts among its unknown columns is not in those that it makes by name. Table-level lineage may be. */
@@ -138,7 +158,7 @@ export function followUp(graph: LineageGraph, seeds: readonly Seed[]): Trace[] {
     },
     stateOf: (trace) => `${keyOf(trace.seed)} ${trace.exposure}`,
   });
-  return arrivals.filter((trace) => trace.step && keyOf(trace) !== keyOf(trace.seed));
+  return arrivals.filter(hasLeftSeed);
 }
 
 function columnsInStar(graph: LineageGraph, trace: Trace): Trace[] {

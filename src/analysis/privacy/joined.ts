@@ -1,3 +1,4 @@
+import { linksAround } from "../../graph/crossings.js";
 import type { LineageGraph } from "../../graph/graph.js";
 import { type ColumnRef, keyOf } from "../../graph/path.js";
 import type { Link } from "../../model/graph.js";
@@ -11,19 +12,20 @@ import { Labels } from "./labels.js";
  * follows its values until it is classified, so each such column is a blind spot. `holders` hold sensitive values.
  */
 export function joinedColumns(graph: LineageGraph, stewards: Stewards, holders: readonly ColumnRef[]): Gap[] {
-  const nodes = unique(
-    holders.flatMap(({ dataset, column }) =>
-      column === null ? [] : graph.nodesAt(dataset, column).map(({ id }) => id),
+  const byKey = new Map(holders.map((holder) => [keyOf(holder), holder]));
+  const joins = unique(
+    [...byKey.values()].flatMap((holder) =>
+      holder.column === null
+        ? []
+        : linksAround(graph, holder, "downstream").filter(
+            (link) => link.subtype === "JOIN" && byKey.has(keyOf(link.from)),
+          ),
     ),
   );
-  const held = new Set(holders.map(keyOf));
-  const joins = nodes
-    .flatMap((id) => graph.linksFrom(id))
-    .filter((link) => link.subtype === "JOIN" && held.has(keyOf(link.from)));
   const pairs = joins.flatMap((join) =>
     graph
       .linksInto(join.to.id)
-      .filter((other) => !held.has(keyOf(other.from)) && areEquated(join, other))
+      .filter((other) => !byKey.has(keyOf(other.from)) && areEquated(join, other))
       .map((other) => ({ join, other })),
   );
   const labels = new Labels(stewards);

@@ -37,6 +37,8 @@ function datasetKey(namespace: string, name: string, environment: string | undef
 export class Labels {
   readonly #statements = new Map<DatasetId, Statement[]>();
   readonly #decisions: Map<string, LabelDecision[]>;
+  /** By name, since many datasets share the names of their columns. */
+  readonly #suggestions = new Map<string, string | null>();
   readonly #globs = new Map<string, (column: string) => boolean>();
 
   constructor(
@@ -60,8 +62,8 @@ export class Labels {
 
   /** Nothing for a column that someone has classified, even as public, or whose suggestion was turned down. */
   suggested(record: DatasetRecord, column: string): Classification[] {
-    const label = suggestedLabel(column);
-    if (label === undefined || this.#said(record, column).length > 0) return [];
+    const label = ensure(this.#suggestions, column, () => suggestedLabel(column) ?? null);
+    if (label === null || this.#said(record, column).length > 0) return [];
     const decision = this.decision(record, column);
     if (decision?.decision === "confirm") return [{ label, from: "owner" }];
     return decision && !hasExpired(decision) ? [] : [{ label, from: "name" }];

@@ -116,20 +116,19 @@ export function gapsOfTraces(
   seeds: readonly Seed[],
   traces: readonly Trace[],
 ): Gap[] {
-  const holders = [...seeds, ...traces.filter(({ exposure }) => holdsValues(exposure))].map(
-    ({ dataset }) => dataset,
+  const holders = [...seeds, ...traces.filter(({ exposure }) => holdsValues(exposure))];
+  const datasets = new Set(holders.map(({ dataset }) => dataset));
+  const crossed = derivationsOn(traces);
+  const left = new Set([...datasets, ...traces.map(({ step, dataset }) => step?.from.dataset ?? dataset)]);
+  const jobs = [...left].flatMap((id) =>
+    graph.readersWithGaps(id).filter((job) => datasets.has(id) || crossed.has(job.id)),
   );
-  const derivations = derivationsOn(traces);
-  for (const id of new Set(holders)) for (const job of graph.readers(id)) derivations.add(job.id);
   const held = groupBy([...seeds, ...traces], ({ dataset }) => dataset);
   const gaps = blindSpots(graph, stewards, {
     direction: "downstream",
-    datasets: holders,
-    derivations,
-    met: joinedColumns(graph, stewards, [
-      ...seeds,
-      ...traces.filter(({ exposure }) => holdsValues(exposure)),
-    ]),
+    datasets: [...datasets],
+    derivations: new Set(jobs.map(({ id }) => id)),
+    met: joinedColumns(graph, stewards, holders),
     columnsOf: (id) => held.get(id)?.map(({ column }) => column ?? ANY_COLUMN),
   });
   const sums = traces.filter(

@@ -1,5 +1,6 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
+import { reachable } from "../../graph/order.js";
 import { type ColumnRef, keyOf } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
@@ -7,7 +8,7 @@ import { columnSpeller } from "../../model/knowledge/schema.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import { columnNames } from "../asset/resolve.js";
 import { compareNames } from "../export.js";
-import { compareTraces, followDown, followUp, isSuggested, type Seed } from "./follow.js";
+import { compareTraces, followDown, followUp, isSuggested, type Seed, type Trace } from "./follow.js";
 import type { Labels } from "./labels.js";
 
 /** A dataset's classified and suggested columns. */
@@ -20,11 +21,13 @@ export function seedsIn(record: DatasetRecord, labels: Labels, known?: readonly 
     ...named.filter((column) => !lacksColumn(record, column)),
     ...(record.partial ? [ANY_COLUMN] : []),
   ];
-  const seeds = uniqueBy(columns, (column) => column).flatMap((column) => {
-    const declared = labels.declared(record, column);
+  const isUnlabelled = labels.isUnlabelled(record);
+  const seeds: Seed[] = [];
+  for (const column of new Set(columns)) {
+    const declared = isUnlabelled ? [] : labels.declared(record, column);
     const classifications = declared.length > 0 ? declared : labels.suggested(record, column);
-    return classifications.length > 0 ? { dataset: record.id, column, classifications } : [];
-  });
+    if (classifications.length > 0) seeds.push({ dataset: record.id, column, classifications });
+  }
   // A struct's fields go with it, unless they have labels of their own.
   const repeats = (seed: Seed): boolean =>
     seed.column.includes(".") &&
@@ -54,17 +57,20 @@ export function allSeeds(
     .flatMap((record) => seedsIn(record, labels));
   if (declaredOnly || !seeds.some(isSuggested)) return seeds.filter((seed) => !isSuggested(seed));
 
-  const reachedFrom = (starts: readonly Seed[]): Set<string> => {
-    const traces = followDown(graph, starts, { valuesOnly: true, nameOf: () => "" });
-    const copies = traces.filter(
-      ({ certain, step }) => certain && step && keyOf(step.from) !== keyOf(step.to),
+  const copiesOf = (starts: readonly Seed[]): Trace[] =>
+    followDown(graph, starts, { valuesOnly: true, nameOf: () => "" }).filter(
+      ({ certain, step }) =>
+        certain && step && (step.from.dataset !== step.to.dataset || step.from.column !== step.to.column),
     );
-    return new Set(copies.map(keyOf));
-  };
-  const copies = reachedFrom(seeds);
-  const roots = seeds.filter((seed) => !isSuggested(seed) || !copies.has(keyOf(seed)));
+  const copies = copiesOf(seeds);
+  const copied = new Set(copies.map(keyOf));
+  const roots = seeds.filter((seed) => !isSuggested(seed) || !copied.has(keyOf(seed)));
+  // Each copy names the nearest seed before it. Nearly always these lead back to a root, which saves a second walk.
+  const bySeed = groupBy(copies, ({ seed }) => keyOf(seed));
+  const rooted = reachable(roots.map(keyOf), (key) => bySeed.get(key)?.map(keyOf) ?? []);
+  if (seeds.every((seed) => rooted.has(keyOf(seed)))) return roots;
   // Columns that only feed each other have no root.
-  const covered = new Set([...reachedFrom(roots), ...roots.map(keyOf)]);
+  const covered = new Set([...copiesOf(roots), ...roots].map(keyOf));
   return [...roots, ...seeds.filter((seed) => !covered.has(keyOf(seed)))];
 }
 
