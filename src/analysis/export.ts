@@ -1,9 +1,10 @@
+import { compareRecords } from "../graph/datasets.js";
 import type { LineageGraph } from "../graph/graph.js";
 import { relatives } from "../graph/order.js";
-import { edgeOf, refOf } from "../graph/path.js";
+import { edgeOf } from "../graph/path.js";
 import type { Column, DatasetKind, QualifiedName, Tier } from "../model/dataset.js";
 import type { DatasetId, DatasetRecord, GraphNode, Link } from "../model/graph.js";
-import { append, compareText, uniqueBy } from "../model/knowledge/collections.js";
+import { compareText, unique, uniqueBy, type Writable } from "../model/knowledge/collections.js";
 import type { Edge, Gap, Ref } from "../model/lineage.js";
 import type { Origin } from "../model/observation.js";
 import { columnNames } from "./asset/resolve.js";
@@ -43,26 +44,56 @@ export interface Graph {
   readonly gaps: Gap[];
 }
 
+const ENDS = ["from", "to"] as const;
+
 export function compareNames(a: QualifiedName, b: QualifiedName): number {
   return compareText(a.namespace, b.namespace) || compareText(a.name, b.name);
 }
 
+/** A graph whose datasets and edges are made as they are read, and kept by nothing. It lasts as long as its question. */
+export interface GraphStream {
+  readonly datasets: Iterable<ExportedDataset>;
+  readonly edges: Iterable<ExportedEdge>;
+}
+
 /** The whole graph, or the part of it that is upstream or downstream of one dataset. */
-export function exportGraph({ graph, stewards }: Context, around?: DatasetId): Graph {
-  const records = around === undefined ? graph.allDatasets() : relativesOf(graph, around);
+export function exportGraph(context: Context, around?: DatasetId): Graph {
+  const { datasets, edges, findGaps } = streamGraph(context, around);
+  return { datasets: [...datasets], edges: [...edges], gaps: findGaps() };
+}
+
+/** Call `findGaps` last: a rejected edge becomes a gap when one of its ends is read. */
+export function streamGraph(
+  { graph, stewards }: Context,
+  around?: DatasetId,
+): GraphStream & { findGaps(): Gap[] } {
+  const records =
+    around === undefined ? graph.allDatasets() : relativesOf(graph, around).sort(compareRecords);
   const ids = new Set(records.map((record) => record.id));
-  const nodes = records.flatMap((record) => graph.nodes(record.id)).map((node) => node.id);
-  const links = nodes.flatMap((id) => graph.linksFrom(id)).filter((link) => ids.has(link.to.dataset));
-  const loose = graph.looseGaps();
+  function* datasets(): Generator<ExportedDataset> {
+    const environment = (record: DatasetRecord): string => stewards.apply(record).environment ?? "";
+    for (const record of records.toSorted(
+      (a, b) => compareNames(a, b) || compareText(environment(a), environment(b)),
+    ))
+      yield describeDataset(graph, stewards, record);
+  }
+  function* edges(): Generator<ExportedEdge> {
+    for (const id of ids)
+      yield* mergedEdges(
+        graph,
+        graph.linksIntoDataset(id).filter(({ from }) => ids.has(from.dataset)),
+      );
+  }
   return {
-    datasets: records
-      .map((record) => describeDataset(graph, stewards, record))
-      .sort((a, b) => compareNames(a, b) || compareText(a.environment ?? "", b.environment ?? "")),
-    edges: mergedEdges(graph, links),
-    gaps: sortedGaps([
-      ...records.flatMap((record) => graph.writers(record.id)).flatMap((job) => job.gaps),
-      ...loose.filter((gap) => around === undefined || gap.unbounded || gap.code === REJECTED_EDGE),
-    ]),
+    datasets: { [Symbol.iterator]: datasets },
+    edges: { [Symbol.iterator]: edges },
+    findGaps: () =>
+      sortedGaps([
+        ...records.flatMap((record) => graph.writers(record.id).flatMap((job) => job.gaps)),
+        ...graph
+          .looseGaps()
+          .filter((gap) => around === undefined || gap.unbounded || gap.code === REJECTED_EDGE),
+      ]),
   };
 }
 
@@ -97,28 +128,39 @@ export function describeDataset(
 
 /** One edge for all the sources that state it. */
 export function mergedEdges(graph: LineageGraph, links: readonly Link[]): ExportedEdge[] {
-  const alike = new Map<string, Link[]>();
-  for (const link of links) append(alike, `${link.from.id} ${link.to.id} ${link.subtype}`, link);
-  const edges = [...alike.values()].map((group) => {
-    const best = group.reduce((a, b) => (compareEvidence(graph, a, b) <= 0 ? a : b));
-    const derivations = group.map((link) => graph.derivation(link.derivation));
-    const jobs = derivations.map(({ job }) => job);
-    return {
-      ...edgeOf(graph, best),
-      from: endOf(graph, best.from),
-      to: endOf(graph, best.to),
-      origins: [...new Set(derivations.flatMap(({ origins }) => origins))].sort(compareText),
-      jobs: uniqueBy(jobs, ({ namespace, name }) => JSON.stringify([namespace, name])).sort(compareNames),
-    };
-  });
-  return edges.sort(
-    (a, b) => compareRefs(a.to, b.to) || compareRefs(a.from, b.from) || compareText(a.subtype, b.subtype),
-  );
+  const compareEnds = (a: GraphNode, b: GraphNode): number =>
+    (a.dataset === b.dataset ? 0 : compareRecords(graph.dataset(a.dataset), graph.dataset(b.dataset))) ||
+    compareText(a.column ?? "", b.column ?? "");
+  const compareLinks = (a: Link, b: Link): number =>
+    compareEnds(a.to, b.to) || compareEnds(a.from, b.from) || compareText(a.subtype, b.subtype);
+  const groups: [Link, ...Link[]][] = [];
+  for (const link of links.toSorted(compareLinks)) {
+    const last = groups.at(-1);
+    if (last && compareLinks(last[0], link) === 0) last.push(link);
+    else groups.push([link]);
+  }
+  return groups.map((group) => mergeLinks(graph, group));
 }
 
-function endOf(graph: LineageGraph, node: GraphNode): ExportedEdge["from"] {
-  const { environment } = graph.dataset(node.dataset);
-  return { ...refOf(graph, node), ...(environment && { environment }) };
+/** Key by key, since spreading costs more than all else in a large export. */
+function mergeLinks(graph: LineageGraph, group: readonly [Link, ...Link[]]): ExportedEdge {
+  const best = group.reduce((a, b) => (compareEvidence(graph, a, b) <= 0 ? a : b));
+  const edge = edgeOf(graph, best) as Writable<ExportedEdge>;
+  for (const end of ENDS) {
+    const { environment } = graph.dataset(best[end].dataset);
+    if (environment) edge[end] = { ...edge[end], environment };
+  }
+  const { job, origins } = graph.derivation(best.derivation);
+  edge.origins = origins.length > 1 ? origins.toSorted(compareText) : [...origins];
+  edge.jobs = [job];
+  if (group.length === 1) return edge;
+  const derivations = group.map((link) => graph.derivation(link.derivation));
+  edge.origins = unique(derivations.flatMap((each) => each.origins)).sort(compareText);
+  edge.jobs = uniqueBy(
+    derivations.map((each) => each.job),
+    ({ namespace, name }) => JSON.stringify([namespace, name]),
+  ).sort(compareNames);
+  return edge;
 }
 
 function compareEvidence(graph: LineageGraph, a: Link, b: Link): number {
@@ -128,14 +170,5 @@ function compareEvidence(graph: LineageGraph, a: Link, b: Link): number {
     Number(a.inert ?? false) - Number(b.inert ?? false) ||
     compareText(first.origin, second.origin) ||
     compareNames(first.job, second.job)
-  );
-}
-
-function compareRefs(a: ExportedEdge["from"], b: ExportedEdge["from"]): number {
-  return (
-    compareText(a.namespace ?? "", b.namespace ?? "") ||
-    compareText(a.dataset ?? "", b.dataset ?? "") ||
-    compareText(a.environment ?? "", b.environment ?? "") ||
-    compareText(a.column ?? "", b.column ?? "")
   );
 }

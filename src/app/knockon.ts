@@ -162,7 +162,8 @@ async function onStore(options: OpenOptions): Promise<Backend> {
       const checksFiles = options.checkFiles ?? !options.keepInMemory;
       if (checksFiles && QUESTIONS_THAT_CHECK_FILES.has(name)) {
         const { withUnscannedEdits } = await import("./unscanned.js");
-        return withUnscannedEdits(project, local, name, input);
+        const call = local;
+        return withUnscannedEdits(project, input, () => call(name, input));
       }
       return local(name, input);
     },

@@ -1,5 +1,4 @@
 import { resolveAsset } from "../analysis/asset/resolve.js";
-import { exportGraph } from "../analysis/export.js";
 import { OTHER_HOLDERS } from "../analysis/glossary/find.js";
 import { impactOf } from "../analysis/impact/impact.js";
 import { search } from "../analysis/search.js";
@@ -56,17 +55,9 @@ const HANDLERS: Handlers<OperationName> = {
     ask(project, input, (context) =>
       search(context, input.text, { ...input, limit: input.limit ?? SEARCH_PAGE }),
     ),
-  export: (project, input) =>
-    ask(project, input, async (context) => {
-      const around = input.asset === undefined ? undefined : await resolveAsset(context, input.asset, input);
-      return exportGraph(context, around?.dataset);
-    }),
-  exportEvents: async (project, input) => {
-    const { graphToEvents } = await import("../sources/openlineage/write.js");
-    return ask(project, input, ({ graph, stewards }) =>
-      graphToEvents(graph, (record) => stewards.apply(record)),
-    );
-  },
+  export: async (project, input) => (await import("./export.js")).collectGraph(project, input),
+  exportEvents: async (project, input) =>
+    (await import("./export.js")).writeEvents(project, input, (events) => [...events]),
   runs: (project, input) => ask(project, input, (context) => listRuns(context, input)),
   refusedEvents: ({ store }, paging) => store.read({}, (_, history) => history.refusedEvents(paging)),
   documents: async ({ store }) => (await import("./scan.js")).storedDocuments(store),

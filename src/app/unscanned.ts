@@ -11,23 +11,21 @@ import { configIn, foldersAbove } from "../sources/config/find.js";
 import { editedSince, type TouchedFile } from "../sources/edited.js";
 import { isProjectStore } from "../store/database/sqlite.js";
 import type { Store } from "../store/store.js";
-import type { Call, Inputs, OperationName, Results } from "./contract.js";
 import type { Project } from "./questions.js";
 
 const FILES_NAMED = 5;
 /** Past this many, as after a checkout, unread files are named without a look at what they say. */
 const MOST_UNREAD_FILES_READ = 2000;
 
-export async function withUnscannedEdits<Name extends OperationName>(
+export async function withUnscannedEdits<Answer extends object>(
   project: Project,
-  call: Call,
-  name: Name,
-  input: Inputs[Name],
-): Promise<Results[Name]> {
+  input: object,
+  ask: () => Promise<Answer>,
+): Promise<Answer> {
   const isPast = "asOf" in input && input.asOf !== undefined;
   const gaps = isPast ? [] : await unscannedEdits(project);
-  if (gaps.length === 0) return call(name, input);
-  const answer = await call(name, input).catch((error) => {
+  if (gaps.length === 0) return ask();
+  const answer = await ask().catch((error) => {
     // The asset that was asked about may be in one of those files.
     if (!(error instanceof KnockonError) || !error.code.startsWith("unknown-")) throw error;
     throw new KnockonError(error.code, error.problem, `${error.fix} ${gaps[0]?.message} ${gaps[0]?.fix}`, {

@@ -1,11 +1,11 @@
 import type { ScanProgress } from "../app/scan-result.js";
 import { KnockonError } from "../model/errors.js";
 import type { MigrationProgress } from "../model/migration-progress.js";
+import { inChunks } from "../report/chunks.js";
 import { printable } from "../report/escape.js";
 import { jsonReport } from "../report/json.js";
 import { type Line, render } from "../report/terminal.js";
 
-const CHUNK_LENGTH = 1 << 16;
 const PROGRESS_DELAY_MS = { terminal: 200, log: 5000 };
 
 // A failed write is dealt with where it was made. Without a listener, it would also end the process.
@@ -13,14 +13,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 
 /** Writes to standard output at the pace of its reader, and stops quietly when the reader leaves. */
 export async function print(pieces: Iterable<string>): Promise<void> {
-  let chunk = "";
-  for (const piece of pieces) {
-    chunk += piece;
-    if (chunk.length < CHUNK_LENGTH) continue;
-    if (!(await write(chunk))) return;
-    chunk = "";
-  }
-  if (chunk) await write(chunk);
+  for (const chunk of inChunks(pieces)) if (!(await write(chunk))) return;
 }
 
 function write(chunk: string): Promise<boolean> {

@@ -71,7 +71,7 @@ export function buildProgram(): Command {
   addOperation("upstream <asset>", "upstream", async () => (await questions()).upstream).option(...FULL);
   addOperation("show <asset>", "show", async () => (await questions()).show).option(...FULL);
   addOperation("search <text...>", "search", async () => (await questions()).search);
-  addOperation("export [asset]", "export", async () => (await questions()).exportGraph)
+  addOperation("export [asset]", "export", async () => (await import("./commands/export.js")).exportGraph)
     .addOption(formatOption("json", "csv", "mermaid", "dot", "openlineage", "prov"))
     .option("--columns", "draw columns in Mermaid and DOT, and not only datasets");
   defineGateCommands(commands);

@@ -1,13 +1,14 @@
-import type { Graph } from "../analysis/export.js";
+import type { ExportedEdge, GraphStream } from "../analysis/export.js";
 import type { Affected, Impact } from "../analysis/impact/types.js";
 import { csvRow, oneLine } from "./escape.js";
 import { endText, pathStops } from "./words.js";
 
 type Columns<Row> = Record<string, (row: Row) => string | number | boolean | null | undefined>;
 
-function* csv<Row>(columns: Columns<Row>, rows: readonly Row[]): Generator<string> {
+function* csv<Row>(columns: Columns<Row>, rows: Iterable<Row>): Generator<string> {
   yield csvRow(Object.keys(columns));
-  for (const row of rows) yield csvRow(Object.values(columns).map((cell) => cell(row)));
+  const cells = Object.values(columns);
+  for (const row of rows) yield csvRow(cells.map((cell) => cell(row)));
 }
 
 export function impactCsv({ affected }: Pick<Impact, "affected">): Generator<string> {
@@ -39,8 +40,8 @@ export function impactCsv({ affected }: Pick<Impact, "affected">): Generator<str
 }
 
 /** One row for each edge. An empty column is the dataset's rows. */
-export function graphCsv({ edges }: Graph): Generator<string> {
-  return csv<Graph["edges"][number]>(
+export function graphCsv({ edges }: GraphStream): Generator<string> {
+  return csv<ExportedEdge>(
     {
       from_namespace: (edge) => edge.from.namespace,
       from_dataset: (edge) => edge.from.dataset,

@@ -1,75 +1,111 @@
-import type { ExportedEdge, Graph } from "../analysis/export.js";
+import type { ExportedEdge, GraphStream } from "../analysis/export.js";
+import { ensure, groupBy } from "../model/knowledge/collections.js";
+import { IntList } from "../model/knowledge/int-list.js";
 import { dotLabel, mermaidLabel } from "./escape.js";
 
 interface Box {
-  readonly id: string;
-  readonly label: string;
-  /** The ids of its columns, by label. */
-  readonly columns: Map<string, string>;
+  readonly number: number;
+  readonly name: string;
+  readonly namespace: string;
+  readonly environment: string | undefined;
+  /** The numbers of its columns, by label. */
+  readonly columns: Map<string, number>;
 }
 
 interface Arrow {
   readonly from: string;
   readonly to: string;
-  dashed: boolean;
+  readonly dashed: boolean;
+}
+
+/** An arrow is the box and the column (or -1) at each end, and whether it is dashed. An estate has millions. */
+const ARROW_SIZE = 5;
+
+function idOf(box: number, column = -1): string {
+  return column < 0 ? `d${box}` : `d${box}c${column}`;
 }
 
 /** Ids are our own, so a name appears only inside a quoted label. */
-function layOut({ datasets, edges }: Graph, withColumns: boolean): { boxes: Box[]; arrows: Arrow[] } {
-  const boxes = new Map<string, Box>();
-  const keyOf = (...parts: (string | null | undefined)[]): string => JSON.stringify(parts);
-  const uses = new Map<string, number>();
-  for (const { name } of datasets) uses.set(name, (uses.get(name) ?? 0) + 1);
-  for (const { namespace, name, environment } of datasets) {
-    const label =
-      uses.get(name) === 1 ? name : `${name} (${[namespace, environment].filter(Boolean).join(", ")})`;
-    const box = { id: `d${boxes.size}`, label, columns: new Map() };
-    boxes.set(keyOf(namespace, name, environment), box);
+function layOut(
+  { datasets, edges }: GraphStream,
+  withColumns: boolean,
+): { boxes: (Box & { readonly label: string })[]; arrows: Iterable<Arrow> } {
+  const boxes = Array.from(
+    datasets,
+    ({ name, namespace, environment }, number): Box => ({
+      number,
+      name,
+      namespace,
+      environment,
+      columns: new Map(),
+    }),
+  );
+  const byName = groupBy(boxes, ({ name }) => name);
+  const boxAt = ({ namespace, dataset, environment }: ExportedEdge["from"]): Box => {
+    const named = byName.get(dataset ?? "") ?? [];
     // An environment that only a rule gives is not on the edges.
-    if (!boxes.has(keyOf(namespace, name, undefined))) boxes.set(keyOf(namespace, name, undefined), box);
-  }
-  const idOf = ({ namespace, dataset, environment, column }: ExportedEdge["from"]): string => {
     const box =
-      boxes.get(keyOf(namespace, dataset, environment)) ?? boxes.get(keyOf(namespace, dataset, undefined));
+      named.findLast((each) => each.namespace === namespace && each.environment === environment) ??
+      named.find((each) => each.namespace === namespace);
     if (!box) throw new Error(`An edge leads to ${dataset}, which is not in the graph.`);
-    if (!withColumns) return box.id;
-    const label = column ?? "(rows)";
-    const id = box.columns.get(label) ?? `${box.id}c${box.columns.size}`;
-    box.columns.set(label, id);
-    return id;
+    return box;
   };
-  const arrows = new Map<string, Arrow>();
+  const columnAt = ({ columns }: Box, { column }: ExportedEdge["from"]): number =>
+    withColumns ? ensure(columns, column ?? "(rows)", () => columns.size) : -1;
+  const arrows = new IntList();
+  // Edges come sorted by the dataset that they enter, so only the arrows into the latest can repeat.
+  let [latest, positions] = [-1, new Map<string, number>()];
   for (const edge of edges) {
-    const [from, to] = [idOf(edge.from), idOf(edge.to)];
-    const arrow = arrows.get(keyOf(from, to)) ?? { from, to, dashed: true };
+    const [from, to] = [boxAt(edge.from), boxAt(edge.to)];
+    const [fromColumn, toColumn] = [columnAt(from, edge.from), columnAt(to, edge.to)];
+    if (to.number !== latest) [latest, positions] = [to.number, new Map()];
+    const arrow = ensure(positions, `${from.number} ${fromColumn} ${toColumn}`, () => {
+      const position = arrows.extend(ARROW_SIZE);
+      arrows.data.set([from.number, fromColumn, to.number, toColumn, 1], position);
+      return position;
+    });
     const weak = withColumns ? edge.type === "INDIRECT" : edge.subtype === "OPAQUE";
-    if (!weak && edge.certainty === "exact") arrow.dashed = false;
-    arrows.set(keyOf(from, to), arrow);
+    if (!weak && edge.certainty === "exact") arrows.data[arrow + ARROW_SIZE - 1] = 0;
   }
-  return { boxes: [...new Set(boxes.values())], arrows: [...arrows.values()] };
+  const labelOf = ({ name, namespace, environment }: Box): string =>
+    byName.get(name)?.length === 1
+      ? name
+      : `${name} (${[namespace, environment].filter(Boolean).join(", ")})`;
+  return { boxes: boxes.map((box) => ({ ...box, label: labelOf(box) })), arrows: readArrows(arrows) };
 }
 
-export function* graphMermaid(graph: Graph, withColumns: boolean): Generator<string> {
+function* readArrows(arrows: IntList): Generator<Arrow> {
+  for (let at = 0; at < arrows.length; at += ARROW_SIZE) {
+    const [from = 0, fromColumn, to = 0, toColumn, dashed] = arrows.data.subarray(at, at + ARROW_SIZE);
+    yield { from: idOf(from, fromColumn), to: idOf(to, toColumn), dashed: dashed === 1 };
+  }
+}
+
+export function* graphMermaid(graph: GraphStream, withColumns: boolean): Generator<string> {
   const { boxes, arrows } = layOut(graph, withColumns);
   yield "flowchart LR\n";
-  for (const { id, label, columns } of boxes) {
+  for (const { number, label, columns } of boxes) {
+    const id = idOf(number);
     yield `  ${columns.size > 0 ? "subgraph " : ""}${id}[${mermaidLabel(label)}]\n`;
-    for (const [column, columnId] of columns) yield `    ${columnId}[${mermaidLabel(column)}]\n`;
+    for (const [column, position] of columns)
+      yield `    ${idOf(number, position)}[${mermaidLabel(column)}]\n`;
     if (columns.size > 0) yield "  end\n";
   }
   for (const { from, to, dashed } of arrows) yield `  ${from} ${dashed ? "-.->" : "-->"} ${to}\n`;
 }
 
-export function* graphDot(graph: Graph, withColumns: boolean): Generator<string> {
+export function* graphDot(graph: GraphStream, withColumns: boolean): Generator<string> {
   const { boxes, arrows } = layOut(graph, withColumns);
   yield "digraph lineage {\n  rankdir=LR;\n  node [shape=box];\n";
-  for (const { id, label, columns } of boxes) {
+  for (const { number, label, columns } of boxes) {
+    const id = idOf(number);
     if (columns.size === 0) {
       yield `  ${id} [label=${dotLabel(label)}];\n`;
       continue;
     }
     yield `  subgraph cluster_${id} {\n    label=${dotLabel(label)};\n`;
-    for (const [column, columnId] of columns) yield `    ${columnId} [label=${dotLabel(column)}];\n`;
+    for (const [column, position] of columns)
+      yield `    ${idOf(number, position)} [label=${dotLabel(column)}];\n`;
     yield "  }\n";
   }
   for (const { from, to, dashed } of arrows) yield `  ${from} -> ${to}${dashed ? " [style=dashed]" : ""};\n`;

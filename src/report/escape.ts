@@ -1,5 +1,9 @@
 /** Control characters, and the invisible ones that reorder or break the text around them. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+/** Those of them that JSON does not escape by itself. */
+const UNPRINTABLE_IN_JSON = /[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+/** A cell that needs neither quotes nor escapes, as nearly all do. */
+const PLAIN_CELL = /^(?:\w[\w .:/()*+-]*)?$/;
 
 function codeOf(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -17,7 +21,7 @@ export function oneLine(text: string): string {
 
 /** The same JSON, safe to print. */
 export function printableJson(json: string): string {
-  return json.replace(UNPRINTABLE, (character) => (character === "\n" ? character : codeOf(character)));
+  return json.replace(UNPRINTABLE_IN_JSON, codeOf);
 }
 
 export function csvRow(cells: readonly (string | number | boolean | null | undefined)[]): string {
@@ -25,6 +29,7 @@ export function csvRow(cells: readonly (string | number | boolean | null | undef
 }
 
 function csvCell(value: string): string {
+  if (PLAIN_CELL.test(value)) return value;
   // A spreadsheet runs a cell that starts with one of these, and in some locales starts a cell at each `;`.
   const inert = printable(value).replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
   return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;

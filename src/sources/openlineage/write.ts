@@ -23,6 +23,7 @@ interface Making {
 
 /** Without repeats, and in an order that does not depend on the store's ids. */
 function canonical<T>(items: readonly T[]): T[] {
+  if (items.length < 2) return [...items];
   const byText = new Map(items.map((item) => [JSON.stringify(item), item]));
   return [...byText].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
 }
@@ -156,34 +157,23 @@ function latest(derivations: readonly DerivationRecord[]): string {
 /** What an export reads of the graph. */
 interface ExportedGraph {
   allDatasets(): readonly DatasetRecord[];
-  nodes(dataset: DatasetId): readonly GraphNode[];
   writers(dataset: DatasetId): readonly DerivationRecord[];
-  linksInto(node: number): readonly Link[];
-  reads(node: number): readonly ReadLink[];
+  linksIntoDataset(dataset: DatasetId): readonly Link[];
+  readsByWriters(dataset: DatasetId): readonly ReadLink[];
   looseGaps(): readonly Gap[];
 }
 
 /**
  * The graph as OpenLineage: a dataset event for each dataset, then a job event for each job. No run is
- * made up. `describe` can add what rules say of a dataset.
+ * made up. Each event is made when it is asked for. `describe` can add what rules say of a dataset.
  */
-export function graphToEvents(
+export function* graphToEvents(
   graph: ExportedGraph,
   describe: (record: DatasetRecord) => DatasetRecord = (record) => record,
-): object[] {
+): Generator<object> {
   const datasets = new Map(graph.allDatasets().map((record) => [record.id, record]));
   const environmentOf = (id: DatasetId): string | undefined => datasets.get(id)?.environment;
-  const ids = [...datasets.keys()];
-  const nodes = ids.flatMap((id) => graph.nodes(id)).map(({ id }) => id);
-  const derivations = ids.flatMap((id) => graph.writers(id));
-  const linksOf = groupBy(
-    nodes.flatMap((id) => graph.linksInto(id)),
-    ({ derivation }) => derivation,
-  );
-  const readsOf = groupBy(
-    nodes.flatMap((id) => graph.reads(id)),
-    ({ derivation }) => derivation,
-  );
+  const derivations = [...datasets.keys()].flatMap((id) => graph.writers(id));
   const exportedAt = latest(derivations) || new Date().toISOString();
 
   function jobEvent(own: readonly DerivationRecord[]): object {
@@ -191,8 +181,9 @@ export function graphToEvents(
       canonical(some.flatMap(({ inputs }) => inputs).map((id) => nameOf(id, datasets)));
     const byOutput = [...groupBy(own, ({ output }) => output)];
     const outputs = byOutput.map(([id, makers]) => {
-      const links = makers.flatMap((maker) => linksOf.get(maker.id) ?? []);
-      const reads = makers.flatMap((maker) => readsOf.get(maker.id) ?? []);
+      const jobs = new Set(makers.map((maker) => maker.id));
+      const links = graph.linksIntoDataset(id).filter(({ derivation }) => jobs.has(derivation));
+      const reads = graph.readsByWriters(id).filter(({ derivation }) => jobs.has(derivation));
       const knockon_lineage = ownLineageFacet({ derivations: makers, links, reads }, datasets);
       return {
         ...nameOf(id, datasets),
@@ -227,26 +218,24 @@ export function graphToEvents(
     });
   }
 
-  const datasetEvents = [...datasets.values()].map((record) =>
+  const datasetEvent = (record: DatasetRecord): object =>
     eventOf(exportedAt, {
       dataset: {
         ...nameOf(record.id, datasets),
         facets: datasetFacets({ ...describe(record), environment: record.environment }),
       },
-    }),
-  );
+    });
+  const byName = groupBy(datasets.values(), ({ id }) => JSON.stringify(nameOf(id, datasets)));
+  for (const key of [...byName.keys()].sort()) yield* canonical((byName.get(key) ?? []).map(datasetEvent));
   const jobs = groupBy(derivations, ({ job, output }) =>
     JSON.stringify([job.namespace, job.name, environmentOf(output)]),
   );
+  for (const key of [...jobs.keys()].sort()) yield jobEvent(jobs.get(key) ?? []);
   const gaps = canonical(graph.looseGaps());
   const gapsJob = {
     namespace: "knockon",
     name: "gaps",
     facets: { knockon_gaps: facet("knockon_gaps", { gaps }) },
   };
-  return [
-    ...canonical(datasetEvents),
-    ...[...jobs.keys()].sort().map((key) => jobEvent(jobs.get(key) ?? [])),
-    ...(gaps.length > 0 ? [eventOf(exportedAt, { job: gapsJob })] : []),
-  ];
+  if (gaps.length > 0) yield eventOf(exportedAt, { job: gapsJob });
 }
