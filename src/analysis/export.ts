@@ -56,13 +56,10 @@ export interface GraphStream {
   readonly edges: Iterable<ExportedEdge>;
 }
 
-/** The whole graph, or the part of it that is upstream or downstream of one dataset. */
-export function exportGraph(context: Context, around?: DatasetId): Graph {
-  const { datasets, edges, findGaps } = streamGraph(context, around);
-  return { datasets: [...datasets], edges: [...edges], gaps: findGaps() };
-}
-
-/** Call `findGaps` last: a rejected edge becomes a gap when one of its ends is read. */
+/**
+ * The whole graph, or the part of it that is upstream or downstream of one dataset. Call `findGaps` last: a rejected
+ * edge becomes a gap when one of its ends is read.
+ */
 export function streamGraph(
   { graph, stewards }: Context,
   around?: DatasetId,

@@ -1,19 +1,19 @@
 import type { LineageGraph } from "../graph/graph.js";
 import { hasSuffix, lastPart, namesOf } from "../graph/names.js";
 import { type DatasetKind, TIERS } from "../model/dataset.js";
-import type { DatasetRecord } from "../model/graph.js";
-import { compareText } from "../model/knowledge/collections.js";
+import type { DatasetId, DatasetRecord } from "../model/graph.js";
+import { compareText, unique } from "../model/knowledge/collections.js";
 import type { Gap } from "../model/lineage.js";
 import { ANY_COLUMN } from "../model/lineage.js";
 import { flatMapGivingWay, giveWay } from "../model/pace.js";
-import type { Usage } from "../model/usage.js";
+import type { UsageLog } from "../model/usage.js";
 import type { Context } from "./context.js";
 import { pageOf } from "./filters.js";
 import { lookalikesOf } from "./lookalikes.js";
 import { nearest } from "./nearest.js";
 import type { Stewards } from "./stewardship.js";
 import type { DatasetSummary, Paging } from "./types.js";
-import { summariseUsage, type UsageSummary, usageRank } from "./usage/summary.js";
+import { summariseTotal, summariseUsage, type UsageSummary, usageRank } from "./usage/summary.js";
 
 export interface SearchFilters extends Paging {
   readonly kind?: readonly DatasetKind[];
@@ -109,9 +109,8 @@ export async function search(
       .slice(start, start + DATASETS_AT_ONCE)
       .filter((hope) => !last || beforeUsage(hope.best, last) <= 0);
     if (some.length === 0) break;
-    const usages = await history?.usage.of(some.map(({ record }) => record.id));
-    for (const [index, { record }] of some.entries())
-      for (const found of matchesIn(record)) best.push(withUsage(found, usages?.[index]));
+    const matches = some.flatMap(({ record }) => matchesIn(record));
+    for (const found of await withUsage(matches, history?.usage)) best.push(found);
     if (best.length >= needed) best = best.sort(byMerit).slice(0, needed);
     await giveWay();
   }
@@ -133,11 +132,28 @@ function atBest({ record, column, description }: Entry, cost: number, wanted: st
   return { record, column, description, cost, usage: undefined, band: mayBeTrusted ? -1 : cost };
 }
 
-function withUsage(found: Found, own: Usage | undefined): Found {
-  const { record, column, cost, band } = found;
-  const hasOwn = column === null || record.kind === "table" || record.kind === "view";
-  const usage = own && hasOwn ? summariseUsage(own, column) : undefined;
-  return { ...found, usage, band: usageRank(usage) > 0 ? band : cost };
+async function withUsage(matches: readonly Found[], log: UsageLog | undefined): Promise<Found[]> {
+  const idsOf = (some: readonly Found[]): DatasetId[] => unique(some.map(({ record }) => record.id));
+  const byId = <T>(ids: readonly DatasetId[], values: readonly T[] = []): Map<DatasetId, T | undefined> =>
+    new Map(ids.map((id, index) => [id, values[index]]));
+  const all = idsOf(matches);
+  const withColumns = idsOf(
+    matches.filter(
+      ({ column, record: { kind } }) => column !== null && (kind === "table" || kind === "view"),
+    ),
+  );
+  const [totals, details] = [
+    byId(all, await log?.totals(all)),
+    byId(withColumns, await log?.of(withColumns)),
+  ];
+  return matches.map((found) => {
+    const [total, detailed] = [totals.get(found.record.id), details.get(found.record.id)];
+    const usage =
+      found.column === null
+        ? total && summariseTotal(total)
+        : detailed && summariseUsage(detailed, found.column);
+    return { ...found, usage, band: usageRank(usage) > 0 ? found.band : found.cost };
+  });
 }
 
 function beforeUsage(a: Found, b: Found): number {

@@ -1,18 +1,17 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { PUBLIC, RULES } from "../app/access/rules.js";
 import type { Inputs, OperationName } from "../app/contract.js";
-import { writeEvents, writeGraph } from "../app/export.js";
 import { API_ROOT, OPERATIONS } from "../app/operations.js";
 import { checkInput } from "../app/parameters.js";
-import type { Project } from "../app/questions.js";
 import { KnockonError } from "../model/errors.js";
-import { jsonEnd, jsonReport, jsonStart } from "../report/json.js";
+import { jsonReport } from "../report/json.js";
 import type { Door } from "./access/door.js";
 import { bytesOf, MEBIBYTE, parseJson } from "./body.js";
+import { EXPORTS, isExport } from "./exports.js";
 import { BATCH_BYTES, checkBatchLength } from "./intake.js";
 import type { Metrics } from "./metrics.js";
 import { openApiDocument, schemaOf } from "./openapi.js";
-import { sendInPieces, type Write } from "./streaming.js";
+import { sendInPieces } from "./streaming.js";
 
 const SCAN_BYTES = 256 * MEBIBYTE;
 const LONG_ANSWERS: ReadonlySet<OperationName> = new Set(["health", "unused", "privacy"]);
@@ -29,8 +28,14 @@ export function addApiRoutes(app: FastifyInstance, door: Door, metrics: Metrics)
         const input = (method === "GET" ? request.query : bodyOf(request, body)) as Inputs[typeof name];
         if (name === "ingest" && "events" in input) checkBatchLength(input.events);
         door.describe(request, input);
-        if (name === "export" || name === "exportEvents")
-          return sendInPieces(reply, (write) => writeExport(door.projectFor(request), name, input, write));
+        if (isExport(name))
+          return sendInPieces(reply, (write) =>
+            EXPORTS[name](
+              door.projectFor(request),
+              checkInput(OPERATIONS[name].parameters ?? {}, input),
+              write,
+            ),
+          );
         const result = await door.callFor(request)(name, input);
         if ("id" in result) door.describe(request, { id: result.id });
         if ("received" in result) metrics.countEvents(result);
@@ -41,19 +46,6 @@ export function addApiRoutes(app: FastifyInstance, door: Door, metrics: Metrics)
     });
   }
   app.get("/openapi.json", { config: { rule: PUBLIC } }, async () => openApiDocument());
-}
-
-async function writeExport(
-  project: Project,
-  name: "export" | "exportEvents",
-  given: object,
-  write: Write,
-): Promise<void> {
-  const options = checkInput(OPERATIONS[name].parameters ?? {}, given);
-  if (name === "exportEvents")
-    return writeEvents(project, options, (events) => write(jsonReport(events, "")));
-  const rest = await writeGraph(project, options, (graph) => write(jsonStart(graph, "")));
-  await write(jsonEnd(rest, ""));
 }
 
 function bodyOf(request: FastifyRequest, type: string | undefined): object {

@@ -88,7 +88,7 @@ export async function healthOf(
 async function marksOf(context: HealthContext, estate: Estate, happenings: Happenings): Promise<Mark[]> {
   const { graph, stewards, history, now, unreviewed } = context;
   const alone = [...estate.values()].filter(({ inputs, outputs }) => inputs.length + outputs.length === 0);
-  const usages = await history.usage.of(alone.map(({ id }) => id));
+  const usages = await history.usage.totals(alone.map(({ id }) => id));
   const queried = new Set(alone.flatMap(({ id }, index) => (usages[index]?.count ? id : [])));
   const stale = await staleDatasets(context, [...estate.keys()]);
   const bare = [...estate.values()].filter(

@@ -4,14 +4,14 @@ import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import { forEachGivingWay } from "../../model/pace.js";
-import type { Omission, Reading, Usage } from "../../model/usage.js";
+import type { Omission, Reading, UsageTotal } from "../../model/usage.js";
 import { globMatcher } from "../stewardship.js";
 import { type ColumnsRead, findLiveColumns, type LiveColumns } from "./live-columns.js";
 import type { UnusedFilters } from "./types.js";
 
 export interface Liveness {
   /** Of the datasets whose silence would mean something. */
-  readonly usage: ReadonlyMap<DatasetId, Usage>;
+  readonly usage: ReadonlyMap<DatasetId, UsageTotal>;
   /** Read, or feeding what is read or what nothing is known of. */
   readonly live: ReadonlySet<DatasetId>;
   readonly readings: readonly Reading[];
@@ -42,8 +42,8 @@ export async function readLiveness(
   { idleSince = "", ignoreUsers = [] }: UnusedFilters,
 ): Promise<(assumed: readonly ColumnsRead[]) => Promise<Liveness>> {
   const ids = records.map(({ id }) => id);
-  const found = await history.usage.of(ids);
-  const usage = new Map<DatasetId, Usage>();
+  const found = await history.usage.totals(ids);
+  const usage = new Map<DatasetId, UsageTotal>();
   await forEachGivingWay(ids.entries(), ([index, id]) => {
     const own = found[index];
     if (own && !own.window.sample && own.window.to >= idleSince && !isYounger(graph, id, own))
@@ -53,7 +53,7 @@ export async function readLiveness(
   const counts = ({ user = "", lastAt = idleSince }: { user?: string; lastAt?: string }): boolean =>
     lastAt >= idleSince && !ignored.some((matches) => matches(user));
   const readings = (await history.usage.readings(ids)).filter(({ tally }) => tally.users.some(counts));
-  const isViewed = (own: Usage): boolean => own.source === "stated" && own.count > 0 && counts(own);
+  const isViewed = (own: UsageTotal): boolean => own.source === "stated" && own.count > 0 && counts(own);
 
   const conduits = conduitsOf(graph, records, usage);
   const usedWhole = new Set(ids.filter((id) => !usage.has(id) && !conduits.has(id)));
@@ -103,7 +103,7 @@ export function isLookml({ namespace }: DatasetRecord): boolean {
 function conduitsOf(
   graph: LineageGraph,
   records: readonly DatasetRecord[],
-  usage: ReadonlyMap<DatasetId, Usage>,
+  usage: ReadonlyMap<DatasetId, UsageTotal>,
 ): Set<DatasetId> {
   const ids = records.filter(isLookml).map(({ id }) => id);
   const models = new Set(ids.filter((id) => !usage.has(id)));
@@ -125,7 +125,7 @@ function restsOn(
 }
 
 /** It first ran after the logs end, so they could not have seen it read. */
-function isYounger(graph: LineageGraph, id: DatasetId, { window }: Usage): boolean {
+function isYounger(graph: LineageGraph, id: DatasetId, { window }: UsageTotal): boolean {
   const writers = graph.writers(id);
   const isObserved = (origin: string): boolean => origin === "run" || origin === "log";
   return (

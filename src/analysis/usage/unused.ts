@@ -87,6 +87,8 @@ export async function unusedIn(
     const window = usage.get(id)?.window;
     return window ? { namespace, window } : [];
   });
+  const shown = pageOfColumns(idle, filters);
+  const usages = await history.usage.of(shown.map(({ record }) => record.id));
   const jobsWithGaps = await readersWithGaps(graph, walked);
   const columns = idle.reduce((sum, { names }) => sum + names.length, 0);
   return {
@@ -101,8 +103,8 @@ export async function unusedIn(
     datasets: await flatMapGivingWay(pageOf(datasets, filters), (record) =>
       describeDataset(context, record, liveness),
     ),
-    columns: await flatMapGivingWay(pageOfColumns(idle, filters), (each) =>
-      describeColumns(context, each, liveness),
+    columns: await flatMapGivingWay(shown.entries(), ([index, each]) =>
+      describeColumns(context, each, usages[index]),
     ),
     pipelines: pageOf(pipelines, filters),
     doubtful: pageOf(doubtful, filters),
@@ -245,9 +247,8 @@ function pageOfColumns(
 function describeColumns(
   { graph, stewards }: Context,
   { record, names }: IdleColumns,
-  { usage }: Liveness,
+  own: Usage | undefined,
 ): UnusedColumn[] {
-  const own = usage.get(record.id);
   if (!own) return [];
   const summary = stewards.summarise(record);
   return names.map((name) => {

@@ -1,8 +1,8 @@
 import { resolveAsset } from "../../analysis/asset/resolve.js";
-import { exportGraph } from "../../analysis/export.js";
+import { streamGraph } from "../../analysis/export.js";
 import type { QualifiedName } from "../../model/dataset.js";
-import { uniqueBy } from "../../model/knowledge/collections.js";
-import { provTurtle } from "../../sources/prov/write.js";
+import type { Gap } from "../../model/lineage.js";
+import { ProvWriter } from "../../sources/prov/write.js";
 import type { ExportOptions } from "../contract.js";
 import { ask, type Project } from "../questions.js";
 import { prunedRuns } from "../upkeep/blind-spot.js";
@@ -10,19 +10,30 @@ import type { Provenance } from "./operations.js";
 
 const MOST_RUNS = 10_000;
 
-export function exportProv(project: Project, options: ExportOptions): Promise<Provenance> {
-  return (options.asset === undefined ? ask : ask)(project, options, async (context) => {
+export async function exportProv(project: Project, options: ExportOptions): Promise<Provenance> {
+  let turtle = "";
+  const { gaps } = await writeProv(project, options, (pieces) => {
+    for (const piece of pieces) turtle += piece;
+  });
+  return { turtle, gaps };
+}
+
+/** Hands the Turtle to `write` as it is made. */
+export function writeProv(
+  project: Project,
+  options: ExportOptions,
+  write: (pieces: Iterable<string>) => Promise<void> | void,
+): Promise<{ gaps: Gap[] }> {
+  return ask(project, options, async (context) => {
     const around =
       options.asset === undefined ? undefined : await resolveAsset(context, options.asset, options);
-    const graph = exportGraph(context, around?.dataset);
+    const { datasets, edges, findGaps } = streamGraph(context, around?.dataset);
+    const writer = new ProvWriter();
+    await write(writer.graph(datasets, edges));
     const keyOf = ({ namespace, name }: QualifiedName): string => JSON.stringify([namespace, name]);
-    const names = uniqueBy(
-      graph.edges.flatMap(({ jobs }) => jobs),
-      keyOf,
-    );
-    const wanted = new Set(names.map(keyOf));
+    const wanted = new Set(writer.jobs.map(keyOf));
     const { items, total } = await context.history.runs({ limit: MOST_RUNS });
-    const gaps = [...graph.gaps, ...(await prunedRuns(context.history))];
+    const gaps = [...findGaps(), ...(await prunedRuns(context.history))];
     if (total > items.length) {
       gaps.push({
         code: "runs-left-out",
@@ -31,9 +42,7 @@ export function exportProv(project: Project, options: ExportOptions): Promise<Pr
       });
     }
     const runs = around ? items.filter(({ job }) => wanted.has(keyOf(job))) : items;
-    return {
-      turtle: provTurtle({ ...graph, jobs: await context.history.jobsNamed(names), runs, gaps }),
-      gaps,
-    };
+    await write(writer.runs(await context.history.jobsNamed(writer.jobs), runs, gaps));
+    return { gaps };
   });
 }

@@ -20,11 +20,7 @@ export async function exportGraph(
 ): Promise<void> {
   const options = { ...given, asset };
   if (format === "openlineage") return exportEvents(options, globals);
-  if (format === "prov") {
-    const prov = await withKnockon(globals, (knockon) => knockon.exportProv(options));
-    await print(globals.json ? jsonReport(prov) : [prov.turtle]);
-    return warnOfGaps(prov.gaps);
-  }
+  if (format === "prov") return warnOfGaps((await printProv(options, globals)).gaps);
   refuseTwoFormats(globals, format);
   const rest = await printGraph(options, globals, (graph) => {
     if (format === "json") return jsonStart(graph);
@@ -49,6 +45,17 @@ async function printGraph(
   return withProject(globals, (project) =>
     withUnscannedEdits(project, input, () => writeGraph(project, input, (graph) => print(format(graph)))),
   );
+}
+
+async function printProv(options: ExportOptions, globals: Globals): Promise<{ gaps: Gap[] }> {
+  if (globals.server !== undefined || globals.json) {
+    const prov = await withKnockon(globals, (knockon) => knockon.exportProv(options));
+    await print(globals.json ? jsonReport(prov) : [prov.turtle]);
+    return prov;
+  }
+  const { writeProv } = await import("../../app/privacy/prov.js");
+  const input = checkInput(OPERATIONS.exportProv.parameters ?? {}, options);
+  return withProject(globals, (project) => writeProv(project, input, print));
 }
 
 async function exportEvents({ asset, ...options }: ExportOptions, globals: Globals): Promise<void> {

@@ -1,33 +1,30 @@
 import type { Column, QualifiedName } from "../../model/dataset.js";
 import type { RunRecord } from "../../model/history.js";
+import { append, ensure, groupBy } from "../../model/knowledge/collections.js";
 import { nameIn, nameKey } from "../../model/knowledge/names.js";
 import { ANY_COLUMN, type Edge, type Gap, type Ref } from "../../model/lineage.js";
 import type { Stewardship } from "../../model/observation.js";
-import { dateTime, iri, literal, Triples } from "./turtle.js";
+import { dateTime, iri, literal, PREFIXES, Triples } from "./turtle.js";
 
 type End = Ref & { readonly environment?: string };
 type Named = QualifiedName & { readonly environment?: string };
 
-/** What is written. Owners and tiers are as the rules give them. */
-export interface ProvenanceInput {
-  readonly datasets: readonly (QualifiedName &
-    Stewardship & {
-      readonly kind: string;
-      readonly columns: readonly Column[];
-      readonly aliases: readonly QualifiedName[];
-    })[];
-  readonly edges: readonly (Edge & {
-    readonly from: End;
-    readonly to: End;
-    readonly jobs: readonly QualifiedName[];
-  })[];
-  readonly jobs: readonly (QualifiedName & Stewardship)[];
-  readonly runs: readonly RunRecord[];
-  readonly gaps: readonly Gap[];
-}
+/** Owners and tiers are as the rules give them. */
+type Dataset = QualifiedName &
+  Stewardship & {
+    readonly kind: string;
+    readonly columns: readonly Column[];
+    readonly aliases: readonly QualifiedName[];
+  };
+type JobEdge = Edge & { readonly from: End; readonly to: End; readonly jobs: readonly QualifiedName[] };
+
+/** Beyond this, what is held is written out. Turtle lets a later block say more of the same subject. */
+const MOST_SUBJECTS_HELD = 50_000;
 
 const datasetIri = ({ namespace, name, environment }: Named): string =>
   iri("dataset", namespace, name, environment);
+const columnIri = ({ namespace, name, environment }: Named, column: string): string =>
+  iri("column", namespace, name, environment, column);
 const jobIri = ({ namespace, name }: QualifiedName): string => iri("job", namespace, name);
 const nameOf = ({ namespace = "", dataset, environment }: End): Named => ({
   namespace,
@@ -35,20 +32,116 @@ const nameOf = ({ namespace = "", dataset, environment }: End): Named => ({
   environment,
 });
 
-/** The graph and its runs as W3C PROV-O, in Turtle. */
-export function provTurtle(input: ProvenanceInput): string {
-  const triples = new Triples();
-  const knockon = iri("software");
-  triples.add(knockon, { a: ["prov:Agent", "prov:SoftwareAgent"], "rdfs:label": literal("knockon") });
-  triples.add(iri("export"), {
-    a: "prov:Entity",
-    "prov:wasAttributedTo": knockon,
-    "knockon:blindSpot": input.gaps.map(({ message }) => literal(message)),
-  });
-  addDatasets(triples, input);
-  addLineage(triples, input);
-  addRuns(triples, input);
-  return triples.turtle();
+/** Writes the graph and then its runs as W3C PROV-O, in pieces of Turtle. */
+export class ProvWriter {
+  readonly #triples = new Triples();
+  readonly #described: Dataset[] = [];
+  readonly #jobs = new Map<string, QualifiedName>();
+
+  /** Those of the edges that have been written. */
+  get jobs(): QualifiedName[] {
+    return [...this.#jobs.values()];
+  }
+
+  *graph(datasets: Iterable<Dataset>, edges: Iterable<JobEdge>): Generator<string> {
+    const triples = this.#triples;
+    yield PREFIXES;
+    triples.add(iri("software"), {
+      a: ["prov:Agent", "prov:SoftwareAgent"],
+      "rdfs:label": literal("knockon"),
+    });
+    triples.add(iri("export"), { a: "prov:Entity", "prov:wasAttributedTo": iri("software") });
+    for (const dataset of datasets) {
+      describeDataset(triples, dataset);
+      this.#described.push(dataset);
+      if (triples.subjectCount > MOST_SUBJECTS_HELD) yield* triples.flush();
+    }
+    const listed = groupBy(this.#described, datasetIri);
+    let ends = new Ends(triples, listed);
+    for (const edge of edges) {
+      this.#addEdge(edge, ends);
+      if (triples.subjectCount <= MOST_SUBJECTS_HELD) continue;
+      yield* triples.flush();
+      ends = new Ends(triples, listed);
+    }
+  }
+
+  *runs(
+    jobs: readonly (QualifiedName & Stewardship)[],
+    runs: readonly RunRecord[],
+    gaps: readonly Gap[],
+  ): Generator<string> {
+    const triples = this.#triples;
+    triples.add(iri("export"), { "knockon:blindSpot": gaps.map(({ message }) => literal(message)) });
+    for (const job of jobs)
+      triples.add(addJob(triples, job), { "prov:wasAssociatedWith": addOwners(triples, job.owners) });
+    addRuns(triples, this.#described, runs);
+    yield* triples.flush();
+  }
+
+  #addEdge({ from, to, type, certainty, inert, jobs }: JobEdge, ends: Ends): void {
+    const triples = this.#triples;
+    const [input, output] = [ends.dataset(from), ends.dataset(to)];
+    for (const job of jobs) {
+      const activity = ends.job(job);
+      this.#jobs.set(activity, job);
+      triples.addOne(activity, "prov:used", input.iri);
+      triples.addOne(output.iri, "prov:wasGeneratedBy", activity);
+    }
+    if (inert) return;
+    // PROV has no doubt to offer, so what is only possible is not stated in its terms.
+    const relation = (certain: string): string => (certainty === "exact" ? certain : "knockon:mayDependOn");
+    if (input.iri !== output.iri) triples.addOne(output.iri, relation("prov:wasDerivedFrom"), input.iri);
+    const [source, target] = [input.entity(from.column), output.entity(to.column)];
+    if (source === target || (source === input.iri && target === output.iri)) return;
+    triples.addOne(
+      target,
+      relation(type === "DIRECT" ? "prov:wasDerivedFrom" : "prov:wasInfluencedBy"),
+      source,
+    );
+  }
+}
+
+interface DatasetEnd extends Named {
+  readonly iri: string;
+  /** The IRI of a column, or of the dataset for its rows and its unknown columns. */
+  entity(column: string | null): string;
+}
+
+/** The IRIs of what edges join. Many edges share each, so it is made, and described if need be, only once. */
+class Ends {
+  readonly #datasets = new Map<string, DatasetEnd[]>();
+  readonly #jobs = new Map<QualifiedName, string>();
+
+  constructor(
+    private readonly triples: Triples,
+    private readonly listed: ReadonlyMap<string, readonly Dataset[]>,
+  ) {}
+
+  job(job: QualifiedName): string {
+    return ensure(this.#jobs, job, () => addJob(this.triples, job));
+  }
+
+  dataset(end: End): DatasetEnd {
+    const name = nameOf(end);
+    const known = this.#datasets
+      .get(name.name)
+      ?.find((each) => each.namespace === name.namespace && each.environment === name.environment);
+    if (known) return known;
+    const [own, columns] = [datasetIri(name), new Map<string, string>()];
+    const listed = new Set(
+      this.listed.get(own)?.flatMap((each) => each.columns.map((column) => column.name)),
+    );
+    const entity = (column: string | null): string =>
+      column === null || column === ANY_COLUMN
+        ? own
+        : ensure(columns, column, () =>
+            listed.has(column) ? columnIri(name, column) : addColumn(this.triples, name, { name: column }),
+          );
+    const made = { ...name, iri: own, entity };
+    append(this.#datasets, name.name, made);
+    return made;
+  }
 }
 
 function addOwners(triples: Triples, owners: readonly string[] = []): string[] {
@@ -69,7 +162,7 @@ function addDataset(triples: Triples, dataset: Named): string {
 }
 
 function addColumn(triples: Triples, dataset: Named, { name, type, description, tags }: Column): string {
-  const column = iri("column", dataset.namespace, dataset.name, dataset.environment, name);
+  const column = columnIri(dataset, name);
   triples.add(datasetIri(dataset), { a: "prov:Collection", "prov:hadMember": column });
   triples.add(column, {
     a: ["prov:Entity", "knockon:Column"],
@@ -90,46 +183,18 @@ function addJob(triples: Triples, job: QualifiedName): string {
   return jobIri(job);
 }
 
-function addDatasets(triples: Triples, { datasets }: ProvenanceInput): void {
-  for (const dataset of datasets) {
-    triples.add(addDataset(triples, dataset), {
-      "rdfs:comment": literal(dataset.description),
-      "knockon:kind": literal(dataset.kind),
-      "knockon:tier": literal(dataset.tier),
-      "knockon:tag": dataset.tags?.map(literal),
-      "prov:wasAttributedTo": addOwners(triples, dataset.owners),
-    });
-    for (const column of dataset.columns) addColumn(triples, dataset, column);
-  }
+function describeDataset(triples: Triples, dataset: Dataset): void {
+  triples.add(addDataset(triples, dataset), {
+    "rdfs:comment": literal(dataset.description),
+    "knockon:kind": literal(dataset.kind),
+    "knockon:tier": literal(dataset.tier),
+    "knockon:tag": dataset.tags?.map(literal),
+    "prov:wasAttributedTo": addOwners(triples, dataset.owners),
+  });
+  for (const column of dataset.columns) addColumn(triples, dataset, column);
 }
 
-function addLineage(triples: Triples, { edges, jobs }: ProvenanceInput): void {
-  const entityOf = (end: End): string =>
-    end.column === null || end.column === ANY_COLUMN
-      ? datasetIri(nameOf(end))
-      : addColumn(triples, nameOf(end), { name: end.column });
-  for (const { from, to, type, certainty, inert, jobs: makers } of edges) {
-    const [input, output] = [datasetIri(nameOf(from)), datasetIri(nameOf(to))];
-    for (const job of makers) {
-      triples.add(addJob(triples, job), { "prov:used": input });
-      triples.add(output, { "prov:wasGeneratedBy": jobIri(job) });
-    }
-    if (inert) continue;
-    // PROV has no doubt to offer, so what is only possible is not stated in its terms.
-    const relation = (certain: string): string => (certainty === "exact" ? certain : "knockon:mayDependOn");
-    if (input !== output) triples.add(output, { [relation("prov:wasDerivedFrom")]: input });
-    const [source, target] = [entityOf(from), entityOf(to)];
-    if (source === target || (source === input && target === output)) continue;
-    triples.add(target, {
-      [relation(type === "DIRECT" ? "prov:wasDerivedFrom" : "prov:wasInfluencedBy")]: source,
-    });
-  }
-  for (const job of jobs) {
-    triples.add(addJob(triples, job), { "prov:wasAssociatedWith": addOwners(triples, job.owners) });
-  }
-}
-
-function addRuns(triples: Triples, { datasets, runs }: ProvenanceInput): void {
+function addRuns(triples: Triples, datasets: readonly Dataset[], runs: readonly RunRecord[]): void {
   const keyOf = ({ namespace, name }: QualifiedName, environment: string | undefined): string =>
     nameKey(nameIn({ namespace, name }, environment)).toLowerCase();
   const known = new Map(
