@@ -78,7 +78,7 @@ export function streamGraph(
     for (const id of ids)
       yield* mergedEdges(
         graph,
-        graph.linksIntoDataset(id).filter(({ from }) => ids.has(from.dataset)),
+        graph.readLinksInto(id).filter(({ from }) => ids.has(from.dataset)),
       );
   }
   return {

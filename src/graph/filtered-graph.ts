@@ -84,14 +84,14 @@ export abstract class FilteredGraph extends LineageGraph {
     return this.filterLinks(this.base.linksInto(node));
   }
 
-  linksIntoDataset(dataset: DatasetId): readonly Link[] {
-    if (!this.#filtersLinksInto(dataset)) return this.filterLinks(this.base.linksIntoDataset(dataset));
-    return this.targets(dataset).flatMap((node) => this.linksInto(node.id));
+  readLinksInto(dataset: DatasetId): readonly Link[] {
+    if (!this.#filtersLinksInto(dataset)) return this.filterLinks(this.base.readLinksInto(dataset));
+    return this.linksIntoDataset(dataset);
   }
 
   edgesInto(dataset: DatasetId): Int32Array {
     if (!this.#filtersLinksInto(dataset)) return this.base.edgesInto(dataset);
-    return linksAsRows(this.linksIntoDataset(dataset), this.adjacency.nodes);
+    return linksAsRows(this.readLinksInto(dataset), this.adjacency.nodes);
   }
 
   linkAt(edge: number): Link {

@@ -59,11 +59,11 @@ export abstract class LineageGraph {
   abstract targets(dataset: DatasetId): readonly GraphNode[];
   abstract linksFrom(node: NodeId): readonly Link[];
   abstract linksInto(node: NodeId): readonly Link[];
-  /** Every link into a dataset, by the column that it enters. They are not kept, so a whole export can afford them. */
-  abstract linksIntoDataset(dataset: DatasetId): readonly Link[];
+  /** The same as `linksIntoDataset`, but made anew and not kept, so that a whole export can afford them. */
+  abstract readLinksInto(dataset: DatasetId): readonly Link[];
   /** The places where code names the column. */
   abstract reads(node: NodeId): readonly ReadLink[];
-  /** The places where the jobs that write a dataset name columns. Like `linksIntoDataset`, they are not kept. */
+  /** The places where the jobs that write a dataset name columns. Like `readLinksInto`, they are not kept. */
   abstract readsByWriters(dataset: DatasetId): readonly ReadLink[];
 
   abstract derivation(id: DerivationId): DerivationRecord;
@@ -112,6 +112,11 @@ export abstract class LineageGraph {
         (isWithin(other, column) || isWithin(column, other)) &&
         !this.#differByCase(dataset, rootOf(column), rootOf(other)),
     );
+  }
+
+  /** Every link into a dataset, by the column that it enters. */
+  linksIntoDataset(dataset: DatasetId): Link[] {
+    return this.targets(dataset).flatMap((node) => this.linksInto(node.id));
   }
 
   readersWithGaps(dataset: DatasetId): readonly DerivationRecord[] {

@@ -162,7 +162,7 @@ export class IndexedGraph extends LineageGraph {
     return objects.linksInto.get(node) ?? [];
   }
 
-  linksIntoDataset(dataset: DatasetId): readonly Link[] {
+  readLinksInto(dataset: DatasetId): readonly Link[] {
     const { rows } = this.adjacency.incoming(dataset);
     const { wiring, firstJob } = this.datasets.entry(dataset);
     const details = wiring.jobs.map(({ set }): Details => JSON.parse(this.source.details(set)));

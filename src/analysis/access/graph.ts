@@ -66,8 +66,8 @@ export class RestrictedGraph extends FilteredGraph {
     return this.sight.sees(dataset) ? this.#showNodes(this.base.targets(dataset)) : [];
   }
 
-  override linksIntoDataset(dataset: DatasetId): readonly Link[] {
-    return this.sight.sees(dataset) ? super.linksIntoDataset(dataset) : [];
+  override readLinksInto(dataset: DatasetId): readonly Link[] {
+    return this.sight.sees(dataset) ? super.readLinksInto(dataset) : [];
   }
 
   override edgesInto(dataset: DatasetId): Int32Array {

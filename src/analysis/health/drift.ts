@@ -72,7 +72,7 @@ function columnDrift(graph: LineageGraph, estate: Estate, asset: Holding, code: 
     (_from, _to, flags, job) => !(flags & (INDIRECT | POSSIBLE)) && isAmong(runs, job),
   );
   if (!statesValues) return "";
-  const links = graph.linksIntoDataset(asset.id);
+  const links = graph.readLinksInto(asset.id);
   const linksOf = (jobs: Jobs): Link[] => links.filter(({ derivation }) => isAmong(jobs, derivation));
   const coded = linksOf(code);
   if (coded.some(({ from }) => from.column === ANY_COLUMN)) return "";

@@ -69,7 +69,7 @@ function doubtfulLinksInto(graph: LineageGraph, dataset: DatasetId): Link[] {
   )
     return [];
   return uniqueBy(
-    graph.linksIntoDataset(dataset).filter((link) => isInferred(link) || link.from.column === ANY_COLUMN),
+    graph.readLinksInto(dataset).filter((link) => isInferred(link) || link.from.column === ANY_COLUMN),
     ({ from, to, certainty, subtype, inert }) =>
       `${from.dataset} ${to.id} ${certainty} ${subtype === "OPAQUE"} ${inert}`,
   );

@@ -158,7 +158,7 @@ function latest(derivations: readonly DerivationRecord[]): string {
 interface ExportedGraph {
   allDatasets(): readonly DatasetRecord[];
   writers(dataset: DatasetId): readonly DerivationRecord[];
-  linksIntoDataset(dataset: DatasetId): readonly Link[];
+  readLinksInto(dataset: DatasetId): readonly Link[];
   readsByWriters(dataset: DatasetId): readonly ReadLink[];
   looseGaps(): readonly Gap[];
 }
@@ -182,7 +182,7 @@ export function* graphToEvents(
     const byOutput = [...groupBy(own, ({ output }) => output)];
     const outputs = byOutput.map(([id, makers]) => {
       const jobs = new Set(makers.map((maker) => maker.id));
-      const links = graph.linksIntoDataset(id).filter(({ derivation }) => jobs.has(derivation));
+      const links = graph.readLinksInto(id).filter(({ derivation }) => jobs.has(derivation));
       const reads = graph.readsByWriters(id).filter(({ derivation }) => jobs.has(derivation));
       const knockon_lineage = ownLineageFacet({ derivations: makers, links, reads }, datasets);
       return {
