@@ -12,9 +12,6 @@ import { AssetLink } from "../ui/text.js";
 import { OpenIncidents } from "./cause/Incidents.js";
 import { HealthHeadline } from "./health/HealthView.js";
 
-/** Health reads every edge, which in a larger estate takes too long to do unasked. */
-const MOST_COLUMNS_FOR_HEALTH = 30_000;
-
 export function Home(): ReactNode {
   useTitle("Home");
   const answer = useAnswer("overview", {});
@@ -39,7 +36,7 @@ export function Home(): ReactNode {
               </div>
               <div className="stack">
                 <OpenIncidents />
-                {overview.columns <= MOST_COLUMNS_FOR_HEALTH && <HealthHeadline />}
+                <HealthHeadline />
               </div>
             </div>
           </div>
