@@ -190,7 +190,8 @@ export interface History {
   observedSchemas(id: DatasetId): Promise<readonly SchemaVersion[]>;
   datasetVersions(dataset: DatasetId, paging?: Paging): Promise<Page<DatasetVersion>>;
   qualityResults(dataset: DatasetId, paging?: Paging): Promise<Page<QualityResult>>;
-  activityOf(dataset: DatasetId, window: ActivityWindow): Promise<Activity>;
+  /** One for each id, in order. */
+  activitiesOf(datasets: readonly DatasetId[], window: ActivityWindow): Promise<Activity[]>;
   /** The runs that read it, oldest first. */
   readsOf(dataset: DatasetId, window: ActivityWindow): Promise<Touch[]>;
   /** At least those of these datasets that were read by a run which names no output. */

@@ -109,19 +109,20 @@ export function restrictedHistory(whole: History, sight: Sight): History {
         each(await whole.datasetVersions(id, paging), (version) => ({ ...version, run: run(version.run) })),
       ),
     qualityResults: async (id, paging) => show(await whole.qualityResults(id, paging)),
-    async activityOf(id, window) {
-      const { writes, revisions, readings, schemas } = await whole.activityOf(id, window);
-      return show({
-        ...{ readings, schemas },
-        writes: writes.map((write) =>
-          isOpen(write.run) ? write : withoutBlanks({ ...write, run: run(write.run), sql: undefined }),
-        ),
-        revisions: revisions.map((revision) =>
-          seesName(revision.job)
-            ? revision
-            : withoutBlanks({ ...revision, job: HIDDEN_JOB, place: undefined }),
-        ),
-      });
+    async activitiesOf(ids, window) {
+      return (await whole.activitiesOf(ids, window)).map(({ writes, revisions, readings, schemas }) =>
+        show({
+          ...{ readings, schemas },
+          writes: writes.map((write) =>
+            isOpen(write.run) ? write : withoutBlanks({ ...write, run: run(write.run), sql: undefined }),
+          ),
+          revisions: revisions.map((revision) =>
+            seesName(revision.job)
+              ? revision
+              : withoutBlanks({ ...revision, job: HIDDEN_JOB, place: undefined }),
+          ),
+        }),
+      );
     },
     async readsOf(id, window) {
       const touches = await whole.readsOf(id, window);

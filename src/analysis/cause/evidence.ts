@@ -51,7 +51,8 @@ export async function gatherEvidence(
 ): Promise<Evidence> {
   const window = { limit: RUNS_CONSIDERED, until: at };
   const activities = new Map<DatasetId, Activity>();
-  for (const id of cone.order) activities.set(id, await history.activityOf(id, window));
+  for (const [index, activity] of (await history.activitiesOf(cone.order, window)).entries())
+    activities.set(cone.order[index] ?? 0, activity);
   const writes = [...activities.values()].flatMap((activity) => activity.writes);
   const runsOnTheWay = new Map(writes.map(({ run, data }) => [run.id, data.partitions]));
 

@@ -5,6 +5,7 @@ import { ensure } from "../../model/knowledge/collections.js";
 import { replacementOf, type Taint } from "./consumption.js";
 import { iso, startOf, successes } from "./episode.js";
 import { datasetsNamed, EVERY_RUN, type Stored } from "./origins.js";
+import { writesTo } from "./writes.js";
 
 /** The reads and writes of each dataset since the trouble began, fetched once. */
 export class Ledger {
@@ -27,11 +28,7 @@ export class Ledger {
   }
 
   writesOf(id: DatasetId): Promise<readonly Write[]> {
-    return ensure(
-      this.#writes,
-      id,
-      async () => (await this.context.history.activityOf(id, EVERY_RUN)).writes,
-    );
+    return ensure(this.#writes, id, () => writesTo(this.context.history, id, EVERY_RUN));
   }
 
   async outputsOf(run: RunRecord): Promise<Taint[]> {

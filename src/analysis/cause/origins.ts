@@ -8,6 +8,7 @@ import type { Context } from "../context.js";
 import type { Taint } from "./consumption.js";
 import { successes } from "./episode.js";
 import { overlap } from "./partitions.js";
+import { writesTo } from "./writes.js";
 
 export type Stored = Context & { readonly history: History };
 
@@ -73,7 +74,7 @@ function isOf(partition: string, { run, data }: Touch): boolean {
 
 async function taintsIn({ history }: Stored, dataset: DatasetId, bad: BadData): Promise<Taint[]> {
   const { run, partition, datasetVersion: version } = bad;
-  const { writes } = await history.activityOf(dataset, EVERY_RUN);
+  const writes = await writesTo(history, dataset, EVERY_RUN);
   const record = run === undefined ? undefined : await history.run(run);
   const runs = new Set((record ? await family(history, record) : []).map(({ id }) => id));
   const found = (record ? writes.filter((write) => runs.has(write.run.id)) : successes(writes)).filter(
@@ -115,7 +116,7 @@ async function nothingFound({ graph, history }: Stored, bad: BadData): Promise<K
   const recent = { limit: MOST_SUGGESTED };
   const touches = [
     ...(await history.readsOf(dataset, recent)),
-    ...(await history.activityOf(dataset, recent)).writes,
+    ...(await writesTo(history, dataset, recent)),
   ];
   const known = unique(
     touches.flatMap(({ data }) => (partition === undefined ? data.version : data.partitions) ?? []),

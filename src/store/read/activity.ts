@@ -5,7 +5,7 @@ import { uuidOf } from "../../model/knowledge/digest.js";
 import type { Fact, Recipe } from "../../model/knowledge/fact.js";
 import { jobId, nameId } from "../../model/knowledge/names.js";
 import type { Dataset } from "./datasets.js";
-import { claimsOn, findRuns, isNameOf } from "./runs.js";
+import { claimsOn, claimsSaying, findRuns, isNameOf, mentionsAs } from "./runs.js";
 import { timelinesOf } from "./schema-versions.js";
 import { iso, type Snapshot } from "./snapshot.js";
 import { measurementsOf } from "./status.js";
@@ -13,18 +13,45 @@ import { measurementsOf } from "./status.js";
 /** Each test of a dataset may come in an event of its own. */
 const READINGS_FOR_EACH_RUN = 10;
 
-export async function activityOf(snapshot: Snapshot, dataset: Dataset, limit: number): Promise<Activity> {
-  const readings = await measurementsOf(
-    snapshot,
-    dataset.identity.names.map(nameId),
-    limit * READINGS_FOR_EACH_RUN,
+/** One for each dataset, in order. What can be asked of all at once is, since a cone may have thousands. */
+export async function activitiesOf(
+  snapshot: Snapshot,
+  datasets: readonly Dataset[],
+  limit: number,
+): Promise<Activity[]> {
+  const nameIds = ({ identity }: Dataset): string[] => identity.names.map(nameId);
+  const idsFrom = async (sql: string): Promise<Set<string>> =>
+    new Set((await snapshot.ask<{ id: string }>(sql, unique(datasets.flatMap(nameIds)))).map(({ id }) => id));
+  const measured = await idsFrom("select distinct name_id as id from measurements where name_id in ?");
+  const revised = await idsFrom(
+    `select output_id as id from derivations where output_id in ? and valid_from > 0
+     group by output_id, fact_id having count(*) > 1`,
   );
-  return {
-    writes: await writesOf(snapshot, dataset, limit),
-    readings: readings.reverse().map(({ at, ...reading }) => ({ ...reading, at: iso(at) })),
-    schemas: (await timelinesOf(snapshot, [dataset], "observed")).get(dataset)?.versions ?? [],
-    revisions: await revisionsOf(snapshot, dataset, limit),
-  };
+  const timelines = await timelinesOf(snapshot, unique(datasets), "observed");
+  const sayings = await claimsSaying(
+    snapshot,
+    datasets.flatMap((dataset) => mentionsAs("writing", dataset)),
+  );
+  const byMention = groupBy(sayings, ({ mention }) => mention);
+  const activities: Activity[] = [];
+  for (const dataset of datasets) {
+    const ids = nameIds(dataset);
+    const readings = ids.some((id) => measured.has(id))
+      ? await measurementsOf(snapshot, ids, limit * READINGS_FOR_EACH_RUN)
+      : [];
+    const claims = mentionsAs("writing", dataset)
+      .flatMap((mention) => byMention.get(mention) ?? [])
+      .map(({ claim }) => claim);
+    // A revision may also have moved the dataset from one of its names to another.
+    const mayBeRevised = ids.length > 1 || ids.some((id) => revised.has(id));
+    activities.push({
+      writes: claims.length > 0 ? await writesOf(snapshot, dataset, unique(claims), limit) : [],
+      readings: readings.reverse().map(({ at, ...reading }) => ({ ...reading, at: iso(at) })),
+      schemas: timelines.get(dataset)?.versions ?? [],
+      revisions: mayBeRevised ? await revisionsOf(snapshot, dataset, limit) : [],
+    });
+  }
+  return activities;
 }
 
 export async function readsOf(snapshot: Snapshot, dataset: Dataset, limit: number): Promise<Touch[]> {
@@ -37,8 +64,12 @@ function touchOf(run: RunRecord, side: "inputs" | "outputs", dataset: Dataset): 
   return { run, data };
 }
 
-async function writesOf(snapshot: Snapshot, dataset: Dataset, limit: number): Promise<Write[]> {
-  const claims = await claimsOn(snapshot, "writing", [dataset]);
+async function writesOf(
+  snapshot: Snapshot,
+  dataset: Dataset,
+  claims: readonly string[],
+  limit: number,
+): Promise<Write[]> {
   const runs = (await findRuns(snapshot, { limit }, [claims])).items;
   const oldest = runs.length < limit ? "" : (runs.at(-1)?.createdAt ?? "");
   for (const { job } of uniqueBy(runs, (run) => jobId(run.job))) {

@@ -33,7 +33,7 @@ import type { EdgeReview, Intake } from "../../model/trust.js";
 import { indexKey } from "../database/database.js";
 import { NOW } from "../database/schema.js";
 import { suspectsAt } from "../incidents.js";
-import { activityOf, readsOf } from "./activity.js";
+import { activitiesOf, readsOf } from "./activity.js";
 import { type Dataset, DatasetIndex } from "./datasets.js";
 import { shownName } from "./describe.js";
 import { eventsOfClaims, eventsOfRuns, mergeFacets } from "./facets.js";
@@ -168,10 +168,12 @@ export class StoredHistory implements History {
     return pageOf(qualityIn(measurements.filter(({ at }) => at >= this.snapshot.since)), paging);
   }
 
-  async activityOf(id: DatasetId, window: ActivityWindow): Promise<Activity> {
-    const [dataset] = await this.resolve([id]);
-    if (!dataset) return { writes: [], readings: [], schemas: [], revisions: [] };
-    return activityOf(this.within(window), dataset, window.limit);
+  async activitiesOf(ids: readonly DatasetId[], window: ActivityWindow): Promise<Activity[]> {
+    await this.resolve(ids);
+    const known = ids.filter((id) => this.index.withIds([id]).length > 0);
+    const found = await activitiesOf(this.within(window), this.index.withIds(known), window.limit);
+    const byId = new Map(known.map((id, index) => [id, found[index]]));
+    return ids.map((id) => byId.get(id) ?? { writes: [], readings: [], schemas: [], revisions: [] });
   }
 
   async readsOf(id: DatasetId, window: ActivityWindow): Promise<Touch[]> {

@@ -30,6 +30,9 @@ export async function queryPage<Row>(
   const bounded = (count: number): number =>
     Math.min(Math.max(0, Math.trunc(count)), Number.MAX_SAFE_INTEGER);
   const items = await snapshot.ask<Row>(sql, ...parameters, bounded(limit), bounded(offset));
+  // A page that is not full is the last, which saves counting.
+  if (items.length < bounded(limit) && (items.length > 0 || bounded(offset) === 0))
+    return { items, total: bounded(offset) + items.length };
   const [count] = await snapshot.ask<{ total: number }>(`select count(*) as total ${source}`, ...parameters);
   return { items, total: count?.total ?? 0 };
 }
