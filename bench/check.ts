@@ -1,14 +1,11 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { corpusPath, corpusText, hasCorpus } from "../test/support/corpus.js";
 import { CLI, inScratchFolder, median, report } from "./measure.js";
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS || 7);
-const MODELS = Number(process.env.BENCH_MODELS || 5000);
-/** The `cli.js` of another build, to time beside this one. */
-const OTHER_CLI = process.env.BENCH_AGAINST;
 const PROJECT = "dbt/zendesk-postgres-v12";
 /** Most of the project is built on it. */
 const MODEL = /\.stg_zendesk__ticket$/;
@@ -16,13 +13,12 @@ const MODEL = /\.stg_zendesk__ticket$/;
 export async function run(): Promise<void> {
   if (!hasCorpus) return;
   await inScratchFolder(zendesk);
-  await inScratchFolder(generated);
 }
 
 /** The wall time of a whole process in milliseconds, and what it printed. */
-function timed(cwd: string, parameters: readonly string[], cli = CLI): { time: number; output: string } {
+function timed(cwd: string, parameters: readonly string[]): { time: number; output: string } {
   const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, [cli, ...parameters], {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [CLI, ...parameters], {
     cwd,
     encoding: "utf8",
     maxBuffer: 1 << 28,
@@ -58,42 +54,4 @@ function zendesk(folder: string): void {
     `${(check / scan).toFixed(2)} times that (aim: under 2)`,
   );
   report("", "", verdict);
-}
-
-/** A filter is edited in a model of the last layer, and in the model that most of the project is built on. */
-function generated(folder: string): void {
-  const project = join(folder, "project");
-  const git = (...parameters: string[]): unknown =>
-    execFileSync("git", ["-c", "user.name=bench", "-c", "user.email=bench@example.com", ...parameters], {
-      cwd: project,
-    });
-  execFileSync(corpusPath("../make-project"), [String(MODELS), project]);
-  git("init", "-q");
-  git("add", "-A");
-  git("commit", "-qm", "Generate");
-  const scan = timed(project, ["scan", ".", "--db", join(folder, "scan.db")]).time;
-  report(`${MODELS} generated models: cold scan`, `${Math.round(scan)} ms`);
-
-  for (const [what, file] of [
-    ["a leaf", "models/l9/m9_2.sql"],
-    ["a hub", "models/l0/m0_0.sql"],
-  ] as const) {
-    const path = join(project, file);
-    writeFileSync(path, readFileSync(path, "utf8").replace("c0 > 0", "c0 > 1"));
-    const check = (cli?: string) => timed(project, ["check", "--base", "HEAD"], cli);
-    const rounds = [check(), check(), check()];
-    const verdict = rounds[0]?.output.split("\n", 1)[0]?.replace(/ against .*?: /, ": ") ?? "";
-    if (!verdict.includes(": 1 change;")) throw new Error(`The check missed the edit: ${verdict}`);
-    const time = median(rounds.map((round) => round.time));
-    const against = OTHER_CLI
-      ? `; the other build takes ${(check(OTHER_CLI).time / time).toFixed(1)} times as long`
-      : "";
-    report(
-      `Check of ${what}, with no store`,
-      `${Math.round(time)} ms`,
-      `${(time / scan).toFixed(2)} of the scan${against}`,
-    );
-    report("", "", verdict);
-    git("checkout", "-q", "--", file);
-  }
 }
