@@ -50,7 +50,7 @@ async function takesEverything({ produce, env, topic }) {
   await expect.poll(server.runs, PATIENTLY).toBe(200);
   const { items } = await server.get("refused-events");
   expect(items.map(({ reason, text }) => [reason.split(":")[0], text]).sort()).toEqual([
-    [`Kafka ${topic}, partition 0, offset 0`, "{ cut off"],
+    [`Kafka ${topic}, partition 0, offset 0`, "{ … (7 characters withheld)"],
     [`Kafka ${topic}, partition 0, offset 1`, '{"eventType":"START"}'],
   ]);
   const counts = ["stored", "duplicate", "refused"].map((each) => `messages_total{outcome="${each}"}`);

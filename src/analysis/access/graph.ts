@@ -123,7 +123,7 @@ export class RestrictedGraph extends FilteredGraph {
     return this.sight.lens.show(
       reads.flatMap((read) => {
         const job = this.base.derivation(read.derivation);
-        if (!this.sight.reaches(job.output)) return [];
+        if (!this.sight.reaches(job.output) || !this.sight.reaches(read.node.dataset)) return [];
         return this.#isNamed(job) ? read : withoutBlanks({ ...read, at: undefined });
       }),
     );
