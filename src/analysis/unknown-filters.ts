@@ -1,6 +1,7 @@
 import type { LineageGraph } from "../graph/graph.js";
-import { neighbours, reachable } from "../graph/order.js";
+import { neighbours } from "../graph/order.js";
 import type { DatasetId, DerivationRecord } from "../model/graph.js";
+import { reachable } from "../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../model/lineage.js";
 import type { Doubt } from "./usage/liveness.js";
 

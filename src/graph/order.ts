@@ -1,5 +1,6 @@
 /** Walks over whole datasets, which need no paths. */
 import type { DatasetId, DerivationRecord } from "../model/graph.js";
+import { reachable } from "../model/knowledge/collections.js";
 import type { Direction, LineageGraph } from "./graph.js";
 
 /** The jobs that read the dataset, or those that write it. */
@@ -16,20 +17,6 @@ export function neighbours(graph: LineageGraph, dataset: DatasetId, direction: D
   return direction === "downstream"
     ? graph.readers(dataset).map(({ output }) => output)
     : graph.writers(dataset).flatMap(({ inputs }) => inputs);
-}
-
-/** The seeds, and all that `next` leads to from them, nearest first. It stops once it has `most`. */
-export function reachable<T>(
-  seeds: Iterable<T>,
-  next: (item: T) => Iterable<T>,
-  most = Number.POSITIVE_INFINITY,
-): Set<T> {
-  const reached = new Set(seeds);
-  for (const item of reached) {
-    if (reached.size >= most) break;
-    for (const other of next(item)) if (reached.size < most) reached.add(other);
-  }
-  return reached;
 }
 
 /** These datasets, and all that are made from them or that they are made from. */

@@ -1,8 +1,8 @@
-import { neighbours, reachable } from "../../graph/order.js";
+import { neighbours } from "../../graph/order.js";
 import { TIERS, type Tier } from "../../model/dataset.js";
 import type { DatasetId } from "../../model/graph.js";
 import type { Delivery, IncidentAsset, IncidentRecord, Responder } from "../../model/incident.js";
-import { groupBy, withoutBlanks } from "../../model/knowledge/collections.js";
+import { groupBy, reachable, withoutBlanks } from "../../model/knowledge/collections.js";
 import type { Context } from "../context.js";
 import type { Affected } from "../impact/types.js";
 import { iso } from "./episode.js";

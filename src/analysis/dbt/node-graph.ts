@@ -1,4 +1,4 @@
-import { append } from "../../model/knowledge/collections.js";
+import { append, reachable } from "../../model/knowledge/collections.js";
 import type { BuildNode } from "../../model/project-review.js";
 
 /** The nodes of one dbt project, and which of them wait for which. */
@@ -36,7 +36,5 @@ function reach(
   next: ReadonlyMap<BuildNode, readonly BuildNode[]>,
   passes: (node: BuildNode) => boolean,
 ): Set<BuildNode> {
-  const reached = new Set(starts);
-  for (const node of reached) for (const other of next.get(node) ?? []) if (passes(other)) reached.add(other);
-  return reached;
+  return reachable(starts, (node) => (next.get(node) ?? []).filter(passes));
 }

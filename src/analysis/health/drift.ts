@@ -2,9 +2,8 @@
 import { someEdgeInto } from "../../graph/edges.js";
 import type { LineageGraph } from "../../graph/graph.js";
 import { INDIRECT, POSSIBLE } from "../../graph/layout.js";
-import { reachable } from "../../graph/order.js";
 import type { DatasetId, DerivationId, Link } from "../../model/graph.js";
-import { compareText, unique } from "../../model/knowledge/collections.js";
+import { compareText, reachable, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { flatMapGivingWay } from "../../model/pace.js";
 import { type Estate, found, type Holding, listed, type Mark } from "./estate.js";

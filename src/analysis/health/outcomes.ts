@@ -1,9 +1,8 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { hasSuffix } from "../../graph/names.js";
-import { reachable } from "../../graph/order.js";
 import type { History } from "../../model/history.js";
 import type { IncidentRecord } from "../../model/incident.js";
-import { groupBy, uniqueBy } from "../../model/knowledge/collections.js";
+import { groupBy, reachable, uniqueBy } from "../../model/knowledge/collections.js";
 import type { LineageDefect } from "../../model/records.js";
 import type { CheckRecord } from "../../model/trust.js";
 import { secondsSince } from "../trust/stale.js";

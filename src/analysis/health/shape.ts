@@ -1,7 +1,7 @@
 import { lastPart, suffixesOf } from "../../graph/names.js";
-import { dependencyOrder, reachable } from "../../graph/order.js";
+import { dependencyOrder } from "../../graph/order.js";
 import type { DatasetId } from "../../model/graph.js";
-import { compareText, groupBy } from "../../model/knowledge/collections.js";
+import { compareText, groupBy, reachable } from "../../model/knowledge/collections.js";
 import { flatMapGivingWay } from "../../model/pace.js";
 import { aliasFix, mayBeOne } from "../blind-spots.js";
 import type { Stewards } from "../stewardship.js";

@@ -1,9 +1,8 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { isWithin } from "../../graph/names.js";
-import { reachable } from "../../graph/order.js";
 import { type ColumnRef, keyOf } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
-import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
+import { compareText, groupBy, reachable, uniqueBy } from "../../model/knowledge/collections.js";
 import { columnSpeller } from "../../model/knowledge/schema.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import { columnNames } from "../asset/resolve.js";

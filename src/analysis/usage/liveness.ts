@@ -1,7 +1,8 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { neighbours, reachable } from "../../graph/order.js";
+import { neighbours } from "../../graph/order.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
+import { reachable } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import { forEachGivingWay } from "../../model/pace.js";
 import type { Omission, Reading, UsageTotal } from "../../model/usage.js";

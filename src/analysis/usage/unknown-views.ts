@@ -1,7 +1,7 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { neighbours, reachable } from "../../graph/order.js";
+import { neighbours } from "../../graph/order.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
-import { compareText, groupBy } from "../../model/knowledge/collections.js";
+import { compareText, groupBy, reachable } from "../../model/knowledge/collections.js";
 import { dialectOfNamespace, environmentKey, namespaceKey } from "../../model/knowledge/names.js";
 import { ANY_COLUMN, type Gap } from "../../model/lineage.js";
 import { listFirst } from "../../model/list-first.js";

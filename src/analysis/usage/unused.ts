@@ -1,8 +1,15 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { dependencyOrder, neighbours, reachable } from "../../graph/order.js";
+import { dependencyOrder, neighbours } from "../../graph/order.js";
 import type { DatasetId, DatasetRecord, DerivationId } from "../../model/graph.js";
 import type { History } from "../../model/history.js";
-import { append, compareText, groupBy, unique, uniqueBy } from "../../model/knowledge/collections.js";
+import {
+  append,
+  compareText,
+  groupBy,
+  reachable,
+  unique,
+  uniqueBy,
+} from "../../model/knowledge/collections.js";
 import { dialectOfNamespace, nameKey } from "../../model/knowledge/names.js";
 import type { Gap } from "../../model/lineage.js";
 import { flatMapGivingWay, forEachGivingWay } from "../../model/pace.js";

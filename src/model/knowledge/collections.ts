@@ -53,3 +53,17 @@ export function withoutBlanks<Value extends object>(value: Value): Value {
 
 /** For building a value key by key, where spreading would cost too much. */
 export type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
+
+/** The seeds, and all that `next` leads to from them, nearest first. It stops once it has `most`. */
+export function reachable<T>(
+  seeds: Iterable<T>,
+  next: (item: T) => Iterable<T>,
+  most = Number.POSITIVE_INFINITY,
+): Set<T> {
+  const reached = new Set(seeds);
+  for (const item of reached) {
+    if (reached.size >= most) break;
+    for (const other of next(item)) if (reached.size < most) reached.add(other);
+  }
+  return reached;
+}

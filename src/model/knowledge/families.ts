@@ -1,5 +1,5 @@
 import { findDialect } from "../platform.js";
-import { compareText, ensure } from "./collections.js";
+import { compareText, ensure, reachable } from "./collections.js";
 import { type Family, identify } from "./identity.js";
 import { filingStem, type Mention, type SeenMention, stemsTiedBy } from "./mention.js";
 import { type Name, nameKey, stemOf } from "./names.js";
@@ -134,9 +134,7 @@ export class Families {
     if (!this.ties.has(stem)) return [stem];
     const remembered = this.tiedStems.get(stem);
     if (remembered) return remembered;
-    const stems = new Set([stem]);
-    for (const each of stems) for (const tied of this.tiedTo(each)) stems.add(tied);
-    const all = [...stems];
+    const all = [...reachable([stem], (each) => this.tiedTo(each))];
     this.tiedStems.set(stem, all);
     return all;
   }

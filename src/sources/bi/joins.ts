@@ -1,10 +1,3 @@
-/** The items, and all that they lead to. */
-export function reachable<Item>(start: Iterable<Item>, next: (item: Item) => Iterable<Item>): Set<Item> {
-  const found = new Set(start);
-  for (const item of found) for (const other of next(item)) found.add(other);
-  return found;
-}
-
 export interface Join {
   readonly from: string;
   readonly to: string;

@@ -1,4 +1,4 @@
-import { ensure } from "../../model/knowledge/collections.js";
+import { ensure, reachable } from "../../model/knowledge/collections.js";
 import type { LoggedStatement, TableName } from "../../sql/logged/statements.js";
 import type { Defaults } from "./journal.js";
 
@@ -110,7 +110,5 @@ export function namesTemporary(own: Address, sought: Address): boolean {
 
 /** The step and all that it rests on, in the order in which they ran. */
 export function historyOf(step: Step): Step[] {
-  const steps = new Set([step]);
-  for (const each of steps) for (const earlier of each.after) steps.add(earlier);
-  return [...steps].sort((a, b) => a.rank - b.rank);
+  return [...reachable([step], ({ after }) => after)].sort((a, b) => a.rank - b.rank);
 }

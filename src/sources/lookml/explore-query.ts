@@ -1,7 +1,6 @@
-import { uniqueBy } from "../../model/knowledge/collections.js";
+import { reachable, uniqueBy } from "../../model/knowledge/collections.js";
 import type { Asset } from "../bi/asset.js";
 import { copyOf, doubted, type Input, inputKey, rowsOf, usedAs } from "../bi/flow.js";
-import { reachable } from "../bi/joins.js";
 import type { Model, Scope } from "./model.js";
 import { logicOf } from "./parameters.js";
 import { child, childrenOf, type Entry, itemsOf } from "./parse.js";

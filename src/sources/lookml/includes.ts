@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import { pathMatcher } from "../../model/glob.js";
-import { ensure, groupBy, unique } from "../../model/knowledge/collections.js";
+import { ensure, groupBy, reachable, unique } from "../../model/knowledge/collections.js";
 import type { Place } from "../../model/lineage.js";
-import { reachable } from "../bi/joins.js";
 import { distinguish } from "../bi/namesakes.js";
 import { constantFiller } from "./constants.js";
 import type { Entry } from "./parse.js";

@@ -1,8 +1,8 @@
 import type { QualifiedName } from "../../model/dataset.js";
-import { groupBy, unique } from "../../model/knowledge/collections.js";
+import { groupBy, reachable, unique } from "../../model/knowledge/collections.js";
 import { copyOf, type Input, rowsOf, usedAs } from "../bi/flow.js";
 import { type FormulaLanguage, mentionsIn } from "../bi/formula.js";
-import { type Join, joinPath, reachable } from "../bi/joins.js";
+import { type Join, joinPath } from "../bi/joins.js";
 import { type Item, itemsOf, propertyOf, unquoted } from "./tmdl.js";
 
 export const NAMESPACE = "powerbi";

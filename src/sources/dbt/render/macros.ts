@@ -1,4 +1,4 @@
-import { append, ensure } from "../../../model/knowledge/collections.js";
+import { append, ensure, reachable } from "../../../model/knowledge/collections.js";
 import { entriesOf, type JsonObject, textOf } from "../../files/json.js";
 import { Unrenderable } from "../../jinja/budget.js";
 import { parseTemplate, tagsIn } from "../../jinja/parse.js";
@@ -97,9 +97,7 @@ export class Macros {
 
   /** The template, and the text of every macro that it could call on any branch. */
   textsReachedFrom(template: string): string[] {
-    const texts = new Set([template]);
-    for (const text of texts) for (const macro of this.#namedIn(text)) texts.add(macro.text);
-    return [...texts];
+    return [...reachable([template], (text) => this.#namedIn(text).map((macro) => macro.text))];
   }
 
   #namedIn(text: string): MacroSource[] {

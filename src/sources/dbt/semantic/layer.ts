@@ -1,3 +1,4 @@
+import { reachable } from "../../../model/knowledge/collections.js";
 import { type JsonObject, objectOf, objectsOf, textOf } from "../../files/json.js";
 import type { DbtNode, DbtProject } from "../project.js";
 
@@ -98,8 +99,7 @@ export class SemanticLayer {
 
   /** The measures at the bottom of a metric or saved query: its filters and groupings apply to each. */
   measuresBeneath(node: DbtNode): Measure[] {
-    const reached = new Set([node]);
-    for (const next of reached) for (const { metric } of this.inputsOf(next)) reached.add(metric);
+    const reached = reachable([node], (each) => this.inputsOf(each).map(({ metric }) => metric));
     return [...reached].flatMap((metric) => this.measuresOf(metric));
   }
 }
