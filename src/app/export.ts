@@ -5,6 +5,8 @@ import type { Gap } from "../model/lineage.js";
 import type { ExportOptions, ViewOptions } from "./contract.js";
 import { ask, type Project } from "./questions.js";
 
+export type { GraphStream };
+
 /** The gaps are known only once the graph has been written. */
 export function writeGraph(
   project: Project,

@@ -1,5 +1,5 @@
-import type { GraphStream } from "../../analysis/export.js";
 import type { ExportOptions } from "../../app/contract.js";
+import type { GraphStream } from "../../app/export.js";
 import { OPERATIONS } from "../../app/operations.js";
 import { checkInput } from "../../app/parameters.js";
 import type { Project } from "../../app/questions.js";
