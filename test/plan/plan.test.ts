@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { quietestWindow } from "../../src/analysis/plan/window.js";
 import { command } from "../support/command.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
-import { at, FILES, past, run, shop } from "./shop.js";
+import { at, deliver, FILES, past, run, shop } from "./shop.js";
 
 const stepsOf = (steps) =>
   steps.map(
@@ -130,7 +130,7 @@ test("from the command line: plan, list, verify, defects", async () => {
     stdout: expect.stringContaining("waiting"),
   });
 
-  await knockon.ingest(run("ops.audit", 0, { reads: ["raw.orders"], fails: "no discount" }));
+  await deliver(knockon, [run("ops.audit", 0, { reads: ["raw.orders"], fails: "no discount" })]);
   const verified = await command(folder, ["verify", id, "--applied-at", at(0, 0)]);
   expect(verified).toMatchObject({
     code: 1,

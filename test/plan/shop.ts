@@ -72,3 +72,15 @@ export function past(days: number) {
     Object.keys(INPUTS).map((name) => run(name, index - days, { rows: 1000 + 10 * index })),
   ).flat();
 }
+
+/** Sends events once they have happened, since a time in the future is not believed. Then it puts the clock back. */
+export async function deliver(knockon, events) {
+  const stopped = vi.getMockedSystemTime();
+  vi.setSystemTime(Math.max(Date.now(), ...events.map(({ eventTime }) => Date.parse(eventTime))));
+  try {
+    return await knockon.ingest(events);
+  } finally {
+    if (stopped) vi.setSystemTime(stopped);
+    else vi.useRealTimers();
+  }
+}

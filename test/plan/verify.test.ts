@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
 import { onBothStores } from "../store/support.js";
 import { scratchFolder, writeInto } from "../support/workspace.js";
-import { at, FILES, past, run, setHour, shop } from "./shop.js";
+import { at, deliver, FILES, past, run, setHour, shop } from "./shop.js";
 
 const GONE = 'column "discount" does not exist';
 const LEFT = "id:int city:text";
@@ -210,7 +210,7 @@ test("a type changes between two events, and not between code and an event", asy
   const { knockon } = await shop();
   await knockon.plan("raw.orders.discount", { change: "type" });
   const typed = (day, type) => run("raw.orders", day, { columns: `id:int4 discount:${type} city:text` });
-  await knockon.ingest([typed(0, "int4"), typed(1, "numeric")]);
+  await deliver(knockon, [typed(0, "int4"), typed(1, "numeric")]);
   expect((await knockon.verify()).changes[0]).toMatchObject({
     appliedAt: at(1, 1),
     evidence: [expect.stringContaining("discount went from int4 to numeric")],
@@ -232,7 +232,7 @@ test("whoever runs queries is listed, and neither rebuilt nor waited for", async
     base: { name: "main" },
   });
   expect(JSON.stringify([plan.rebuild, plan.rollback])).not.toContain("reader:");
-  await knockon.ingest(asPredicted());
+  await deliver(knockon, asPredicted());
   expect(await knockon.verify()).toMatchObject({
     verdict: "inconclusive",
     notSeen: [],
@@ -248,7 +248,7 @@ onBothStores((newLocation) => {
     await knockon.ingest(past(7));
     const plan = await knockon.plan("raw.orders.discount", { change: "drop" });
     expect([await knockon.savedPlan(plan.id), plan.window.known]).toEqual([plan, true]);
-    await knockon.ingest([...asPredicted(), hidden(0, { fails: GONE })]);
+    await deliver(knockon, [...asPredicted(), hidden(0, { fails: GONE })]);
     const { seen, unpredicted } = await knockon.verify();
     await knockon.verify();
     expect([seen.length, unpredicted.map(short)]).toEqual([3, ["audit"]]);
@@ -273,9 +273,9 @@ test.each(cases)(
   }) => {
     setHour(hour);
     const { knockon } = await shop(files);
-    await knockon.ingest([...past(5), ...before]);
+    await deliver(knockon, [...past(5), ...before]);
     const { id } = await knockon.plan(plan[0], { change: plan[1] });
-    await knockon.ingest(after);
+    await deliver(knockon, after);
     const result = await knockon.verify(id, { appliedAt });
     const lists = LISTS.map((list) => [list, result[list].map(short).sort().join(" ")]);
     expect({ verdict: result.verdict, ...Object.fromEntries(lists.filter(([, names]) => names)) }).toEqual(
