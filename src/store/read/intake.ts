@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/knowledge/collections.js";
+import { compareText, groupBy, uniqueBy } from "../../model/knowledge/collections.js";
 import type { EdgeReview, Intake } from "../../model/trust.js";
 import { bodies } from "../database/database.js";
 import { iso, type Snapshot } from "./snapshot.js";
@@ -6,6 +6,8 @@ import { iso, type Snapshot } from "./snapshot.js";
 const HOUR = 3_600_000;
 const EVENTS_TIMED = 1000;
 const HOURS_KEPT = 500;
+
+type Heard = { namespace: string; at: number };
 
 export async function edgeReviews(snapshot: Snapshot): Promise<EdgeReview[]> {
   return bodies(await snapshot.ask("select body from edge_reviews where at <= @at order by at, id"));
@@ -28,11 +30,21 @@ export async function lastHeardFrom(
 }
 
 export async function intakeOf(snapshot: Snapshot): Promise<Intake> {
-  const hours = await snapshot.ask<{ namespace: string; at: number }>(
-    `select j.namespace, max(r.updated_at) as at from runs r join jobs j on j.id = r.job_id
-     where r.created_at <= @at
+  const jobs = await snapshot.ask<{ id: string }>("select id from jobs");
+  const sql = `select j.namespace, max(r.updated_at) as at from runs r join jobs j on j.id = r.job_id
+     where j.id in ? and r.created_at <= @at
        and not exists (select 1 from retirements t where t.subject = 'job:' || j.id and t.at >= r.updated_at)
-     group by j.namespace, r.updated_at / ${HOUR} order by 1, 2 desc`,
+     group by j.namespace, r.updated_at / ${HOUR}`;
+  // In parts, since one query over every run would hold up a server for many seconds.
+  const parts: Heard[][] = [];
+  for await (const part of snapshot.inParts<Heard>(
+    sql,
+    jobs.map(({ id }) => id),
+  ))
+    parts.push(part);
+  const hours = uniqueBy(
+    parts.flat().sort((a, b) => compareText(a.namespace, b.namespace) || b.at - a.at),
+    ({ namespace, at }) => `${namespace} ${Math.trunc(at / HOUR)}`,
   );
   const events = await snapshot.ask<{ at: number; received_at: number }>(
     `select at, received_at from events where at <= @at order by at desc limit ${EVENTS_TIMED}`,

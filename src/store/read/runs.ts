@@ -46,10 +46,14 @@ export async function findRuns(
   snapshot: Snapshot,
   filter: Omit<RunFilter, Side> & Paging,
   claimLists: readonly (readonly string[])[],
-  orderBy = "created_at desc, id desc",
+  order?: string,
 ): Promise<Page<RunRecord>> {
+  // Few runs are under way, so finding them reads every run. That is far faster in the table's order than by time.
+  const isScan = filter.state === "RUNNING" && !filter.job && claimLists.length === 0;
+  const createdAt = isScan ? "created_at + 0" : "created_at";
+  const orderBy = order ?? `${createdAt} desc, id desc`;
   const where: Condition[] = [
-    ["created_at <= @at and updated_at >= ?", snapshot.since],
+    [`${createdAt} <= @at and updated_at >= ?`, snapshot.since],
     when(filter.job, (job) => ["job_id = ?", jobId(job)]),
     when(filter.namespaces, (some) => [
       "job_id in (select id from jobs where namespace in ?)",
