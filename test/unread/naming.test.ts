@@ -24,7 +24,7 @@ async function lineNaming(file, text, asset) {
   const code = { file, ...identifiersInFile(Buffer.from(text), file) };
   const reached = [{ table: TABLES.find((each) => each.name === name), columns: column && [column] }];
   const find = async (hashes) => ((await hashes()).size > 0 ? [code] : []);
-  return (await unreadCodeNaming(graph, find, async () => reached))[0]?.at.line;
+  return (await unreadCodeNaming(graph, find, () => reached))[0]?.at.line;
 }
 
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
