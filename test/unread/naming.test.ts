@@ -20,7 +20,7 @@ const TABLES = [
 /** The line at which the file names the asset, which is a table or `table:column`. */
 async function lineNaming(file, text, asset) {
   const [name, column] = asset.split(":");
-  const graph = { datasetsEndingIn: async (last) => TABLES.filter((each) => each.name.endsWith(`.${last}`)) };
+  const graph = { datasetsEndingIn: (last) => TABLES.filter((each) => each.name.endsWith(`.${last}`)) };
   const code = { file, ...identifiersInFile(Buffer.from(text), file) };
   const reached = [{ table: TABLES.find((each) => each.name === name), columns: column && [column] }];
   const find = async (hashes) => ((await hashes()).size > 0 ? [code] : []);
