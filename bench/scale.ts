@@ -52,7 +52,9 @@ async function measure(folder: string): Promise<void> {
     if (warning.message.includes("cannot keep the graph in memory")) throw warning;
   });
   const inProcess = async (where: string, keepInMemory: boolean): Promise<[Knockon, Knockon]> => {
-    const opened = (db: string): Promise<Knockon> => open({ db, cwd: folder, keepInMemory });
+    // The estate has no files to compare with its scans.
+    const opened = (db: string): Promise<Knockon> =>
+      open({ db, cwd: folder, keepInMemory, checkFiles: false });
     const both: [Knockon, Knockon] = [await opened(small.file), await opened(large.file)];
     const impacts = both.map((knockon) => () => knockon.impact(asset, { limit: PAGE }));
     await compareSizes(`a small impact, ${where}`, 201, impacts);
