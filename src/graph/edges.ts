@@ -4,9 +4,9 @@ import type { LineageGraph } from "./graph.js";
 import { IN_FLAGS, IN_FROM, IN_JOB, IN_SIZE, IN_TO, ONLY_NAMED } from "./layout.js";
 
 /** `flags` are those of `layout.ts`. The graph's `adjacency.nodes` has the dataset and column of each end. */
-type Visit<Result> = (from: NodeId, to: NodeId, flags: number, job: DerivationId) => Result;
+type EdgeVisitor = (from: NodeId, to: NodeId, flags: number, job: DerivationId) => unknown;
 
-export function someEdgeInto(graph: LineageGraph, dataset: DatasetId, test: Visit<unknown>): boolean {
+export function someEdgeInto(graph: LineageGraph, dataset: DatasetId, test: EdgeVisitor): boolean {
   const rows = graph.edgesInto(dataset);
   for (let row = 0; row < rows.length; row += IN_SIZE) {
     const flags = rows[row + IN_FLAGS] ?? 0;
@@ -16,6 +16,6 @@ export function someEdgeInto(graph: LineageGraph, dataset: DatasetId, test: Visi
   return false;
 }
 
-export function forEachEdgeInto(graph: LineageGraph, dataset: DatasetId, visit: Visit<unknown>): void {
+export function forEachEdgeInto(graph: LineageGraph, dataset: DatasetId, visit: EdgeVisitor): void {
   someEdgeInto(graph, dataset, (from, to, flags, job) => void visit(from, to, flags, job));
 }

@@ -18,7 +18,7 @@ import type { Gap } from "../model/lineage.js";
 import type { OwnerObservation, RuleObservation } from "../model/observation.js";
 import type { FindUnreadCode } from "../model/unread/types.js";
 import type { Adjacency } from "./adjacency.js";
-import { isWithin, rootOf } from "./names.js";
+import { rootOf, sharesFields } from "./names.js";
 
 export type Direction = "downstream" | "upstream";
 
@@ -109,7 +109,7 @@ export abstract class LineageGraph {
     return related.filter(
       ({ column: other }) =>
         other !== null &&
-        (isWithin(other, column) || isWithin(column, other)) &&
+        sharesFields(other, column) &&
         !this.#differByCase(dataset, rootOf(column), rootOf(other)),
     );
   }

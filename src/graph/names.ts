@@ -25,6 +25,11 @@ export function isWithin(field: string, parent: string): boolean {
   return field.slice(0, parent.length).toLowerCase() === parent.toLowerCase();
 }
 
+/** Whether they are one column, or one is a field of the other. */
+export function sharesFields(a: string, b: string): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
 /** The column that holds a nested field. */
 export function rootOf(field: string): string {
   const dot = field.indexOf(".");

@@ -65,9 +65,9 @@ export function isBetter(path: Merit, than: Merit | undefined): boolean {
   return !than || costOf(path) < costOf(than);
 }
 
-export function refOf(graph: LineageGraph, spot: ColumnRef): Ref {
-  const { namespace, name } = graph.dataset(spot.dataset);
-  return { namespace, dataset: name, column: spot.column };
+export function refOf(graph: LineageGraph, ref: ColumnRef): Ref {
+  const { namespace, name } = graph.dataset(ref.dataset);
+  return { namespace, dataset: name, column: ref.column };
 }
 
 /** Key by key, since steps come in many shapes and spreading those is slow. */

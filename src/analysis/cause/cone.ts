@@ -1,5 +1,5 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { isWithin } from "../../graph/names.js";
+import { sharesFields } from "../../graph/names.js";
 import { dependencyOrder } from "../../graph/order.js";
 import { type ColumnRef, isBetter, type Path, startAt } from "../../graph/path.js";
 import type { DatasetId } from "../../model/graph.js";
@@ -7,7 +7,7 @@ import { groupBy, unique } from "../../model/knowledge/collections.js";
 import { ANY_COLUMN } from "../../model/lineage.js";
 import { walkColumnsUpstream, walkUpstream } from "../upstream.js";
 
-/** The datasets and columns from which trouble can reach one spot. */
+/** The datasets and columns from which trouble can reach one column or table. */
 export class Reach {
   readonly #paths: Map<DatasetId, Path[]>;
 
@@ -31,8 +31,7 @@ export class Reach {
     const paths = this.#paths.get(dataset) ?? [];
     if (wanted === undefined) return paths;
     return paths.filter(
-      ({ column }) =>
-        column !== null && (column === ANY_COLUMN || isWithin(column, wanted) || isWithin(wanted, column)),
+      ({ column }) => column !== null && (column === ANY_COLUMN || sharesFields(column, wanted)),
     );
   }
 }
@@ -69,14 +68,14 @@ export function coneOf(graph: LineageGraph, asset: ColumnRef): Cone {
   };
 }
 
-export function reachOf(graph: LineageGraph, spot: ColumnRef, rows: boolean): Reach {
-  if (spot.column !== null) return new Reach(walkUpstream(graph, spot, { rows }));
-  const columns = graph.nodes(spot.dataset).flatMap(({ column }) => column ?? []);
+export function reachOf(graph: LineageGraph, start: ColumnRef, rows: boolean): Reach {
+  if (start.column !== null) return new Reach(walkUpstream(graph, start, { rows }));
+  const columns = graph.nodes(start.dataset).flatMap(({ column }) => column ?? []);
   return new Reach([
-    startAt({ dataset: spot.dataset, column: ANY_COLUMN }),
+    startAt({ dataset: start.dataset, column: ANY_COLUMN }),
     ...walkColumnsUpstream(
       graph,
-      [null, ...columns].map((column) => startAt({ ...spot, column })),
+      [null, ...columns].map((column) => startAt({ ...start, column })),
     ),
   ]);
 }

@@ -1,5 +1,5 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { isWithin } from "../../graph/names.js";
+import { sharesFields } from "../../graph/names.js";
 import { refOf, startAt } from "../../graph/path.js";
 import { startEverywhere, valuesDownstream } from "../../graph/values.js";
 import { walk } from "../../graph/walk.js";
@@ -90,7 +90,7 @@ function withColumn(record: DatasetRecord, name: string | null): DatasetRecord {
 }
 
 function overlaps(a: string | null, b: string | null): boolean {
-  return a === null || b === null || isWithin(a, b) || isWithin(b, a);
+  return a === null || b === null || sharesFields(a, b);
 }
 
 function effectOn(

@@ -1,6 +1,6 @@
 import type { LineageGraph } from "../../graph/graph.js";
 import { DOUBTFUL } from "../../graph/layout.js";
-import { isWithin, lastPart } from "../../graph/names.js";
+import { isWithin, lastPart, sharesFields } from "../../graph/names.js";
 import { type Path, refOf } from "../../graph/path.js";
 import { type Visit, visitAlong } from "../../graph/walk.js";
 import type { DatasetId, DatasetRecord } from "../../model/graph.js";
@@ -32,7 +32,7 @@ export interface Damaged {
 export interface Hit {
   readonly effect: CertainEffect;
   readonly visit: Visit;
-  /** The path is, and so is the query's use of what it leads to. */
+  /** The path to the column is certain, and so is the query's use of that column. */
   readonly certain: boolean;
   readonly depth: number;
   readonly reading: Reading;
@@ -63,7 +63,7 @@ export interface AffectedReader {
 /** A user is a frequent reader with this many affected runs, or with one query that ran on two days. */
 const FREQUENT = 5;
 const NEARLY_A_DAY = 20 * 3_600_000;
-const VIEWED: readonly DatasetRecord["kind"][] = ["dashboard", "report"];
+const BI_KINDS: readonly DatasetRecord["kind"][] = ["dashboard", "report"];
 const SEVERITY: readonly CertainEffect[] = ["breaks", "blocked", "changes"];
 
 /** The users whose logged SELECTs the changes keep reaching, and what is unknown of those queries. */
@@ -75,7 +75,7 @@ export async function readersOf(
 ): Promise<{ readers: AffectedReader[]; gaps: Gap[] }> {
   // Those of a dashboard only count its views: its queries are met at the tables that they read.
   const all = await usage.readings(damaged.datasets);
-  const readings = all.filter(({ dataset }) => !VIEWED.includes(graph.dataset(dataset).kind));
+  const readings = all.filter(({ dataset }) => !BI_KINDS.includes(graph.dataset(dataset).kind));
   const misread = await searchPathGaps(graph, usage, damaged.datasets);
   if (readings.length === 0) return { readers: [], gaps: misread };
   const damage = new Map<DatasetId, Damage>();
@@ -148,7 +148,7 @@ function hitsOn(graph: LineageGraph, reading: Reading, { losses, removed, stale,
 }
 
 function overlaps(a: string, b: string): boolean {
-  return a === ANY_COLUMN || b === ANY_COLUMN || isWithin(a, b) || isWithin(b, a);
+  return a === ANY_COLUMN || b === ANY_COLUMN || sharesFields(a, b);
 }
 
 function byUrgency(a: Hit, b: Hit): number {

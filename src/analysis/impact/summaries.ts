@@ -58,10 +58,6 @@ export class SummaryCache {
     return own;
   }
 
-  isLabelled(dataset: DatasetId): boolean {
-    return (this.numbers.at(dataset * SUMMARY_SIZE + TRAITS) & IS_LABELLED) !== 0;
-  }
-
   #forget(dataset: DatasetId): void {
     if (dataset >= this.#byDataset.length) return;
     this.#byDataset[dataset] = undefined;

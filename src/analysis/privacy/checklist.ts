@@ -145,8 +145,8 @@ export function checklistFor(context: Context, asset: ColumnRef): Checklist {
   };
 }
 
-function writersOf(graph: LineageGraph, spots: readonly ColumnRef[]): number[] {
-  const datasets = unique(spots.map(({ dataset }) => dataset));
+function writersOf(graph: LineageGraph, refs: readonly ColumnRef[]): number[] {
+  const datasets = unique(refs.map(({ dataset }) => dataset));
   return datasets.flatMap((id) => graph.writers(id)).map(({ id }) => id);
 }
 

@@ -1,5 +1,5 @@
 import type { LineageGraph } from "../../graph/graph.js";
-import { isWithin } from "../../graph/names.js";
+import { isWithin, sharesFields } from "../../graph/names.js";
 import { type ColumnRef, keyOf } from "../../graph/path.js";
 import type { DatasetRecord } from "../../model/graph.js";
 import { compareText, groupBy, reachable, uniqueBy } from "../../model/knowledge/collections.js";
@@ -40,7 +40,7 @@ export function seedsIn(record: DatasetRecord, labels: Labels, known?: readonly 
 }
 
 export function lacksColumn({ partial, columns }: DatasetRecord, column: string): boolean {
-  return !partial && !columns.some(({ name }) => isWithin(column, name) || isWithin(name, column));
+  return !partial && !columns.some(({ name }) => sharesFields(column, name));
 }
 
 /** Every classified column, and the suggested ones that are not just copies of another seed. */
@@ -76,10 +76,10 @@ export function allSeeds(
 /** These columns, each with its own labels and those of the columns whose values it holds. */
 export function withInherited(
   graph: LineageGraph,
-  spots: readonly (ColumnRef & { readonly column: string })[],
+  refs: readonly (ColumnRef & { readonly column: string })[],
   labels: Labels,
 ): Seed[] {
-  const bare = spots.map(({ dataset, column }): Seed => ({ dataset, column, classifications: [] }));
+  const bare = refs.map(({ dataset, column }): Seed => ({ dataset, column, classifications: [] }));
   const origins = groupBy(followUp(graph, bare), ({ seed }) => seed);
   return bare.map((seed) => {
     const record = graph.dataset(seed.dataset);

@@ -60,8 +60,4 @@ export class Dataset {
     }
     return source;
   }
-
-  attests(name: string): boolean {
-    return this.columns.get(name)?.attested === true;
-  }
 }

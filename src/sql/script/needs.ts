@@ -1,3 +1,4 @@
+import { reachable } from "../../model/knowledge/collections.js";
 import type { Problem } from "../bind/problems.js";
 import type { WildcardRead } from "../bind/table-suffix.js";
 import type { Dataset, Source } from "../flow/source.js";
@@ -52,7 +53,5 @@ export class Needs {
 
 /** These needs and all that they rest on. */
 export function closureOf(roots: Iterable<Needs>): Set<Needs> {
-  const all = new Set(roots);
-  for (const needs of all) for (const earlier of needs.after) all.add(earlier);
-  return all;
+  return reachable(roots, ({ after }) => after);
 }
