@@ -123,7 +123,10 @@ function bindOperation(operation: Operation, scope: Scope): Flow {
     const value = jsonKeyOf(bindExpression(base, scope), key.text, { start, end }, scope);
     return carried(Role.transform, operator, [value]);
   }
-  const operands = args.map((_, position) => bindOperand(operation, position, scope));
+  // With `map`, each level would take two more frames, and operators nested up to the limit would overflow the stack.
+  const operands: Flow[] = [];
+  for (let position = 0; position < args.length; position++)
+    operands.push(bindOperand(operation, position, scope));
   return operationOn(operator, operands).behind(veilOfOperation(operation));
 }
 
